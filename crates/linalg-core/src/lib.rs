@@ -1,0 +1,46 @@
+//! Dense linear algebra for the ferrelm crates: matrices over plain slices, products,
+//! factorisations and Woodbury updates.
+//!
+//! A wrong shape is an [`Error`], not a panic; only indexing out of range panics, as it does for a
+//! slice. Parallel work runs on the current rayon pool and is cut by shape alone, so results have
+//! the same bits at any thread count.
+//!
+//! ```
+//! use linalg_core::{Cholesky, Matrix, MatrixView, gram, product};
+//!
+//! // Ridge regression of y = 2 x0 + x1.
+//! let x = MatrixView::from_row_major(&[1.0, 0.0, 0.0, 1.0, 1.0, 1.0], 3, 2)?;
+//! let y = Matrix::from_vec(vec![2.0, 1.0, 3.0], 3, 1)?;
+//! let factor = Cholesky::with_ridge(gram(x).view(), 1e-9)?;
+//! let weights = factor.solve(product(x.t(), y.view())?.view())?;
+//! assert!((weights[(0, 0)] - 2.0).abs() < 1e-6);
+//! # Ok::<(), linalg_core::Error>(())
+//! ```
+
+mod cholesky;
+mod decompositions;
+mod error;
+mod matrix;
+#[cfg(feature = "serde")]
+mod matrix_serde;
+mod moments;
+mod observer;
+mod products;
+mod real;
+mod rows;
+mod vector;
+mod view;
+mod woodbury;
+
+pub use cholesky::Cholesky;
+pub use decompositions::{Qr, Svd, SymmetricEigen};
+pub use error::{Error, Result};
+pub use matrix::Matrix;
+pub use moments::Moments;
+pub use observer::{Observer, Progress, Silent};
+pub use products::{Store, gemm, gram, par_gemm, product};
+pub use real::Real;
+pub use rows::{Block, RowSource, SourceError};
+pub use vector::{axpy, dot, norm};
+pub use view::{MatrixView, MatrixViewMut};
+pub use woodbury::{Woodbury, rank_one_solve};

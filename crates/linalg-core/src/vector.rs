@@ -1,0 +1,39 @@
+//! Operations on slices. Each stops at the end of the shorter one.
+
+/// The inner product.
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    // Independent partial sums vectorise, and their fixed number gives the same bits on every CPU.
+    const LANES: usize = 16;
+    let n = a.len().min(b.len());
+    let ((a, a_tail), (b, b_tail)) = (a[..n].as_chunks::<LANES>(), b[..n].as_chunks::<LANES>());
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        || {
+            let mut sums = [0.0; LANES];
+            for (a, b) in a.iter().zip(b) {
+                for lane in 0..LANES {
+                    sums[lane] += a[lane] * b[lane];
+                }
+            }
+            sums.iter().sum::<f64>() + a_tail.iter().zip(b_tail).map(|(a, b)| a * b).sum::<f64>()
+        },
+    )
+}
+
+/// The Euclidean length, without overflow or underflow in the squares.
+pub fn norm(a: &[f64]) -> f64 {
+    let squares = dot(a, a);
+    if squares.is_normal() {
+        squares.sqrt()
+    } else {
+        faer::ColRef::from_slice(a).norm_l2()
+    }
+}
+
+/// `y += alpha x`.
+pub fn axpy(alpha: f64, x: &[f64], y: &mut [f64]) {
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        || y.iter_mut().zip(x).for_each(|(y, x)| *y += alpha * x),
+    );
+}

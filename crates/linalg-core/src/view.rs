@@ -1,0 +1,391 @@
+use std::ops::{Index, Range};
+
+use crate::matrix::check_length;
+use crate::{Error, Matrix, Real, Result};
+
+/// A borrowed matrix over a row-major or column-major slice.
+///
+/// A `Vec`, an ndarray or a numpy array goes in without a copy.
+#[derive(Clone, Copy, Debug)]
+pub struct MatrixView<'a, T = f64> {
+    pub(crate) data: &'a [T],
+    rows: usize,
+    cols: usize,
+    // At least one of the two strides is 1.
+    pub(crate) row_stride: usize,
+    pub(crate) col_stride: usize,
+}
+
+/// The part of a slice that holds `rows` x `cols` entries from `start`.
+fn span(
+    start: usize,
+    (rows, row_stride): (usize, usize),
+    (cols, col_stride): (usize, usize),
+) -> Range<usize> {
+    if rows == 0 || cols == 0 {
+        0..0
+    } else {
+        start..start + (rows - 1) * row_stride + (cols - 1) * col_stride + 1
+    }
+}
+
+impl<'a, T> MatrixView<'a, T> {
+    pub(crate) fn packed(data: &'a [T], rows: usize, cols: usize) -> Self {
+        Self {
+            data,
+            rows,
+            cols,
+            row_stride: cols,
+            col_stride: 1,
+        }
+    }
+
+    pub(crate) fn faer(self) -> faer::MatRef<'a, T> {
+        let Self {
+            data,
+            rows,
+            cols,
+            row_stride,
+            col_stride,
+        } = self;
+        if rows == 0 || cols == 0 {
+            faer::MatRef::from_column_major_slice(&[], rows, cols)
+        } else if col_stride == 1 {
+            faer::MatRef::from_row_major_slice_with_stride(data, rows, cols, row_stride)
+        } else {
+            faer::MatRef::from_column_major_slice_with_stride(data, rows, cols, col_stride)
+        }
+    }
+}
+
+impl<'a, T: Real> MatrixView<'a, T> {
+    /// Views numbers laid out row after row (C order).
+    pub fn from_row_major(data: &'a [T], rows: usize, cols: usize) -> Result<Self> {
+        check_length(data.len(), rows, cols)?;
+        Ok(Self::packed(data, rows, cols))
+    }
+
+    /// Views numbers laid out column after column (Fortran order).
+    pub fn from_col_major(data: &'a [T], rows: usize, cols: usize) -> Result<Self> {
+        check_length(data.len(), rows, cols)?;
+        Ok(Self::packed(data, cols, rows).t())
+    }
+
+    /// Views a slice as one row.
+    pub fn from_row(data: &'a [T]) -> Self {
+        Self::packed(data, 1, data.len())
+    }
+
+    /// Views a slice as one column.
+    pub fn from_col(data: &'a [T]) -> Self {
+        Self::packed(data, data.len(), 1)
+    }
+
+    /// The number of rows.
+    pub fn n_rows(self) -> usize {
+        self.rows
+    }
+
+    /// The number of columns.
+    pub fn n_cols(self) -> usize {
+        self.cols
+    }
+
+    /// The transpose, without a copy.
+    #[inline]
+    pub fn t(self) -> Self {
+        let Self {
+            data,
+            rows,
+            cols,
+            row_stride,
+            col_stride,
+        } = self;
+        Self {
+            data,
+            rows: cols,
+            cols: rows,
+            row_stride: col_stride,
+            col_stride: row_stride,
+        }
+    }
+
+    /// A range of the rows. Panics if it is out of range.
+    #[inline]
+    pub fn rows(self, range: Range<usize>) -> Self {
+        assert!(
+            range.start <= range.end && range.end <= self.rows,
+            "{range:?} is outside 0..{}",
+            self.rows
+        );
+        let rows = range.len();
+        let span = span(
+            range.start * self.row_stride,
+            (rows, self.row_stride),
+            (self.cols, self.col_stride),
+        );
+        Self {
+            data: &self.data[span],
+            rows,
+            ..self
+        }
+    }
+
+    /// A range of the columns. Panics if it is out of range.
+    #[inline]
+    pub fn cols(self, range: Range<usize>) -> Self {
+        self.t().rows(range).t()
+    }
+
+    /// The entries of row `i`. Panics if it is out of range.
+    #[inline]
+    pub fn row(self, i: usize) -> impl ExactSizeIterator<Item = T> + Clone + 'a {
+        let row = self.rows(i..i + 1);
+        (0..row.cols).map(move |j| row.data[j * row.col_stride])
+    }
+
+    /// The entries of column `j`. Panics if it is out of range.
+    #[inline]
+    pub fn col(self, j: usize) -> impl ExactSizeIterator<Item = T> + Clone + 'a {
+        self.t().row(j)
+    }
+
+    /// Row `i` as a slice, if its entries are adjacent. Panics if it is out of range.
+    #[inline]
+    pub fn row_slice(self, i: usize) -> Option<&'a [T]> {
+        (self.col_stride == 1 || self.cols <= 1).then(|| self.rows(i..i + 1).data)
+    }
+
+    /// Copies into an owned matrix.
+    pub fn to_matrix(self) -> Matrix<T> {
+        self.convert()
+    }
+
+    /// Copies into an owned matrix of another element type.
+    pub fn convert<U: Real>(self) -> Matrix<U> {
+        let mut copy = Matrix::zeros(self.rows, self.cols);
+        copy.view_mut().assign(self);
+        copy
+    }
+
+    /// Copies the given rows, in the given order. Panics if one is out of range.
+    pub fn select_rows(self, rows: &[usize]) -> Matrix<T> {
+        let mut copy = Matrix::zeros(rows.len(), self.cols);
+        for (to, &from) in rows.iter().enumerate() {
+            copy.view_mut()
+                .rows(to..to + 1)
+                .assign(self.rows(from..from + 1));
+        }
+        copy
+    }
+
+    /// Reports the first NaN or infinity, calling the matrix `what`.
+    pub fn check_finite(self, what: &'static str) -> Result<()> {
+        let lines = if self.col_stride == 1 { self } else { self.t() };
+        // No early exit inside a line, so that the scan vectorises.
+        let clean = |line: &[T]| {
+            line.iter()
+                .fold(true, |clean, v| clean & v.to_f64().is_finite())
+        };
+        if self.data.is_empty() || (0..lines.rows).all(|i| lines.row_slice(i).is_some_and(clean)) {
+            return Ok(());
+        }
+        (0..self.rows).try_for_each(|row| {
+            match self
+                .row(row)
+                .map(T::to_f64)
+                .enumerate()
+                .find(|(_, v)| !v.is_finite())
+            {
+                Some((col, value)) => Err(Error::NonFinite {
+                    what,
+                    row,
+                    col,
+                    value,
+                }),
+                None => Ok(()),
+            }
+        })
+    }
+}
+
+impl<T> Index<(usize, usize)> for MatrixView<'_, T> {
+    type Output = T;
+    #[inline]
+    fn index(&self, (i, j): (usize, usize)) -> &T {
+        assert!(
+            i < self.rows && j < self.cols,
+            "({i}, {j}) is outside a {} x {} matrix",
+            self.rows,
+            self.cols
+        );
+        &self.data[i * self.row_stride + j * self.col_stride]
+    }
+}
+
+/// A row-major matrix borrowed for writing.
+#[derive(Debug)]
+pub struct MatrixViewMut<'a, T = f64> {
+    pub(crate) data: &'a mut [T],
+    rows: usize,
+    cols: usize,
+    pub(crate) stride: usize,
+}
+
+impl<'a, T> MatrixViewMut<'a, T> {
+    pub(crate) fn packed(data: &'a mut [T], rows: usize, cols: usize) -> Self {
+        Self {
+            data,
+            rows,
+            cols,
+            stride: cols,
+        }
+    }
+
+    pub(crate) fn faer(self) -> faer::MatMut<'a, T> {
+        let Self {
+            data,
+            rows,
+            cols,
+            stride,
+        } = self;
+        if rows == 0 || cols == 0 {
+            return faer::MatMut::from_column_major_slice_mut(&mut [], rows, cols);
+        }
+        faer::MatMut::from_column_major_slice_with_stride_mut(data, cols, rows, stride)
+            .transpose_mut()
+    }
+}
+
+impl<'a, T: Real> MatrixViewMut<'a, T> {
+    /// Views numbers laid out row after row.
+    pub fn from_row_major(data: &'a mut [T], rows: usize, cols: usize) -> Result<Self> {
+        check_length(data.len(), rows, cols)?;
+        Ok(Self::packed(data, rows, cols))
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of columns.
+    pub fn n_cols(&self) -> usize {
+        self.cols
+    }
+
+    /// Borrows it for reading.
+    #[inline]
+    pub fn view(&self) -> MatrixView<'_, T> {
+        MatrixView {
+            data: self.data,
+            rows: self.rows,
+            cols: self.cols,
+            row_stride: self.stride,
+            col_stride: 1,
+        }
+    }
+
+    /// Borrows it again, for a shorter time.
+    #[inline]
+    pub fn view_mut(&mut self) -> MatrixViewMut<'_, T> {
+        MatrixViewMut {
+            data: self.data,
+            ..*self
+        }
+    }
+
+    /// Row `i`. Panics if it is out of range.
+    #[inline]
+    pub fn row_mut(&mut self, i: usize) -> &mut [T] {
+        self.view_mut().rows(i..i + 1).data
+    }
+
+    /// A range of the rows. Panics if it is out of range.
+    #[inline]
+    pub fn rows(self, range: Range<usize>) -> Self {
+        assert!(
+            range.start <= range.end && range.end <= self.rows,
+            "{range:?} is outside 0..{}",
+            self.rows
+        );
+        let rows = range.len();
+        Self {
+            data: &mut self.data[span(
+                range.start * self.stride,
+                (rows, self.stride),
+                (self.cols, 1),
+            )],
+            rows,
+            ..self
+        }
+    }
+
+    /// A range of the columns. Panics if it is out of range.
+    #[inline]
+    pub fn cols(self, range: Range<usize>) -> Self {
+        assert!(
+            range.start <= range.end && range.end <= self.cols,
+            "{range:?} is outside 0..{}",
+            self.cols
+        );
+        let cols = range.len();
+        Self {
+            data: &mut self.data[span(range.start, (self.rows, self.stride), (cols, 1))],
+            cols,
+            ..self
+        }
+    }
+
+    /// The rows before `row`, and the rest. Panics if `row` is past the end.
+    pub fn split_at_row(self, row: usize) -> (Self, Self) {
+        assert!(row <= self.rows, "{row} is outside 0..={}", self.rows);
+        let (top, bottom) = self
+            .data
+            .split_at_mut((row * self.stride).min(self.data.len()));
+        (
+            Self {
+                data: top,
+                rows: row,
+                ..self
+            },
+            Self {
+                data: bottom,
+                rows: self.rows - row,
+                ..self
+            },
+        )
+    }
+
+    /// Copies a matrix of the same shape, of either layout and element type.
+    pub fn copy_from<U: Real>(&mut self, source: MatrixView<'_, U>) -> Result<()> {
+        Error::check_size("rows to copy", self.rows, source.rows)?;
+        Error::check_size("columns to copy", self.cols, source.cols)?;
+        self.assign(source);
+        Ok(())
+    }
+
+    pub(crate) fn assign<U: Real>(&mut self, source: MatrixView<'_, U>) {
+        // Transposing a band at a time keeps the source's cache lines in use.
+        let band = if source.col_stride == 1 {
+            self.cols.max(1)
+        } else {
+            16
+        };
+        for start in (0..self.cols).step_by(band) {
+            let cols = start..(start + band).min(self.cols);
+            let from = source.cols(cols.clone());
+            for i in 0..self.rows {
+                let to = self.row_mut(i)[cols.clone()].iter_mut();
+                match from.row_slice(i) {
+                    Some(row) => to
+                        .zip(row)
+                        .for_each(|(to, v)| *to = T::from_f64(v.to_f64())),
+                    None => to
+                        .zip(from.row(i))
+                        .for_each(|(to, v)| *to = T::from_f64(v.to_f64())),
+                }
+            }
+        }
+    }
+}
