@@ -1,0 +1,78 @@
+/// The result of a fallible operation in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation was refused.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A wrong shape or a cell that is not finite.
+    #[error(transparent)]
+    Linalg(#[from] linalg_core::Error),
+    /// A setting outside its range.
+    #[error("{name} must be {range}, found {value}")]
+    Setting {
+        /// The setting.
+        name: &'static str,
+        /// What it may be.
+        range: &'static str,
+        /// What it is.
+        value: f64,
+    },
+    /// More modes were asked for than the narrower stream has columns.
+    #[error(
+        "cannot find {modes} modes: x has {x_cols} columns and y has {y_cols}, so there are at most {}",
+        x_cols.min(y_cols)
+    )]
+    TooManyModes {
+        /// Modes asked for.
+        modes: usize,
+        /// Columns of x.
+        x_cols: usize,
+        /// Columns of y.
+        y_cols: usize,
+    },
+    /// The method needs the whole cross-covariance, which is too large to hold.
+    #[error("the {x_cols} x {y_cols} cross-covariance is too large to hold; track it instead")]
+    TooLarge {
+        /// Columns of x.
+        x_cols: usize,
+        /// Columns of y.
+        y_cols: usize,
+    },
+    /// Triplets were asked for before any row was given.
+    #[error("there are no rows")]
+    NoRows,
+    /// The cells are finite, but their products are not.
+    #[error("the values are too large to multiply; scale them to below 1e150")]
+    Overflow,
+    /// A learning rule left the finite range. Its state is the one before that step.
+    #[error("the learning rule diverged at step {step}, in mode {mode}")]
+    Diverged {
+        /// The step, from 1.
+        step: u64,
+        /// The mode, from 1.
+        mode: usize,
+    },
+    /// Two states cannot be merged, for the reason given.
+    #[error("cannot merge: {0}")]
+    Merge(&'static str),
+}
+
+impl Error {
+    pub(crate) fn check_setting(
+        valid: bool,
+        name: &'static str,
+        range: &'static str,
+        value: f64,
+    ) -> Result<()> {
+        if valid {
+            Ok(())
+        } else {
+            Err(Self::Setting { name, range, value })
+        }
+    }
+}
+
+pub(crate) fn check_size(what: &'static str, expected: usize, found: usize) -> Result<()> {
+    Ok(linalg_core::Error::check_size(what, expected, found)?)
+}

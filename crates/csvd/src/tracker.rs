@@ -1,0 +1,199 @@
+//! The block tracker: one step of subspace iteration on the running sum for each block of rows.
+//!
+//! To first order the coupled step `u + g (C v - c u) / s` points along `T v`, where
+//! `T = (1 - g) s u v' + g C`. With `g` the block's share of all the weight so far, `T` is the
+//! running cross-covariance, so no learning rate is left and nothing is divided by `s`.
+
+use linalg_core::{Matrix, MatrixView, Qr, Svd, norm, product};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use crate::held::Held;
+use crate::marginals::{Marginals, Pair, scale_columns, standardize};
+use crate::params::Plan;
+use crate::triplets::Modes;
+use crate::{Result, Route, Triplets};
+
+/// Fresh random directions in each step. Without them a column that was constant is never noticed.
+const PROBES: usize = 2;
+
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Tracker {
+    pub(crate) basis: Basis,
+    /// The rows of the unfinished block. Blocks end at fixed rows, wherever the batches end.
+    pub(crate) pending: Held,
+}
+
+/// `left diag(values) right'` is close to the sum of products (standardised: the correlation).
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Basis {
+    pub(crate) marginals: Marginals,
+    pub(crate) left: Matrix,
+    pub(crate) values: Vec<f64>,
+    pub(crate) right: Matrix,
+}
+
+/// The factors of `T = X' Y`: a centred block, and below it the old triplets as further rows.
+#[derive(Default)]
+struct Factors {
+    x: Matrix,
+    y: Matrix,
+}
+
+impl Tracker {
+    pub(crate) fn new(plan: &Plan) -> Self {
+        let rank = plan.rank();
+        let basis = Basis {
+            marginals: Marginals::new(plan),
+            left: Matrix::zeros(plan.x_cols, rank),
+            values: vec![0.0; rank],
+            right: Matrix::zeros(plan.y_cols, rank),
+        };
+        Self {
+            basis,
+            pending: Held::new(plan),
+        }
+    }
+
+    pub(crate) fn update(&mut self, plan: &Plan, rows: Pair<'_>) -> Result<()> {
+        let (mut advanced, mut factors) = (None, Factors::default());
+        let (mut held, mut rest) = (self.pending.rows(), rows);
+        loop {
+            let basis: &Basis = advanced.as_ref().unwrap_or(&self.basis);
+            let wanted = basis.block_rows(plan).saturating_sub(held.n_rows());
+            if rest.n_rows() < wanted {
+                break;
+            }
+            let (block, after) = rest.split_at(wanted);
+            advanced = Some(
+                basis
+                    .step(plan, [held, block], &mut factors)
+                    .map_err(|error| rows.explain(error))?,
+            );
+            (held, rest) = (held.split_at(0).0, after);
+        }
+        rest.check_cells().map_err(|error| rows.explain(error))?;
+        if let Some(basis) = advanced {
+            let mut pending = Held::new(plan);
+            pending.append(rest)?;
+            *self = Self { basis, pending };
+            return Ok(());
+        }
+        self.pending.append(rows)
+    }
+
+    pub(crate) fn triplets(&self, plan: &Plan) -> Result<Triplets> {
+        let pending = self.pending.rows();
+        let finished;
+        let basis = if pending.n_rows() == 0 {
+            &self.basis
+        } else {
+            finished =
+                self.basis
+                    .step(plan, pending.split_at(0).into(), &mut Factors::default())?;
+            &finished
+        };
+        // At full rank nothing has been cut off.
+        let total = (plan.rank() == plan.narrower()).then(|| norm(&basis.values));
+        let modes = Modes {
+            left: basis.left.view(),
+            values: &basis.values,
+            right: basis.right.view(),
+            total,
+        };
+        Ok(Triplets::new(plan, &basis.marginals, Route::Tracked, modes))
+    }
+}
+
+impl Basis {
+    /// Blocks grow while they stay a small share of the weight, which spreads the cost of the two
+    /// factorisations over more rows.
+    fn block_rows(&self, plan: &Plan) -> usize {
+        let least = (4 * plan.rank()).max(32);
+        ((self.marginals.weight / 8.0) as usize).clamp(least, 4 * least)
+    }
+
+    fn step(&self, plan: &Plan, parts: [Pair<'_>; 2], factors: &mut Factors) -> Result<Self> {
+        let (marginals, Pair { x, y }) = self.factor(plan, parts, factors)?;
+        let (rank, first) = (plan.rank(), self.marginals.rows == 0);
+        let mut random = ChaCha8Rng::seed_from_u64(plan.params.seed);
+        random.set_stream(self.marginals.rows);
+        let mut directions =
+            Matrix::from_fn(plan.y_cols, (rank + PROBES).min(plan.narrower()), |i, j| {
+                if j < rank && !first {
+                    self.right[(i, j)]
+                } else {
+                    random.random_range(-1.0..1.0)
+                }
+            });
+        // Random directions are far from the answer, so the first block is iterated twice more.
+        for _ in 0..if first { 2 } else { 0 } {
+            directions = apply(y, x, apply(x, y, &directions)?.q())?.q().clone();
+        }
+        // T ~ Ql Ql' T = Ql R' Qr', and R = F S G'.
+        let left = apply(x, y, &directions)?;
+        let right = apply(y, x, left.q())?;
+        let core = Svd::new(right.r().view())?;
+        let (left, right) = rayon::join(
+            || product(left.q().view(), core.v().view().cols(0..rank)),
+            || product(right.q().view(), core.u().view().cols(0..rank)),
+        );
+        Ok(Self {
+            marginals,
+            left: left?,
+            values: core.values()[..rank].to_vec(),
+            right: right?,
+        })
+    }
+
+    /// The marginals after a block, and the factors of `T`.
+    fn factor<'a>(
+        &self,
+        plan: &Plan,
+        parts: [Pair<'_>; 2],
+        factors: &'a mut Factors,
+    ) -> Result<(Marginals, Pair<'a>)> {
+        let centred = parts[0].n_rows() + parts[1].n_rows() + 1;
+        let (old, all) = (centred..centred + plan.rank(), 0..centred + plan.rank());
+        if factors.x.n_rows() < all.end {
+            // Room to grow, since the next block may be longer.
+            *factors = Factors::default();
+            *factors = Factors {
+                x: Matrix::zeros(2 * all.end, plan.x_cols),
+                y: Matrix::zeros(2 * all.end, plan.y_cols),
+            };
+        }
+        let Factors { x, y } = factors;
+        let mut marginals = self.marginals.clone();
+        let decay = marginals.absorb(plan, parts, (x, y))?;
+        x.view_mut().rows(old.clone()).copy_from(self.left.t())?;
+        y.view_mut().rows(old.clone()).copy_from(self.right.t())?;
+        for (i, value) in old.clone().zip(&self.values) {
+            x.row_mut(i).iter_mut().for_each(|v| *v *= decay * value);
+        }
+        if plan.params.standardize {
+            for (rows, before, after) in [
+                (&mut *x, &self.marginals.x, &marginals.x),
+                (&mut *y, &self.marginals.y, &marginals.y),
+            ] {
+                scale_columns(rows.view_mut().rows(old.clone()), &before.lengths());
+                standardize(rows.view_mut().rows(all.clone()), after);
+            }
+        }
+        Ok((
+            marginals,
+            Pair {
+                x: x.view().rows(all.clone()),
+                y: y.view().rows(all),
+            },
+        ))
+    }
+}
+
+/// The QR factors of `a' b directions`, without forming `a' b`.
+fn apply(a: MatrixView<'_>, b: MatrixView<'_>, directions: &Matrix) -> Result<Qr> {
+    let scores = product(b, directions.view())?;
+    Ok(Qr::new(product(a.t(), scores.view())?.view())?)
+}
