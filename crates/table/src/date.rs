@@ -1,0 +1,158 @@
+//! Dates, with an optional time, as days since 1970.
+
+use jiff::{civil::Date, tz::Offset};
+
+use crate::DateOrder;
+
+const DAY: f64 = 86_400.0;
+
+/// What a text means as a date. Only a numeric day and month before the year leave a choice.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Reading {
+    Certain(f64),
+    ByOrder { dmy: Option<f64>, mdy: Option<f64> },
+}
+
+impl Reading {
+    pub(crate) fn days(self, order: Option<DateOrder>) -> Option<f64> {
+        match self {
+            Self::Certain(days) => Some(days),
+            Self::ByOrder { dmy, mdy } => match order? {
+                DateOrder::Dmy => dmy,
+                DateOrder::Mdy => mdy,
+            },
+        }
+    }
+}
+
+/// Reads `2024-01-31`, `31/01/2024`, `31 Jan 2024`, `Jan 31, 2024` and the like, then a time.
+pub(crate) fn parse(text: &str) -> Option<Reading> {
+    if !(6..=48).contains(&text.len()) {
+        return None;
+    }
+    let (first, rest) = token(text)?;
+    let separator = rest.chars().next().filter(|c| "-/. ".contains(*c))?;
+    let (second, rest) = token(rest[1..].trim_start())?;
+    let (third, rest) = token(rest.strip_prefix([separator, ','])?.trim_start())?;
+    let time = time_of_day(rest)?;
+    let on = |year: &str, month: Option<i8>, day: &str| {
+        let year = match (year.len(), year.parse::<i16>().ok()?) {
+            (4, year) => year,
+            // POSIX's rule. Dotted and spaced triples of small numbers are more often codes.
+            (2, year) if "/-".contains(separator) => year + if year < 69 { 2000 } else { 1900 },
+            _ => return None,
+        };
+        let date = Date::new(year, month?, day.parse().ok()?).ok()?;
+        Some(
+            Offset::UTC
+                .to_timestamp(date.at(0, 0, 0, 0))
+                .ok()?
+                .as_second() as f64
+                / DAY
+                + time,
+        )
+    };
+    if let Some(month) = month_named(first) {
+        on(third, Some(month), second).map(Reading::Certain)
+    } else if first.len() == 4 && separator != ' ' {
+        on(first, month_named(second).or(second.parse().ok()), third).map(Reading::Certain)
+    } else if let Some(month) = month_named(second) {
+        on(third, Some(month), first).map(Reading::Certain)
+    } else if separator == '.' {
+        on(third, second.parse().ok(), first).map(Reading::Certain)
+    } else {
+        let dmy = on(third, second.parse().ok(), first);
+        let mdy = on(third, first.parse().ok(), second);
+        (separator != ' ' && dmy.or(mdy).is_some()).then_some(Reading::ByOrder { dmy, mdy })
+    }
+}
+
+/// A run of digits or of letters, and what follows it.
+fn token(text: &str) -> Option<(&str, &str)> {
+    let of_digits = text.bytes().next()?.is_ascii_digit();
+    let len = text
+        .bytes()
+        .take_while(|b| {
+            if of_digits {
+                b.is_ascii_digit()
+            } else {
+                b.is_ascii_alphabetic()
+            }
+        })
+        .count();
+    (len > 0).then(|| text.split_at(len))
+}
+
+fn month_named(word: &str) -> Option<i8> {
+    const MONTHS: [&str; 12] = [
+        "january",
+        "february",
+        "march",
+        "april",
+        "may",
+        "june",
+        "july",
+        "august",
+        "september",
+        "october",
+        "november",
+        "december",
+    ];
+    let begins = |month: &&str| {
+        word.len() >= 3
+            && month
+                .get(..word.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(word))
+    };
+    MONTHS.iter().position(begins).map(|index| index as i8 + 1)
+}
+
+/// The part of a day that `T13:45:10.5+01:00` or ` 1:45 PM` adds, in UTC if there is an offset.
+fn time_of_day(text: &str) -> Option<f64> {
+    if text.is_empty() {
+        return Some(0.0);
+    }
+    let text = text.strip_prefix(['T', ' ', ','])?.trim_start();
+    let (clock, suffix) = text.split_at(
+        text.find(|c: char| !(c.is_ascii_digit() || ":.".contains(c)))
+            .unwrap_or(text.len()),
+    );
+    let mut parts = clock.splitn(3, ':');
+    let hour = parts.next()?.parse::<u8>().ok().filter(|hour| *hour < 24)?;
+    let minute = parts
+        .next()?
+        .parse::<u8>()
+        .ok()
+        .filter(|minute| *minute < 60)?;
+    let second = parts
+        .next()
+        .map_or(Some(0.0), |s| s.parse::<f64>().ok())
+        .filter(|s| *s < 61.0)?;
+    let (hour, offset) = match suffix.trim_start() {
+        "" | "Z" | "UTC" | "GMT" => (hour, 0.0),
+        "AM" | "am" => (hour % 12, 0.0),
+        "PM" | "pm" => (hour % 12 + 12, 0.0),
+        offset => (hour, offset_minutes(offset)?),
+    };
+    Some(((f64::from(hour) * 60.0 + f64::from(minute) - offset) * 60.0 + second) / DAY)
+}
+
+fn offset_minutes(text: &str) -> Option<f64> {
+    let digits = text.strip_prefix(['+', '-'])?;
+    let hours: u8 = digits.get(..2)?.parse().ok()?;
+    let minutes: u8 = match digits[2..].trim_start_matches(':') {
+        "" => 0,
+        minutes => minutes.parse().ok()?,
+    };
+    let size = f64::from(hours) * 60.0 + f64::from(minutes);
+    Some(if text.starts_with('-') { -size } else { size })
+}
+
+#[cfg(feature = "parquet")]
+/// ISO 8601 for a time in microseconds since 1970, as binary formats store it.
+pub(crate) fn spell(microseconds: i64) -> Option<String> {
+    let text = Offset::UTC
+        .to_datetime(jiff::Timestamp::from_microsecond(microseconds).ok()?)
+        .to_string();
+    Some(text.trim_end_matches("T00:00:00").to_owned())
+}

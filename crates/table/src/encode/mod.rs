@@ -1,0 +1,344 @@
+//! Turns rows into inputs and outputs, in the same way for training and for prediction.
+
+mod binding;
+mod column;
+mod rows;
+
+use std::ops::Range;
+
+pub use binding::Binding;
+pub(crate) use column::Coding;
+pub use column::{Column, Kind, Role};
+pub use rows::{EncodedRows, Survey};
+use serde::{Deserialize, Serialize};
+
+use crate::{Cell, Error, Frame, Place, Result, Task, limits, number, text::Lookup};
+
+/// The decisions about a table's columns, ready to be applied to any rows with those columns.
+///
+/// It comes from a [`Profile`](crate::Profile), and does not scale. Deserialising validates.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "Stored")]
+pub struct Encoder {
+    stored: Stored,
+    inputs: Vec<InputColumn>,
+    /// Finds the index of a column.
+    names: Lookup,
+    labels: Lookup,
+    n_inputs: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Stored {
+    columns: Vec<Column>,
+    /// Indices of columns, in the order of the outputs.
+    targets: Vec<usize>,
+    task: Task,
+    labels: Vec<String>,
+    /// Whether the columns had names of their own.
+    named: bool,
+}
+
+#[derive(Clone, Debug)]
+struct InputColumn {
+    col: usize,
+    coding: Coding,
+    levels: Lookup,
+    range: Range<usize>,
+}
+
+impl Serialize for Encoder {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.stored.serialize(serializer)
+    }
+}
+
+impl PartialEq for Encoder {
+    fn eq(&self, other: &Self) -> bool {
+        self.stored == other.stored
+    }
+}
+
+fn invalid(cause: &str) -> Error {
+    Error::Options(format!("the columns do not make an encoder: {cause}"))
+}
+
+impl TryFrom<Stored> for Encoder {
+    type Error = Error;
+
+    fn try_from(stored: Stored) -> Result<Self> {
+        let Stored {
+            columns,
+            targets,
+            task,
+            labels,
+            ..
+        } = &stored;
+        let n_inputs = columns.iter().map(Column::n_inputs).sum();
+        if n_inputs > limits::INPUTS
+            || columns.len() > limits::COLUMNS
+            || labels.len() > limits::CLASSES
+        {
+            let cause = format!(
+                "{n_inputs} inputs and {} classes are past the limits of {} and {}",
+                labels.len(),
+                limits::INPUTS,
+                limits::CLASSES
+            );
+            return Err(Place::new("the data", false).limit(
+                cause,
+                "leave columns out with --ignore, or lower --max-levels",
+            ));
+        }
+        let mut inputs: Vec<InputColumn> = Vec::new();
+        for (col, column) in columns.iter().enumerate() {
+            let is_finite = !matches!(column.coding, Some(Coding::Number { fill, .. } | Coding::Date { fill, .. }) if !fill.is_finite());
+            let levels = Lookup::new(column.levels());
+            if column.coding.is_some() != (column.role == Role::Input)
+                || !is_finite
+                || levels.len() != column.levels().len()
+            {
+                return Err(invalid("a column's encoding is inconsistent"));
+            }
+            let start = inputs.last().map_or(0, |input| input.range.end);
+            inputs.extend(column.coding.clone().map(|coding| InputColumn {
+                col,
+                coding,
+                levels,
+                range: start..start + column.n_inputs(),
+            }));
+        }
+        let mut sorted_targets = targets.clone();
+        sorted_targets.sort_unstable();
+        let with_role = |role| (0..columns.len()).filter(move |&col| columns[col].role == role);
+        let (names, label_lookup) = (
+            Lookup::new(columns.iter().map(Column::name)),
+            Lookup::new(labels),
+        );
+        let outputs_fit = match task {
+            Task::Classify => targets.len() == 1 && !labels.is_empty(),
+            Task::Regress => !targets.is_empty() && labels.is_empty(),
+        };
+        if n_inputs == 0
+            || !outputs_fit
+            || !with_role(Role::Target).eq(sorted_targets)
+            || with_role(Role::Weight).count() > 1
+        {
+            return Err(invalid(
+                "the inputs, targets and labels do not fit together",
+            ));
+        }
+        if names.len() != columns.len() || label_lookup.len() != labels.len() {
+            return Err(invalid("a name or a label is repeated"));
+        }
+        Ok(Self {
+            stored,
+            inputs,
+            names,
+            labels: label_lookup,
+            n_inputs,
+        })
+    }
+}
+
+impl Encoder {
+    pub(crate) fn new(
+        columns: Vec<Column>,
+        targets: Vec<usize>,
+        task: Task,
+        labels: Vec<String>,
+        named: bool,
+    ) -> Result<Self> {
+        Stored {
+            columns,
+            targets,
+            task,
+            labels,
+            named,
+        }
+        .try_into()
+    }
+
+    /// The encoder of a plain matrix, whose columns are the inputs as they are, with no names.
+    ///
+    /// A missing value is replaced by its column's entry in `fills`. With `labels` there is one
+    /// target of those classes, and otherwise there are `n_targets` of numbers.
+    pub fn identity(fills: &[f64], n_targets: usize, labels: Option<Vec<String>>) -> Result<Self> {
+        let (task, kind, n_targets) = if labels.is_some() {
+            (Task::Classify, Kind::Category, 1)
+        } else {
+            (Task::Regress, Kind::Number, n_targets)
+        };
+        let column = |name, kind, role, coding| Column {
+            name,
+            kind,
+            role,
+            missing: 0,
+            reason: "given as a matrix".into(),
+            coding,
+        };
+        let inputs = fills.iter().zip(1..).map(|(&fill, i)| {
+            column(
+                format!("column_{i}"),
+                Kind::Number,
+                Role::Input,
+                Some(Coding::Number { fill, flag: false }),
+            )
+        });
+        let targets = (1..=n_targets).map(|j| {
+            column(
+                if n_targets == 1 {
+                    "target".into()
+                } else {
+                    format!("target_{j}")
+                },
+                kind,
+                Role::Target,
+                None,
+            )
+        });
+        Self::new(
+            inputs.chain(targets).collect(),
+            (fills.len()..fills.len() + n_targets).collect(),
+            task,
+            labels.unwrap_or_default(),
+            false,
+        )
+    }
+
+    /// Every column of the training table, in its order.
+    pub fn columns(&self) -> &[Column] {
+        &self.stored.columns
+    }
+
+    /// The target columns, in the order of the outputs.
+    pub fn targets(&self) -> impl ExactSizeIterator<Item = &Column> {
+        self.stored
+            .targets
+            .iter()
+            .map(|&col| &self.stored.columns[col])
+    }
+
+    /// Whether the target is classes or numbers.
+    pub fn task(&self) -> Task {
+        self.stored.task
+    }
+
+    /// The classes as they were typed, in the order of the outputs. Empty for regression.
+    pub fn labels(&self) -> &[String] {
+        &self.stored.labels
+    }
+
+    /// The index of a label: the same text or, failing that, the only one that differs in no more
+    /// than case, spacing or the spelling of a number.
+    pub fn class_of(&self, label: &str) -> Option<usize> {
+        self.labels.find(label)
+    }
+
+    /// The same encoder with other classes.
+    pub fn with_labels(&self, labels: Vec<String>) -> Result<Self> {
+        Stored {
+            labels,
+            ..self.stored.clone()
+        }
+        .try_into()
+    }
+
+    /// The number of inputs that a row becomes.
+    pub fn n_inputs(&self) -> usize {
+        self.n_inputs
+    }
+
+    /// The number of outputs: one for each class, or for each target.
+    pub fn n_outputs(&self) -> usize {
+        self.stored.labels.len().max(self.stored.targets.len())
+    }
+
+    /// Each input column, with the inputs that it becomes.
+    pub fn inputs(&self) -> impl ExactSizeIterator<Item = (&Column, Range<usize>)> {
+        self.inputs
+            .iter()
+            .map(|input| (&self.stored.columns[input.col], input.range.clone()))
+    }
+
+    /// A name for each input, such as `age`, `city=Oslo` or `age (missing)`.
+    pub fn input_names(&self) -> Vec<String> {
+        self.inputs
+            .iter()
+            .flat_map(|input| {
+                input
+                    .coding
+                    .input_names(&self.stored.columns[input.col].name)
+            })
+            .collect()
+    }
+
+    /// The inputs of one row, given as names and values in any order.
+    ///
+    /// Text is read as a cell of a file is, with a decimal point. Names that are not inputs are
+    /// passed over, and an input that is not given is an error.
+    pub fn encode_row<'a, N: AsRef<str>, V: Into<Cell<'a>>>(
+        &self,
+        row: impl IntoIterator<Item = (N, V)>,
+    ) -> Result<Vec<f64>> {
+        let place = || Place::new("the row", false);
+        let mut cells = vec![None; self.stored.columns.len()];
+        for (name, value) in row {
+            match self.names.exact(name.as_ref()) {
+                Some(col) => cells[col] = Some(value.into()),
+                None => {
+                    _ = self
+                        .names
+                        .find(name.as_ref())
+                        .map(|col| cells[col].get_or_insert(value.into()))
+                }
+            }
+        }
+        let mut out = vec![0.0; self.n_inputs];
+        for input in &self.inputs {
+            let name = &self.stored.columns[input.col].name;
+            let cell = match cells[input.col] {
+                Some(Cell::Text(text)) if input.levels.exact(text).is_none() => {
+                    number::Syntax::default().cell(text.trim())
+                }
+                Some(cell) => cell,
+                None => {
+                    return Err(Error::MissingColumn {
+                        place: place(),
+                        name: name.clone(),
+                        help: "give it a value, or Cell::Missing".into(),
+                    });
+                }
+            };
+            input
+                .coding
+                .encode(cell, &input.levels, &mut out[input.range.clone()])
+                .map_err(|(cause, help)| place().in_column(name).invalid(cause, help))?;
+        }
+        Ok(out)
+    }
+}
+
+/// Whether a row is dropped. Among classes, a placeholder such as `-` is a label.
+#[inline]
+pub(crate) fn lacks_target(
+    frame: &Frame,
+    row: usize,
+    targets: &[usize],
+    task: Option<Task>,
+) -> bool {
+    targets.iter().any(|&col| match frame.cell(row, col) {
+        Cell::Missing => true,
+        Cell::Text(text) => task == Some(Task::Regress) && number::is_placeholder(text),
+        Cell::Number(_) => false,
+    })
+}
+
+/// Puts labels in the order of the outputs: by value if all are numbers, and otherwise by text.
+pub fn sort_labels(labels: &mut [String]) {
+    labels.sort_unstable();
+    let value = |label: &String| number::parse(label, None);
+    if labels.iter().all(|label| value(label).is_some()) {
+        labels.sort_by(|a, b| value(a).unwrap_or(0.0).total_cmp(&value(b).unwrap_or(0.0)));
+    }
+}

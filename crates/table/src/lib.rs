@@ -1,0 +1,49 @@
+//! Reads tables as people have them, and encodes them as numbers.
+//!
+//! A [`Reader`] streams delimited text, ARFF, LIBSVM, `.npy` or Parquet as [`Frame`]s, and a [`Table`]
+//! does so as often as needed. A [`Profile`] decides what each column is, and its [`Encoder`] turns
+//! rows into inputs and outputs. Nothing here scales a number.
+//!
+//! ```
+//! use ferrelm_table::{Cell, ColumnOptions, Input, Profile, ReadOptions, Table};
+//!
+//! let text = "size;colour;sold\n1,5;red;yes\n?;blue;no\n2,5;red;no\n";
+//! let mut table = Table::open(&Input::bytes("hats.csv", text), &ReadOptions::new())?;
+//! let encoder = Profile::new(&mut table, &ColumnOptions::new())?.encoder()?;
+//! assert_eq!(encoder.labels(), ["no", "yes"]);
+//! assert_eq!(encoder.input_names(), ["size", "size (missing)", "colour=blue", "colour=red"]);
+//!
+//! let row = [("colour", Cell::Text("red")), ("size", Cell::Missing)];
+//! assert_eq!(encoder.encode_row(row)?, [2.0, 1.0, 0.0, 1.0]);
+//! # Ok::<(), ferrelm_table::Error>(())
+//! ```
+//!
+//! The features `npy` and `parquet` add those formats.
+
+mod date;
+mod encode;
+mod error;
+mod frame;
+mod frame_builder;
+mod header;
+mod input;
+pub mod limits;
+mod number;
+mod options;
+mod profile;
+mod read;
+mod table;
+mod text;
+mod write;
+
+pub use encode::{Binding, Column, EncodedRows, Encoder, Kind, Role, Survey, sort_labels};
+pub use error::{Error, Place, Result};
+pub use frame::{Cell, Frame};
+pub use frame_builder::FrameBuilder;
+pub use header::Header;
+pub use input::Input;
+pub use options::{DateOrder, Decimal, Format, Layout, ReadOptions, Task};
+pub use profile::{ColumnOptions, Profile};
+pub use read::Reader;
+pub use table::Table;
+pub use write::CsvWriter;

@@ -1,0 +1,13 @@
+//! Sizes past which a table is refused, before anything large is allocated.
+
+/// Columns in a table.
+pub const COLUMNS: usize = 1_000_000;
+
+/// Inputs after categories and dates are expanded.
+pub const INPUTS: usize = 2_000_000;
+
+/// Classes in a target.
+pub const CLASSES: usize = 10_000;
+
+/// Bytes in one line, or in one quoted record.
+pub const LINE_BYTES: usize = 64 << 20;

@@ -1,0 +1,199 @@
+//! Numbers and missing values as people write them.
+
+use crate::{Cell, Decimal};
+
+/// What turns the text of a cell into its value.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Syntax {
+    /// With `None` a point is decimal, and a number with a comma stays text, to be asked about.
+    pub(crate) decimal: Option<Decimal>,
+    pub(crate) missing_markers: Option<Vec<String>>,
+}
+
+impl Syntax {
+    /// The value of a text that is already trimmed.
+    pub(crate) fn cell<'a>(&self, text: &'a str) -> Cell<'a> {
+        let missing = match &self.missing_markers {
+            Some(markers) => text.is_empty() || markers.iter().any(|marker| marker == text),
+            None => is_missing(text),
+        };
+        if missing {
+            Cell::Missing
+        } else {
+            parse(text, self.decimal).map_or(Cell::Text(text), Cell::Number)
+        }
+    }
+
+    /// Whether whatever reads as a plain number is that number, so that readers may take a short cut.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.decimal != Some(Decimal::Comma) && self.missing_markers.is_none()
+    }
+}
+
+fn is_missing(text: &str) -> bool {
+    matches!(
+        text,
+        "" | "?"
+            | "NA"
+            | "N/A"
+            | "n/a"
+            | "#N/A"
+            | "<NA>"
+            | "NaN"
+            | "nan"
+            | "-nan"
+            | "NAN"
+            | "NaT"
+            | "NULL"
+            | "null"
+            | "\\N"
+    )
+}
+
+/// Texts that mean "missing" among numbers or dates, but are values in their own right among words.
+pub(crate) fn is_placeholder(text: &str) -> bool {
+    matches!(
+        text,
+        "-" | "--"
+            | "."
+            | ".."
+            | "\u{2013}"
+            | "\u{2014}"
+            | "None"
+            | "na"
+            | "n.a."
+            | "N.A."
+            | "Null"
+    )
+}
+
+const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
+
+/// A finite number, plain or as a spreadsheet shows it: `1,234.5`, `$12`, `12%`, `(12)`, `−12`.
+pub(crate) fn parse(text: &str, decimal: Option<Decimal>) -> Option<f64> {
+    if decimal != Some(Decimal::Comma)
+        && let Ok(number) = fast_float2::parse::<f64, _>(text)
+    {
+        return number.is_finite().then_some(number);
+    }
+    if text.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        return None;
+    }
+    let (digits, negative, percent) = undecorated(text);
+    let number = unsigned(digits, decimal, percent)?;
+    Some(if negative { -number } else { number })
+}
+
+/// The digits of a number, whether it is negative, and whether it is a percentage.
+fn undecorated(text: &str) -> (&str, bool, bool) {
+    let bracketed = text
+        .strip_prefix('(')
+        .and_then(|rest| rest.strip_suffix(')'));
+    let text = bracketed.unwrap_or(text).trim_start_matches(CURRENCIES);
+    let after_minus = text.strip_prefix(['-', '\u{2212}']);
+    let text = after_minus.or(text.strip_prefix('+')).unwrap_or(text);
+    let before_percent = text.strip_suffix('%');
+    let digits = before_percent
+        .unwrap_or(text)
+        .trim_matches(CURRENCIES)
+        .trim();
+    (
+        digits,
+        bracketed.is_some() || after_minus.is_some(),
+        before_percent.is_some(),
+    )
+}
+
+fn unsigned(digits: &str, decimal: Option<Decimal>, percent: bool) -> Option<f64> {
+    let (mark, group) = match decimal {
+        Some(Decimal::Comma) => (',', '.'),
+        Some(Decimal::Point) => ('.', ','),
+        None => ('.', ' '),
+    };
+    let whole_end = digits.find([mark, 'e', 'E']).unwrap_or(digits.len());
+    let (whole, rest) = digits.split_at(whole_end);
+    let mut plain = [0; 64];
+    let mut len = 0;
+    let mut push = |part: &str| {
+        plain
+            .get_mut(len..len + part.len())?
+            .copy_from_slice(part.as_bytes());
+        len += part.len();
+        Some(())
+    };
+    for (i, part) in whole
+        .split([group, ' ', '\u{a0}', '\u{202f}', '\'', '\u{2019}'])
+        .enumerate()
+    {
+        let grouped_in_threes = match i {
+            0 => {
+                part.len() == whole.len()
+                    || ((1..=3).contains(&part.len()) && !part.starts_with('0'))
+            }
+            _ => part.len() == 3,
+        };
+        if !grouped_in_threes || !part.bytes().all(|byte| byte.is_ascii_digit()) {
+            return None;
+        }
+        push(part)?;
+    }
+    match rest.strip_prefix(mark) {
+        Some(fraction) => push(".").and_then(|()| push(fraction))?,
+        None => push(rest)?,
+    }
+    // Shifting the exponent rounds once, so 12.3% is exactly what 0.123 is.
+    if percent {
+        push("e-2")?;
+    }
+    fast_float2::parse::<f64, _>(&plain[..len])
+        .ok()
+        .filter(|number| number.is_finite())
+}
+
+/// The decimal mark that `text` proves, by being a number with one mark and not with the other.
+pub(crate) fn proven_mark(text: &str) -> Option<Decimal> {
+    match (
+        parse(text, Some(Decimal::Point)),
+        parse(text, Some(Decimal::Comma)),
+    ) {
+        (Some(_), None) => Some(Decimal::Point),
+        (None, Some(_)) => Some(Decimal::Comma),
+        _ => None,
+    }
+}
+
+/// Whether `text` is a number with one decimal mark or the other.
+pub(crate) fn is_number_somewhere(text: &str) -> bool {
+    parse(text, Some(Decimal::Point))
+        .or_else(|| parse(text, Some(Decimal::Comma)))
+        .is_some()
+}
+
+/// Why `text` is not a number, and what to do. `otherwise` is the way out that the column's role allows.
+pub(crate) fn explain(text: &str, otherwise: &str) -> (String, String) {
+    let shown = crate::error::quoted(text);
+    if is_number_somewhere(text) {
+        let help =
+            "pass --decimal point if a point marks decimals, or --decimal comma if a comma does";
+        (
+            format!("{shown} is a number only with the right decimal mark and thousands separator"),
+            help.into(),
+        )
+    } else if fast_float2::parse::<f64, _>(text).is_ok() {
+        (
+            format!("{shown} is not a finite number"),
+            "correct the cell, or leave it empty".into(),
+        )
+    } else {
+        (
+            format!("{shown} is not a number"),
+            format!("correct the cell, or {otherwise}"),
+        )
+    }
+}
+
+/// The shortest text that reads back as `number`, with no `.0` after a whole one.
+pub(crate) fn spell(number: f64, buffer: &mut zmij::Buffer) -> &str {
+    let text = buffer.format(number + 0.0);
+    text.strip_suffix(".0").unwrap_or(text)
+}

@@ -1,0 +1,232 @@
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// Gives an enum of plain variants its names, for options and messages.
+macro_rules! named {
+    ($type:ty, $what:literal, $($variant:ident = $name:literal $(| $alias:literal)*),+) => {
+        impl $type {
+            /// The name that options and reports use.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name),+ }
+            }
+        }
+
+        impl FromStr for $type {
+            type Err = Error;
+
+            fn from_str(text: &str) -> Result<Self> {
+                match text.to_lowercase().as_str() {
+                    $($name $(| $alias)* => Ok(Self::$variant),)+
+                    _ => Err(Error::Options(format!("{} must be one of: {}", $what, [$($name),+].join(", ")))),
+                }
+            }
+        }
+    };
+}
+
+/// A file format. Any of them may be compressed with gzip.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Format {
+    /// Text with any delimiter.
+    Csv,
+    /// Weka's ARFF, dense or sparse.
+    Arff,
+    /// LIBSVM's `label index:value ...`.
+    Libsvm,
+    /// A NumPy array. Needs the feature `npy`.
+    Npy,
+    /// Apache Parquet. Needs the feature `parquet`.
+    Parquet,
+}
+
+named!(
+    Format,
+    "the format",
+    Csv = "csv" | "tsv" | "text" | "delimited",
+    Arff = "arff",
+    Libsvm = "libsvm" | "svmlight",
+    Npy = "npy",
+    Parquet = "parquet"
+);
+
+/// The mark between the whole and the fractional part of a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Decimal {
+    /// `1,234.5`
+    Point,
+    /// `1.234,5`
+    Comma,
+}
+
+named!(
+    Decimal,
+    "the decimal mark",
+    Point = "point" | "." | "dot",
+    Comma = "comma" | ","
+);
+
+/// How to read a date such as `01/02/2024`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum DateOrder {
+    /// Day, month, year.
+    Dmy,
+    /// Month, day, year.
+    Mdy,
+}
+
+named!(DateOrder, "the date order", Dmy = "dmy", Mdy = "mdy");
+
+/// What is predicted: classes or numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Task {
+    /// One class for each row.
+    Classify,
+    /// One or more numbers for each row.
+    Regress,
+}
+
+named!(
+    Task,
+    "the task",
+    Classify = "classify" | "classification",
+    Regress = "regress" | "regression"
+);
+
+/// How to read a file. Whatever is not set is found from its content.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    pub(crate) format: Option<Format>,
+    pub(crate) delimiter: Option<char>,
+    pub(crate) decimal: Option<Decimal>,
+    pub(crate) header: Option<bool>,
+    pub(crate) encoding: Option<String>,
+    pub(crate) missing_markers: Option<Vec<String>>,
+    pub(crate) skip_lines: usize,
+    /// The layout and names of the file that a model was trained on.
+    pub(crate) usual: Option<Layout>,
+    pub(crate) usual_names: Vec<String>,
+}
+
+impl ReadOptions {
+    /// Options that leave everything to be found.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The format.
+    pub fn format(mut self, format: Format) -> Self {
+        self.format = Some(format);
+        self
+    }
+
+    /// The ASCII character between fields. A space stands for any run of spaces and tabs.
+    pub fn delimiter(mut self, delimiter: char) -> Self {
+        self.delimiter = Some(delimiter);
+        self
+    }
+
+    /// The decimal mark.
+    pub fn decimal(mut self, decimal: Decimal) -> Self {
+        self.decimal = Some(decimal);
+        self
+    }
+
+    /// Whether the first row holds the names of the columns.
+    pub fn header(mut self, header: bool) -> Self {
+        self.header = Some(header);
+        self
+    }
+
+    /// The text encoding, such as `windows-1252`. The default is UTF-8, or what a byte-order mark says.
+    pub fn encoding(mut self, label: impl Into<String>) -> Self {
+        self.encoding = Some(label.into());
+        self
+    }
+
+    /// The texts that mean a missing value, in place of `NA`, `?` and the like. An empty cell always does.
+    pub fn missing_markers(mut self, markers: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.missing_markers = Some(markers.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Lines to pass over at the top of a text file.
+    pub fn skip_lines(mut self, lines: usize) -> Self {
+        self.skip_lines = lines;
+        self
+    }
+
+    /// Reads as an earlier file with these columns was read, wherever the content leaves a doubt.
+    pub fn like(
+        mut self,
+        layout: &Layout,
+        names: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.encoding = self.encoding.or_else(|| layout.encoding.clone());
+        self.missing_markers = self
+            .missing_markers
+            .or_else(|| layout.missing_markers.clone());
+        self.usual = Some(layout.clone());
+        self.usual_names = names.into_iter().map(Into::into).collect();
+        self
+    }
+}
+
+/// How a file was read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Layout {
+    pub(crate) format: Format,
+    pub(crate) delimiter: Option<char>,
+    pub(crate) decimal: Option<Decimal>,
+    pub(crate) header: bool,
+    pub(crate) encoding: Option<String>,
+    pub(crate) missing_markers: Option<Vec<String>>,
+}
+
+impl Layout {
+    pub(crate) fn new(format: Format, header: bool, options: &ReadOptions) -> Self {
+        Self {
+            format,
+            delimiter: None,
+            decimal: None,
+            header,
+            encoding: options.encoding.clone(),
+            missing_markers: options.missing_markers.clone(),
+        }
+    }
+
+    /// The format.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The delimiter of delimited text. A space stands for any run of spaces and tabs.
+    pub fn delimiter(&self) -> Option<char> {
+        self.delimiter
+    }
+
+    /// The decimal mark, if it was given or any number showed it.
+    pub fn decimal(&self) -> Option<Decimal> {
+        self.decimal
+    }
+
+    /// Whether the file names its columns.
+    pub fn has_header(&self) -> bool {
+        self.header
+    }
+
+    /// The text encoding, if one was given.
+    pub fn encoding(&self) -> Option<&str> {
+        self.encoding.as_deref()
+    }
+}

@@ -1,0 +1,398 @@
+//! Decides what an input column holds, and how to encode it.
+
+use super::{
+    ColumnOptions,
+    tally::{Sighting, Tally, Words},
+};
+use crate::{
+    DateOrder, Error, Header, Kind, Place, Result,
+    encode::Coding,
+    error::{counted, quoted},
+    header::Declared,
+    number,
+    text::folded,
+};
+
+/// Fewer rows than this cannot show that a column is a counter or an identifier.
+const MIN_EVIDENCE: usize = 8;
+
+/// What the user has said that a column is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Forced {
+    Nothing,
+    Number,
+    Category,
+}
+
+pub(super) struct Decision {
+    pub(super) kind: Kind,
+    pub(super) reason: String,
+    /// `None` for a column that is left out.
+    pub(super) coding: Option<Coding>,
+}
+
+fn left_out(kind: Kind, reason: impl Into<String>) -> Decision {
+    Decision {
+        kind,
+        reason: reason.into(),
+        coding: None,
+    }
+}
+
+pub(super) struct Evidence<'a> {
+    pub(super) header: &'a Header,
+    pub(super) col: usize,
+    pub(super) tally: &'a Tally,
+    pub(super) forced: Forced,
+    pub(super) options: &'a ColumnOptions,
+}
+
+impl Evidence<'_> {
+    fn name(&self) -> &str {
+        &self.header.names()[self.col]
+    }
+
+    /// The column as it would be typed after an option.
+    fn argument(&self) -> String {
+        let is_plain = self
+            .name()
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_.".contains(c));
+        if is_plain {
+            self.name().into()
+        } else {
+            quoted(self.name())
+        }
+    }
+
+    fn at<'s>(&self, sighting: &'s Sighting) -> (Place, &'s str) {
+        let place = self.header.place.in_column(self.name());
+        sighting
+            .as_ref()
+            .map_or((place.clone(), ""), |(line, text)| {
+                (place.at_line(*line), text)
+            })
+    }
+
+    pub(super) fn stray_word(&self, words: &Words, otherwise: &str) -> Error {
+        let (place, text) = self.at(&words.first);
+        let (cause, mut help) = number::explain(text, otherwise);
+        if !self.header.has_names() && place.line() == Some(1) {
+            help.push_str("; if this line is a header, pass --header yes");
+        }
+        place.invalid(cause, help)
+    }
+
+    pub(super) fn decide(&self) -> Result<Decision> {
+        let (tally, numbers) = (self.tally, &self.tally.numbers);
+        let is_declared =
+            self.header.declared[self.col] == Declared::Category && self.forced != Forced::Number;
+        let Some(words) = tally.words.as_deref() else {
+            return Ok(self.numbers());
+        };
+        if self.forced == Forced::Category {
+            return Ok(self.category(words));
+        }
+        if is_declared {
+            let is_flag = words
+                .levels
+                .counts
+                .keys()
+                .all(|level| matches!(&**level, "0" | "1"));
+            return Ok(if is_flag && numbers.min < numbers.max {
+                Decision {
+                    kind: Kind::Category,
+                    ..self.as_numbers()
+                }
+            } else {
+                self.text(words)
+            });
+        }
+        if words.count == 0 && (numbers.count > 0 || self.forced == Forced::Number) {
+            return Ok(self.numbers());
+        }
+        let stray = || self.stray_word(words, &format!("pass --categorical {}", self.argument()));
+        let filled = words.count + numbers.count;
+        if self.forced == Forced::Number || self.are_misread_numbers(words) {
+            return Err(stray());
+        }
+        if words.dates.count > 0 && 10 * words.dates.count >= 8 * filled {
+            return self.dates(words);
+        }
+        if words.count > numbers.count || numbers.count == 0 {
+            return self.check_units(words).map(|()| self.text(words));
+        }
+        // Words among numbers are a fault, unless they are so regular that the numbers are codes too.
+        let (distinct, _) = numbers.distinct_and_median();
+        let is_regular = numbers.all_whole && words.count >= 3 && 10 * words.count >= filled;
+        if is_regular && distinct <= 12 && !words.levels.mostly_distinct() {
+            Ok(self.category(words))
+        } else if is_regular
+            && words.count >= MIN_EVIDENCE
+            && words.levels.mostly_distinct()
+            && 2 * distinct > numbers.sample.len()
+        {
+            Ok(left_out(Kind::Identifier, "codes that mostly occur once"))
+        } else {
+            Err(stray())
+        }
+    }
+
+    /// Whether the words are numbers with another decimal mark.
+    pub(super) fn are_misread_numbers(&self, words: &Words) -> bool {
+        let mut texts = words
+            .levels
+            .counts
+            .keys()
+            .filter(|text| !number::is_placeholder(text));
+        words.count > 0 && texts.all(|text| number::is_number_somewhere(text))
+    }
+
+    /// Measurements such as `12.5 kg` would otherwise pass for identifiers, and be left out.
+    fn check_units(&self, words: &Words) -> Result<()> {
+        fn unit(text: &str) -> Option<&str> {
+            let unit = text.trim_start_matches(|c: char| c.is_ascii_digit() || "+-.,".contains(c));
+            let is_unit =
+                (1..=8).contains(&unit.len()) && !unit.contains(|c: char| c.is_ascii_digit());
+            (is_unit && number::is_number_somewhere(&text[..text.len() - unit.len()]))
+                .then(|| unit.trim())
+        }
+        let (place, first) = self.at(&words.first);
+        let texts = &words.levels.counts;
+        let is_measure = |shared: &&str| {
+            texts.len() > 12
+                && 10
+                    * texts
+                        .keys()
+                        .filter(|text| unit(text) == Some(shared))
+                        .count()
+                    >= 9 * texts.len()
+        };
+        match unit(first).filter(is_measure) {
+            Some(unit) => Err(place.invalid(
+                format!("{} is a number with a unit", quoted(first)),
+                format!(
+                    "remove {} from the cells, or pass --categorical {} or --ignore {1}",
+                    quoted(unit),
+                    self.argument()
+                ),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn n_missing_numbers(&self) -> usize {
+        self.tally.missing + self.tally.n_placeholders()
+    }
+
+    pub(super) fn as_numbers(&self) -> Decision {
+        let numbers = &self.tally.numbers;
+        let spell = |value| number::spell(value, &mut zmij::Buffer::new()).to_owned();
+        Decision {
+            kind: Kind::Number,
+            reason: format!("from {} to {}", spell(numbers.min), spell(numbers.max)),
+            coding: Some(Coding::Number {
+                fill: numbers.mean(),
+                flag: self.n_missing_numbers() > 0,
+            }),
+        }
+    }
+
+    fn numbers(&self) -> Decision {
+        let numbers = &self.tally.numbers;
+        if numbers.count == 0 {
+            left_out(Kind::Empty, "no values")
+        } else if self.forced == Forced::Number {
+            self.as_numbers()
+        } else if numbers.min == numbers.max && self.n_missing_numbers() == 0 {
+            left_out(Kind::Constant, "the same in every row")
+        } else {
+            self.numbering().unwrap_or_else(|| self.as_numbers())
+        }
+    }
+
+    /// Whether whole numbers only number or name the rows.
+    fn numbering(&self) -> Option<Decision> {
+        let numbers = &self.tally.numbers;
+        if !numbers.all_whole || numbers.min < 0.0 {
+            return None;
+        }
+        let n = numbers.count as f64;
+        let has_evidence =
+            numbers.count >= MIN_EVIDENCE && 10 * self.tally.missing <= numbers.count;
+        // Gaps are allowed, so that a fold or a filtered table is judged as the whole one is.
+        if has_evidence
+            && numbers.rising
+            && numbers.min <= (n / 4.0).min(20.0)
+            && numbers.max <= 2.5 * n
+        {
+            return Some(left_out(Kind::Index, "it counts the rows"));
+        }
+        let is_unnamed = !self.header.named[self.col];
+        let is_index =
+            is_index_name(self.name()) || (is_unnamed && self.col == 0 && self.header.has_names());
+        let is_candidate =
+            is_index || is_identifier_name(self.name()) || (is_unnamed && self.col < 3);
+        let (distinct, median) = is_candidate.then(|| numbers.distinct_and_median())?;
+        let share = distinct as f64 / numbers.sample.len() as f64;
+        if is_index && share > 0.9 {
+            Some(left_out(Kind::Index, "it numbers the rows"))
+        } else if has_evidence && !is_unnamed && share > 0.5 {
+            Some(left_out(
+                Kind::Identifier,
+                "named as one, and most values occur once",
+            ))
+        } else if has_evidence
+            && is_unnamed
+            && self.header.place.has_lines()
+            && share > 0.9
+            && median >= 1e5
+        {
+            Some(left_out(
+                Kind::Identifier,
+                "long whole numbers that seldom repeat",
+            ))
+        } else {
+            None
+        }
+    }
+
+    fn text(&self, words: &Words) -> Decision {
+        let levels = words.levels.by_count();
+        let n_words: usize = levels
+            .iter()
+            .map(|(text, _)| text.split_whitespace().count())
+            .sum();
+        let is_prose = n_words >= 4 * levels.len();
+        let n_single = levels.iter().filter(|(_, count)| *count == 1).count();
+        let has_evidence = words.levels.seen_with_room >= MIN_EVIDENCE && levels.len() > 5;
+        let is_distinct = words.levels.mostly_distinct() && (has_evidence || levels.is_empty());
+        if levels.len() == 1 && self.tally.missing == 0 && !words.levels.overflowed {
+            left_out(Kind::Constant, "the same in every row")
+        } else if is_prose && (is_distinct || has_evidence && 3 * n_single >= levels.len()) {
+            left_out(Kind::Text, "phrases that seldom repeat")
+        } else if is_distinct {
+            left_out(Kind::Identifier, "most values occur once")
+        } else {
+            self.category(words)
+        }
+    }
+
+    fn category(&self, words: &Words) -> Decision {
+        let counts = words.levels.by_count();
+        let mut levels: Vec<String> = counts
+            .iter()
+            .take(self.options.max_levels)
+            .map(|(text, _)| (*text).into())
+            .collect();
+        levels.sort_unstable();
+        let other = words.levels.overflowed || levels.len() < counts.len();
+        let mut reason = counted(counts.len(), "level");
+        if other {
+            let more = if words.levels.overflowed {
+                " or more"
+            } else {
+                ""
+            };
+            reason = format!(
+                "{reason}{more}; the {} most frequent are kept, and the rest are pooled",
+                levels.len()
+            );
+        }
+        Decision {
+            kind: Kind::Category,
+            reason,
+            coding: Some(Coding::Category {
+                levels,
+                other,
+                flag: self.tally.missing > 0,
+            }),
+        }
+    }
+
+    fn dates(&self, words: &Words) -> Result<Decision> {
+        let dates = &words.dates;
+        let not_a_date = |sighting| {
+            let (place, text) = self.at(sighting);
+            let cause = if text.is_empty() {
+                "there are numbers among the dates".into()
+            } else {
+                format!("{} is not a date like the others", quoted(text))
+            };
+            place.invalid(
+                cause,
+                format!("correct the cell, or pass --ignore {}", self.argument()),
+            )
+        };
+        if dates.first_other.is_some() || self.tally.numbers.count > 0 {
+            return Err(not_a_date(&dates.first_other));
+        }
+        if words.levels.counts.len() == 1 && self.tally.missing == 0 {
+            return Ok(left_out(Kind::Constant, "the same in every row"));
+        }
+        let order = match (self.options.date_order, &dates.not_dmy, &dates.not_mdy) {
+            (given, ..) if dates.first_by_order.is_none() => given,
+            (Some(DateOrder::Dmy), None, _) | (None, None, Some(_)) => Some(DateOrder::Dmy),
+            (Some(DateOrder::Mdy), _, None) | (None, Some(_), None) => Some(DateOrder::Mdy),
+            (None, None, None) => {
+                let (place, text) = self.at(&dates.first_by_order);
+                return Err(place.invalid(
+                    format!(
+                        "the date {} could have the day or the month first",
+                        quoted(text)
+                    ),
+                    "pass --date-order dmy or --date-order mdy",
+                ));
+            }
+            (Some(DateOrder::Dmy), failure, _) | (Some(DateOrder::Mdy), _, failure) => {
+                return Err(not_a_date(failure));
+            }
+            (None, not_dmy, not_mdy) => return Err(not_a_date(not_dmy.max(not_mdy))),
+        };
+        let (sum, how) = match order {
+            Some(DateOrder::Mdy) => (dates.sum_mdy, ", month first"),
+            Some(DateOrder::Dmy) => (dates.sum_dmy, ", day first"),
+            None => (dates.sum_dmy, ""),
+        };
+        let fill = sum / dates.count as f64;
+        Ok(Decision {
+            kind: Kind::Date,
+            reason: format!(
+                "as elapsed time, season{}{how}",
+                if dates.has_time {
+                    ", weekday and time of day"
+                } else {
+                    " and weekday"
+                }
+            ),
+            coding: Some(Coding::Date {
+                order,
+                fill,
+                time: dates.has_time,
+                flag: self.n_missing_numbers() > 0,
+            }),
+        })
+    }
+}
+
+fn is_index_name(name: &str) -> bool {
+    let name = folded(name);
+    name.starts_with("unnamed:")
+        || name.starts_with("indexlevel")
+        || matches!(
+            &*name,
+            "index" | "idx" | "#" | "row" | "rowid" | "rownames" | "rownumber"
+        )
+}
+
+/// `id`, `customer_id`, `PassengerId`, `ID number` and the like, but not `acid` or `paid`.
+fn is_identifier_name(name: &str) -> bool {
+    let is_id = |word: &str| {
+        ["id", "uid", "uuid", "guid", "identifier"]
+            .iter()
+            .any(|id| word.eq_ignore_ascii_case(id))
+    };
+    let camel_stem = name.strip_suffix("Id").or(name.strip_suffix("ID"));
+    name.split(|c: char| !c.is_alphanumeric()).any(is_id)
+        || camel_stem.is_some_and(|stem| stem.ends_with(char::is_lowercase))
+}

@@ -1,0 +1,339 @@
+//! Looks at every row of a table, and decides what each column is.
+
+mod decide;
+mod options;
+mod scan;
+mod tally;
+mod target;
+
+use self::{
+    decide::{Decision, Evidence, Forced},
+    options::Plan,
+    scan::Scan,
+};
+pub use options::ColumnOptions;
+
+use crate::{
+    Column, Encoder, Error, Header, Kind, Result, Role, Table, Task,
+    encode::Coding,
+    error::{counted, listed, quoted},
+    text::lookalikes,
+};
+
+/// What each column of a table holds, and what is done with it.
+///
+/// A table that can be read but not learned from, such as one with a word among its numbers, still
+/// has a profile; the fault is the error of [`Profile::encoder`].
+#[derive(Clone, Debug)]
+pub struct Profile {
+    n_rows: usize,
+    n_dropped: usize,
+    columns: Vec<Column>,
+    targets: Vec<usize>,
+    task: Option<Task>,
+    labels: Vec<String>,
+    named: bool,
+    notes: Vec<String>,
+    input_fault: Option<Error>,
+    target_fault: Option<Error>,
+}
+
+impl Profile {
+    /// Reads `table` once, or twice if a column mixes numbers with words. Memory does not grow with the rows.
+    pub fn new(table: &mut Table, options: &ColumnOptions) -> Result<Self> {
+        let plan = options.plan(table.header())?;
+        let mut scan = Scan::run(table, &plan, &[])?;
+        if scan.n_rows + scan.n_dropped == 0 {
+            return Err(crate::read::no_rows(&table.header().place));
+        }
+        let mut profile = Self::decide(table.header(), &scan, &plan, options);
+        // The first pass counted only the words of such columns as levels.
+        let is_mixed = |&col: &usize| {
+            let (tally, column) = (&scan.tallies[col], &profile.columns[col]);
+            matches!(column.coding, Some(Coding::Category { .. }))
+                && tally.numbers.count > 0
+                && !tally.counts_numbers
+        };
+        let mixed: Vec<usize> = (0..profile.columns.len()).filter(is_mixed).collect();
+        if !mixed.is_empty() {
+            let mut plan = plan;
+            scan = Scan::run(table, &plan, &mixed)?;
+            mixed
+                .iter()
+                .for_each(|&col| plan.forced[col] = Forced::Category);
+            profile = Self::decide(table.header(), &scan, &plan, options);
+            let names: Vec<_> = mixed
+                .iter()
+                .map(|&col| profile.columns[col].name())
+                .collect();
+            profile.notes.push(format!(
+                "taken as categories, since they mix numbers and words: {}",
+                listed(&names)
+            ));
+        }
+        Ok(profile)
+    }
+
+    fn decide(header: &Header, scan: &Scan, plan: &Plan, options: &ColumnOptions) -> Self {
+        let mut profile = Self {
+            n_rows: scan.n_rows,
+            n_dropped: scan.n_dropped,
+            columns: Vec::new(),
+            targets: plan.targets.clone(),
+            task: None,
+            labels: Vec::new(),
+            named: header.has_names(),
+            notes: Vec::new(),
+            input_fault: scan.totals_row(header, plan),
+            target_fault: None,
+        };
+        let evidence = |col: usize| Evidence {
+            header,
+            col,
+            tally: &scan.tallies[col],
+            forced: plan.forced[col],
+            options,
+        };
+        for col in 0..header.n_cols() {
+            let column = profile.decide_column(&evidence(col), plan, scan.missing_in_dropped[col]);
+            profile.columns.push(column);
+        }
+        // A counter that is all there is must be the variable itself, as in y = f(0), f(1), ...
+        if !profile
+            .columns
+            .iter()
+            .any(|column| column.role == Role::Input)
+        {
+            for (col, column) in profile.columns.iter_mut().enumerate() {
+                if column.kind == Kind::Index && plan.roles[col] == Role::Input {
+                    let Decision {
+                        kind,
+                        reason,
+                        coding,
+                    } = evidence(col).as_numbers();
+                    *column = Column {
+                        kind,
+                        reason,
+                        coding,
+                        role: Role::Input,
+                        ..column.clone()
+                    };
+                }
+            }
+        }
+        if scan.n_rows == 0 {
+            let place = header.place.in_column(&header.names()[plan.targets[0]]);
+            profile.target_fault = Some(place.invalid(
+                "the target is missing in every row",
+                "name another column with --target",
+            ));
+        } else if !profile
+            .columns
+            .iter()
+            .any(|column| column.role == Role::Input)
+            && !plan.targets.is_empty()
+        {
+            let help = match header.n_cols() {
+                1 => "the table has one column; if it should have more, pass --delimiter",
+                _ => {
+                    "see why with `ferrelm inspect`, and keep a column with --numeric or --categorical"
+                }
+            };
+            profile.target_fault.get_or_insert(
+                header
+                    .place
+                    .invalid("no column is left to predict from", help),
+            );
+        }
+        profile.add_notes(plan);
+        profile
+    }
+
+    fn decide_column(
+        &mut self,
+        evidence: &Evidence<'_>,
+        plan: &Plan,
+        missing_in_dropped: usize,
+    ) -> Column {
+        let (tally, mut role) = (evidence.tally, plan.roles[evidence.col]);
+        let Decision {
+            mut kind,
+            mut reason,
+            mut coding,
+        } = evidence.decide().unwrap_or_else(|fault| {
+            let reason = fault.to_string();
+            if role == Role::Input {
+                self.input_fault.get_or_insert(fault);
+            }
+            Decision {
+                kind: Kind::Mixed,
+                reason,
+                coding: None,
+            }
+        });
+        match role {
+            Role::Input if coding.is_none() => role = Role::Unused,
+            Role::Input => {}
+            Role::Unused => reason = "ignored, as asked".into(),
+            Role::Weight => (kind, reason) = (Kind::Number, "the weight of each row".into()),
+            Role::Target => match target::decide(evidence, plan.task) {
+                Ok(target) => {
+                    kind = if target.task == Task::Classify {
+                        Kind::Category
+                    } else {
+                        Kind::Number
+                    };
+                    (self.task, self.labels, reason) =
+                        (Some(target.task), target.labels, target.reason);
+                }
+                Err(fault) => {
+                    self.target_fault.get_or_insert(fault);
+                }
+            },
+        }
+        coding = coding.filter(|_| role == Role::Input);
+        let placeholders = if matches!(kind, Kind::Number | Kind::Date) {
+            tally.n_placeholders()
+        } else {
+            0
+        };
+        let missing = tally.missing + placeholders + missing_in_dropped;
+        Column {
+            name: evidence.header.names()[evidence.col].clone(),
+            kind,
+            role,
+            missing,
+            reason,
+            coding,
+        }
+    }
+
+    fn add_notes(&mut self, plan: &Plan) {
+        let names = |keep: &dyn Fn(&Column) -> bool| -> Vec<&str> {
+            let automatic = self
+                .columns
+                .iter()
+                .zip(&plan.roles)
+                .filter(|(_, role)| **role == Role::Input);
+            automatic
+                .map(|(column, _)| column)
+                .filter(|column| keep(column))
+                .map(Column::name)
+                .collect()
+        };
+        let mut notes = Vec::new();
+        if let (Some(task), None, &[col]) = (self.task, plan.task, self.targets.as_slice()) {
+            let (column, other) = (
+                &self.columns[col],
+                if task == Task::Classify {
+                    "regress"
+                } else {
+                    "classify"
+                },
+            );
+            notes.push(format!(
+                "the target {} is taken as {}; --task {other} overrides that",
+                quoted(&column.name),
+                column.reason
+            ));
+        }
+        if self.n_dropped > 0 {
+            notes.push(format!(
+                "dropped {} with no target",
+                counted(self.n_dropped, "row")
+            ));
+        }
+        for (kind, what, way_back) in [
+            (Kind::Index, "a row index", "; --numeric keeps it"),
+            (
+                Kind::Identifier,
+                "an identifier",
+                "; --numeric or --categorical keeps it",
+            ),
+            (Kind::Text, "free text", "; --categorical keeps it"),
+            (Kind::Constant, "constant", ""),
+            (Kind::Empty, "empty", ""),
+        ] {
+            let names = names(&|column| column.kind == kind);
+            if !names.is_empty() {
+                notes.push(format!("left out as {what}: {}{way_back}", listed(&names)));
+            }
+        }
+        let imputed = names(&|column| column.coding.as_ref().is_some_and(Coding::has_flag));
+        if !imputed.is_empty() {
+            notes.push(format!(
+                "missing values are filled in and flagged in {}",
+                listed(&imputed)
+            ));
+        }
+        let capped =
+            names(&|column| matches!(column.coding, Some(Coding::Category { other: true, .. })));
+        if !capped.is_empty() {
+            notes.push(format!(
+                "rare levels are pooled in {}; --max-levels keeps more",
+                listed(&capped)
+            ));
+        }
+        let spellings = self.columns.iter().filter_map(|column| {
+            let (a, b) = lookalikes(if column.role == Role::Target {
+                &self.labels
+            } else {
+                column.levels()
+            })?;
+            Some(format!(
+                "column {} has both {} and {}, which are kept apart",
+                quoted(&column.name),
+                quoted(a),
+                quoted(b)
+            ))
+        });
+        notes.extend(spellings.take(5));
+        self.notes = notes;
+    }
+
+    /// The number of rows that have a target.
+    pub fn n_rows(&self) -> usize {
+        self.n_rows
+    }
+
+    /// The number of rows that are left out because they have no target.
+    pub fn n_dropped(&self) -> usize {
+        self.n_dropped
+    }
+
+    /// Every column, in the table's order.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// What the target is taken as, if it can be learned.
+    pub fn task(&self) -> Option<Task> {
+        self.task
+    }
+
+    /// The decisions that the user should know of, and how to override them.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The first fault in the inputs, such as a word among numbers.
+    pub fn check_inputs(&self) -> Result<()> {
+        self.input_fault.clone().map_or(Ok(()), Err)
+    }
+
+    /// The encoder that carries out these decisions, or the first reason why there can be none.
+    pub fn encoder(&self) -> Result<Encoder> {
+        self.check_inputs()?;
+        match (self.task, &self.target_fault) {
+            (_, Some(fault)) => Err(fault.clone()),
+            (Some(task), None) => Encoder::new(
+                self.columns.clone(),
+                self.targets.clone(),
+                task,
+                self.labels.clone(),
+                self.named,
+            ),
+            (None, None) => Err(Error::Options("there is no target column".into())),
+        }
+    }
+}

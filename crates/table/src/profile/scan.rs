@@ -1,0 +1,123 @@
+//! The pass over a table that fills the tallies.
+
+use super::{
+    decide::Forced,
+    options::Plan,
+    tally::{Budget, Tally},
+    target,
+};
+use crate::{
+    Cell, Error, Frame, Header, Result, Role, Table, Task, encode::lacks_target, header::Declared,
+    text::folded,
+};
+
+pub(super) struct Scan {
+    pub(super) tallies: Vec<Tally>,
+    pub(super) n_rows: usize,
+    pub(super) n_dropped: usize,
+    /// For each column, its missing cells in the rows that were dropped.
+    pub(super) missing_in_dropped: Vec<usize>,
+    last_row: Option<Frame>,
+}
+
+impl Scan {
+    /// `as_levels` are further columns whose numbers are counted as levels.
+    pub(super) fn run(table: &mut Table, plan: &Plan, as_levels: &[usize]) -> Result<Self> {
+        let header = table.header();
+        let is_category = |col: usize| {
+            plan.forced[col] == Forced::Category
+                || header.declared[col] == Declared::Category
+                || as_levels.binary_search(&col).is_ok()
+        };
+        let label = plan
+            .targets
+            .first()
+            .copied()
+            .filter(|_| plan.task != Some(Task::Regress));
+        let tallies = (0..header.n_cols())
+            .map(|col| Tally::new(Some(col) == label || is_category(col)))
+            .collect();
+        let mut scan = Self {
+            tallies,
+            n_rows: 0,
+            n_dropped: 0,
+            missing_in_dropped: vec![0; header.n_cols()],
+            last_row: None,
+        };
+        // Labels have a budget of their own, so that other columns cannot crowd them out.
+        let mut budgets = [Budget::new(header.n_cols()), Budget::new(header.n_cols())];
+        label.inspect(|&col| table.keep_spelling(col));
+        table.try_for_each(|frame| {
+            for row in 0..frame.n_rows() {
+                scan.add_row(frame, row, plan, label, &mut budgets);
+            }
+            scan.last_row = Some(frame.select_rows(frame.n_rows().checked_sub(1)));
+            match label.filter(|&col| target::is_hopeless(&scan.tallies[col], plan.task)) {
+                Some(col) => Err(target::too_many_classes(
+                    &frame.header().place.in_column(&frame.header().names()[col]),
+                )),
+                None => Ok(()),
+            }
+        })?;
+        Ok(scan)
+    }
+
+    #[inline]
+    fn add_row(
+        &mut self,
+        frame: &Frame,
+        row: usize,
+        plan: &Plan,
+        label: Option<usize>,
+        [budget, label_budget]: &mut [Budget; 2],
+    ) {
+        let (slots, line) = (frame.row(row), frame.lines[row]);
+        if lacks_target(frame, row, &plan.targets, plan.task) {
+            self.n_dropped += 1;
+            for (missing, &slot) in self.missing_in_dropped.iter_mut().zip(slots) {
+                *missing += usize::from(frame.value(slot) == Cell::Missing);
+            }
+            return;
+        }
+        self.n_rows += 1;
+        for (col, (tally, &slot)) in self.tallies.iter_mut().zip(slots).enumerate() {
+            match slot.as_number() {
+                Some(number) if !tally.counts_numbers => {
+                    tally.numbers.add(number, budget.sample_len)
+                }
+                _ if Some(col) == label => {
+                    tally.add_label(frame.value(slot), &frame.text(row, col), line, label_budget)
+                }
+                _ => tally.add(frame.value(slot), line, budget),
+            }
+        }
+    }
+
+    /// A spreadsheet's row of totals, which would otherwise be learned as a huge outlier.
+    pub(super) fn totals_row(&self, header: &Header, plan: &Plan) -> Option<Error> {
+        let last = self.last_row.as_ref().filter(|last| {
+            last.n_rows() == 1
+                && self.n_rows > 5
+                && !lacks_target(last, 0, &plan.targets, plan.task)
+        })?;
+        let is_sum = |col: &usize| {
+            let numbers = &self.tallies[*col].numbers;
+            let is_close = |value: f64| {
+                value != 0.0 && (numbers.sum - 2.0 * value).abs() <= 1e-3 * value.abs()
+            };
+            plan.roles[*col] != Role::Unused
+                && matches!(last.cell(0, *col), Cell::Number(value) if is_close(value))
+        };
+        let is_titled = (0..header.n_cols()).any(|col| matches!(last.cell(0, col), Cell::Text(text) if matches!(folded(text).trim_end_matches(':'), "total" | "totals" | "grandtotal" | "sum")));
+        let n_sums = (0..header.n_cols()).filter(is_sum).count();
+        let n_numbers = (0..header.n_cols())
+            .filter(|&col| matches!(last.cell(0, col), Cell::Number(_)))
+            .count();
+        (n_sums >= 1 && is_titled || n_sums >= 3 && n_sums == n_numbers).then(|| {
+            header.place.at_line(last.lines[0]).invalid(
+                "the last row holds the totals of the rows above it",
+                "remove that row",
+            )
+        })
+    }
+}

@@ -1,0 +1,103 @@
+//! Decides whether a target is classes or numbers.
+
+use super::{decide::Evidence, tally::Tally};
+use crate::{
+    Place, Result, Task,
+    encode::sort_labels,
+    error::{counted, quoted},
+    header::Declared,
+    limits,
+};
+
+/// Whole numbers with no more different values than this are taken as classes.
+const MAX_NUMERIC_CLASSES: usize = 20;
+
+pub(super) struct TargetDecision {
+    pub(super) task: Task,
+    pub(super) labels: Vec<String>,
+    pub(super) reason: String,
+}
+
+pub(super) fn too_many_classes(place: &Place) -> crate::Error {
+    place.limit(
+        format!(
+            "the target has more than {} different values, which is the limit on classes",
+            limits::CLASSES
+        ),
+        "pass --task regress if it is a quantity, or name another column with --target",
+    )
+}
+
+/// Whether the rows so far already show more classes than the limit.
+pub(super) fn is_hopeless(tally: &Tally, task: Option<Task>) -> bool {
+    let are_classes = task.map_or(tally.n_words() > tally.numbers.count, |task| {
+        task == Task::Classify
+    });
+    are_classes
+        && tally
+            .words
+            .as_ref()
+            .is_some_and(|words| words.levels.overflowed)
+}
+
+pub(super) fn decide(evidence: &Evidence<'_>, asked: Option<Task>) -> Result<TargetDecision> {
+    let (tally, numbers) = (evidence.tally, &evidence.tally.numbers);
+    let place = evidence
+        .header
+        .place
+        .in_column(&evidence.header.names()[evidence.col]);
+    let no_words = Box::default();
+    let words = tally.words.as_ref().unwrap_or(&no_words);
+    let levels = words.levels.by_count();
+    let n_rows = numbers.count + words.count + words.placeholders;
+    let n_odd = words.count + words.placeholders;
+    let is_declared = evidence.header.declared[evidence.col] == Declared::Category;
+    let are_few = levels.len() <= MAX_NUMERIC_CLASSES && !words.levels.overflowed;
+    let are_misread = levels.len() > MAX_NUMERIC_CLASSES && evidence.are_misread_numbers(words);
+    let (task, why) = match asked {
+        Some(task) => (task, "as asked"),
+        None if is_declared => (Task::Classify, "it is declared as categories"),
+        None if n_odd >= numbers.count && !are_misread
+            || are_few && n_odd >= 3 && 10 * n_odd >= n_rows =>
+        {
+            (Task::Classify, "it holds text")
+        }
+        None if numbers.all_whole && are_few && 2 * levels.len() <= n_rows.max(4) && n_odd == 0 => {
+            (Task::Classify, "it holds a few whole numbers")
+        }
+        None if numbers.all_whole => (Task::Regress, "it holds many different numbers"),
+        None => (Task::Regress, "it holds fractions"),
+    };
+    if task == Task::Regress {
+        if words.count > 0 {
+            return Err(evidence.stray_word(words, "pass --task classify"));
+        }
+        return Ok(TargetDecision {
+            task,
+            labels: Vec::new(),
+            reason: format!("numbers ({why})"),
+        });
+    }
+    if words.levels.overflowed || levels.len() > limits::CLASSES {
+        return Err(too_many_classes(&place));
+    }
+    if words.levels.mostly_distinct() && levels.len() > if asked.is_some() { 1_000 } else { 50 } {
+        return Err(place.limit(
+            format!("the target has {} different values in {}, like an identifier or a quantity and not like classes", levels.len(), counted(n_rows, "row")),
+            "name another column with --target, or pass --task regress if it is a quantity",
+        ));
+    }
+    if let [(only, _)] = levels.as_slice() {
+        return Err(place.invalid(
+            format!("the target has only one class, {}", quoted(only)),
+            "add rows of another class, or name another column with --target",
+        ));
+    }
+    let mut labels: Vec<String> = levels.iter().map(|(label, _)| (*label).into()).collect();
+    sort_labels(&mut labels);
+    Ok(TargetDecision {
+        task,
+        reason: format!("{} classes ({why})", labels.len()),
+        labels,
+    })
+}

@@ -1,0 +1,158 @@
+//! Rows of delimited text.
+
+use std::sync::Arc;
+
+use super::{
+    Parsed,
+    chunks::{Chunk, Chunker},
+    fields::{Dialect, Fields},
+    sniff,
+    top::Top,
+};
+use crate::{
+    Decimal, Format, Frame, Header, Layout, ReadOptions, Result, error::counted, number::Syntax,
+};
+
+pub(super) struct Delimited {
+    pub(super) dialect: Dialect,
+    syntax: Syntax,
+}
+
+impl Delimited {
+    /// Finds the layout, and leaves `chunker` at the first row of data.
+    pub(super) fn open(
+        chunker: &mut Chunker,
+        options: &ReadOptions,
+        notes: &mut Vec<String>,
+    ) -> Result<(Self, Header, Layout)> {
+        let place = chunker.place.clone();
+        let (announced, len) = sniff::announced_delimiter(chunker.sample()?);
+        chunker.skip(len);
+        let first_line = chunker.line;
+        let sample = chunker.sample()?;
+        let delimiter = match options.delimiter {
+            Some(given) => sniff::checked_delimiter(given)?,
+            None => announced.unwrap_or_else(|| sniff::delimiter(sample, options)),
+        };
+        let dialect = Dialect::new(delimiter);
+        let records = sniff::records(sample, dialect, first_line);
+        if let Some(record) = records.iter().max_by_key(|record| record.cells.len()) {
+            Header::check_width(&place.at_line(record.line), record.cells.len())?;
+        }
+        let decimal = options
+            .decimal
+            .or_else(|| sniff::decimal(&records, delimiter, options, notes));
+        let syntax = Syntax {
+            decimal,
+            missing_markers: options.missing_markers.clone(),
+        };
+        let top = Top::find(&records, delimiter, &syntax, options, notes)
+            .ok_or_else(|| super::no_rows(&place))?;
+        chunker.skip(top.data_offset);
+
+        let layout = Layout {
+            delimiter: Some(delimiter.into()),
+            decimal,
+            ..Layout::new(Format::Csv, top.has_header, options)
+        };
+        Ok((
+            Self { dialect, syntax },
+            Header::new(place, top.names)?,
+            layout,
+        ))
+    }
+
+    pub(super) fn parse(
+        &self,
+        chunk: &Chunk,
+        header: &Arc<Header>,
+        verbatim: &[bool],
+    ) -> Result<Parsed> {
+        let text = chunk.text(&header.place)?;
+        let n_cols = header.n_cols();
+        let mut frame = Frame::empty(header.clone());
+        frame
+            .slots
+            .reserve_exact((chunk.n_lines * n_cols).min(text.len() + 1));
+        frame.lines.reserve_exact(chunk.n_lines);
+        let (plain, mut empty_rows) = (self.syntax.is_plain(), 0);
+        let mut fields = Fields::new(text, self.dialect, chunk.first_line);
+        while fields.next_record() {
+            let (line, start, record) = (fields.line, frame.slots.len(), fields.rest());
+            let mut filled = false;
+            let outcome = (|| {
+                for &verbatim in verbatim {
+                    let slot = if plain
+                        && !verbatim
+                        && let Some(number) = fields.plain_number()
+                    {
+                        filled = true;
+                        crate::frame::Slot::number(number)
+                    } else {
+                        let field = fields.field()?;
+                        filled |= !field.is_empty();
+                        frame.store(self.syntax.cell(&field), &field, verbatim)
+                    };
+                    frame.slots.push(slot);
+                    if !fields.in_record {
+                        break;
+                    }
+                }
+                // Empty fields past the last column are what a spreadsheet leaves behind.
+                let (mut found, mut seen) = (frame.slots.len() - start, n_cols);
+                while fields.in_record {
+                    seen += 1;
+                    if !fields.field()?.is_empty() {
+                        (found, filled) = (seen, true);
+                    }
+                }
+                Ok::<_, super::fields::BadQuote>(found)
+            })();
+            match outcome {
+                Ok(found) if filled && found == n_cols => {
+                    frame.lines.push(line);
+                    continue;
+                }
+                Ok(found) if !filled => {
+                    empty_rows += usize::from(found > 1 || record.starts_with('"'))
+                }
+                _ if is_remark(record) => {
+                    if outcome.is_err() {
+                        fields.skip_line();
+                    }
+                }
+                Ok(found) => {
+                    let cause = format!(
+                        "the row has {}, and the table has {}",
+                        counted(found, "field"),
+                        counted(n_cols, "column")
+                    );
+                    return Err(header
+                        .place
+                        .at_line(line)
+                        .invalid(cause, self.ragged_help(found > n_cols)));
+                }
+                Err(bad) => return Err(bad.at(&header.place.at_line(fields.line))),
+            }
+            frame.slots.truncate(start);
+        }
+        Ok(Parsed { frame, empty_rows })
+    }
+
+    fn ragged_help(&self, too_many: bool) -> &'static str {
+        match (too_many, self.dialect.delimiter, self.syntax.decimal) {
+            (true, b',', None | Some(Decimal::Comma)) => {
+                "quote any text or number that holds a comma, or pass --delimiter"
+            }
+            (true, ..) => "quote any text that holds the delimiter, or pass --delimiter",
+            (false, ..) => "complete the row or remove it; a missing value still needs its place",
+        }
+    }
+}
+
+/// A comment, a code fence or DOS's end-of-file mark, where it cannot be a row.
+fn is_remark(record: &str) -> bool {
+    ["# ", "##", "```", "\x1a"]
+        .iter()
+        .any(|start| record.starts_with(start))
+}

@@ -1,0 +1,202 @@
+use std::{
+    fmt,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use linalg_core::{Observer, Progress};
+
+use crate::{Error, Frame, Header, Input, Layout, Place, ReadOptions, Reader, Result};
+
+/// Rows that can be read many times: a file, a pipe that has been copied to one, or a [`Frame`].
+///
+/// A file that fits in the [cache](Table::cache) is parsed only once.
+pub struct Table {
+    header: Arc<Header>,
+    file: Option<Source>,
+    /// Every row, once they are all in memory.
+    frames: Option<Vec<Frame>>,
+    observer: Option<Arc<dyn Observer + Send>>,
+    notes: Vec<String>,
+    reading: Duration,
+}
+
+struct Source {
+    input: Input,
+    options: ReadOptions,
+    layout: Layout,
+    /// The reader that found the header, until the first pass takes it.
+    unread: Option<Reader>,
+    spelled: Vec<usize>,
+    cache_bytes: usize,
+}
+
+impl Table {
+    /// Opens a file. A pipe is first copied to a temporary file.
+    pub fn open(input: &Input, options: &ReadOptions) -> Result<Self> {
+        let started = Instant::now();
+        let table = Self::open_once(&input.rewindable()?, options)?.cache(256 << 20);
+        Ok(Self {
+            reading: started.elapsed(),
+            ..table
+        })
+    }
+
+    /// Opens a file for a single pass. Nothing is cached, and a pipe is read as its rows arrive.
+    pub fn open_once(input: &Input, options: &ReadOptions) -> Result<Self> {
+        let reader = Reader::open(input, options)?;
+        Ok(Self {
+            header: reader.shared_header().clone(),
+            frames: None,
+            observer: None,
+            notes: reader.notes(),
+            reading: Duration::ZERO,
+            file: Some(Source {
+                input: input.clone(),
+                options: options.clone(),
+                layout: reader.layout().clone(),
+                unread: Some(reader),
+                spelled: Vec::new(),
+                cache_bytes: 0,
+            }),
+        })
+    }
+
+    /// The most bytes of parsed rows to keep between passes. The default is 256 MB.
+    pub fn cache(mut self, bytes: usize) -> Self {
+        if let Some(file) = &mut self.file {
+            file.cache_bytes = bytes;
+        }
+        self
+    }
+
+    /// Reports each pass over a file as the stage `reading`, and lets the observer cancel it.
+    pub fn observer(mut self, observer: Arc<dyn Observer + Send>) -> Self {
+        self.observer = Some(observer);
+        self
+    }
+
+    /// The columns.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// How the file is read; `None` for a frame.
+    pub fn layout(&self) -> Option<&Layout> {
+        self.file.as_ref().map(|file| &file.layout)
+    }
+
+    /// What the user should know about how the file was read.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The time spent in reading and parsing so far.
+    pub fn time_reading(&self) -> Duration {
+        self.reading
+    }
+
+    /// Keeps the cells of a column as they were typed, for [`Frame::text`].
+    pub fn keep_spelling(&mut self, col: usize) {
+        if let Some(file) = &mut self.file
+            && col < self.header.n_cols()
+            && !file.spelled.contains(&col)
+        {
+            file.spelled.push(col);
+            self.frames = None;
+        }
+    }
+
+    /// One pass over the rows, which ends at the first error.
+    pub fn try_for_each<E: From<Error>>(
+        &mut self,
+        mut visit: impl FnMut(&Frame) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let Some(file) = self.file.as_mut().filter(|_| self.frames.is_none()) else {
+            return self.frames.iter().flatten().try_for_each(visit);
+        };
+        let mut started = Instant::now();
+        let mut reader = file.reader(&self.header)?;
+        let (mut kept, mut bytes) = (Some(Vec::new()), 0);
+        while let Some(frame) = reader.next_frame()? {
+            self.reading += started.elapsed();
+            let (done, total) = reader.progress();
+            if self.observer.as_ref().is_some_and(|observer| {
+                observer
+                    .progress(Progress::new("reading", done, total))
+                    .is_break()
+            }) {
+                return Err(Error::Cancelled.into());
+            }
+            visit(&frame)?;
+            bytes += frame.bytes();
+            match &mut kept {
+                Some(frames) if bytes <= file.cache_bytes => frames.push(frame),
+                _ => (kept, file.cache_bytes) = (None, 0),
+            }
+            started = Instant::now();
+        }
+        (self.frames, self.notes) = (kept, reader.notes());
+        Ok(())
+    }
+
+    /// All rows in one frame.
+    pub fn to_frame(&mut self) -> Result<Frame> {
+        let mut all = Frame::empty(self.header.clone());
+        self.try_for_each(|frame| {
+            all.append(frame, 0..frame.n_rows());
+            Ok::<_, Error>(())
+        })?;
+        Ok(all)
+    }
+}
+
+impl Source {
+    fn reader(&mut self, header: &Header) -> Result<Reader> {
+        let mut reader = match self.unread.take() {
+            Some(reader) => reader,
+            None if self.input.size().is_none() => {
+                return Err(header
+                    .place
+                    .invalid("a pipe can be read only once", "open it with Table::open"));
+            }
+            None => Reader::open(&self.input, &self.options)?,
+        };
+        if reader.header().names() != header.names() {
+            return Err(changed(&header.place));
+        }
+        self.spelled
+            .iter()
+            .for_each(|&col| reader.keep_spelling(col));
+        Ok(reader)
+    }
+}
+
+pub(crate) fn changed(place: &Place) -> Error {
+    place.invalid(
+        "the file changed while it was being read",
+        "wait until it is written, or work on a copy",
+    )
+}
+
+impl From<Frame> for Table {
+    fn from(frame: Frame) -> Self {
+        Self {
+            header: frame.shared_header().clone(),
+            file: None,
+            frames: Some(vec![frame]),
+            observer: None,
+            notes: Vec::new(),
+            reading: Duration::ZERO,
+        }
+    }
+}
+
+impl fmt::Debug for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Table")
+            .field("source", &self.header.source())
+            .field("layout", &self.layout())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,3 @@
+//! Tests of reading, profiling and encoding, through the public API.
+
+mod published;
