@@ -5,7 +5,7 @@ use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
 
-use crate::products::mirror_lower;
+use crate::gram::mirror_lower;
 use crate::{Error, Matrix, MatrixView, MatrixViewMut, Result};
 
 /// The factorisation `A = L L'` of a symmetric positive definite matrix.

@@ -20,6 +20,8 @@
 mod cholesky;
 mod decompositions;
 mod error;
+mod gram;
+mod kernels;
 mod matrix;
 #[cfg(feature = "serde")]
 mod matrix_serde;
@@ -35,10 +37,11 @@ mod woodbury;
 pub use cholesky::Cholesky;
 pub use decompositions::{Qr, Svd, SymmetricEigen};
 pub use error::{Error, Result};
+pub use gram::{Gram, gram};
 pub use matrix::Matrix;
 pub use moments::Moments;
 pub use observer::{Observer, Progress, Silent};
-pub use products::{Store, gemm, gram, par_gemm, product};
+pub use products::{Store, add_product, gemm, par_gemm, product};
 pub use real::Real;
 pub use rows::{Block, RowSource, SourceError};
 pub use vector::{axpy, dot, norm};

@@ -15,8 +15,8 @@ pub enum Store {
 /// Multiply-adds below which a product is not worth sharing between threads.
 const TASK_WORK: usize = 1 << 22;
 
-fn check_shapes<T: Real>(
-    dst: &MatrixViewMut<'_, T>,
+fn check_shapes<T: Real, U: Real>(
+    dst: &MatrixViewMut<'_, U>,
     a: MatrixView<'_, T>,
     b: MatrixView<'_, T>,
 ) -> Result<()> {
@@ -73,38 +73,13 @@ pub fn product<T: Real>(a: MatrixView<'_, T>, b: MatrixView<'_, T>) -> Result<Ma
     Ok(dst)
 }
 
-/// The Gram matrix `x'x`. One triangle is computed, and mirrored.
-pub fn gram(x: MatrixView<'_>) -> Matrix {
-    use faer::linalg::matmul::triangular::{BlockStructure, matmul};
-    let n = x.n_cols();
-    let mut dst = Matrix::zeros(n, n);
-    let full = BlockStructure::Rectangular;
-    let (lower, replace) = (BlockStructure::TriangularLower, faer::Accum::Replace);
-    matmul(
-        dst.view_mut().faer(),
-        lower,
-        replace,
-        x.t().faer(),
-        full,
-        x.faer(),
-        full,
-        1.0,
-        faer::Par::Seq,
-    );
-    mirror_lower(&mut dst);
-    dst
-}
-
-/// Copies the lower triangle of a square matrix over the upper one.
-pub(crate) fn mirror_lower(matrix: &mut Matrix) {
-    const BAND: usize = 16;
-    let n = matrix.n_rows();
-    let data = matrix.as_mut_slice();
-    for start in (0..n).step_by(BAND) {
-        for j in 0..n.min(start + BAND) {
-            for i in start.max(j + 1)..n.min(start + BAND) {
-                data[j * n + i] = data[i * n + j];
-            }
-        }
-    }
+/// Adds `a b` to `dst`, on the calling thread. The factors may be `f32`.
+pub fn add_product<T: Real>(
+    dst: MatrixViewMut<'_>,
+    a: MatrixView<'_, T>,
+    b: MatrixView<'_, T>,
+) -> Result<()> {
+    check_shapes(&dst, a, b)?;
+    T::add_into(dst, a, b, false);
+    Ok(())
 }

@@ -1,6 +1,7 @@
 use std::fmt::Debug;
 use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Sub, SubAssign};
 
+use crate::kernels::Product;
 use crate::{MatrixView, MatrixViewMut, Store};
 
 /// An element type of a matrix: `f64` or `f32`. The trait is sealed.
@@ -43,6 +44,13 @@ pub(crate) mod sealed {
             a: MatrixView<'_, Self>,
             b: MatrixView<'_, Self>,
         );
+        /// `dst += a b`; if `lower`, at least on and below the diagonal.
+        fn add_into(
+            dst: MatrixViewMut<'_>,
+            a: MatrixView<'_, Self>,
+            b: MatrixView<'_, Self>,
+            lower: bool,
+        );
     }
 }
 
@@ -68,19 +76,30 @@ macro_rules! real {
                 a: MatrixView<'_, Self>,
                 b: MatrixView<'_, Self>,
             ) {
-                let (accum, alpha) = match store {
-                    Store::Replace => (faer::Accum::Replace, 1.0),
-                    Store::Add => (faer::Accum::Add, 1.0),
-                    Store::Subtract => (faer::Accum::Add, -1.0),
-                };
-                faer::linalg::matmul::matmul(
-                    dst.faer().transpose_mut(),
-                    accum,
-                    b.t().faer(),
-                    a.t().faer(),
-                    alpha,
-                    faer::Par::Seq,
-                );
+                Product {
+                    dst,
+                    store,
+                    a,
+                    b,
+                    lower: false,
+                }
+                .run();
+            }
+
+            fn add_into(
+                dst: MatrixViewMut<'_>,
+                a: MatrixView<'_, Self>,
+                b: MatrixView<'_, Self>,
+                lower: bool,
+            ) {
+                Product {
+                    dst,
+                    store: Store::Add,
+                    a,
+                    b,
+                    lower,
+                }
+                .run();
             }
         }
     };

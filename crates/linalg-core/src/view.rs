@@ -40,6 +40,16 @@ impl<'a, T> MatrixView<'a, T> {
         }
     }
 
+    /// `N` rows from `start`, of a matrix whose rows are slices.
+    #[inline(always)]
+    pub(crate) fn lines<const N: usize>(self, start: usize) -> [&'a [T]; N] {
+        let mut lines = [&[][..]; N];
+        for (i, line) in lines.iter_mut().enumerate() {
+            *line = &self.data[(start + i) * self.row_stride..][..self.cols];
+        }
+        lines
+    }
+
     pub(crate) fn faer(self) -> faer::MatRef<'a, T> {
         let Self {
             data,
@@ -179,32 +189,38 @@ impl<'a, T: Real> MatrixView<'a, T> {
         copy
     }
 
+    /// The row and column of the first entry, row after row, for which `test` holds.
+    #[inline]
+    pub fn position(self, test: impl Fn(T) -> bool) -> Option<(usize, usize)> {
+        let lines = if self.col_stride == 1 { self } else { self.t() };
+        // No early exit inside a slice, so that the scan vectorises.
+        let any = |slice: &[T]| {
+            pulp::Arch::new().dispatch(
+                #[inline(always)]
+                || slice.iter().fold(0, |found, &v| found + u64::from(test(v))) > 0,
+            )
+        };
+        let found = if self.data.len() == self.rows * self.cols {
+            any(self.data)
+        } else {
+            (0..lines.rows).any(|i| any(lines.lines::<1>(i)[0]))
+        };
+        if !found {
+            return None;
+        }
+        (0..self.rows).find_map(|row| Some((row, self.row(row).position(&test)?)))
+    }
+
     /// Reports the first NaN or infinity, calling the matrix `what`.
     pub fn check_finite(self, what: &'static str) -> Result<()> {
-        let lines = if self.col_stride == 1 { self } else { self.t() };
-        // No early exit inside a line, so that the scan vectorises.
-        let clean = |line: &[T]| {
-            line.iter()
-                .fold(true, |clean, v| clean & v.to_f64().is_finite())
-        };
-        if self.data.is_empty() || (0..lines.rows).all(|i| lines.row_slice(i).is_some_and(clean)) {
+        let Some((row, col)) = self.position(|v| !v.to_f64().is_finite()) else {
             return Ok(());
-        }
-        (0..self.rows).try_for_each(|row| {
-            match self
-                .row(row)
-                .map(T::to_f64)
-                .enumerate()
-                .find(|(_, v)| !v.is_finite())
-            {
-                Some((col, value)) => Err(Error::NonFinite {
-                    what,
-                    row,
-                    col,
-                    value,
-                }),
-                None => Ok(()),
-            }
+        };
+        Err(Error::NonFinite {
+            what,
+            row,
+            col,
+            value: self[(row, col)].to_f64(),
         })
     }
 }
@@ -366,25 +382,45 @@ impl<'a, T: Real> MatrixViewMut<'a, T> {
     }
 
     pub(crate) fn assign<U: Real>(&mut self, source: MatrixView<'_, U>) {
-        // Transposing a band at a time keeps the source's cache lines in use.
-        let band = if source.col_stride == 1 {
-            self.cols.max(1)
-        } else {
-            16
-        };
-        for start in (0..self.cols).step_by(band) {
-            let cols = start..(start + band).min(self.cols);
-            let from = source.cols(cols.clone());
+        if self.rows == 0 || self.cols == 0 {
+            return;
+        }
+        let convert = |v: &U| T::from_f64(v.to_f64());
+        if source.col_stride == 1 {
             for i in 0..self.rows {
-                let to = self.row_mut(i)[cols.clone()].iter_mut();
-                match from.row_slice(i) {
-                    Some(row) => to
-                        .zip(row)
-                        .for_each(|(to, v)| *to = T::from_f64(v.to_f64())),
-                    None => to
-                        .zip(from.row(i))
-                        .for_each(|(to, v)| *to = T::from_f64(v.to_f64())),
+                let [row] = source.lines(i);
+                self.row_mut(i)
+                    .iter_mut()
+                    .zip(row)
+                    .for_each(|(to, v)| *to = convert(v));
+            }
+            return;
+        }
+        // Transposing four columns of a band of rows at a time keeps both sides in cache.
+        const BAND: usize = 64;
+        let (stride, whole) = (self.stride, self.cols / 4 * 4);
+        for top in (0..self.rows).step_by(BAND) {
+            let (from, to) = (
+                source.rows(top..self.rows.min(top + BAND)).t(),
+                &mut self.data[top * stride..],
+            );
+            for j in (0..whole).step_by(4) {
+                let [a, b, c, d] = from.lines(j);
+                for i in 0..a.len() {
+                    to[i * stride + j..][..4].copy_from_slice(&[
+                        convert(&a[i]),
+                        convert(&b[i]),
+                        convert(&c[i]),
+                        convert(&d[i]),
+                    ]);
                 }
+            }
+            for j in whole..self.cols {
+                let [column] = from.lines(j);
+                column
+                    .iter()
+                    .enumerate()
+                    .for_each(|(i, v)| to[i * stride + j] = convert(v));
             }
         }
     }

@@ -1,4 +1,4 @@
-use crate::products::mirror_lower;
+use crate::gram::mirror_lower;
 use crate::{Cholesky, Error, Matrix, MatrixView, Result, Store, axpy, dot, par_gemm, product};
 
 /// Solves `(A + mu g g') x = b`, given `x0 = A^-1 b` and `z = A^-1 g` (Sherman-Morrison).

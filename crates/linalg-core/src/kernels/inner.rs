@@ -1,0 +1,111 @@
+//! Products as inner products of the rows of `a` with the columns of `b`, with no packing.
+
+use pulp::Simd;
+
+use super::lanes::Lanes;
+use super::{Product, write};
+use crate::Real;
+
+#[inline(always)]
+pub(super) fn multiply<T: Lanes, U: Real, S: Simd>(simd: S, mut product: Product<'_, T, U>) {
+    let (m, n) = (product.dst.n_rows(), product.dst.n_cols());
+    // The long side goes outermost, so that it is read from memory once.
+    let transposed = n > m;
+    let (long, whole) = (m.max(n), m.max(n) / 4 * 4);
+    for start in (0..whole).step_by(4) {
+        band::<T, U, S, 4>(simd, &mut product, transposed, start);
+    }
+    for start in whole..long {
+        band::<T, U, S, 1>(simd, &mut product, transposed, start);
+    }
+}
+
+/// `LONG` lines of the long side against all of the short side.
+#[inline(always)]
+fn band<T: Lanes, U: Real, S: Simd, const LONG: usize>(
+    simd: S,
+    product: &mut Product<'_, T, U>,
+    transposed: bool,
+    start: usize,
+) {
+    let (long, short) = if transposed {
+        (product.b.t(), product.a)
+    } else {
+        (product.a, product.b.t())
+    };
+    let long = long.lines::<LONG>(start);
+    for first in (0..short.n_rows()).step_by(3) {
+        macro_rules! tile {
+            ($count:literal) => {{
+                let sums = dots::<T, S, $count, LONG>(simd, short.lines(first), long);
+                for (s, sums) in sums.iter().enumerate() {
+                    let dst = &mut product.dst;
+                    if transposed {
+                        write(
+                            &mut dst.data[(first + s) * dst.stride + start..][..LONG],
+                            product.store,
+                            sums,
+                        );
+                    } else {
+                        for (l, sum) in sums.iter().enumerate() {
+                            write(
+                                &mut dst.data[(start + l) * dst.stride + first + s..][..1],
+                                product.store,
+                                &[*sum],
+                            );
+                        }
+                    }
+                }
+            }};
+        }
+        match short.n_rows() - first {
+            1 => tile!(1),
+            2 => tile!(2),
+            _ => tile!(3),
+        }
+    }
+}
+
+/// The inner product of each of `a` with each of `b`. All have the same length.
+#[inline(always)]
+#[expect(
+    clippy::needless_range_loop,
+    reason = "constant bounds keep the sums in registers"
+)]
+fn dots<T: Lanes, S: Simd, const A: usize, const B: usize>(
+    simd: S,
+    a: [&[T]; A],
+    b: [&[T]; B],
+) -> [[T; B]; A] {
+    let (len, width) = (a[0].len(), T::width::<S>());
+    let steps = len / width;
+    let (mut a_vectors, mut b_vectors) = ([&[][..]; A], [&[][..]; B]);
+    for i in 0..A {
+        a_vectors[i] = &bytemuck::cast_slice::<T, T::Vector<S>>(&a[i][..steps * width])[..steps];
+    }
+    for j in 0..B {
+        b_vectors[j] = &bytemuck::cast_slice::<T, T::Vector<S>>(&b[j][..steps * width])[..steps];
+    }
+    let mut partial = [[T::splat(simd, T::ZERO); B]; A];
+    for p in 0..steps {
+        for j in 0..B {
+            for i in 0..A {
+                partial[i][j] = T::mul_add(simd, a_vectors[i][p], b_vectors[j][p], partial[i][j]);
+            }
+        }
+    }
+    let mut sums = [[T::ZERO; B]; A];
+    for i in 0..A {
+        for j in 0..B {
+            sums[i][j] = T::sum(simd, partial[i][j]);
+        }
+    }
+    for p in steps * width..len {
+        for i in 0..A {
+            for j in 0..B {
+                sums[i][j] += a[i][p] * b[j][p];
+            }
+        }
+    }
+    sums
+}

@@ -1,0 +1,101 @@
+//! The matrix product kernels.
+//!
+//! Training is almost all Gram matrices and products with a few rows. These kernels match faer's
+//! general product, are faster than it on those two, and can sum `f32` products in `f64`. They are
+//! safe code over pulp's runtime dispatch.
+//!
+//! Each entry of a result is summed in an order that depends only on the shapes and the CPU.
+
+mod few_rows;
+mod inner;
+pub(crate) mod lanes;
+mod outer;
+
+use pulp::{Arch, Simd, WithSimd};
+
+use crate::{MatrixView, MatrixViewMut, Real, Store};
+use lanes::Lanes;
+
+/// The width of a block of the right factor that stays in the second-level cache.
+pub(crate) const BLOCK_COLS: usize = 128;
+
+/// One product `a b`, stored in a destination of the same or a wider type.
+pub(crate) struct Product<'a, T, U> {
+    pub dst: MatrixViewMut<'a, U>,
+    pub store: Store,
+    pub a: MatrixView<'a, T>,
+    pub b: MatrixView<'a, T>,
+    /// Entries above the diagonal may be left out.
+    pub lower: bool,
+}
+
+impl<T: Lanes, U: Real> Product<'_, T, U> {
+    pub(crate) fn run(mut self) {
+        if self.a.n_cols() == 0 && self.store == Store::Replace {
+            (0..self.dst.n_rows()).for_each(|i| self.dst.row_mut(i).fill(U::ZERO));
+        } else if self.a.n_cols() > 0 && self.dst.n_rows() > 0 && self.dst.n_cols() > 0 {
+            Arch::new().dispatch(self);
+        }
+    }
+}
+
+impl<T: Lanes, U: Real> WithSimd for Product<'_, T, U> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let (m, n) = (self.dst.n_rows(), self.dst.n_cols());
+        let adjacent = self.a.row_slice(0).is_some() && self.b.t().row_slice(0).is_some();
+        // Packing a transposed factor pays only if it is then used many times.
+        if adjacent && (n <= 4 || (m.min(n) <= 32 && self.a.n_cols() >= 64)) {
+            inner::multiply(simd, self);
+        } else if m <= 4 && self.b.col_stride == 1 && n >= 4 * T::width::<S>() {
+            few_rows::multiply(simd, self);
+        } else {
+            outer::multiply(simd, self);
+        }
+    }
+}
+
+/// `sums += factor * b`.
+#[inline(always)]
+fn add_scaled<T: Lanes, S: Simd, const N: usize>(
+    simd: S,
+    sums: &mut [T::Vector<S>; N],
+    factor: T,
+    b: [T::Vector<S>; N],
+) {
+    let factor = T::splat(simd, factor);
+    for j in 0..N {
+        sums[j] = T::mul_add(simd, factor, b[j], sums[j]);
+    }
+}
+
+/// Writes the first of the finished `sums` over all of `dst`.
+#[inline(always)]
+fn write<T: Real, U: Real>(dst: &mut [U], store: Store, sums: &[T]) {
+    match store {
+        Store::Replace => combine(dst, sums, |_, sum| sum),
+        Store::Add => combine(dst, sums, |old, sum| old + sum),
+        Store::Subtract => combine(dst, sums, |old, sum| old - sum),
+    }
+}
+
+#[inline(always)]
+fn combine<T: Real, U: Real>(dst: &mut [U], sums: &[T], op: impl Fn(U, U) -> U) {
+    let (sums, last_sums) = sums[..dst.len()].as_chunks::<4>();
+    let (dst, last_dst) = dst.as_chunks_mut::<4>();
+    // Reading four before writing any is what lets the compiler use one vector for them.
+    for (dst, &sums) in dst.iter_mut().zip(sums) {
+        let (old, sum) = (*dst, |i: usize| U::from_f64(sums[i].to_f64()));
+        *dst = [
+            op(old[0], sum(0)),
+            op(old[1], sum(1)),
+            op(old[2], sum(2)),
+            op(old[3], sum(3)),
+        ];
+    }
+    for (dst, sum) in last_dst.iter_mut().zip(last_sums) {
+        *dst = op(*dst, U::from_f64(sum.to_f64()));
+    }
+}
