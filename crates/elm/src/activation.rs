@@ -1,0 +1,200 @@
+//! Activations as branch-free polynomials, which compile to vector code for the CPU at hand.
+
+use std::f64::consts::{FRAC_1_PI, LN_2, LOG2_E, PI};
+use std::fmt;
+use std::str::FromStr;
+
+use pulp::{Arch, Simd, WithSimd};
+
+use crate::Error;
+use crate::float::Float;
+
+/// The function that a neuron applies to `z = w'x + b`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
+#[non_exhaustive]
+pub enum Activation {
+    /// `1 / (1 + exp(-z))`
+    #[default]
+    Sigmoid,
+    /// `tanh(z)`
+    Tanh,
+    /// `max(z, 0)`
+    Relu,
+    /// `sin(z)`
+    Sine,
+    /// `exp(-z^2)`
+    Gaussian,
+}
+
+impl fmt::Display for Activation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Sigmoid => "sigmoid",
+            Self::Tanh => "tanh",
+            Self::Relu => "relu",
+            Self::Sine => "sine",
+            Self::Gaussian => "gaussian",
+        })
+    }
+}
+
+impl FromStr for Activation {
+    type Err = Error;
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let all = [
+            Self::Sigmoid,
+            Self::Tanh,
+            Self::Relu,
+            Self::Sine,
+            Self::Gaussian,
+        ];
+        let choices = "sigmoid, tanh, relu, sine, gaussian";
+        let found = all.into_iter().find(|a| a.to_string() == name);
+        found.ok_or_else(|| Error::Name {
+            what: "activation",
+            name: name.into(),
+            choices,
+        })
+    }
+}
+
+impl Activation {
+    /// Replaces each `z` with its activation.
+    pub(crate) fn apply<T: Float>(self, values: &mut [T]) {
+        Arch::new().dispatch(Apply(self, values));
+    }
+}
+
+struct Apply<'a, T>(Activation, &'a mut [T]);
+
+impl<T: Float> WithSimd for Apply<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        let Self(activation, values) = self;
+        let two = T::from_f64(2.0);
+        macro_rules! each {
+            (|$z:ident| $value:expr) => {
+                for slot in values {
+                    let $z = *slot;
+                    *slot = $value;
+                }
+            };
+        }
+        match activation {
+            Activation::Sigmoid => each!(|z| T::ONE / (T::ONE + exp::<T, S>(-z))),
+            Activation::Tanh => each!(|z| two / (T::ONE + exp::<T, S>(-two * z)) - T::ONE),
+            Activation::Relu => each!(|z| if z > T::ZERO { z } else { T::ZERO }),
+            Activation::Sine => each!(|z| sin::<T, S>(z)),
+            Activation::Gaussian => each!(|z| exp::<T, S>(-z * z)),
+        }
+    }
+}
+
+/// `1 / n!`
+const TAYLOR: [f64; 22] = {
+    let mut terms = [1.0; 22];
+    let mut n = 1;
+    while n < terms.len() {
+        terms[n] = terms[n - 1] / n as f64;
+        n += 1;
+    }
+    terms
+};
+
+/// `a b + c`. Without vector units a fused multiply-add would be a slow library call.
+#[inline(always)]
+fn mul_add<T: Float, S: Simd>(a: T, b: T, c: T) -> T {
+    if S::IS_SCALAR {
+        a * b + c
+    } else {
+        a.fused(b, c)
+    }
+}
+
+#[inline(always)]
+fn clamp<T: Float>(z: T, limit: f64) -> T {
+    let limit = T::from_f64(limit);
+    let z = if z < limit { z } else { limit };
+    if z > -limit { z } else { -limit }
+}
+
+/// `exp(z) = 2^n exp(r)`, with `|r| <= ln(2) / 2`.
+#[inline(always)]
+pub(crate) fn exp<T: Float, S: Simd>(z: T) -> T {
+    let z = clamp(z, T::EXP_LIMIT);
+    let rounded = mul_add::<T, S>(z, T::from_f64(LOG2_E), T::ROUNDER);
+    let r = mul_add::<T, S>(rounded - T::ROUNDER, T::from_f64(-LN_2), z);
+    let mut sum = T::from_f64(TAYLOR[T::TERMS.0 - 1]);
+    for n in (0..T::TERMS.0 - 1).rev() {
+        sum = mul_add::<T, S>(sum, r, T::from_f64(TAYLOR[n]));
+    }
+    sum * rounded.power_of_two()
+}
+
+/// `sin(z) = (-1)^n sin(r)`, with `|r| <= pi / 2`. The error is that of rounding `z` itself.
+#[inline(always)]
+fn sin<T: Float, S: Simd>(z: T) -> T {
+    let rounded = mul_add::<T, S>(z, T::from_f64(FRAC_1_PI), T::ROUNDER);
+    let r = clamp(
+        mul_add::<T, S>(rounded - T::ROUNDER, T::from_f64(-PI), z),
+        2.0,
+    );
+    let mut sum = T::from_f64(TAYLOR[2 * T::TERMS.1 - 1]);
+    for n in (0..T::TERMS.1 - 1).rev() {
+        sum = mul_add::<T, S>(sum, -r * r, T::from_f64(TAYLOR[2 * n + 1]));
+    }
+    (sum * r).negate_if_odd(rounded)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn plain(activation: Activation, z: f64) -> f64 {
+        match activation {
+            Activation::Sigmoid => 1.0 / (1.0 + (-z).exp()),
+            Activation::Tanh => z.tanh(),
+            Activation::Relu => z.max(0.0),
+            Activation::Sine => z.sin(),
+            Activation::Gaussian => (-z * z).exp(),
+        }
+    }
+
+    fn check<T: Float>(epsilon: f64) {
+        let grid = (-4000..=4000)
+            .map(|i| f64::from(i) / 97.0)
+            .chain([-1e9, -800.0, 800.0, 1e9]);
+        let inputs: Vec<T> = grid.map(T::from_f64).collect();
+        for name in ["sigmoid", "tanh", "relu", "sine", "gaussian"] {
+            let activation: Activation = name.parse().unwrap();
+            let (mut vector, mut scalar) = (inputs.clone(), inputs.clone());
+            activation.apply(&mut vector);
+            Apply(activation, &mut scalar).with_simd(pulp::Scalar::new());
+            for (z, got) in inputs.iter().zip(vector).chain(inputs.iter().zip(scalar)) {
+                let (z, got) = (z.to_f64(), got.to_f64());
+                let slack = if activation == Activation::Sine {
+                    1.0 + z.abs()
+                } else {
+                    1.0
+                };
+                assert!(
+                    (got - plain(activation, z)).abs() <= 4.0 * epsilon * slack,
+                    "{name}({z}) = {got}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn polynomials_match_the_standard_library() {
+        check::<f64>(f64::EPSILON);
+        check::<f32>(f32::EPSILON.into());
+    }
+}

@@ -1,0 +1,130 @@
+use std::fmt;
+use std::str::FromStr;
+use std::sync::OnceLock;
+
+use linalg_core::{Matrix, Real};
+
+use crate::Error;
+
+/// The arithmetic that training uses. Prediction is always in `f64`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
+#[non_exhaustive]
+pub enum Precision {
+    /// `f64` throughout.
+    #[default]
+    F64,
+    /// `f32` for hidden outputs and their products, `f64` for sums and solves: about twice as fast.
+    Mixed,
+}
+
+impl fmt::Display for Precision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::F64 => "f64",
+            Self::Mixed => "mixed",
+        })
+    }
+}
+
+impl FromStr for Precision {
+    type Err = Error;
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let found = [Self::F64, Self::Mixed]
+            .into_iter()
+            .find(|p| p.to_string() == name);
+        found.ok_or_else(|| Error::Name {
+            what: "precision",
+            name: name.into(),
+            choices: "f64, mixed",
+        })
+    }
+}
+
+/// What the kernels of this crate need of `f32` and `f64`.
+pub(crate) trait Float: Real {
+    /// Magnitudes up to this can be squared and summed.
+    const LIMIT: f64;
+    /// `exp` of anything larger in magnitude, or its square, would leave the normal range.
+    const EXP_LIMIT: f64;
+    /// Taylor terms that reach full precision, for `exp` and for `sin` on their reduced ranges.
+    const TERMS: (usize, usize);
+    /// Adding this rounds to a whole number, which is then in the low bits.
+    const ROUNDER: Self;
+
+    fn fused(self, factor: Self, term: Self) -> Self;
+    /// `2^n`, given `n + ROUNDER`.
+    fn power_of_two(self) -> Self;
+    /// `(-1)^n self`, given `n + ROUNDER`.
+    fn negate_if_odd(self, rounded: Self) -> Self;
+    fn of(weights: &Weights) -> &Matrix<Self>;
+}
+
+macro_rules! float {
+    ($t:ty, $limit:expr, $exp_limit:expr, $terms:expr, |$weights:ident| $of:expr) => {
+        impl Float for $t {
+            const LIMIT: f64 = $limit;
+            const EXP_LIMIT: f64 = $exp_limit;
+            const TERMS: (usize, usize) = $terms;
+            const ROUNDER: Self = 1.5 / <$t>::EPSILON;
+
+            #[inline(always)]
+            fn fused(self, factor: Self, term: Self) -> Self {
+                self.mul_add(factor, term)
+            }
+
+            #[inline(always)]
+            fn power_of_two(self) -> Self {
+                Self::from_bits(
+                    (self.to_bits() << (Self::MANTISSA_DIGITS - 1))
+                        .wrapping_add(Self::ONE.to_bits()),
+                )
+            }
+
+            #[inline(always)]
+            fn negate_if_odd(self, rounded: Self) -> Self {
+                Self::from_bits(self.to_bits() ^ (rounded.to_bits() << (8 * size_of::<Self>() - 1)))
+            }
+
+            fn of($weights: &Weights) -> &Matrix<Self> {
+                $of
+            }
+        }
+    };
+}
+float!(f64, 1e100, 300.0, (13, 11), |weights| &weights.exact);
+float!(f32, 1e12, 40.0, (7, 6), |weights| weights
+    .rounded
+    .get_or_init(|| weights.exact.view().convert()));
+
+/// A matrix that makes its `f32` copy when that is first needed.
+#[derive(Clone, Debug)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(transparent)
+)]
+pub(crate) struct Weights {
+    pub exact: Matrix,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    rounded: OnceLock<Matrix<f32>>,
+}
+
+impl From<Matrix> for Weights {
+    fn from(exact: Matrix) -> Self {
+        Self {
+            exact,
+            rounded: OnceLock::new(),
+        }
+    }
+}
+
+impl PartialEq for Weights {
+    fn eq(&self, other: &Self) -> bool {
+        self.exact == other.exact
+    }
+}

@@ -1,0 +1,279 @@
+//! A hidden layer is a list of groups of like neurons.
+//!
+//! Inside the crate a tile of rows is held transposed, with one line for each input or neuron, so
+//! that every kernel runs along the rows and a group's outputs are one slice.
+
+mod projection;
+
+use std::sync::Arc;
+
+use linalg_core::{Matrix, MatrixView, MatrixViewMut};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+
+use crate::error::{check_positive, check_size};
+use crate::float::Float;
+use crate::tiles::{TILE_ROWS, check_magnitude};
+use crate::{Activation, Error, Result, Statistics};
+use projection::Projection;
+
+/// The most inputs times neurons that a layer is drawn with: 8 GB of weights.
+const MOST_WEIGHTS: usize = 1 << 30;
+
+/// Fixed neurons that turn inputs into the features of a linear model. Cloning is cheap.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(try_from = "Stored")
+)]
+pub struct HiddenLayer {
+    n_inputs: usize,
+    groups: Vec<Group>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+struct Group {
+    neurons: Arc<Neurons>,
+    gain: f64,
+}
+
+#[derive(Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
+enum Neurons {
+    Direct,
+    Projection(Projection),
+}
+
+impl Neurons {
+    fn len(&self, n_inputs: usize) -> usize {
+        match self {
+            Self::Direct => n_inputs,
+            Self::Projection(group) => group.len(),
+        }
+    }
+
+    fn validate(&self, n_inputs: usize) -> Result<()> {
+        check_dimensions(n_inputs, self.len(n_inputs))?;
+        match self {
+            Self::Direct => Ok(()),
+            Self::Projection(group) => group.validate(n_inputs),
+        }
+    }
+
+    fn forward<T: Float>(&self, inputs: MatrixView<'_, T>, out: &mut [T]) -> Result<()> {
+        match self {
+            Self::Direct => {
+                Ok(
+                    MatrixViewMut::from_row_major(out, inputs.n_rows(), inputs.n_cols())?
+                        .copy_from(inputs)?,
+                )
+            }
+            Self::Projection(group) => group.forward(inputs, out),
+        }
+    }
+}
+
+fn check_dimensions(n_inputs: usize, neurons: usize) -> Result<()> {
+    Error::check_parameter(
+        "the number of inputs",
+        "at least 1",
+        n_inputs as f64,
+        n_inputs > 0,
+    )?;
+    Error::check_parameter("neurons", "at least 1", neurons as f64, neurons > 0)
+}
+
+fn check_drawable(n_inputs: usize, neurons: usize) -> Result<()> {
+    let weights = n_inputs.saturating_mul(neurons);
+    Error::check_parameter(
+        "inputs times neurons",
+        "at most 2^30",
+        weights as f64,
+        weights <= MOST_WEIGHTS,
+    )
+}
+
+/// Stream `stream` of the generator that `seed` starts.
+fn generator(seed: u64, stream: u64) -> ChaCha8Rng {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    rng.set_stream(stream);
+    rng
+}
+
+impl HiddenLayer {
+    fn of(n_inputs: usize, neurons: Neurons) -> Result<Self> {
+        neurons.validate(n_inputs)?;
+        Ok(Self {
+            n_inputs,
+            groups: vec![Group {
+                neurons: Arc::new(neurons),
+                gain: 1.0,
+            }],
+        })
+    }
+
+    /// The classic layer: weights uniform on (-1, 1) and biases uniform on (0, 1).
+    ///
+    /// Different streams of one seed are independent: an ensemble gives each learner its own.
+    pub fn random(
+        n_inputs: usize,
+        neurons: usize,
+        activation: Activation,
+        seed: u64,
+        stream: u64,
+    ) -> Result<Self> {
+        check_drawable(n_inputs, neurons)?;
+        check_dimensions(n_inputs, neurons)?;
+        let mut rng = generator(seed, stream);
+        let weights = Matrix::from_fn(neurons, n_inputs, |_, _| rng.random_range(-1.0..1.0));
+        Self::from_weights(
+            weights,
+            (0..neurons).map(|_| rng.random()).collect(),
+            activation,
+        )
+    }
+
+    /// The caller's own neurons: one row of `weights` and one bias for each.
+    pub fn from_weights(weights: Matrix, biases: Vec<f64>, activation: Activation) -> Result<Self> {
+        Self::of(
+            weights.n_cols(),
+            Neurons::Projection(Projection::new(weights, biases, activation)),
+        )
+    }
+
+    /// Direct links: neurons that pass the inputs through.
+    pub fn direct(n_inputs: usize) -> Result<Self> {
+        Self::of(n_inputs, Neurons::Direct)
+    }
+
+    /// Layers side by side, on the same inputs.
+    pub fn join(layers: &[Self]) -> Result<Self> {
+        Error::check_parameter(
+            "the number of layers",
+            "at least 1",
+            0.0,
+            !layers.is_empty(),
+        )?;
+        let n_inputs = layers[0].n_inputs;
+        layers
+            .iter()
+            .try_for_each(|layer| check_size("inputs of a layer", n_inputs, layer.n_inputs))?;
+        Ok(Self {
+            n_inputs,
+            groups: layers
+                .iter()
+                .flat_map(|layer| layer.groups.clone())
+                .collect(),
+        })
+    }
+
+    /// The same neurons with their outputs multiplied by `gain`, which for them is the same as
+    /// multiplying `C` by its square.
+    pub fn scaled(&self, gain: f64) -> Result<Self> {
+        let mut scaled = self.clone();
+        for group in &mut scaled.groups {
+            group.gain *= gain;
+            check_positive("a layer's gain", group.gain)?;
+        }
+        Ok(scaled)
+    }
+
+    /// The number of inputs.
+    pub fn n_inputs(&self) -> usize {
+        self.n_inputs
+    }
+
+    /// The number of neurons, direct links included.
+    pub fn n_neurons(&self) -> usize {
+        self.groups.iter().fold(0, |sum, group| {
+            group.neurons.len(self.n_inputs).saturating_add(sum)
+        })
+    }
+
+    /// Empty statistics of this layer, for `n_outputs` targets.
+    pub fn statistics(&self, n_outputs: usize) -> Result<Statistics> {
+        Statistics::new(self.clone(), n_outputs)
+    }
+
+    /// The hidden outputs: a row for each row of `x`, and a column for each neuron.
+    pub fn transform<'a>(&self, x: impl Into<MatrixView<'a>>) -> Result<Matrix> {
+        self.map_tiles(x.into(), self.n_neurons(), TILE_ROWS, |hidden, mut out| {
+            Ok(out.copy_from(hidden.t())?)
+        })
+    }
+
+    pub(crate) fn check_inputs(&self, x: MatrixView<'_>) -> Result<()> {
+        check_size("columns of x", self.n_inputs, x.n_cols())?;
+        x.check_finite("x")?;
+        check_magnitude::<f64>("x", x)
+    }
+
+    /// Fills a matrix of `width` columns in parallel, from the hidden outputs of each tile of `x`.
+    pub(crate) fn map_tiles(
+        &self,
+        x: MatrixView<'_>,
+        width: usize,
+        tile_rows: usize,
+        finish: impl Fn(MatrixView<'_>, MatrixViewMut<'_>) -> Result<()> + Sync,
+    ) -> Result<Matrix> {
+        self.check_inputs(x)?;
+        let mut result = Matrix::zeros(x.n_rows(), width);
+        let tiles = result
+            .as_mut_slice()
+            .par_chunks_mut(tile_rows * width)
+            .enumerate();
+        tiles.try_for_each_init(Vec::new, |hidden, (tile, out)| {
+            let (start, rows) = (tile * tile_rows, out.len() / width);
+            hidden.resize(self.n_neurons() * rows, 0.0);
+            self.forward(x.rows(start..start + rows).t().to_matrix().view(), hidden)?;
+            finish(
+                MatrixView::from_row_major(hidden, self.n_neurons(), rows)?,
+                MatrixViewMut::from_row_major(out, rows, width)?,
+            )
+        })?;
+        Ok(result)
+    }
+
+    /// Writes a line of outputs for each neuron, from a row-major line for each input.
+    pub(crate) fn forward<T: Float>(
+        &self,
+        inputs: MatrixView<'_, T>,
+        mut out: &mut [T],
+    ) -> Result<()> {
+        for Group { neurons, gain } in &self.groups {
+            let lines;
+            (lines, out) = out.split_at_mut(neurons.len(self.n_inputs) * inputs.n_cols());
+            neurons.forward(inputs, lines)?;
+            if *gain != 1.0 {
+                lines.iter_mut().for_each(|h| *h *= T::from_f64(*gain));
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(feature = "serde")]
+#[derive(serde::Deserialize)]
+struct Stored {
+    n_inputs: usize,
+    groups: Vec<Group>,
+}
+
+#[cfg(feature = "serde")]
+impl TryFrom<Stored> for HiddenLayer {
+    type Error = Error;
+    fn try_from(Stored { n_inputs, groups }: Stored) -> Result<Self> {
+        check_dimensions(n_inputs, groups.len())?;
+        groups
+            .iter()
+            .try_for_each(|group| group.neurons.validate(n_inputs))?;
+        Self { n_inputs, groups }.scaled(1.0)
+    }
+}

@@ -1,0 +1,72 @@
+use linalg_core::{Matrix, MatrixView, MatrixViewMut, Store, gemm};
+
+use crate::error::check_size;
+use crate::float::{Float, Weights};
+use crate::{Activation, Result};
+
+/// Neurons `g(w'x + b)`.
+#[derive(Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Projection {
+    /// One row for each neuron.
+    weights: Weights,
+    biases: Vec<f64>,
+    activation: Activation,
+}
+
+impl Projection {
+    pub(super) fn new(weights: Matrix, biases: Vec<f64>, activation: Activation) -> Self {
+        Self {
+            weights: weights.into(),
+            biases,
+            activation,
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.weights.exact.n_rows()
+    }
+
+    pub(super) fn validate(&self, n_inputs: usize) -> Result<()> {
+        check_size(
+            "columns of the hidden weights",
+            n_inputs,
+            self.weights.exact.n_cols(),
+        )?;
+        check_size("number of biases", self.len(), self.biases.len())?;
+        self.weights
+            .exact
+            .view()
+            .check_finite("the hidden weights")?;
+        Ok(MatrixView::from_col(&self.biases).check_finite("the biases")?)
+    }
+
+    pub(super) fn forward<T: Float>(&self, inputs: MatrixView<'_, T>, out: &mut [T]) -> Result<()> {
+        project(&self.weights, &self.biases, inputs, out, |lines| {
+            self.activation.apply(lines)
+        })
+    }
+}
+
+/// Writes `W inputs + biases`, and calls `finish` on each band of lines while it is in cache.
+pub(super) fn project<T: Float>(
+    weights: &Weights,
+    biases: &[f64],
+    inputs: MatrixView<'_, T>,
+    out: &mut [T],
+    finish: impl Fn(&mut [T]),
+) -> Result<()> {
+    let rows = inputs.n_cols();
+    // Each band packs the inputs anew, so many inputs call for tall bands.
+    let band = (8192 / rows).max(4 * inputs.n_rows()).next_multiple_of(12);
+    for (index, lines) in out.chunks_mut(band * rows).enumerate() {
+        let neurons = index * band..index * band + lines.len() / rows;
+        for (line, &bias) in lines.chunks_exact_mut(rows).zip(&biases[neurons.clone()]) {
+            line.fill(T::from_f64(bias));
+        }
+        let dst = MatrixViewMut::from_row_major(lines, neurons.len(), rows)?;
+        gemm(dst, Store::Add, T::of(weights).view().rows(neurons), inputs)?;
+        finish(lines);
+    }
+    Ok(())
+}
