@@ -1,0 +1,334 @@
+use std::fmt;
+use std::ops::Range;
+
+use elm::{HiddenOutputs, NormalEquations};
+use linalg_core::{Error as Shapes, SourceError, dot};
+use rayon::prelude::*;
+
+use crate::map::{Learner, Map, Point};
+use crate::way::Scatter;
+use crate::{
+    Elm, Error, Fit, HiddenLayer, Matrix, MatrixView, Ncelm, NcelmParams, Observer, Penalty,
+    Precision, Report, Result, RowSource, Solver, Statistics, Way, solver,
+};
+
+/// Arithmetic between two reports of progress while the learners are built.
+const PROGRESS_FLOPS: usize = 1 << 35;
+
+/// Learners that are built and factored, ready to be solved at one penalty after another.
+///
+/// Each solve after the first starts from the last one's result, so a rising sequence of penalties
+/// is the warm-started path of the paper's Section 4.1.
+pub struct Problem<'a> {
+    pub(crate) map: Map<'a>,
+    pub(crate) params: NcelmParams,
+    /// `|F0_j|^2` of the plain average.
+    pub(crate) plain_squares: Vec<f64>,
+    pub(crate) point: Point,
+    /// Each output's coupling at `point`.
+    couplings: Vec<f64>,
+}
+
+impl fmt::Debug for Problem<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Problem")
+            .field("params", &self.params)
+            .finish_non_exhaustive()
+    }
+}
+
+fn ranges(layers: &[HiddenLayer]) -> Vec<Range<usize>> {
+    layers
+        .iter()
+        .scan(0, |end, layer| {
+            Some(std::mem::replace(end, *end + layer.n_neurons())..*end)
+        })
+        .collect()
+}
+
+fn own_equations(statistics: Vec<Statistics>, intercept: bool) -> Result<Vec<NormalEquations>> {
+    statistics
+        .into_par_iter()
+        .map(|statistics| statistics.equations(intercept))
+        .collect()
+}
+
+impl<'a> Problem<'a> {
+    /// Builds the learners from `source`, in parallel.
+    pub fn new(
+        params: &NcelmParams,
+        source: &'a mut dyn RowSource,
+        observer: &dyn Observer,
+    ) -> Result<Self> {
+        let layers = params.draw(source.n_inputs())?;
+        let way = params
+            .way
+            .unwrap_or_else(|| Way::choose(params, &layers, source));
+        let (outputs, precision) = (source.n_outputs(), params.precision);
+        let empty = |layer: &HiddenLayer| Ok(layer.statistics(outputs)?.precision(precision));
+        let in_f64 = |source| {
+            Self::new(
+                &params
+                    .clone()
+                    .layers(layers.clone())
+                    .precision(Precision::F64),
+                source,
+                observer,
+            )
+        };
+
+        if way == Way::CrossGram {
+            let mut statistics = empty(&HiddenLayer::join(&layers)?)?;
+            statistics.update_from(source, observer)?;
+            let equations = statistics.equations(params.intercept)?;
+            drop(statistics);
+            return if equations.is_precise_for(params.c) {
+                Self::joint(params, &layers, equations)
+            } else {
+                in_f64(source)
+            };
+        }
+
+        let mut statistics = layers.iter().map(empty).collect::<Result<Vec<_>>>()?;
+        let (mut kept, mut done, total) = (Vec::new(), 0, source.n_rows());
+        let row_flops: usize = layers
+            .iter()
+            .map(|layer| layer.n_neurons() * (layer.n_neurons() + 2 * layer.n_inputs()))
+            .sum();
+        source.try_for_each(|block| {
+            block
+                .chunks((PROGRESS_FLOPS / row_flops).max(1).next_multiple_of(4096))
+                .try_for_each(|rows| {
+                    Error::check_progress(observer, "training", done, total)?;
+                    done += rows.n_rows();
+                    if way == Way::KeepHidden {
+                        HiddenOutputs::keep(&mut statistics, rows).map(|outputs| kept.push(outputs))
+                    } else {
+                        statistics
+                            .par_iter_mut()
+                            .try_for_each(|statistics| statistics.update(rows))
+                    }
+                })
+        })?;
+        let equations = own_equations(statistics, params.intercept)?;
+        if !equations
+            .iter()
+            .all(|equations| equations.is_precise_for(params.c))
+        {
+            drop((equations, kept));
+            return in_f64(source);
+        }
+        let scatter = if way == Way::KeepHidden {
+            Scatter::Kept(kept)
+        } else {
+            Scatter::ReadAgain(source, precision)
+        };
+        Self::separate(params, &layers, equations, scatter)
+    }
+
+    /// Builds the learners from the statistics of all their layers [joined](HiddenLayer::join),
+    /// which may have been updated and merged. `params` must give those layers.
+    pub fn from_statistics(params: &NcelmParams, statistics: &Statistics) -> Result<Self> {
+        let layers = params.draw(statistics.layer().n_inputs())?;
+        if HiddenLayer::join(&layers)? != *statistics.layer() {
+            return Err(Error::DifferentLayers);
+        }
+        Self::joint(params, &layers, statistics.equations(params.intercept)?)
+    }
+
+    /// Builds one learner from each of `statistics`, for rows that lie on other machines.
+    ///
+    /// Each iteration calls `scatter(centre, weights)`, which must return the sum over all rows of
+    /// [`HiddenLayer::scatter`] for the joined layers.
+    pub fn from_shards(
+        params: &NcelmParams,
+        statistics: Vec<Statistics>,
+        scatter: impl FnMut(&[f64], MatrixView<'_>) -> Result<Matrix, SourceError> + 'a,
+    ) -> Result<Self> {
+        let layers = params
+            .clone()
+            .layers(statistics.iter().map(|s| s.layer().clone()).collect())
+            .draw(0)?;
+        let outputs = statistics[0].n_outputs();
+        statistics
+            .iter()
+            .try_for_each(|s| Shapes::check_size("outputs of a learner", outputs, s.n_outputs()))?;
+        Self::separate(
+            params,
+            &layers,
+            own_equations(statistics, params.intercept)?,
+            Scatter::Remote(Box::new(scatter)),
+        )
+    }
+
+    fn joint(
+        params: &NcelmParams,
+        layers: &[HiddenLayer],
+        equations: NormalEquations,
+    ) -> Result<Self> {
+        let learner = |neurons: Range<usize>| {
+            Learner::new(&equations, neurons.clone(), neurons.start, params.c)
+        };
+        let map = Map {
+            learners: ranges(layers)
+                .into_par_iter()
+                .map(learner)
+                .collect::<Result<_>>()?,
+            layer: HiddenLayer::join(layers)?,
+            hidden_centre: equations.hidden_centre().to_vec(),
+            output_centre: equations.output_centre().to_vec(),
+            scatter: Scatter::CrossGram(equations),
+            precision: Precision::F64,
+        };
+        Self::start(params, map)
+    }
+
+    fn separate(
+        params: &NcelmParams,
+        layers: &[HiddenLayer],
+        equations: Vec<NormalEquations>,
+        scatter: Scatter<'a>,
+    ) -> Result<Self> {
+        let hidden_centre = equations
+            .iter()
+            .flat_map(NormalEquations::hidden_centre)
+            .copied()
+            .collect();
+        let output_centre = equations[0].output_centre().to_vec();
+        let learner = |(equations, neurons): (_, Range<usize>)| {
+            Learner::new(&equations, 0..neurons.len(), neurons.start, params.c)
+        };
+        let learners = equations
+            .into_par_iter()
+            .zip(ranges(layers))
+            .map(learner)
+            .collect::<Result<_>>()?;
+        let (layer, precision) = (HiddenLayer::join(layers)?, params.precision);
+        Self::start(
+            params,
+            Map {
+                learners,
+                layer,
+                hidden_centre,
+                output_centre,
+                scatter,
+                precision,
+            },
+        )
+    }
+
+    /// Starts at the plain ELMs (Eq. 16).
+    fn start(params: &NcelmParams, mut map: Map<'a>) -> Result<Self> {
+        let outputs = map.output_centre.len();
+        let weights =
+            map.side_by_side(map.learners.iter().map(|learner| &learner.plain), outputs)?;
+        let point = Point {
+            correlations: map.correlations(weights.view())?,
+            weights,
+        };
+        let plain_squares = point.squares(map.learners.len());
+        Ok(Self {
+            map,
+            params: params.clone(),
+            plain_squares,
+            point,
+            couplings: vec![0.0; outputs],
+        })
+    }
+
+    /// Finds the fixed point at `penalty`.
+    pub fn solve(&mut self, penalty: Penalty, observer: &dyn Observer) -> Result<Fit> {
+        penalty.validate()?;
+        let mean_square = self.plain_squares.iter().sum::<f64>() / self.plain_squares.len() as f64;
+        let mu = penalty.mu(self.params.c, mean_square);
+        let couplings: Vec<f64> = self
+            .plain_squares
+            .iter()
+            .map(|square| Penalty::coupling(mu * square))
+            .collect();
+        if self.params.solver == Solver::Accelerated {
+            // The fixed point shrinks as 1 / (1 + kappa).
+            for (j, (old, new)) in self.couplings.iter().zip(&couplings).enumerate() {
+                self.point.scale(j, (1.0 + old) / (1.0 + new));
+            }
+        }
+        self.couplings = couplings;
+        let outcome = solver::solve(
+            &mut self.map,
+            &self.params,
+            (mu, &self.couplings),
+            &mut self.point,
+            observer,
+        )?;
+        let (lambda, coupling) = match penalty {
+            Penalty::Lambda(lambda) => (lambda, Penalty::coupling(mu * mean_square)),
+            Penalty::Coupling(coupling) => (mu * self.params.c, coupling),
+        };
+        let solver::Outcome {
+            stop,
+            steps,
+            residual,
+        } = outcome;
+        let (way, precision) = (self.map.scatter.way(), self.params.precision);
+        Ok(Fit {
+            model: self.model()?,
+            report: Report {
+                stop,
+                steps,
+                residual,
+                lambda,
+                coupling,
+                way,
+                precision,
+            },
+        })
+    }
+
+    fn model(&self) -> Result<Ncelm> {
+        let Map {
+            learners,
+            layer,
+            hidden_centre,
+            output_centre,
+            ..
+        } = &self.map;
+        let mut weights = self.point.weights.clone();
+        weights
+            .as_mut_slice()
+            .iter_mut()
+            .for_each(|weight| *weight /= learners.len() as f64);
+        let cross = self.map.side_by_side(
+            learners.iter().map(|learner| &learner.cross),
+            output_centre.len(),
+        )?;
+        let scale = |(j, square): (usize, f64)| {
+            if square.is_normal() {
+                dot(weights.row(j), cross.row(j)) / square
+            } else {
+                1.0
+            }
+        };
+        let scales = self
+            .point
+            .squares(learners.len())
+            .into_iter()
+            .enumerate()
+            .map(scale)
+            .collect();
+        let intercepts = weights
+            .iter_rows()
+            .zip(output_centre)
+            .map(|(row, centre)| centre - dot(row, hidden_centre))
+            .collect();
+        let widths = learners
+            .iter()
+            .map(|learner| learner.neurons.len())
+            .collect();
+        Ncelm::new(
+            Elm::from_parts(layer.clone(), weights, intercepts)?,
+            widths,
+            output_centre.clone(),
+            scales,
+        )
+    }
+}

@@ -1,0 +1,196 @@
+//! The loop that applies the map. Outputs are independent problems, and leave it as they converge.
+
+use std::fmt;
+use std::str::FromStr;
+
+use linalg_core::{axpy, dot, norm};
+use rayon::prelude::*;
+
+use crate::anderson::Anderson;
+use crate::map::{Map, Point};
+use crate::{Error, Matrix, NcelmParams, Observer, Progress, Result, Step, Stop};
+
+/// How the fixed point of the map is sought.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
+#[non_exhaustive]
+pub enum Solver {
+    /// Steps damped by `1 / (1 + coupling)`, with Anderson acceleration. It has converged at every
+    /// penalty tried; that is measured and not proved, so read the report.
+    #[default]
+    Accelerated,
+    /// The paper's `B <- T(B)`. It falls into a cycle once the coupling is above about 1.
+    Picard,
+}
+
+impl fmt::Display for Solver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Accelerated => "accelerated",
+            Self::Picard => "picard",
+        })
+    }
+}
+
+impl FromStr for Solver {
+    type Err = Error;
+    fn from_str(name: &str) -> Result<Self> {
+        let found = [Self::Accelerated, Self::Picard]
+            .into_iter()
+            .find(|s| s.to_string() == name);
+        found.ok_or_else(|| Error::Name {
+            what: "solver",
+            name: name.into(),
+            choices: "accelerated, picard",
+        })
+    }
+}
+
+/// Two Picard steps that cancel to within this fraction are a settled cycle, which ends the solve.
+const SETTLED_CYCLE: f64 = 1e-4;
+/// A solve that runs out of iterations with steps that cancel to within this was cycling.
+const NEAR_CYCLE: f64 = 0.05;
+
+pub(crate) struct Outcome {
+    pub stop: Stop,
+    pub steps: Vec<Step>,
+    pub residual: f64,
+}
+
+/// The progress of one output.
+struct Track {
+    output: usize,
+    anderson: Option<Anderson>,
+    /// `T(B) - B` at the current point.
+    change: Vec<f64>,
+    residual: f64,
+    /// The length of the last two changes together, over that of the last.
+    uncancelled: f64,
+}
+
+impl Track {
+    fn measure(&mut self, weights: &[f64], mapped: &[f64]) {
+        let mut both = std::mem::replace(&mut self.change, mapped.to_vec());
+        axpy(-1.0, weights, &mut self.change);
+        let length = norm(&self.change);
+        self.residual = if length == 0.0 {
+            0.0
+        } else {
+            (length / norm(mapped)).min(f64::MAX)
+        };
+        if self.anderson.is_none() && !both.is_empty() && self.residual > 1e-6 {
+            axpy(1.0, &self.change, &mut both);
+            self.uncancelled = norm(&both) / length;
+        } else {
+            self.uncancelled = f64::INFINITY;
+        }
+    }
+
+    fn next(&mut self, weights: &[f64]) -> Vec<f64> {
+        match &mut self.anderson {
+            Some(anderson) => anderson.step(weights, &self.change),
+            None => weights
+                .iter()
+                .zip(&self.change)
+                .map(|(weight, change)| weight + change)
+                .collect(),
+        }
+    }
+}
+
+fn outputs_of(tracks: &[Track]) -> Vec<usize> {
+    tracks.iter().map(|track| track.output).collect()
+}
+
+fn measure(map: &Map<'_>, mu: f64, point: &Point, tracks: &mut [Track]) -> Result<Step> {
+    let mapped = map.apply(mu, point, &outputs_of(tracks))?;
+    let (mut l1, mut squares) = (0.0, 0.0);
+    for (track, mapped) in tracks.iter_mut().zip(mapped.iter_rows()) {
+        track.measure(point.weights.row(track.output), mapped);
+        l1 += track.change.iter().map(|change| change.abs()).sum::<f64>();
+        squares += dot(&track.change, &track.change);
+    }
+    Ok(Step {
+        l1,
+        l2: squares.sqrt(),
+    })
+}
+
+fn advance(map: &mut Map<'_>, point: &mut Point, tracks: &mut [Track]) -> Result<()> {
+    let next: Vec<_> = tracks
+        .par_iter_mut()
+        .map(|track| track.next(point.weights.row(track.output)))
+        .collect();
+    let next = Matrix::from_vec(next.concat(), tracks.len(), point.weights.n_cols())?;
+    map.shift(point, &outputs_of(tracks), &next)
+}
+
+/// Iterates from `point`, and leaves there the weights whose residual is reported.
+pub(crate) fn solve(
+    map: &mut Map<'_>,
+    params: &NcelmParams,
+    (mu, couplings): (f64, &[f64]),
+    point: &mut Point,
+    observer: &dyn Observer,
+) -> Result<Outcome> {
+    let (picard, exhaustive) = (params.solver == Solver::Picard, params.tol == 0.0);
+    let track = |(output, kappa): (usize, &f64)| Track {
+        output,
+        anderson: (!picard).then(|| Anderson::new(1.0 / (1.0 + kappa))),
+        change: Vec::new(),
+        residual: f64::MAX,
+        uncancelled: f64::INFINITY,
+    };
+    let mut active: Vec<Track> = couplings.iter().enumerate().map(track).collect();
+    let (mut steps, mut finished) = (Vec::new(), Vec::new());
+    let stop = loop {
+        steps.push(measure(map, mu, point, &mut active)?);
+        finished.extend(
+            active
+                .extract_if(.., |track| !exhaustive && track.residual <= params.tol)
+                .map(|t| t.residual),
+        );
+        let cycling = |within: f64| active.iter().any(|track| track.uncancelled <= within);
+        if active.is_empty() {
+            break Stop::Converged;
+        } else if !exhaustive && cycling(SETTLED_CYCLE) {
+            break Stop::Cycling;
+        } else if steps.len() == params.max_iter {
+            let stop = if cycling(NEAR_CYCLE) {
+                Stop::Cycling
+            } else {
+                Stop::OutOfIterations
+            };
+            if picard {
+                // Take the last step too, as the paper does, and measure where it lands.
+                advance(map, point, &mut active)?;
+                measure(map, mu, point, &mut active)?;
+            }
+            break if active.iter().all(|track| track.residual <= params.tol) {
+                Stop::Converged
+            } else {
+                stop
+            };
+        } else if observer
+            .progress(Progress::new("iterating", steps.len() as u64, None))
+            .is_break()
+        {
+            break Stop::Cancelled;
+        }
+        advance(map, point, &mut active)?;
+    };
+    let residual = active
+        .iter()
+        .map(|track| track.residual)
+        .chain(finished)
+        .fold(0.0, f64::max);
+    Ok(Outcome {
+        stop,
+        steps,
+        residual,
+    })
+}
