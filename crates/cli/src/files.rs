@@ -1,0 +1,141 @@
+//! Paths on the command line, where `-` is standard input or output.
+
+use std::{
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use ferrelm::{
+    ModelFile, OutputFile,
+    table::{CsvWriter, Input},
+};
+
+use crate::{
+    failure::{Failure, Result},
+    terminal,
+};
+
+pub(crate) fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub(crate) fn input(path: &Path) -> Input {
+    if is_standard(path) {
+        Input::stdin()
+    } else {
+        Input::path(path)
+    }
+}
+
+pub(crate) fn model_file(path: &Path) -> Result<ModelFile> {
+    Ok(if is_standard(path) {
+        ModelFile::read("standard input", io::stdin())?
+    } else {
+        ModelFile::open(path)?
+    })
+}
+
+/// Refuses an output that would replace one of the command's own inputs, and standard input given twice.
+pub(crate) fn check_paths(inputs: &[&Path], outputs: &[&Option<PathBuf>]) -> Result {
+    if inputs.iter().filter(|path| is_standard(path)).count() > 1 {
+        return Err(Failure::usage("standard input can be read only once")
+            .help("give one of them as a file"));
+    }
+    let real = |path: &Path| {
+        path.canonicalize()
+            .ok()
+            .filter(|real| real.is_file() && !is_standard(path))
+    };
+    for output in outputs.iter().filter_map(|output| output.as_deref()) {
+        if real(output).is_some_and(|output| {
+            inputs
+                .iter()
+                .any(|input| real(input).as_ref() == Some(&output))
+        }) {
+            return Err(Failure::usage(format!(
+                "{} is also an input, and would be overwritten",
+                output.display()
+            ))
+            .help("write to another file"));
+        }
+    }
+    Ok(())
+}
+
+/// A file that is replaced on `commit`, or standard output. It is opened before the work, so that a bad path costs no time.
+#[derive(Debug)]
+pub(crate) enum Output {
+    Standard,
+    File(String, OutputFile),
+}
+
+impl Output {
+    pub(crate) fn create(path: &Path) -> Result<Self> {
+        Ok(if is_standard(path) {
+            Self::Standard
+        } else {
+            Self::File(path.display().to_string(), OutputFile::create(path)?)
+        })
+    }
+
+    pub(crate) fn optional(path: &Option<PathBuf>) -> Result<Option<Self>> {
+        path.as_deref().map(Self::create).transpose()
+    }
+
+    pub(crate) fn commit(mut self) -> Result {
+        self.flush()?;
+        match self {
+            Self::Standard => Ok(()),
+            Self::File(_, file) => Ok(file.commit()?),
+        }
+    }
+
+    /// Makes `bytes` the whole content.
+    pub(crate) fn finish(mut self, bytes: impl AsRef<[u8]>) -> Result {
+        self.write_all(bytes.as_ref())?;
+        self.commit()
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Self::Standard => io::stdout().write(bytes),
+            Self::File(name, file) => file
+                .write(bytes)
+                .map_err(|error| io::Error::new(error.kind(), format!("{name}: {error}"))),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stdout().flush()
+    }
+}
+
+/// Where a table goes.
+#[derive(Debug, clap::Args)]
+pub(crate) struct CsvArgs {
+    /// The CSV file to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+    /// Write text that starts with = + - or @ as it is, with no apostrophe before it
+    #[arg(long)]
+    verbatim: bool,
+}
+
+impl CsvArgs {
+    /// Runs `fill`. A file is replaced only if that succeeds.
+    pub(crate) fn write(&self, fill: impl FnOnce(&mut CsvWriter<&mut Output>) -> Result) -> Result {
+        let mut output = Output::optional(&self.output)?.unwrap_or(Output::Standard);
+        let mut csv = CsvWriter::new(&mut output).verbatim(self.verbatim);
+        fill(&mut csv)?;
+        csv.flush()?;
+        let guarded = csv.n_guarded();
+        drop(csv);
+        output.commit()?;
+        terminal::notes((guarded > 0).then(|| {
+            format!("an apostrophe is put before {} that a spreadsheet would run as a formula; --verbatim turns that off", terminal::counted(guarded, "cell"))
+        }));
+        Ok(())
+    }
+}

@@ -1,0 +1,150 @@
+//! The options that say how a table is read, and what its columns are for.
+
+use clap::{
+    Args,
+    builder::{BoolishValueParser, PossibleValue, PossibleValuesParser, TypedValueParser},
+};
+use ferrelm::table::{ColumnOptions, DateOrder, Decimal, Format, ReadOptions, Task};
+
+/// Applies each option that was given to a builder, by the setter of the same name or the one after `as`.
+macro_rules! given {
+    ($builder:expr, $args:expr, $($option:ident $(as $setter:ident)?),+ $(,)?) => {{
+        let mut builder = $builder;
+        $(if let Some(value) = Clone::clone(&$args.$option) {
+            builder = given!(@set builder, value, $option $(, $setter)?);
+        })+
+        builder
+    }};
+    (@set $builder:ident, $value:ident, $option:ident, $setter:ident) => { $builder.$setter($value) };
+    (@set $builder:ident, $value:ident, $option:ident) => { $builder.$option($value) };
+}
+pub(crate) use given;
+
+#[derive(Debug, Default, Args)]
+#[command(next_help_heading = "File options (what is not given is found from the content)")]
+pub(crate) struct ReadArgs {
+    /// csv (any delimited text), arff, libsvm, npy or parquet; any may be gzipped
+    #[arg(long, value_name = "NAME")]
+    format: Option<Format>,
+    /// A character, or comma, semicolon, tab, pipe or space (any run of spaces and tabs)
+    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
+    delimiter: Option<char>,
+    /// The decimal mark: point or comma
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<Decimal>,
+    /// Whether the first row names the columns
+    #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    header: Option<bool>,
+    /// The text encoding, such as windows-1252 [default: UTF-8]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// The texts that mean a missing value, in place of NA, ?, NULL and the like
+    #[arg(
+        long,
+        value_name = "TEXT,...",
+        value_delimiter = ',',
+        allow_hyphen_values = true
+    )]
+    na: Option<Vec<String>>,
+    /// Lines to pass over at the top
+    #[arg(long, value_name = "N")]
+    skip: Option<usize>,
+}
+
+impl ReadArgs {
+    pub(crate) fn options(&self) -> ReadOptions {
+        given!(
+            ReadOptions::new(),
+            self,
+            format,
+            delimiter,
+            decimal,
+            header,
+            encoding,
+            na as missing_markers,
+            skip as skip_lines
+        )
+    }
+}
+
+const DELIMITERS: [(&str, char); 5] = [
+    ("comma", ','),
+    ("semicolon", ';'),
+    ("tab", '\t'),
+    ("pipe", '|'),
+    ("space", ' '),
+];
+
+fn delimiter(text: &str) -> Result<char, &'static str> {
+    let named = DELIMITERS
+        .iter()
+        .find(|(name, _)| *name == text)
+        .map(|(_, delimiter)| *delimiter);
+    named
+        .or((text == "\\t").then_some('\t'))
+        .or(text.parse().ok())
+        .ok_or("give one character, or comma, semicolon, tab, pipe or space")
+}
+
+pub(crate) fn delimiter_name(delimiter: char) -> String {
+    DELIMITERS
+        .iter()
+        .find(|(_, known)| *known == delimiter)
+        .map_or(delimiter.into(), |(name, _)| (*name).into())
+}
+
+#[derive(Debug, Default, Args)]
+#[command(
+    next_help_heading = "Column options (COL is a name, a position from 1, or a range such as 3-7)"
+)]
+pub(crate) struct ColumnArgs {
+    /// What to predict; several columns for regression [default: the last column]
+    #[arg(long, short, value_name = "COL,...")]
+    pub(crate) target: Option<Vec<String>>,
+    /// Whether the target is classes or numbers
+    #[arg(long, value_parser = tasks())]
+    task: Option<Task>,
+    /// Columns to leave out
+    #[arg(long, value_name = "COL,...")]
+    ignore: Option<Vec<String>>,
+    /// Columns to take as categories, whatever they hold
+    #[arg(long, value_name = "COL,...")]
+    categorical: Option<Vec<String>>,
+    /// Columns to keep as numbers, even if they look like an index or are constant
+    #[arg(long, value_name = "COL,...")]
+    numeric: Option<Vec<String>>,
+    /// The column with each row's weight
+    #[arg(long, value_name = "COL")]
+    weight: Option<String>,
+    /// How to read a date such as 01/02/2024: dmy or mdy
+    #[arg(long, value_name = "ORDER")]
+    date_order: Option<DateOrder>,
+    /// The most levels of a category to keep apart; rarer ones are pooled [default: 100]
+    #[arg(long, value_name = "N")]
+    max_levels: Option<usize>,
+}
+
+fn tasks() -> impl TypedValueParser<Value = Task> {
+    let names = [
+        PossibleValue::new("classify").alias("classification"),
+        PossibleValue::new("regress").alias("regression"),
+    ];
+    PossibleValuesParser::new(names).try_map(|name| name.parse())
+}
+
+impl ColumnArgs {
+    pub(crate) fn options(&self) -> ColumnOptions {
+        given!(
+            ColumnOptions::new(),
+            self,
+            target as targets,
+            task,
+            ignore,
+            categorical,
+            numeric,
+            weight,
+            date_order,
+            max_levels
+        )
+    }
+}

@@ -1,0 +1,109 @@
+//! Text for people: results on standard output, notes on standard error.
+
+use std::{
+    borrow::Cow,
+    io::{self, Write},
+    sync::atomic::{AtomicBool, Ordering},
+};
+
+use crate::{failure::Result, progress};
+
+static QUIET: AtomicBool = AtomicBool::new(false);
+
+pub(crate) fn set_quiet(quiet: bool) {
+    QUIET.store(quiet, Ordering::Relaxed);
+}
+
+pub(crate) fn is_quiet() -> bool {
+    QUIET.load(Ordering::Relaxed)
+}
+
+/// Writes `kind: message` to standard error. If that is closed there is no one left to tell.
+pub(crate) fn tell(kind: &str, message: &str) {
+    progress::clear();
+    let _ = writeln!(io::stderr(), "{kind}: {}", printable(message));
+}
+
+pub(crate) fn notes(notes: impl IntoIterator<Item = impl AsRef<str>>) {
+    notes
+        .into_iter()
+        .filter(|_| !is_quiet())
+        .for_each(|note| tell("note", note.as_ref()));
+}
+
+/// Prints a result, and a line end. Unlike `println!`, it does not panic on a closed pipe.
+pub(crate) fn print(text: impl std::fmt::Display) -> Result {
+    progress::clear();
+    Ok(writeln!(io::stdout(), "{text}")?)
+}
+
+/// A user's text with its control characters escaped, so that it cannot drive the terminal.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(char::is_control) {
+        return text.into();
+    }
+    text.chars()
+        .map(|c| {
+            if c.is_control() {
+                c.escape_debug().collect()
+            } else {
+                String::from(c)
+            }
+        })
+        .collect::<String>()
+        .into()
+}
+
+/// Rows as aligned columns. `align` has `<` or `>` for each column.
+pub(crate) fn columns(
+    align: &str,
+    rows: impl IntoIterator<Item = impl IntoIterator<Item = impl AsRef<str>>>,
+) -> String {
+    let rows: Vec<Vec<String>> = rows
+        .into_iter()
+        .map(|row| {
+            row.into_iter()
+                .map(|cell| printable(cell.as_ref()).into())
+                .collect()
+        })
+        .collect();
+    let width = |col: usize| {
+        rows.iter()
+            .filter_map(|row| row.get(col))
+            .map(|cell| cell.chars().count())
+            .max()
+            .unwrap_or(0)
+            .min(48)
+    };
+    let layout: Vec<_> = align
+        .chars()
+        .enumerate()
+        .map(|(col, side)| (side, width(col)))
+        .collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&layout).map(|(cell, &(side, width))| {
+            if side == '>' {
+                format!("{cell:>width$}")
+            } else {
+                format!("{cell:<width$}")
+            }
+        });
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// A number to four significant digits.
+pub(crate) fn short(number: f64) -> String {
+    let rounded: f64 = format!("{number:.3e}").parse().unwrap_or(number);
+    if rounded == 0.0 || (1e-3..1e7).contains(&rounded.abs()) {
+        rounded.to_string()
+    } else {
+        format!("{rounded:e}")
+    }
+}
+
+/// "1 row" or "2 rows".
+pub(crate) fn counted(n: usize, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
