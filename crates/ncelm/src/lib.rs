@@ -35,6 +35,7 @@ mod penalty;
 mod problem;
 mod report;
 mod solver;
+mod theory;
 mod way;
 
 pub use elm::{
@@ -47,4 +48,5 @@ pub use penalty::Penalty;
 pub use problem::Problem;
 pub use report::{Report, Step, Stop};
 pub use solver::Solver;
+pub use theory::{Bounds, Contraction, Diagnosis};
 pub use way::Way;

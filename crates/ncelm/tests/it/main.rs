@@ -1,6 +1,7 @@
 //! The ensemble against direct dense solves of Eq. 10.
 
 mod fixed_point;
+mod theory;
 mod ways;
 
 use linalg_core::{Cholesky, gram, product};
