@@ -68,6 +68,21 @@ impl Activation {
     pub(crate) fn apply<T: Float>(self, values: &mut [T]) {
         Arch::new().dispatch(Apply(self, values));
     }
+
+    /// Replaces each `z` with the slope of the activation there.
+    pub(crate) fn differentiate(self, values: &mut [f64]) {
+        let mut outputs = values.to_vec();
+        self.apply(&mut outputs);
+        for (z, h) in values.iter_mut().zip(outputs) {
+            *z = match self {
+                Self::Sigmoid => h * (1.0 - h),
+                Self::Tanh => 1.0 - h * h,
+                Self::Relu => f64::from(h > 0.0),
+                Self::Sine => z.cos(),
+                Self::Gaussian => -2.0 * *z * h,
+            };
+        }
+    }
 }
 
 struct Apply<'a, T>(Activation, &'a mut [T]);

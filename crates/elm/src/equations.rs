@@ -17,6 +17,7 @@ pub struct NormalEquations {
     centre: Vec<f64>,
     /// An estimate of the spectral norm of the error that `f32` left in `H'WH`.
     rounding: f64,
+    intercept: bool,
 }
 
 impl NormalEquations {
@@ -25,6 +26,7 @@ impl NormalEquations {
         sums: Matrix,
         centre: Vec<f64>,
         rounding: f64,
+        intercept: bool,
     ) -> Result<Self> {
         sums.view().check_finite("the sums of the hidden outputs")?;
         Ok(Self {
@@ -32,11 +34,26 @@ impl NormalEquations {
             sums,
             centre,
             rounding,
+            intercept,
         })
     }
 
     fn outputs(&self) -> Range<usize> {
         self.layer.n_neurons() + 1..self.centre.len()
+    }
+
+    pub(crate) fn layer(&self) -> &HiddenLayer {
+        &self.layer
+    }
+
+    /// What the intercept adds to the leverage of a row of weight 1.
+    pub fn intercept_leverage(&self) -> f64 {
+        let constant = self.layer.n_neurons();
+        if self.intercept {
+            1.0 / self.sums[(constant, constant)]
+        } else {
+            0.0
+        }
     }
 
     /// `H'WH`.

@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::OnceLock;
@@ -57,11 +58,14 @@ pub(crate) trait Float: Real {
     const ROUNDER: Self;
 
     fn fused(self, factor: Self, term: Self) -> Self;
+    fn root(self) -> Self;
     /// `2^n`, given `n + ROUNDER`.
     fn power_of_two(self) -> Self;
     /// `(-1)^n self`, given `n + ROUNDER`.
     fn negate_if_odd(self, rounded: Self) -> Self;
     fn of(weights: &Weights) -> &Matrix<Self>;
+    /// Lends `len` numbers of this thread's scratch space, which holds whatever was left in it.
+    fn with_scratch<R>(len: usize, work: impl FnOnce(&mut [Self]) -> R) -> R;
 }
 
 macro_rules! float {
@@ -88,6 +92,20 @@ macro_rules! float {
             #[inline(always)]
             fn negate_if_odd(self, rounded: Self) -> Self {
                 Self::from_bits(self.to_bits() ^ (rounded.to_bits() << (8 * size_of::<Self>() - 1)))
+            }
+
+            #[inline(always)]
+            fn root(self) -> Self {
+                self.sqrt()
+            }
+
+            fn with_scratch<R>(len: usize, work: impl FnOnce(&mut [Self]) -> R) -> R {
+                thread_local!(static SCRATCH: Cell<Vec<$t>> = const { Cell::new(Vec::new()) });
+                let mut scratch = SCRATCH.take();
+                scratch.resize(len.max(scratch.len()), 0.0);
+                let result = work(&mut scratch[..len]);
+                SCRATCH.set(scratch);
+                result
             }
 
             fn of($weights: &Weights) -> &Matrix<Self> {

@@ -22,26 +22,33 @@
 
 mod activation;
 mod classes;
+mod draw;
 mod equations;
 mod error;
 mod float;
 mod layer;
+mod metric;
 mod model;
 mod online;
 mod params;
+mod path;
 mod scatter;
+mod sensitivity;
 mod statistics;
 mod tiles;
 
 pub use activation::Activation;
 pub use classes::{balanced_weights, class_weights, largest, one_hot};
+pub use draw::Draw;
 pub use equations::NormalEquations;
 pub use error::{Error, Result};
 pub use float::Precision;
 pub use layer::HiddenLayer;
 pub use linalg_core::{Block, Matrix, MatrixView, Observer, Progress, RowSource, Silent};
+pub use metric::Metric;
 pub use model::Elm;
 pub use online::OnlineElm;
 pub use params::ElmParams;
+pub use path::RidgePath;
 pub use scatter::HiddenOutputs;
 pub use statistics::Statistics;

@@ -312,6 +312,7 @@ impl Statistics {
             sums,
             centre,
             f64::from(f32::EPSILON) * rounding,
+            intercept,
         )
     }
 

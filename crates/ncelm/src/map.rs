@@ -18,6 +18,7 @@ pub(crate) struct Learner {
     pub cross: Matrix,
     /// The plain ELM `B0 = A^-1 H'Y`.
     pub plain: Matrix,
+    pub intercept_leverage: f64,
 }
 
 impl Learner {
@@ -37,6 +38,7 @@ impl Learner {
             factor,
             cross,
             plain,
+            intercept_leverage: equations.intercept_leverage(),
         })
     }
 

@@ -34,14 +34,7 @@ impl Ncelm {
         centres: Vec<f64>,
         scales: Vec<f64>,
     ) -> Result<Self> {
-        let neurons = widths
-            .iter()
-            .fold(0, |sum, width| width.saturating_add(sum));
-        Shapes::check_size(
-            "neurons of the learners",
-            ensemble.layer().n_neurons(),
-            neurons,
-        )?;
+        ensemble.layer().split(&widths)?;
         for values in [&centres, &scales] {
             Shapes::check_size("outputs to rescale", ensemble.n_outputs(), values.len())?;
             MatrixView::from_col(values).check_finite("the rescaling")?;

@@ -152,8 +152,8 @@ impl NcelmParams {
         Problem::new(self, source, observer)?.solve(self.penalty, observer)
     }
 
-    /// Checks the parameters, and gives each learner's layer.
-    pub(crate) fn draw(&self, n_inputs: usize) -> Result<Vec<HiddenLayer>> {
+    /// Refuses values that no data could satisfy. Fitting does this first.
+    pub fn validate(&self) -> Result<()> {
         self.penalty.validate()?;
         Error::check_parameter(
             "C",
@@ -170,18 +170,24 @@ impl NcelmParams {
         Error::check_parameter("max_iter", "at least 1", 0.0, self.max_iter > 0)?;
         let learners = self.layers.as_ref().map_or(self.learners, Vec::len);
         Error::check_parameter("learners", "at least 1", 0.0, learners > 0)?;
-        if let Some(layers) = &self.layers {
-            return Ok(layers.clone());
-        }
-        let neurons = learners.saturating_mul(self.neurons.max(1));
+        Error::check_parameter("neurons", "at least 1", 0.0, self.neurons > 0)?;
+        let neurons = learners.saturating_mul(self.neurons);
         Error::check_parameter(
             "learners times neurons",
             "at most 2^22",
             neurons as f64,
             neurons <= MOST_NEURONS,
-        )?;
+        )
+    }
+
+    /// Checks the parameters, and gives each learner's layer.
+    pub(crate) fn draw(&self, n_inputs: usize) -> Result<Vec<HiddenLayer>> {
+        self.validate()?;
+        if let Some(layers) = &self.layers {
+            return Ok(layers.clone());
+        }
         let layer =
             |s| HiddenLayer::random(n_inputs, self.neurons, self.activation, self.seed, s as u64);
-        (0..learners).into_par_iter().map(layer).collect()
+        (0..self.learners).into_par_iter().map(layer).collect()
     }
 }

@@ -284,6 +284,57 @@ impl<'a> Problem<'a> {
         })
     }
 
+    /// The leverage in the plain average that each row of `x` has at a weight of 1: how far its own
+    /// target moves its output. For one learner, dividing a training row's error by `1 - leverage`
+    /// gives its exact leave-one-out error.
+    pub fn leverages(&self, x: MatrixView<'_>) -> Result<Vec<f64>> {
+        let Map {
+            learners,
+            layer,
+            hidden_centre,
+            ..
+        } = &self.map;
+        let layers = layer.split(
+            &learners
+                .iter()
+                .map(|learner| learner.neurons.len())
+                .collect::<Vec<_>>(),
+        )?;
+        let of_learner = |(learner, layer): (&Learner, &HiddenLayer)| {
+            let mut hidden = layer.transform(x)?;
+            let bands = hidden
+                .as_mut_slice()
+                .par_chunks_mut(128 * learner.neurons.len());
+            bands.try_for_each(|band| {
+                let (centre, width) = (
+                    &hidden_centre[learner.neurons.clone()],
+                    learner.neurons.len(),
+                );
+                band.chunks_mut(width)
+                    .for_each(|row| linalg_core::axpy(-1.0, centre, row));
+                learner
+                    .factor
+                    .whiten_rows(linalg_core::MatrixViewMut::from_row_major(
+                        band,
+                        band.len() / width,
+                        width,
+                    )?)
+            })?;
+            Ok(hidden
+                .iter_rows()
+                .map(|row| learner.intercept_leverage + dot(row, row))
+                .collect())
+        };
+        let each: Vec<Vec<f64>> = learners
+            .par_iter()
+            .zip(&layers)
+            .map(of_learner)
+            .collect::<Result<_>>()?;
+        Ok((0..x.n_rows())
+            .map(|i| each.iter().map(|leverages| leverages[i]).sum::<f64>() / each.len() as f64)
+            .collect())
+    }
+
     fn model(&self) -> Result<Ncelm> {
         let Map {
             learners,

@@ -4,6 +4,8 @@
 //! that every kernel runs along the rows and a group's outputs are one slice.
 
 mod projection;
+mod radial;
+mod rules;
 
 use std::sync::Arc;
 
@@ -17,6 +19,8 @@ use crate::float::Float;
 use crate::tiles::{TILE_ROWS, check_magnitude};
 use crate::{Activation, Error, Result, Statistics};
 use projection::Projection;
+pub(crate) use radial::Radial;
+pub(crate) use rules::{Region, Rule, Rules};
 
 /// The most inputs times neurons that a layer is drawn with: 8 GB of weights.
 const MOST_WEIGHTS: usize = 1 << 30;
@@ -46,9 +50,11 @@ struct Group {
     derive(serde::Serialize, serde::Deserialize),
     serde(rename_all = "snake_case")
 )]
-enum Neurons {
+pub(crate) enum Neurons {
     Direct,
     Projection(Projection),
+    Radial(Radial),
+    Rules(Rules),
 }
 
 impl Neurons {
@@ -56,6 +62,8 @@ impl Neurons {
         match self {
             Self::Direct => n_inputs,
             Self::Projection(group) => group.len(),
+            Self::Radial(group) => group.len(),
+            Self::Rules(group) => group.0.len(),
         }
     }
 
@@ -64,6 +72,8 @@ impl Neurons {
         match self {
             Self::Direct => Ok(()),
             Self::Projection(group) => group.validate(n_inputs),
+            Self::Radial(group) => group.validate(n_inputs),
+            Self::Rules(group) => group.validate(n_inputs),
         }
     }
 
@@ -76,6 +86,8 @@ impl Neurons {
                 )
             }
             Self::Projection(group) => group.forward(inputs, out),
+            Self::Radial(group) => group.forward(inputs, out),
+            Self::Rules(group) => group.forward(inputs, out),
         }
     }
 }
@@ -90,7 +102,8 @@ fn check_dimensions(n_inputs: usize, neurons: usize) -> Result<()> {
     Error::check_parameter("neurons", "at least 1", neurons as f64, neurons > 0)
 }
 
-fn check_drawable(n_inputs: usize, neurons: usize) -> Result<()> {
+pub(crate) fn check_drawable(n_inputs: usize, neurons: usize) -> Result<()> {
+    check_dimensions(n_inputs, neurons)?;
     let weights = n_inputs.saturating_mul(neurons);
     Error::check_parameter(
         "inputs times neurons",
@@ -101,14 +114,14 @@ fn check_drawable(n_inputs: usize, neurons: usize) -> Result<()> {
 }
 
 /// Stream `stream` of the generator that `seed` starts.
-fn generator(seed: u64, stream: u64) -> ChaCha8Rng {
+pub(crate) fn generator(seed: u64, stream: u64) -> ChaCha8Rng {
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
     rng.set_stream(stream);
     rng
 }
 
 impl HiddenLayer {
-    fn of(n_inputs: usize, neurons: Neurons) -> Result<Self> {
+    pub(crate) fn of(n_inputs: usize, neurons: Neurons) -> Result<Self> {
         neurons.validate(n_inputs)?;
         Ok(Self {
             n_inputs,
@@ -130,7 +143,6 @@ impl HiddenLayer {
         stream: u64,
     ) -> Result<Self> {
         check_drawable(n_inputs, neurons)?;
-        check_dimensions(n_inputs, neurons)?;
         let mut rng = generator(seed, stream);
         let weights = Matrix::from_fn(neurons, n_inputs, |_, _| rng.random_range(-1.0..1.0));
         Self::from_weights(
@@ -172,6 +184,34 @@ impl HiddenLayer {
                 .flat_map(|layer| layer.groups.clone())
                 .collect(),
         })
+    }
+
+    /// Undoes [`join`](Self::join), given the neurons of each part.
+    pub fn split(&self, widths: &[usize]) -> Result<Vec<Self>> {
+        let mut groups = self.groups.iter().cloned();
+        let part = |&width: &usize| {
+            let (mut part, mut neurons) = (
+                Self {
+                    n_inputs: self.n_inputs,
+                    groups: Vec::new(),
+                },
+                0,
+            );
+            while neurons < width
+                && let Some(group) = groups.next()
+            {
+                neurons += group.neurons.len(self.n_inputs);
+                part.groups.push(group);
+            }
+            check_size("neurons of a part of a layer", width.max(1), neurons).map(|()| part)
+        };
+        let parts = widths.iter().map(part).collect::<Result<Vec<_>>>()?;
+        check_size(
+            "neurons of all parts of a layer",
+            self.n_neurons(),
+            widths.iter().sum(),
+        )
+        .map(|()| parts)
     }
 
     /// The same neurons with their outputs multiplied by `gain`, which for them is the same as
@@ -239,6 +279,40 @@ impl HiddenLayer {
             )
         })?;
         Ok(result)
+    }
+
+    /// For each neuron, the input that it compares with a threshold, if it is a rule.
+    pub(crate) fn tested_inputs(&self) -> Vec<Option<usize>> {
+        let of_group = |group: &Group| match &*group.neurons {
+            Neurons::Rules(rules) => rules
+                .0
+                .iter()
+                .map(|rule| Some(rule.input as usize))
+                .collect(),
+            other => vec![None; other.len(self.n_inputs)],
+        };
+        self.groups.iter().flat_map(of_group).collect()
+    }
+
+    /// For each row `i`, the gradient of `weights[i] h(x)` at `x[i]`.
+    pub(crate) fn gradients(&self, x: MatrixView<'_>, weights: MatrixView<'_>) -> Result<Matrix> {
+        let (mut sum, mut start) = (Matrix::zeros(x.n_rows(), self.n_inputs), 0);
+        for Group { neurons, gain } in &self.groups {
+            let width = neurons.len(self.n_inputs);
+            let weights = Matrix::from_fn(x.n_rows(), width, |i, k| gain * weights[(i, start + k)]);
+            start += width;
+            match &**neurons {
+                Neurons::Direct => linalg_core::axpy(1.0, weights.as_slice(), sum.as_mut_slice()),
+                Neurons::Projection(group) => group.add_gradients(x, weights.view(), &mut sum)?,
+                Neurons::Radial(group) => {
+                    let mut hidden = Matrix::zeros(width, x.n_rows());
+                    group.forward(x.t().to_matrix().view(), hidden.as_mut_slice())?;
+                    group.add_gradients(x, hidden.t(), weights.view(), &mut sum)?;
+                }
+                Neurons::Rules(_) => {}
+            }
+        }
+        Ok(sum)
     }
 
     /// Writes a line of outputs for each neuron, from a row-major line for each input.

@@ -7,7 +7,7 @@ use crate::{Activation, Result};
 /// Neurons `g(w'x + b)`.
 #[derive(Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Projection {
+pub(crate) struct Projection {
     /// One row for each neuron.
     weights: Weights,
     biases: Vec<f64>,
@@ -28,17 +28,32 @@ impl Projection {
     }
 
     pub(super) fn validate(&self, n_inputs: usize) -> Result<()> {
-        check_size(
-            "columns of the hidden weights",
-            n_inputs,
-            self.weights.exact.n_cols(),
-        )?;
-        check_size("number of biases", self.len(), self.biases.len())?;
-        self.weights
-            .exact
-            .view()
-            .check_finite("the hidden weights")?;
-        Ok(MatrixView::from_col(&self.biases).check_finite("the biases")?)
+        validate(&self.weights, &self.biases, n_inputs)
+    }
+
+    /// Adds the gradient of `weights h(x)` at each row of `x`.
+    pub(super) fn add_gradients(
+        &self,
+        x: MatrixView<'_>,
+        weights: MatrixView<'_>,
+        sum: &mut Matrix,
+    ) -> Result<()> {
+        let mut slopes = Matrix::from_fn(x.n_rows(), self.len(), |_, k| self.biases[k]);
+        gemm(slopes.view_mut(), Store::Add, x, self.weights.exact.t())?;
+        self.activation.differentiate(slopes.as_mut_slice());
+        for i in 0..x.n_rows() {
+            slopes
+                .row_mut(i)
+                .iter_mut()
+                .zip(weights.row(i))
+                .for_each(|(slope, weight)| *slope *= weight);
+        }
+        Ok(gemm(
+            sum.view_mut(),
+            Store::Add,
+            slopes.view(),
+            self.weights.exact.view(),
+        )?)
     }
 
     pub(super) fn forward<T: Float>(&self, inputs: MatrixView<'_, T>, out: &mut [T]) -> Result<()> {
@@ -46,6 +61,17 @@ impl Projection {
             self.activation.apply(lines)
         })
     }
+}
+
+pub(super) fn validate(weights: &Weights, biases: &[f64], n_inputs: usize) -> Result<()> {
+    check_size(
+        "columns of the hidden weights",
+        n_inputs,
+        weights.exact.n_cols(),
+    )?;
+    check_size("number of biases", weights.exact.n_rows(), biases.len())?;
+    weights.exact.view().check_finite("the hidden weights")?;
+    Ok(MatrixView::from_col(biases).check_finite("the biases")?)
 }
 
 /// Writes `W inputs + biases`, and calls `finish` on each band of lines while it is in cache.

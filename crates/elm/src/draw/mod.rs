@@ -1,0 +1,186 @@
+mod bins;
+mod trees;
+
+use linalg_core::{Block, Matrix, MatrixView, dot, product};
+use rand::distr::weighted::WeightedIndex;
+use rand::seq::index;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
+
+use crate::error::{check_positive, check_size};
+use crate::layer::{Neurons, Radial, check_drawable, generator};
+use crate::{Activation, Error, HiddenLayer, Metric, Result};
+
+/// Rows from which the spread of the data along a direction is measured.
+const SPREAD_ROWS: usize = 128;
+
+/// Draws neurons where the rows are, which takes far fewer of them than blind random weights.
+///
+/// Each call draws new neurons. [Join](HiddenLayer::join) the results to mix kinds in one layer.
+///
+/// ```
+/// use elm::{Activation, Block, Draw, Elm, HiddenLayer, Matrix};
+///
+/// // A slope with a jump in it.
+/// let x = Matrix::from_fn(300, 2, |i, j| ((i * (j + 2)) as f64).sin());
+/// let y = Matrix::from_fn(300, 1, |i, _| x[(i, 0)] + f64::from(x[(i, 1)] > 0.3));
+///
+/// let mut draw = Draw::new(Block::new(&x, &y)?, 7, 0)?;
+/// let layer = HiddenLayer::join(&[draw.dense(20, Activation::Relu)?, draw.rules(20)?])?;
+/// let model = Elm::params().layer(layer).c(100.0).fit(&x, &y)?;
+/// assert!((model.predict(&x)?[(1, 0)] - y[(1, 0)]).abs() < 0.1);
+/// # Ok::<(), elm::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Draw<'a> {
+    rows: Block<'a>,
+    metric: Option<&'a Metric>,
+    rng: ChaCha8Rng,
+}
+
+impl<'a> Draw<'a> {
+    /// Draws on `rows`, with stream `stream` of `seed`.
+    pub fn new(rows: Block<'a>, seed: u64, stream: u64) -> Result<Self> {
+        if (0..rows.n_rows()).all(|i| rows.weight(i) == 0.0) {
+            return Err(Error::NoRows);
+        }
+        Error::check_parameter(
+            "the number of outputs",
+            "at least 1",
+            0.0,
+            rows.y().n_cols() > 0,
+        )?;
+        Ok(Self {
+            rows,
+            metric: None,
+            rng: generator(seed, stream),
+        })
+    }
+
+    /// Favours the directions that count under `metric`. By default all count the same.
+    pub fn metric(self, metric: &'a Metric) -> Result<Self> {
+        check_size(
+            "inputs of the metric",
+            self.n_inputs(),
+            metric.factor().n_cols(),
+        )?;
+        Ok(Self {
+            metric: Some(metric),
+            ..self
+        })
+    }
+
+    fn n_inputs(&self) -> usize {
+        self.rows.x().n_cols()
+    }
+
+    /// `count` rows of the inputs, with no repeat before all have been taken.
+    fn pick(&mut self, count: usize) -> Matrix {
+        let rows = self.rows.n_rows();
+        let picked = index::sample(&mut self.rng, rows, count.min(rows)).into_vec();
+        self.rows
+            .x()
+            .select_rows(&picked.into_iter().cycle().take(count).collect::<Vec<_>>())
+    }
+
+    /// Neurons along Gaussian directions. Each has unit variance before its activation, and is
+    /// zero there at one of the rows.
+    pub fn dense(&mut self, neurons: usize, activation: Activation) -> Result<HiddenLayer> {
+        check_drawable(self.n_inputs(), neurons)?;
+        let mut weights = Matrix::from_fn(neurons, self.n_inputs(), |_, _| {
+            self.rng.sample(StandardNormal)
+        });
+        if let Some(metric) = self.metric {
+            weights = product(weights.view(), metric.factor().view())?;
+        }
+        self.place(weights, activation)
+    }
+
+    /// Like [`dense`](Self::dense), but each neuron reads one, two or three inputs.
+    pub fn sparse(&mut self, neurons: usize, activation: Activation) -> Result<HiddenLayer> {
+        check_drawable(self.n_inputs(), neurons)?;
+        let odds = self
+            .metric
+            .map_or_else(|| vec![1.0; self.n_inputs()], Metric::diagonal);
+        let inputs = WeightedIndex::new(odds).map_err(|_| Error::NoRows)?;
+        let mut weights = Matrix::zeros(neurons, self.n_inputs());
+        for k in 0..neurons {
+            for _ in 0..=k % 3 {
+                weights[(k, self.rng.sample(&inputs))] = self.rng.sample(StandardNormal);
+            }
+        }
+        self.place(weights, activation)
+    }
+
+    fn place(&mut self, mut weights: Matrix, activation: Activation) -> Result<HiddenLayer> {
+        let variances = variances(weights.view(), self.pick(SPREAD_ROWS).view())?;
+        // An input that is seldom on looks constant in a sample, and must not be magnified for it.
+        let least = 0.05
+            * variances
+                .iter()
+                .enumerate()
+                .map(|(k, v)| v / dot(weights.row(k), weights.row(k)))
+                .sum::<f64>()
+            / variances.len() as f64;
+        let through = self.pick(weights.n_rows());
+        let mut biases = Vec::new();
+        for (k, variance) in variances.into_iter().enumerate() {
+            let variance = variance.max(least * dot(weights.row(k), weights.row(k)));
+            if variance.is_normal() {
+                weights
+                    .row_mut(k)
+                    .iter_mut()
+                    .for_each(|w| *w /= variance.sqrt());
+            }
+            biases.push(-dot(weights.row(k), through.row(k)));
+        }
+        HiddenLayer::from_weights(weights, biases, activation)
+    }
+
+    /// Laplace neurons `exp(-distance / width)` centred on rows. The unit of `width` is the
+    /// root-mean-square distance between two rows.
+    pub fn radial(&mut self, neurons: usize, width: f64) -> Result<HiddenLayer> {
+        check_drawable(self.n_inputs(), neurons.max(self.n_inputs()))?;
+        check_positive("the width", width)?;
+        let mut factor = self.metric.map_or_else(
+            || Matrix::identity(self.n_inputs()),
+            |metric| metric.factor().clone(),
+        );
+        let square = 2.0
+            * variances(factor.view(), self.pick(SPREAD_ROWS).view())?
+                .iter()
+                .sum::<f64>();
+        let unit = width * if square > 1e-20 { square.sqrt() } else { 1.0 };
+        factor.as_mut_slice().iter_mut().for_each(|l| *l /= unit);
+        let centres = product(self.pick(neurons).view(), factor.t())?;
+        HiddenLayer::of(
+            self.n_inputs(),
+            Neurons::Radial(Radial::new(factor, centres)),
+        )
+    }
+
+    /// Neurons that are 1 inside a box and 0 outside: the nodes of small trees, each grown on part
+    /// of the rows to explain what the trees before it left of the targets. There may be fewer
+    /// than `neurons` if nothing is left to explain.
+    pub fn rules(&mut self, neurons: usize) -> Result<HiddenLayer> {
+        check_drawable(self.n_inputs(), neurons)?;
+        let mut rng = ChaCha8Rng::from_rng(&mut self.rng);
+        HiddenLayer::of(
+            self.n_inputs(),
+            Neurons::Rules(trees::grow(self.rows, neurons, &mut rng)),
+        )
+    }
+}
+
+/// The variance of the rows of `x` along each row of `directions`.
+fn variances(directions: MatrixView<'_>, x: MatrixView<'_>) -> Result<Vec<f64>> {
+    let variance = |values: &[f64]| {
+        let mean = values.iter().sum::<f64>() / values.len() as f64;
+        values.iter().map(|v| (v - mean).powi(2)).sum::<f64>() / values.len() as f64
+    };
+    Ok(product(directions, x.t())?
+        .iter_rows()
+        .map(variance)
+        .collect())
+}
