@@ -13,6 +13,9 @@ pub enum Error {
     /// A matrix has the wrong shape or a value that is not finite.
     #[error(transparent)]
     Linalg(linalg_core::Error),
+    /// The numbers cannot be fitted.
+    #[error(transparent)]
+    Fit(elm::Error),
     /// A file cannot be read or written.
     #[error("{name}: {error}")]
     #[non_exhaustive]

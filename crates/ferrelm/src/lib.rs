@@ -6,6 +6,7 @@
 pub mod datasets;
 mod error;
 mod file;
+pub mod learn;
 pub mod metrics;
 mod output;
 
@@ -14,3 +15,4 @@ pub use ferrelm_table as table;
 pub use file::{ModelFile, ModelKind};
 pub use linalg_core::{self, Matrix, MatrixView, Observer, Progress, Silent};
 pub use output::OutputFile;
+pub use {csvd, elm, ncelm};

@@ -1,0 +1,58 @@
+//! Fitting on plain numbers: scaling, automatic choices, probabilities and intervals.
+//!
+//! [`Model`](crate::Model) adds the reading and encoding of tables to this.
+//!
+//! ```
+//! use ferrelm::learn::{Params, Task};
+//! use ferrelm::Matrix;
+//!
+//! let x = Matrix::from_fn(200, 1, |i, _| i as f64);
+//! let y = Matrix::from_fn(200, 1, |i, _| x[(i, 0)].powi(2));
+//! let predictor = Params::new().fit(Task::Regress, &x, &y)?;
+//! assert!((predictor.predict(&x)?[(100, 0)] - 10_000.0).abs() < 200.0);
+//! # Ok::<(), ferrelm::Error>(())
+//! ```
+
+mod auto;
+mod calibration;
+mod choices;
+mod fit;
+mod params;
+mod plan;
+mod predictor;
+mod sample;
+mod scaling;
+
+pub use choices::{Choices, Effort, Family, Preset};
+pub use elm::{Activation, Precision};
+pub use ferrelm_table::Task;
+pub use ncelm::{Penalty, Report, Solver, Stop};
+pub use params::Params;
+pub use plan::{Plan, Sums};
+pub use predictor::Predictor;
+
+use crate::Error;
+
+impl From<elm::Error> for Error {
+    fn from(error: elm::Error) -> Self {
+        match error {
+            elm::Error::Data(error) => error.into(),
+            elm::Error::Cancelled => Self::Cancelled,
+            elm::Error::Parameter { .. } | elm::Error::Name { .. } => {
+                Self::Options(error.to_string())
+            }
+            other => Self::Fit(other),
+        }
+    }
+}
+
+fn unsuitable(cause: impl Into<String>, help: &'static str) -> Error {
+    Error::Unsuitable {
+        cause: cause.into(),
+        help,
+    }
+}
+
+fn check_size(what: &'static str, expected: usize, found: usize) -> crate::Result<()> {
+    Ok(linalg_core::Error::check_size(what, expected, found)?)
+}

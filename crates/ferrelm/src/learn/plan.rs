@@ -1,0 +1,300 @@
+use elm::{HiddenLayer, Statistics};
+use linalg_core::{Matrix, MatrixView, Observer, RowSource, SourceError};
+use ncelm::{NcelmParams, Problem};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::calibration::Calibration;
+use super::params::DEFAULT_MEMORY;
+use super::scaling::{Scaled, Scaling};
+use super::{Choices, Predictor, check_size, unsuitable};
+use crate::{Error, Result};
+
+/// All of a predictor that is settled before its output weights, apart from the hidden layers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Recipe {
+    pub choices: Choices,
+    pub scaling: Scaling,
+    pub calibration: Calibration,
+    pub importances: Vec<f64>,
+}
+
+impl Recipe {
+    pub(super) fn validate(&self, n_features: usize, n_outputs: usize) -> Result<()> {
+        self.scaling.validate(n_features, n_outputs)?;
+        check_size(
+            "importances",
+            self.scaling.inputs.len(),
+            self.importances.len(),
+        )?;
+        self.calibration.validate(n_outputs)
+    }
+}
+
+/// Every choice of a fit, its scaling and its hidden layers, ready to be fitted on other rows.
+///
+/// Fits from one plan can be merged. For rows on many machines, each sends its [`sums`](Self::sums),
+/// which are merged and given to [`finish`](Self::finish).
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Stored")]
+pub struct Plan {
+    recipe: Recipe,
+    layers: Vec<HiddenLayer>,
+    memory: usize,
+    resumable: bool,
+}
+
+/// What a [`Plan`] needs to know of some rows. Its size does not depend on their number.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sums(Vec<Statistics>);
+
+impl Sums {
+    /// Adds the sums of other rows, under the same plan. An error changes nothing.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        let alike = |(a, b): (&Statistics, &Statistics)| {
+            a.layer() == b.layer() && a.n_outputs() == b.n_outputs()
+        };
+        if self.0.len() != other.0.len() || !self.0.iter().zip(&other.0).all(alike) {
+            return Err(elm::Error::DifferentLayers.into());
+        }
+        Ok(self
+            .0
+            .par_iter_mut()
+            .zip(&other.0)
+            .try_for_each(|(ours, theirs)| ours.merge(theirs))?)
+    }
+}
+
+impl Plan {
+    pub(super) fn new(recipe: Recipe, layers: Vec<HiddenLayer>, resumable: bool) -> Self {
+        Self {
+            recipe,
+            layers,
+            memory: DEFAULT_MEMORY,
+            resumable,
+        }
+    }
+
+    /// The bytes that training may plan for. Default 2 GB.
+    pub fn memory(self, memory: usize) -> Self {
+        Self { memory, ..self }
+    }
+
+    /// Whether its fits keep the sums that updating and merging need.
+    pub fn resumable(self, resumable: bool) -> Self {
+        Self { resumable, ..self }
+    }
+
+    /// The same plan for other classes: class `j` is the old class `from[j]`, or a new one.
+    pub fn with_classes(mut self, from: &[Option<usize>]) -> Result<Self> {
+        let classes = self.recipe.scaling.targets.len();
+        if self.recipe.calibration.task() != super::Task::Classify
+            || from.is_empty()
+            || from.iter().flatten().any(|&old| old >= classes)
+        {
+            return Err(unsuitable(
+                "the classes do not match those of the model",
+                "use a model of the same target",
+            ));
+        }
+        self.recipe.scaling = self.recipe.scaling.with_classes(from);
+        Ok(self)
+    }
+
+    /// The settings.
+    pub fn choices(&self) -> &Choices {
+        &self.recipe.choices
+    }
+
+    fn ensemble(&self) -> NcelmParams {
+        self.recipe.choices.ensemble(&self.layers, self.memory)
+    }
+
+    pub(super) fn scaled<'a>(&'a self, source: &'a mut dyn RowSource) -> Scaled<'a> {
+        Scaled {
+            source,
+            scaling: &self.recipe.scaling,
+        }
+    }
+
+    /// Fits the rows of `source`.
+    pub fn fit(&self, source: &mut dyn RowSource, observer: &dyn Observer) -> Result<Predictor> {
+        let mut scaled = self.scaled(source);
+        let (problem, statistics) = build(
+            &self.recipe.choices,
+            &self.layers,
+            self.memory,
+            self.resumable,
+            &mut scaled,
+            observer,
+        )?;
+        self.solve(problem, statistics, observer)
+    }
+
+    /// Whether the sums alone are enough, so that [`finish`](Self::finish) never calls back. It
+    /// is so when the Gram matrix of all neurons fits in the memory budget.
+    pub fn is_one_pass(&self) -> bool {
+        let neurons: usize = self.layers.iter().map(HiddenLayer::n_neurons).sum();
+        // A merge holds two triangles and two whole matrices.
+        self.resumable
+            || self.layers.len() == 1
+            || 24.0 * (neurons as f64).powi(2) <= self.memory as f64
+    }
+
+    /// The sums of the rows of `source`, which may be none.
+    pub fn sums(&self, source: &mut dyn RowSource) -> Result<Sums> {
+        let layers = if self.is_one_pass() {
+            vec![HiddenLayer::join(&self.layers)?]
+        } else {
+            self.layers.clone()
+        };
+        let empty = |layer: &HiddenLayer| {
+            Ok(layer
+                .statistics(self.recipe.scaling.targets.len())?
+                .precision(self.choices().precision))
+        };
+        let mut sums = layers.iter().map(empty).collect::<Result<Vec<_>>>()?;
+        let scaled: &mut dyn RowSource = &mut self.scaled(source);
+        scaled.try_for_each(|block| sums.par_iter_mut().try_for_each(|sums| sums.update(block)))?;
+        Ok(Sums(sums))
+    }
+
+    /// One iteration's sum over the rows of `source`, for the arguments that `finish` gave.
+    pub fn scatter(
+        &self,
+        source: &mut dyn RowSource,
+        centre: &[f64],
+        weights: MatrixView<'_>,
+    ) -> Result<Matrix> {
+        let (layer, mut sum) = (
+            HiddenLayer::join(&self.layers)?,
+            Matrix::zeros(weights.n_rows(), weights.n_cols()),
+        );
+        let scaled: &mut dyn RowSource = &mut self.scaled(source);
+        scaled.try_for_each(|block| {
+            let part = layer.scatter(block, centre, weights, self.choices().precision)?;
+            linalg_core::axpy(1.0, part.as_slice(), sum.as_mut_slice());
+            Ok::<_, Error>(())
+        })?;
+        Ok(sum)
+    }
+
+    /// Solves from the merged sums of all rows. Unless the plan [is one pass](Self::is_one_pass),
+    /// each iteration calls `scatter`, which must return the total of [`Plan::scatter`] over all rows.
+    pub fn finish(
+        &self,
+        Sums(mut sums): Sums,
+        scatter: impl FnMut(&[f64], MatrixView<'_>) -> Result<Matrix, SourceError>,
+        observer: &dyn Observer,
+    ) -> Result<Predictor> {
+        sums.iter().try_for_each(|sums| {
+            check_size(
+                "outputs of the sums",
+                self.recipe.scaling.targets.len(),
+                sums.n_outputs(),
+            )
+        })?;
+        if sums.len() == 1 {
+            return self.solve_sums(sums.remove(0), observer);
+        }
+        if !sums.iter().map(Statistics::layer).eq(&self.layers) {
+            return Err(elm::Error::DifferentLayers.into());
+        }
+        self.solve(
+            Problem::from_shards(&self.ensemble(), sums, scatter)?,
+            None,
+            observer,
+        )
+    }
+
+    pub(super) fn solve_sums(
+        &self,
+        statistics: Statistics,
+        observer: &dyn Observer,
+    ) -> Result<Predictor> {
+        let problem = Problem::from_statistics(&self.ensemble(), &statistics)?;
+        self.solve(problem, self.resumable.then_some(statistics), observer)
+    }
+
+    fn solve(
+        &self,
+        mut problem: Problem<'_>,
+        statistics: Option<Statistics>,
+        observer: &dyn Observer,
+    ) -> Result<Predictor> {
+        Predictor::new(
+            self.recipe.clone(),
+            problem.solve(self.choices().penalty, observer)?,
+            statistics,
+        )
+    }
+}
+
+/// Builds the learners on scaled rows, and keeps their sums if the fit is to be `resumable`.
+pub(super) fn build<'a>(
+    choices: &Choices,
+    layers: &[HiddenLayer],
+    memory: usize,
+    resumable: bool,
+    source: &'a mut dyn RowSource,
+    observer: &dyn Observer,
+) -> Result<(Problem<'a>, Option<Statistics>)> {
+    let params = choices.ensemble(layers, memory);
+    let squares = |neurons: usize| 12.0 * (neurons as f64).powi(2);
+    let widths = layers.iter().map(HiddenLayer::n_neurons);
+    let least = if resumable {
+        squares(widths.sum())
+    } else {
+        widths.map(squares).sum()
+    };
+    // Below the default, the budget only picks the way: the smallest model must always run.
+    if least > memory.max(DEFAULT_MEMORY) as f64 {
+        let cause = format!("the Gram matrices of this model need {:.1} GB", least / 1e9);
+        return Err(unsuitable(
+            cause,
+            "use fewer --neurons and more --learners, leave out --resumable, or raise --memory",
+        ));
+    }
+    if !resumable {
+        return Ok((Problem::new(&params, source, observer)?, None));
+    }
+    let mut statistics = HiddenLayer::join(layers)?
+        .statistics(source.n_outputs())?
+        .precision(choices.precision);
+    statistics.update_from(source, observer)?;
+    Ok((
+        Problem::from_statistics(&params, &statistics)?,
+        Some(statistics),
+    ))
+}
+
+#[derive(Deserialize)]
+struct Stored {
+    recipe: Recipe,
+    layers: Vec<HiddenLayer>,
+    memory: usize,
+    resumable: bool,
+}
+
+impl TryFrom<Stored> for Plan {
+    type Error = Error;
+    fn try_from(
+        Stored {
+            recipe,
+            layers,
+            memory,
+            resumable,
+        }: Stored,
+    ) -> Result<Self> {
+        recipe.validate(
+            HiddenLayer::join(&layers)?.n_inputs(),
+            recipe.scaling.targets.len().max(1),
+        )?;
+        Ok(Self {
+            recipe,
+            layers,
+            memory,
+            resumable,
+        })
+    }
+}

@@ -1,0 +1,361 @@
+//! From encoded rows to the rows that the hidden layers see.
+
+use std::ops::ControlFlow;
+
+use linalg_core::{
+    Block, Matrix, MatrixView, MatrixViewMut, RowSource, SourceError, Store, dot, gemm, product,
+};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::sample::{Rows, Sample};
+use super::{Params, Penalty, Task, check_size, unsuitable};
+use crate::Result;
+
+/// Softened inputs approach this many standard deviations.
+const SOFT_LIMIT: f64 = 3.0;
+/// Cells that are scaled at once when a source is streamed.
+const STREAM_CELLS: usize = 1 << 21;
+
+/// `z = (v - centre) / scale`, and then, if `soft`, `z / sqrt(1 + (z / 3)^2)`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Column {
+    centre: f64,
+    pub scale: f64,
+    soft: bool,
+}
+
+impl Column {
+    const UNCHANGED: Self = Self {
+        centre: 0.0,
+        scale: 1.0,
+        soft: false,
+    };
+
+    fn standardising(values: &[f64], shares: &[f64]) -> Self {
+        let centre = if values.iter().all(|&v| v == values[0]) {
+            values[0]
+        } else {
+            dot(values, shares)
+        };
+        let deviations: Vec<f64> = values
+            .iter()
+            .zip(shares)
+            .map(|(v, share)| (v - centre) * share.sqrt())
+            .collect();
+        let spread = linalg_core::norm(&deviations);
+        Self {
+            centre,
+            scale: if spread.is_normal() { spread } else { 1.0 },
+            soft: false,
+        }
+    }
+
+    /// Softens outliers, and leaves 0/1 columns unscaled so that a rare level is not magnified.
+    fn robust(values: &[f64], shares: &[f64]) -> Self {
+        let standardising = Self::standardising(values, shares);
+        if values.iter().all(|&v| v == 0.0 || v == 1.0) {
+            Self {
+                scale: 1.0,
+                ..standardising
+            }
+        } else {
+            Self {
+                soft: true,
+                ..standardising
+            }
+        }
+    }
+
+    fn each(matrix: &Matrix, weights: &[f64], fit: fn(&[f64], &[f64]) -> Self) -> Vec<Self> {
+        let total: f64 = weights.iter().sum();
+        let shares: Vec<f64> = weights.iter().map(|weight| weight / total).collect();
+        matrix
+            .t()
+            .to_matrix()
+            .as_slice()
+            .par_chunks(weights.len())
+            .map(|values| fit(values, &shares))
+            .collect()
+    }
+
+    #[inline]
+    fn apply(self, value: f64) -> f64 {
+        let z = ((value - self.centre) / self.scale).clamp(-1e50, 1e50);
+        if self.soft {
+            z / (1.0 + (z / SOFT_LIMIT).powi(2)).sqrt()
+        } else {
+            z
+        }
+    }
+
+    pub(super) fn undo(self, z: f64) -> f64 {
+        self.centre + self.scale * z
+    }
+}
+
+fn apply(columns: &[Column], values: MatrixView<'_>) -> Matrix {
+    let mut scaled = values.to_matrix();
+    scaled
+        .as_mut_slice()
+        .par_chunks_mut(columns.len())
+        .with_min_len(256)
+        .for_each(|row| {
+            row.iter_mut()
+                .zip(columns)
+                .for_each(|(value, column)| *value = column.apply(*value));
+        });
+    scaled
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Scaling {
+    pub inputs: Vec<Column>,
+    /// A column for each mode that the scaled inputs are projected on.
+    modes: Option<Matrix>,
+    pub targets: Vec<Column>,
+    /// Empty unless the classes are balanced.
+    pub class_weights: Vec<f64>,
+}
+
+impl Scaling {
+    pub(super) fn fit(params: &Params, task: Task, sample: &Sample) -> Result<Self> {
+        let Rows { x, y, weights } = &sample.rows;
+        let inputs = Column::each(
+            x,
+            weights,
+            if params.preset.is_some() {
+                Column::standardising
+            } else {
+                Column::robust
+            },
+        );
+        // Lambda is in the units of the targets.
+        let own_units = task == Task::Classify
+            || params.preset.is_some()
+            || matches!(params.penalty, Some(Penalty::Lambda(_)));
+        let targets = if own_units {
+            vec![Column::UNCHANGED; y.n_cols()]
+        } else {
+            Column::each(y, weights, Column::standardising)
+        };
+        let class_weights = if params.balanced {
+            elm::balanced_weights(&sample.totals)
+        } else {
+            Vec::new()
+        };
+        let modes = params
+            .reduce
+            .map(|k| leading_modes(&apply(&inputs, x.view()), &apply(&targets, y.view()), k))
+            .transpose()?;
+        Ok(Self {
+            inputs,
+            modes,
+            targets,
+            class_weights,
+        })
+    }
+
+    /// Checks a loaded scaling against the model that it feeds.
+    pub(super) fn validate(&self, n_features: usize, n_outputs: usize) -> Result<()> {
+        check_size("scaled targets", n_outputs, self.targets.len())?;
+        check_size(
+            "class weights",
+            if self.class_weights.is_empty() {
+                0
+            } else {
+                n_outputs
+            },
+            self.class_weights.len(),
+        )?;
+        let (rows, cols) = self
+            .modes
+            .as_ref()
+            .map_or((n_features, n_features), |modes| {
+                (modes.n_rows(), modes.n_cols())
+            });
+        check_size("scaled inputs", rows.max(1), self.inputs.len())?;
+        check_size("modes", n_features, cols)?;
+        let valid = self
+            .inputs
+            .iter()
+            .chain(&self.targets)
+            .all(|c| c.centre.is_finite() && c.scale.is_normal() && c.scale > 0.0);
+        Ok(elm::Error::check_parameter(
+            "a column's scale",
+            "positive and finite",
+            f64::NAN,
+            valid,
+        )?)
+    }
+
+    /// The scaling of classes that are the old classes `from`, or new ones.
+    pub(super) fn with_classes(&self, from: &[Option<usize>]) -> Self {
+        let weight = |old: &Option<usize>| old.map_or(1.0, |old| self.class_weights[old]);
+        let class_weights = if self.class_weights.is_empty() {
+            Vec::new()
+        } else {
+            from.iter().map(weight).collect()
+        };
+        Self {
+            targets: vec![Column::UNCHANGED; from.len()],
+            class_weights,
+            ..self.clone()
+        }
+    }
+
+    fn check(&self, x: MatrixView<'_>) -> Result<()> {
+        check_size("columns of x", self.inputs.len(), x.n_cols())?;
+        Ok(x.check_finite("x")?)
+    }
+
+    pub(super) fn features(&self, x: MatrixView<'_>) -> Result<Matrix> {
+        self.check(x)?;
+        let scaled = apply(&self.inputs, x);
+        Ok(match &self.modes {
+            Some(modes) => product(scaled.view(), modes.view())?,
+            None => scaled,
+        })
+    }
+
+    /// The features of one row, at the end of `scratch`.
+    pub(super) fn row_features<'s>(
+        &self,
+        x: &[f64],
+        scratch: &'s mut Vec<f64>,
+    ) -> Result<&'s [f64]> {
+        self.check(MatrixView::from_row(x))?;
+        scratch.clear();
+        scratch.extend(
+            x.iter()
+                .zip(&self.inputs)
+                .map(|(&value, column)| column.apply(value)),
+        );
+        let Some(modes) = &self.modes else {
+            return Ok(scratch);
+        };
+        scratch.resize(x.len() + modes.n_cols(), 0.0);
+        let (scaled, scores) = scratch.split_at_mut(x.len());
+        gemm(
+            MatrixViewMut::from_row_major(scores, 1, modes.n_cols())?,
+            Store::Replace,
+            MatrixView::from_row(scaled),
+            modes.view(),
+        )?;
+        Ok(scores)
+    }
+
+    /// Shares of the features, as shares of the inputs.
+    pub(super) fn input_shares(&self, shares: Vec<f64>) -> Vec<f64> {
+        let Some(modes) = &self.modes else {
+            return shares;
+        };
+        let lengths: Vec<f64> = (0..modes.n_cols())
+            .map(|k| modes.view().col(k).map(|u| u * u).sum())
+            .collect();
+        modes
+            .iter_rows()
+            .map(|row| {
+                (0..row.len())
+                    .map(|k| shares[k] * row[k] * row[k] / lengths[k])
+                    .sum()
+            })
+            .collect()
+    }
+
+    pub(super) fn rows(&self, block: Block<'_>) -> Result<Rows> {
+        check_size("columns of y", self.targets.len(), block.y().n_cols())?;
+        let y = apply(&self.targets, block.y());
+        let weight = |i| {
+            block.weight(i)
+                * if self.class_weights.is_empty() {
+                    1.0
+                } else {
+                    dot(y.row(i), &self.class_weights)
+                }
+        };
+        Ok(Rows {
+            weights: (0..block.n_rows()).map(weight).collect(),
+            x: self.features(block.x())?,
+            y,
+        })
+    }
+}
+
+/// The left singular vectors of the cross-covariance, scaled to give scores of unit variance.
+fn leading_modes(x: &Matrix, y: &Matrix, k: usize) -> Result<Matrix> {
+    let most = x.n_cols().min(y.n_cols());
+    if k > most {
+        let cause = format!(
+            "cannot reduce to {k} modes: {} inputs and {} targets or classes share at most {most}",
+            x.n_cols(),
+            y.n_cols()
+        );
+        return Err(unsuitable(cause, "pass a smaller --reduce"));
+    }
+    let triplets = csvd::CrossSvd::params()
+        .modes(k)
+        .method(csvd::Method::Exact)
+        .fit(x, y);
+    let triplets = triplets.map_err(|error| {
+        unsuitable(
+            format!("cannot reduce the inputs: {error}"),
+            "leave out --reduce",
+        )
+    })?;
+    let modes = triplets.left();
+    let scores = Column::each(
+        &product(x.view(), modes.view())?,
+        &vec![1.0; x.n_rows()],
+        Column::standardising,
+    );
+    // A mode along which the rows hardly vary is rounding error, and is not magnified.
+    Ok(Matrix::from_fn(modes.n_rows(), k, |i, j| {
+        modes[(i, j)] / scores[j].scale.max(1e-3 * scores[0].scale)
+    }))
+}
+
+/// A source whose rows are scaled as they pass.
+pub(super) struct Scaled<'a> {
+    pub source: &'a mut dyn RowSource,
+    pub scaling: &'a Scaling,
+}
+
+impl RowSource for Scaled<'_> {
+    fn n_rows(&self) -> usize {
+        self.source.n_rows()
+    }
+
+    fn n_inputs(&self) -> usize {
+        self.scaling
+            .modes
+            .as_ref()
+            .map_or(self.scaling.inputs.len(), Matrix::n_cols)
+    }
+
+    fn n_outputs(&self) -> usize {
+        self.scaling.targets.len()
+    }
+
+    fn read(
+        &mut self,
+        visit: &mut dyn FnMut(Block<'_>) -> ControlFlow<()>,
+    ) -> Result<(), SourceError> {
+        let step = (STREAM_CELLS / (self.scaling.inputs.len() + self.n_outputs()))
+            .max(1)
+            .next_multiple_of(1024);
+        let mut outcome = Ok(());
+        self.source.read(&mut |block| {
+            block.chunks(step).try_for_each(|block| {
+                self.scaling
+                    .rows(block)
+                    .and_then(|rows| Ok(visit(rows.block()?)))
+                    .unwrap_or_else(|error| {
+                        outcome = Err(error);
+                        ControlFlow::Break(())
+                    })
+            })
+        })?;
+        Ok(outcome?)
+    }
+}
