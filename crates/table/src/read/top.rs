@@ -263,7 +263,7 @@ impl<'a> Sample<'a> {
             return true;
         }
         let (words, values) = self.over_values(record);
-        if words > 0 && words >= values {
+        if words > values {
             return true;
         }
         if options.usual.as_ref().is_some_and(|layout| !layout.header) {
@@ -283,6 +283,9 @@ impl<'a> Sample<'a> {
             } else if 2 * Lookup::new(below()).len() <= body.len() {
                 apart += 1;
             }
+        }
+        if words > 0 && words == values {
+            return recurring == 0;
         }
         if values == 0 {
             return recurring <= apart

@@ -1,0 +1,64 @@
+use ferrelm_table::{Cell, ColumnOptions, Error, Frame, Input, Profile, ReadOptions, Table};
+
+pub(crate) fn open(content: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Table, Error> {
+    Table::open(&Input::bytes("t", content), options)
+}
+
+pub(crate) fn frame(content: impl AsRef<[u8]>) -> Frame {
+    open(content, &ReadOptions::new())
+        .unwrap()
+        .to_frame()
+        .unwrap()
+}
+
+/// The names and the cells on one line: numbers bare, text in brackets, and `_` for missing.
+pub(crate) fn shown(frame: &Frame) -> String {
+    let cell = |row, col| match frame.cell(row, col) {
+        Cell::Number(number) => number.to_string(),
+        Cell::Text(text) => format!("[{text}]"),
+        _ => "_".into(),
+    };
+    let rows = (0..frame.n_rows()).map(|row| {
+        (0..frame.n_cols())
+            .map(|col| cell(row, col))
+            .collect::<Vec<_>>()
+            .join(" ")
+    });
+    std::iter::once(frame.header().names().join("|"))
+        .chain(rows)
+        .collect::<Vec<_>>()
+        .join(" / ")
+}
+
+pub(crate) fn read(content: impl AsRef<[u8]>) -> String {
+    shown(&frame(content))
+}
+
+pub(crate) fn profile(
+    content: impl AsRef<[u8]>,
+    options: &ColumnOptions,
+) -> Result<Profile, Error> {
+    Profile::new(&mut open(content, &ReadOptions::new())?, options)
+}
+
+pub(crate) fn message(error: &Error) -> String {
+    format!("{error} ({})", error.help().unwrap_or(""))
+}
+
+/// Asserts that training on `content` is refused with a message that has each of `parts`.
+#[track_caller]
+pub(crate) fn refused(content: impl AsRef<[u8]>, parts: &[&str]) {
+    let error = profile(content, &ColumnOptions::new())
+        .and_then(|profile| profile.encoder())
+        .unwrap_err();
+    let message = message(&error);
+    assert!(parts.iter().all(|part| message.contains(part)), "{message}");
+}
+
+/// A header, and `n` rows made by `row`.
+pub(crate) fn csv(header: &str, n: usize, row: impl Fn(usize) -> String) -> String {
+    std::iter::once(header.into())
+        .chain((0..n).map(row))
+        .map(|line| line + "\n")
+        .collect()
+}
