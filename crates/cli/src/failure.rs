@@ -59,6 +59,14 @@ impl Failure {
         }
     }
 
+    /// Says what was being tried.
+    pub(crate) fn within(self, context: &str) -> Self {
+        Self {
+            message: format!("{context}: {}", self.message),
+            ..self
+        }
+    }
+
     pub(crate) fn report(self) -> ExitCode {
         if self.status != Status::PipeClosed {
             terminal::tell(

@@ -6,12 +6,14 @@ use std::{
 };
 
 use ferrelm::{
-    ModelFile, OutputFile,
+    Data, Model, ModelFile, OutputFile,
     table::{CsvWriter, Input},
 };
 
 use crate::{
     failure::{Failure, Result},
+    progress::Bar,
+    table_args::ReadArgs,
     terminal,
 };
 
@@ -25,6 +27,16 @@ pub(crate) fn input(path: &Path) -> Input {
     } else {
         Input::path(path)
     }
+}
+
+pub(crate) fn data(path: &Path, read: &ReadArgs) -> Data {
+    Data::from(input(path))
+        .options(read.options())
+        .observer(Bar)
+}
+
+pub(crate) fn model(path: &Path) -> Result<Model> {
+    Ok(Model::try_from(&model_file(path)?)?)
 }
 
 pub(crate) fn model_file(path: &Path) -> Result<ModelFile> {

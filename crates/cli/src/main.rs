@@ -1,12 +1,11 @@
 //! The `ferrelm` command. It parses arguments and prints; the work is done by the `ferrelm` crate.
 
-// Until every command is here.
-#![allow(dead_code, unused_imports)]
-
 mod commands;
 mod failure;
 mod files;
+mod model_args;
 mod progress;
+mod report;
 mod table_args;
 mod terminal;
 

@@ -1,18 +1,38 @@
 //! Train on a table in one call, and find what two data streams share, without backpropagation.
-
-// Until `Model` uses them.
-#![allow(dead_code)]
+//!
+//! [`Model`] takes a table as it is, chooses every setting from the rows, and saves all that
+//! prediction needs in one file. The command line and the Python package are thin layers on it.
+//!
+//! ```
+//! use ferrelm::{Folds, Model, datasets, learn::Params};
+//!
+//! // A path works in place of the embedded table: `.fit("sales.csv")`.
+//! let params = Model::params().learner(Params::new().learners(4).neurons(100));
+//! let scores = params.cross_validate(datasets::digits(), Folds::new(3))?;
+//! assert!(scores.metrics().score() > 0.9);
+//!
+//! let model = params.fit(datasets::digits())?.into_model();
+//! assert_eq!(model.predict(datasets::digits())?.labels()[..3], ["0", "1", "2"]);
+//! # Ok::<(), ferrelm::Error>(())
+//! ```
+//!
+//! [`learn`] does the same on plain matrices. The crates beneath are re-exported as [`table`],
+//! [`elm`], [`ncelm`], [`csvd`] and [`linalg_core`]. The features `npy` and `parquet` add those formats.
 
 pub mod datasets;
 mod error;
 mod file;
 pub mod learn;
 pub mod metrics;
+mod model;
 mod output;
 
 pub use error::{Error, Result};
 pub use ferrelm_table as table;
 pub use file::{ModelFile, ModelKind};
 pub use linalg_core::{self, Matrix, MatrixView, Observer, Progress, Silent};
+pub use model::{
+    Batch, Batches, Data, Evaluation, Fit, Folds, Model, ModelParams, Prediction, Predictions,
+};
 pub use output::OutputFile;
 pub use {csvd, elm, ncelm};

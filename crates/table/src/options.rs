@@ -2,7 +2,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::{Encoder, Error, Result};
 
 /// Gives an enum of plain variants its names, for options and messages.
 macro_rules! named {
@@ -166,18 +166,21 @@ impl ReadOptions {
         self
     }
 
-    /// Reads as an earlier file with these columns was read, wherever the content leaves a doubt.
-    pub fn like(
-        mut self,
-        layout: &Layout,
-        names: impl IntoIterator<Item = impl Into<String>>,
-    ) -> Self {
+    /// Reads as the table behind `encoder` was read, wherever the content leaves a doubt. `layout` is
+    /// that table's, if it was a file.
+    pub fn like(mut self, layout: Option<&Layout>, encoder: &Encoder) -> Self {
+        let in_memory = Layout::new(Format::Csv, encoder.has_names(), &Self::new());
+        let layout = layout.cloned().unwrap_or(in_memory);
         self.encoding = self.encoding.or_else(|| layout.encoding.clone());
         self.missing_markers = self
             .missing_markers
             .or_else(|| layout.missing_markers.clone());
-        self.usual = Some(layout.clone());
-        self.usual_names = names.into_iter().map(Into::into).collect();
+        self.usual = Some(layout);
+        self.usual_names = encoder
+            .columns()
+            .iter()
+            .map(|column| column.name().into())
+            .collect();
         self
     }
 }

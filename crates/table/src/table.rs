@@ -107,7 +107,7 @@ impl Table {
         }
     }
 
-    /// One pass over the rows, which ends at the first error.
+    /// One pass over the rows, which ends at the first error. A file with no rows is an error.
     pub fn try_for_each<E: From<Error>>(
         &mut self,
         mut visit: impl FnMut(&Frame) -> Result<(), E>,
@@ -135,6 +135,9 @@ impl Table {
                 _ => (kept, file.cache_bytes) = (None, 0),
             }
             started = Instant::now();
+        }
+        if bytes == 0 {
+            return Err(crate::read::no_rows(&self.header.place).into());
         }
         (self.frames, self.notes) = (kept, reader.notes());
         Ok(())

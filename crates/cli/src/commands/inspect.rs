@@ -4,11 +4,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use ferrelm::ModelFile;
+use ferrelm::{Model, ModelFile};
 
-use super::inspect_table;
+use super::{inspect_model, inspect_table};
 use crate::{
-    failure::{Failure, Result},
+    failure::Result,
     files,
     table_args::{ColumnArgs, ReadArgs},
 };
@@ -43,10 +43,7 @@ impl Args {
             );
         }
         let file = files::model_file(&self.path)?;
-        Err(Failure::data(format!(
-            "{:?} models cannot be inspected",
-            file.kind()
-        )))
+        inspect_model::run(&Model::try_from(&file)?, self.json)
     }
 }
 

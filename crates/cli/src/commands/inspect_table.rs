@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use ferrelm::table::{Column, Input, Layout, Profile, Role, Table};
+use ferrelm::table::{Input, Profile, Table};
 use serde_json::{Value, json};
 
 use crate::{
     failure::Result,
     progress::Bar,
-    table_args::{ColumnArgs, ReadArgs, delimiter_name},
+    report::table::{add_layout, column_json, columns_text, layout_text},
+    table_args::{ColumnArgs, ReadArgs},
     terminal::{self, counted},
 };
 
@@ -62,78 +63,4 @@ pub(super) fn run(input: &Input, read: &ReadArgs, columns: &ColumnArgs, as_json:
 fn is_unusable_default(tried: &ferrelm::table::Result<Profile>, columns: &ColumnArgs) -> bool {
     columns.target.is_none()
         && matches!(tried, Err(ferrelm::table::Error::Limit { place, .. }) if place.column().is_some())
-}
-
-pub(super) fn column_json(column: &Column) -> Value {
-    let mut value = json!({
-        "name": column.name(),
-        "kind": column.kind(),
-        "missing": column.n_missing(),
-        "role": column.role(),
-        "reason": column.reason(),
-        "inputs": column.n_inputs(),
-    });
-    if !column.levels().is_empty() {
-        value["levels"] = json!(column.levels());
-    }
-    value
-}
-
-pub(super) fn add_layout(report: &mut Value, layout: Option<&Layout>) {
-    report["format"] = json!(layout.map(Layout::format));
-    report["delimiter"] = json!(layout.and_then(Layout::delimiter));
-    report["decimal"] = json!(layout.and_then(Layout::decimal));
-    report["header"] = json!(layout.map(Layout::has_header));
-    report["encoding"] = json!(layout.and_then(Layout::encoding));
-}
-
-pub(super) fn layout_text(layout: &Layout) -> String {
-    let parts = [
-        Some(
-            layout
-                .delimiter()
-                .map_or(layout.format().name().into(), |delimiter| {
-                    format!("delimiter {}", delimiter_name(delimiter))
-                }),
-        ),
-        layout
-            .decimal()
-            .map(|decimal| format!("decimal {}", decimal.name())),
-        layout.delimiter().map(|_| {
-            if layout.has_header() {
-                "with a header"
-            } else {
-                "no header"
-            }
-            .into()
-        }),
-        layout
-            .encoding()
-            .map(|encoding| format!("encoding {}", terminal::printable(encoding))),
-    ];
-    parts
-        .into_iter()
-        .flatten()
-        .collect::<Vec<String>>()
-        .join(", ")
-}
-
-pub(super) fn columns_text(columns: &[Column]) -> String {
-    let head = ["", "column", "kind", "use", "missing", ""].map(String::from);
-    let rows = columns.iter().zip(1_usize..).map(|(column, position)| {
-        let role = if column.role() == Role::Unused {
-            "left out"
-        } else {
-            column.role().name()
-        };
-        [
-            position.to_string(),
-            column.name().into(),
-            column.kind().name().into(),
-            role.into(),
-            column.n_missing().to_string(),
-            column.reason().into(),
-        ]
-    });
-    terminal::columns("><<<><", std::iter::once(head).chain(rows))
 }

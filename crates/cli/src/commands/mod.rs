@@ -1,25 +1,47 @@
 //! One module for each command.
 
 mod completions;
+mod cv;
+mod demo;
+mod eval;
+mod fit;
 mod inspect;
+mod inspect_model;
 mod inspect_table;
+mod merge;
+mod predict;
+mod results;
+mod transform;
+mod update;
 
 use crate::failure::Result;
 
 #[derive(Debug, clap::Subcommand)]
-#[allow(
-    clippy::large_enum_variant,
-    reason = "there is one, for the life of the process"
-)]
 pub(crate) enum Command {
+    Demo(demo::Args),
+    Fit(fit::Args),
+    Predict(predict::Args),
+    Eval(eval::Args),
+    Cv(cv::Args),
+    Transform(transform::Args),
     Inspect(inspect::Args),
+    Update(update::Args),
+    Merge(merge::Args),
     Completions(completions::Args),
 }
 
 impl Command {
     pub(crate) fn run(&self) -> Result {
         match self {
+            Self::Demo(args) => args.run(),
+            Self::Fit(args) => args.run(),
+            Self::Predict(args) => args.run(),
+            Self::Eval(args) => args.run(),
+            Self::Cv(args) => args.run(),
+            Self::Transform(args) => args.run(),
             Self::Inspect(args) => args.run(),
+            Self::Update(args) => args.run(),
+            Self::Merge(args) => args.run(),
             Self::Completions(args) => args.run(),
         }
     }

@@ -18,7 +18,7 @@ pub struct TargetMetrics {
     variation: f64,
     squared_error: f64,
     absolute_error: f64,
-    n_intervals: usize,
+
     n_covered: usize,
     width: f64,
     points: Vec<(f64, f64)>,
@@ -27,7 +27,7 @@ pub struct TargetMetrics {
 }
 
 impl TargetMetrics {
-    pub(crate) fn add(&mut self, actual: f64, predicted: f64, interval: Option<(f64, f64)>) {
+    pub(crate) fn add(&mut self, actual: f64, predicted: f64, half_width: f64) {
         if self.n_rows.is_multiple_of(1 << self.thinning) {
             self.points.push((actual, predicted));
             if self.points.len() == MAX_POINTS {
@@ -41,11 +41,8 @@ impl TargetMetrics {
         self.variation += deviation * (actual - self.mean);
         self.squared_error += (actual - predicted).powi(2);
         self.absolute_error += (actual - predicted).abs();
-        if let Some((low, high)) = interval {
-            self.n_intervals += 1;
-            self.n_covered += usize::from(low <= actual && actual <= high);
-            self.width += high - low;
-        }
+        self.n_covered += usize::from((actual - predicted).abs() <= half_width);
+        self.width += 2.0 * half_width;
     }
 
     /// The name of its column.
@@ -72,14 +69,14 @@ impl TargetMetrics {
         }
     }
 
-    /// The share of actual values inside their prediction intervals, if the model gives intervals.
-    pub fn coverage(&self) -> Option<f64> {
-        (self.n_intervals > 0).then(|| self.n_covered as f64 / self.n_intervals as f64)
+    /// The share of actual values inside their prediction intervals.
+    pub fn coverage(&self) -> f64 {
+        self.n_covered as f64 / self.n_rows as f64
     }
 
     /// The mean width of those intervals.
-    pub fn interval_width(&self) -> Option<f64> {
-        (self.n_intervals > 0).then(|| self.width / self.n_intervals as f64)
+    pub fn interval_width(&self) -> f64 {
+        self.width / self.n_rows as f64
     }
 
     /// Actual and predicted values, for a plot: every row, or a few thousand evenly spaced ones.
@@ -136,10 +133,8 @@ impl NumberMetrics {
         self.level
     }
 
-    /// The share that they did cover, if the model gives intervals.
-    pub fn coverage(&self) -> Option<f64> {
-        self.targets[0]
-            .coverage()
-            .map(|_| self.mean(|target| target.coverage().unwrap_or(0.0)))
+    /// The share that they did cover.
+    pub fn coverage(&self) -> f64 {
+        self.mean(TargetMetrics::coverage)
     }
 }

@@ -211,6 +211,11 @@ impl Encoder {
         &self.stored.columns
     }
 
+    /// Whether the columns had names of their own. If not, they are matched by position.
+    pub fn has_names(&self) -> bool {
+        self.stored.named
+    }
+
     /// The target columns, in the order of the outputs.
     pub fn targets(&self) -> impl ExactSizeIterator<Item = &Column> {
         self.stored

@@ -84,7 +84,6 @@ fn a_header_is_told_from_data() {
             "a 12:30\nb 13:45\na 1:15\nc d\n",
             "column_1|column_2 / [a] [12:30] / [b] [13:45] / [a] [1:15] / [c] [d]",
         ),
-        ("x,y\n", "x|y"),
     ] {
         assert_eq!(read(text), cells, "{text:?}");
     }

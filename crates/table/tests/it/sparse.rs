@@ -46,7 +46,13 @@ fn libsvm_has_its_label_first_and_zeros_left_out() {
 #[test]
 fn a_libsvm_file_for_prediction_may_lack_the_last_columns() {
     let training = open(LIBSVM, &ReadOptions::new()).unwrap();
-    let options = ReadOptions::new().like(training.layout().unwrap(), training.header().names());
+    let options = ReadOptions::new().like(
+        training.layout(),
+        &profile(LIBSVM, &ColumnOptions::new().task(Task::Classify))
+            .unwrap()
+            .encoder()
+            .unwrap(),
+    );
     assert_eq!(
         shown(&open("1:7 2:8\n", &options).unwrap().to_frame().unwrap()),
         "label|f1|f2|f3 / _ 7 8 0"

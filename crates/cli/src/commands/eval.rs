@@ -1,0 +1,34 @@
+use std::path::PathBuf;
+
+use super::results::ResultArgs;
+use crate::{failure::Result, files, model_args::MemoryArg, table_args::ReadArgs};
+
+/// Score a model on a table that has the target
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+The plot is a confusion matrix and a reliability curve, or predicted against actual values.
+
+Examples:
+  ferrelm eval sales.model test.csv --plot scores.svg")]
+pub(crate) struct Args {
+    /// The model file
+    model: PathBuf,
+    /// The table; - is standard input
+    data: PathBuf,
+    #[command(flatten)]
+    results: ResultArgs,
+    #[command(flatten)]
+    _streams_within_any: MemoryArg,
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+impl Args {
+    pub(crate) fn run(&self) -> Result {
+        let results = self.results.open(&[&self.model, &self.data], &None)?;
+        results.of_scores(
+            &files::model(&self.model)?.evaluate(files::data(&self.data, &self.read))?,
+            None,
+        )
+    }
+}

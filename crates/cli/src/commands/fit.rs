@@ -1,0 +1,60 @@
+use std::path::PathBuf;
+
+use super::results::ResultArgs;
+use crate::{
+    failure::Result,
+    files,
+    model_args::{self, MemoryArg, ModelArgs},
+    table_args::{ColumnArgs, ReadArgs},
+};
+
+/// Train a model on a table
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  ferrelm fit sales.csv --target price -o sales.model
+  ferrelm fit huge.csv.gz --memory 512MB --resumable -o huge.model
+  ferrelm fit qsar.csv --preset paper --solver picard --plot steps.svg")]
+pub(crate) struct Args {
+    /// The table; - is standard input
+    data: PathBuf,
+    /// The model file to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: Option<PathBuf>,
+    /// Keep what `update` and `merge` need; the file is larger
+    #[arg(long)]
+    resumable: bool,
+    /// Take the columns, scaling, settings and hidden layers of this model, so that the two can be merged
+    #[arg(long, value_name = "MODEL", conflicts_with_all = ["ModelArgs", "ColumnArgs"])]
+    like: Option<PathBuf>,
+    #[command(flatten)]
+    results: ResultArgs,
+    #[command(flatten)]
+    memory: MemoryArg,
+    #[command(flatten)]
+    columns: ColumnArgs,
+    #[command(flatten)]
+    model: ModelArgs,
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+impl Args {
+    pub(crate) fn run(&self) -> Result {
+        let inputs: Vec<_> = std::iter::once(&*self.data)
+            .chain(self.like.as_deref())
+            .collect();
+        let results = self.results.open(&inputs, &self.output)?;
+        let data = files::data(&self.data, &self.read);
+        let fit = match &self.like {
+            Some(path) => files::model(path)?.fit_like(data, self.resumable, self.memory.memory)?,
+            None => model_args::params(
+                self.model.learner().resumable(self.resumable),
+                &self.columns,
+                &self.memory,
+            )
+            .fit(data)?,
+        };
+        results.of_model(fit.model(), Some(&fit))
+    }
+}

@@ -1,0 +1,148 @@
+//! Where `fit`, `update`, `merge`, `eval` and `cv` put their results.
+
+use std::path::{Path, PathBuf};
+
+use ferrelm::{Evaluation, Fit, Model};
+use serde_json::{Value, json};
+
+use crate::{
+    failure::{Failure, Result},
+    files::{self, Output},
+    report::{self, plots},
+    terminal::{self, short},
+};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct ResultArgs {
+    /// Draw the result as SVG
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// The outputs of a command, opened before its work.
+pub(super) struct Results {
+    model: Option<Output>,
+    plot: Option<Output>,
+    as_json: bool,
+    /// Whether a file has taken standard output, so that the report cannot go there.
+    is_stdout_taken: bool,
+}
+
+impl ResultArgs {
+    /// `model` is where a new model goes; `inputs` must not be overwritten.
+    pub(super) fn open(&self, inputs: &[&Path], model: &Option<PathBuf>) -> Result<Results> {
+        files::check_paths(inputs, &[model, &self.plot])?;
+        let n_standard = [model, &self.plot]
+            .into_iter()
+            .flatten()
+            .filter(|path| files::is_standard(path))
+            .count();
+        if n_standard + usize::from(self.json) > 1 || (model.is_some() && *model == self.plot) {
+            return Err(Failure::usage("two outputs would go to the same place")
+                .help("give each a file of its own"));
+        }
+        if let Some(plot) = &self.plot
+            && plot.extension().is_some_and(|extension| {
+                ["png", "pdf", "jpg", "jpeg"]
+                    .iter()
+                    .any(|other| extension.eq_ignore_ascii_case(other))
+            })
+        {
+            return Err(Failure::usage("plots are written as SVG").help(format!(
+                "pass --plot {}",
+                plot.with_extension("svg").display()
+            )));
+        }
+        Ok(Results {
+            model: Output::optional(model)?,
+            plot: Output::optional(&self.plot)?,
+            as_json: self.json,
+            is_stdout_taken: n_standard > 0,
+        })
+    }
+}
+
+impl Results {
+    fn print(&self, json: impl FnOnce() -> Value, text: impl FnOnce() -> String) -> Result {
+        match (self.is_stdout_taken, self.as_json) {
+            (true, _) => Ok(()),
+            (false, true) => terminal::print(json()),
+            (false, false) => terminal::print(text()),
+        }
+    }
+
+    /// Saves, draws and reports a model. `fit` is how it came from a table, if it did.
+    pub(super) fn of_model(mut self, model: &Model, fit: Option<&Fit>) -> Result {
+        terminal::notes(fit.map_or(&[][..], Fit::notes));
+        match self.model.take() {
+            Some(output) => output.finish(model.to_bytes()?)?,
+            None => terminal::notes(
+                (!self.as_json).then_some("the model is not saved; pass -o FILE to keep it"),
+            ),
+        }
+        if let Some(output) = self.plot.take() {
+            output.finish(plots::svg("", plots::of_model(model)))?;
+        }
+        let seconds = fit.map(|fit| {
+            (
+                fit.time_reading().as_secs_f64(),
+                fit.time_training().as_secs_f64(),
+            )
+        });
+        let json = || {
+            let mut value = report::model::json(model);
+            if let Some((fit, (read, train))) = fit.zip(seconds) {
+                value["rows_without_target"] = json!(fit.n_dropped());
+                value["seconds"] = json!({ "read": read, "train": train });
+                value["notes"] = json!(fit.notes());
+            }
+            value
+        };
+        let time = seconds.map(|(read, train)| {
+            [
+                "time".into(),
+                format!("{read:.2} s reading, {train:.2} s training"),
+            ]
+        });
+        self.print(json, || report::model::text(model, time))?;
+        report::model::check_converged(model)
+    }
+
+    /// Draws and reports scores. `folds` is the number of folds, if they come from a cross-validation.
+    pub(super) fn of_scores(mut self, evaluation: &Evaluation, folds: Option<usize>) -> Result {
+        terminal::notes(evaluation.notes());
+        let metrics = evaluation.metrics();
+        if let Some(output) = self.plot.take() {
+            output.finish(plots::svg("", plots::of_scores(metrics)))?;
+        }
+        let (read, train) = (
+            evaluation.time_reading().as_secs_f64(),
+            evaluation.time_training().as_secs_f64(),
+        );
+        let json = || {
+            let mut value = report::scores::json(metrics);
+            if let Some(folds) = folds {
+                value["folds"] = json!(folds);
+                value["converged"] = json!(evaluation.n_unconverged() == 0);
+                value["seconds"] = json!({ "read": read, "train": train });
+            }
+            value["notes"] = json!(evaluation.notes());
+            value
+        };
+        let intro = folds
+            .map(|folds| format!("{folds} folds, trained in {} s\n\n", short(train)))
+            .unwrap_or_default();
+        self.print(json, || intro + &report::scores::text(metrics))?;
+        match evaluation.n_unconverged() {
+            0 => Ok(()),
+            n => Err(Failure::not_converged(format!(
+                "{} did not converge",
+                terminal::counted(n, "fold")
+            ))
+            .help("run `ferrelm fit` with the same options to see why")),
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! What commands print and draw.
+
+pub(crate) mod model;
+pub(crate) mod plots;
+pub(crate) mod scores;
+pub(crate) mod table;

@@ -1,0 +1,139 @@
+//! A model, as text and as JSON.
+
+use ferrelm::{
+    Model,
+    learn::{Family, Solver, Stop},
+};
+use serde_json::{Value, json};
+
+use crate::{
+    failure::{Failure, Result},
+    terminal::{columns, counted, short},
+};
+
+pub(crate) fn json(model: &Model) -> Value {
+    let (encoder, predictor) = (model.encoder(), model.predictor());
+    let report = predictor.report();
+    let mut params = json!(predictor.choices());
+    params["lambda"] = json!(report.lambda());
+    params["coupling"] = json!(report.coupling());
+    json!({
+        "task": model.task(),
+        "rows": model.n_rows(),
+        "features": encoder.inputs().map(|(column, _)| column.name()).collect::<Value>(),
+        "inputs": encoder.n_inputs(),
+        "targets": encoder.targets().map(|column| column.name()).collect::<Value>(),
+        "classes": model.labels(),
+        "params": params,
+        "resumable": predictor.is_resumable(),
+        "converged": report.converged(),
+        "stop": report.stop(),
+        "iterations": report.iterations(),
+        "residual": report.residual(),
+        "steps": report.steps().iter().map(|step| step.l1).collect::<Value>(),
+        "steps_l2": report.steps().iter().map(|step| step.l2).collect::<Value>(),
+        "way": report.way(),
+    })
+}
+
+/// A few lines on what the model predicts, what it is, and how its solve went. `more` are further lines.
+pub(crate) fn text(model: &Model, more: impl IntoIterator<Item = [String; 2]>) -> String {
+    let (encoder, choices, report) = (
+        model.encoder(),
+        model.predictor().choices(),
+        model.predictor().report(),
+    );
+    let targets = encoder
+        .targets()
+        .map(|column| column.name())
+        .collect::<Vec<_>>()
+        .join(", ");
+    let outputs = match model.labels() {
+        [] => "numbers".into(),
+        labels if labels.len() <= 12 => format!("{} classes: {}", labels.len(), labels.join(", ")),
+        labels => format!("{} classes", labels.len()),
+    };
+    let neurons = format!("{} ({})", counted(choices.neurons, "neuron"), choices.layer);
+    let mut settings = format!("C {}", short(choices.c));
+    let mut lines = vec![
+        ["target".into(), format!("{targets} ({outputs})")],
+        [
+            "data".into(),
+            format!(
+                "{}, {} as {}",
+                counted(model.n_rows(), "row"),
+                counted(encoder.inputs().len(), "column"),
+                counted(encoder.n_inputs(), "input")
+            ),
+        ],
+    ];
+    if choices.model == Family::Elm {
+        lines.push(["model".into(), format!("ELM of {neurons}")]);
+    } else {
+        lines.push([
+            "model".into(),
+            format!(
+                "NCELM, {} of {neurons}",
+                counted(choices.learners, "learner")
+            ),
+        ]);
+        settings += &format!(
+            ", coupling {} (lambda {})",
+            short(report.coupling()),
+            short(report.lambda())
+        );
+    }
+    settings += &format!(", precision {}, seed {}", choices.precision, choices.seed);
+    settings.extend(
+        choices
+            .reduce
+            .map(|modes| format!(", reduced to {}", counted(modes, "mode"))),
+    );
+    settings.extend(
+        choices
+            .balanced
+            .then_some(", balanced")
+            .into_iter()
+            .chain(model.predictor().is_resumable().then_some(", resumable")),
+    );
+    lines.push(["settings".into(), settings]);
+    if choices.model != Family::Elm {
+        let steps = counted(report.iterations(), "step");
+        lines.push([
+            "solver".into(),
+            format!(
+                "{}: {} after {steps}, residual {}",
+                choices.solver,
+                report.stop(),
+                short(report.residual())
+            ),
+        ]);
+    }
+    columns("<<", lines.into_iter().chain(more))
+}
+
+/// Ends the command with status 3 if the solve fell short.
+pub(crate) fn check_converged(model: &Model) -> Result {
+    if !model.missed_tolerance() {
+        return Ok(());
+    }
+    let (report, choices) = (model.predictor().report(), model.predictor().choices());
+    let (steps, residual) = (
+        counted(report.iterations(), "step"),
+        short(report.residual()),
+    );
+    let message = match report.stop() {
+        Stop::Cycling => format!(
+            "not converged: the iteration is cycling after {steps}, with residual {residual}"
+        ),
+        _ => format!(
+            "not converged: the residual is {residual} after {steps}, and the tolerance is {}",
+            short(choices.tol)
+        ),
+    };
+    Err(Failure::not_converged(message).help(match (report.stop(), choices.solver) {
+        (Stop::Cycling, Solver::Picard) => "use --solver accelerated, which finds the same fixed point, or a smaller --lambda (a --coupling below 1)",
+        (_, Solver::Picard) => "raise --max-iter, or use --solver accelerated",
+        _ => "raise --max-iter or --tol, or use a smaller --lambda or --coupling",
+    }))
+}

@@ -1,0 +1,8 @@
+//! The `ferrelm` binary, run as users run it.
+
+mod commands;
+mod faults;
+mod formats;
+mod paper;
+mod shards;
+mod support;

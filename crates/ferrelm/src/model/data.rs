@@ -1,0 +1,114 @@
+use std::{fmt, path::Path, sync::Arc};
+
+use ferrelm_table::{Frame, Input, ReadOptions, Table};
+use linalg_core::{Observer, Silent};
+
+use super::Model;
+use crate::Result;
+
+/// Rows to fit on or to predict for. A path, an [`Input`] and a [`Frame`] each convert into it.
+#[derive(Clone)]
+#[must_use]
+pub struct Data {
+    rows: Rows,
+    options: ReadOptions,
+    cache_bytes: Option<usize>,
+    pub(super) observer: Arc<dyn Observer + Send>,
+}
+
+#[derive(Clone, Debug)]
+enum Rows {
+    File(Input),
+    Frame(Frame),
+}
+
+/// How often a table will be read.
+#[derive(Clone, Copy)]
+pub(super) enum Passes {
+    One,
+    Many,
+}
+
+impl Data {
+    /// How to read a file. What is not set is found from its content.
+    pub fn options(self, options: ReadOptions) -> Self {
+        Self { options, ..self }
+    }
+
+    /// The most bytes of a file's parsed rows to keep between passes.
+    pub fn cache(self, bytes: usize) -> Self {
+        Self {
+            cache_bytes: Some(bytes),
+            ..self
+        }
+    }
+
+    /// Watches all work on these rows, and may cancel it.
+    pub fn observer(self, observer: impl Observer + Send + 'static) -> Self {
+        Self {
+            observer: Arc::new(observer),
+            ..self
+        }
+    }
+
+    fn new(rows: Rows) -> Self {
+        Self {
+            rows,
+            options: ReadOptions::new(),
+            cache_bytes: None,
+            observer: Arc::new(Silent),
+        }
+    }
+
+    /// Opens the table, as the training table of `model` was read if there is one.
+    pub(super) fn open(self, model: Option<&Model>, passes: Passes) -> Result<Table> {
+        let input = match self.rows {
+            Rows::Frame(frame) => return Ok(frame.into()),
+            Rows::File(input) => input,
+        };
+        let options = match model {
+            Some(model) => self.options.like(model.layout(), model.encoder()),
+            None => self.options,
+        };
+        let table = match (passes, self.cache_bytes) {
+            (Passes::One, _) => Table::open_once(&input, &options)?,
+            (Passes::Many, None) => Table::open(&input, &options)?,
+            (Passes::Many, Some(bytes)) => Table::open(&input, &options)?.cache(bytes),
+        };
+        Ok(table.observer(self.observer))
+    }
+}
+
+impl From<Input> for Data {
+    fn from(input: Input) -> Self {
+        Self::new(Rows::File(input))
+    }
+}
+
+impl From<Frame> for Data {
+    fn from(frame: Frame) -> Self {
+        Self::new(Rows::Frame(frame))
+    }
+}
+
+impl From<&Path> for Data {
+    fn from(path: &Path) -> Self {
+        Input::path(path).into()
+    }
+}
+
+impl From<&str> for Data {
+    /// The file at this path.
+    fn from(path: &str) -> Self {
+        Input::path(path).into()
+    }
+}
+
+impl fmt::Debug for Data {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Data")
+            .field("rows", &self.rows)
+            .field("options", &self.options)
+            .finish_non_exhaustive()
+    }
+}

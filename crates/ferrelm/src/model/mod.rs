@@ -1,0 +1,174 @@
+//! A model of a table: how to read it, how to encode it, and the predictor on those numbers.
+
+mod cv;
+mod data;
+mod evaluate;
+mod fit;
+mod predict;
+mod resume;
+
+use std::path::Path;
+
+pub use cv::Folds;
+pub use data::Data;
+pub use evaluate::Evaluation;
+use ferrelm_table::{Encoder, Layout, Task};
+pub use fit::{Fit, ModelParams};
+pub use predict::{Batch, Batches, Prediction, Predictions};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, ModelFile, ModelKind, OutputFile, Result, file, learn::Predictor};
+
+/// A fitted model of a table. It is immutable, and can be shared between threads.
+///
+/// ```
+/// use ferrelm::{Model, datasets};
+///
+/// let bytes = Model::params().fit(datasets::diabetes())?.model().to_bytes()?;
+///
+/// let model = Model::from_bytes(&bytes)?;
+/// let names = ["age", "sex", "bmi", "bp", "s1", "s2", "s3", "s4", "s5", "s6"];
+/// let values = [59.0, 2.0, 32.1, 101.0, 157.0, 93.2, 38.0, 4.0, 4.86, 87.0];
+/// let progression = model.predict_row(names.into_iter().zip(values))?.values()[0];
+/// assert!((150.0..260.0).contains(&progression));
+/// # Ok::<(), ferrelm::Error>(())
+/// ```
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Stored")]
+pub struct Model {
+    layout: Option<Layout>,
+    n_rows: usize,
+    encoder: Encoder,
+    predictor: Predictor,
+}
+
+#[derive(Deserialize)]
+struct Stored {
+    layout: Option<Layout>,
+    n_rows: usize,
+    encoder: Encoder,
+    predictor: Predictor,
+}
+
+impl TryFrom<Stored> for Model {
+    type Error = Error;
+
+    fn try_from(
+        Stored {
+            layout,
+            n_rows,
+            encoder,
+            predictor,
+        }: Stored,
+    ) -> Result<Self> {
+        Ok(Self {
+            layout,
+            ..Self::from_parts(encoder, predictor, n_rows)?
+        })
+    }
+}
+
+impl TryFrom<&ModelFile> for Model {
+    type Error = Error;
+
+    fn try_from(file: &ModelFile) -> Result<Self> {
+        file.decode(ModelKind::Table)
+    }
+}
+
+impl Model {
+    /// Options for a fit, all automatic.
+    pub fn params() -> ModelParams {
+        ModelParams::default()
+    }
+
+    /// Joins an encoder to a predictor that was fitted on `n_rows` rows of its inputs and outputs.
+    pub fn from_parts(encoder: Encoder, predictor: Predictor, n_rows: usize) -> Result<Self> {
+        linalg_core::Error::check_size(
+            "inputs of the predictor",
+            encoder.n_inputs(),
+            predictor.n_inputs(),
+        )?;
+        linalg_core::Error::check_size(
+            "outputs of the predictor",
+            encoder.n_outputs(),
+            predictor.n_outputs(),
+        )?;
+        if encoder.task() != predictor.task() {
+            return Err(Error::Options(
+                "the encoder and the predictor are for different tasks".into(),
+            ));
+        }
+        Ok(Self {
+            layout: None,
+            n_rows,
+            encoder,
+            predictor,
+        })
+    }
+
+    /// Reads a model file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::try_from(&ModelFile::open(path)?)
+    }
+
+    /// Writes a model file. If that fails, any old file stays as it was.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        OutputFile::write(path, self.to_bytes()?)
+    }
+
+    /// Reads the content of a model file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::try_from(&ModelFile::read("the model", bytes)?)
+    }
+
+    /// The content of a model file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        file::encode(ModelKind::Table, self)
+    }
+
+    /// Whether it predicts classes or numbers.
+    pub fn task(&self) -> Task {
+        self.encoder.task()
+    }
+
+    /// The classes as they were typed, in the order of the probabilities. Empty for regression.
+    pub fn labels(&self) -> &[String] {
+        self.encoder.labels()
+    }
+
+    /// The number of rows that it has learned from, in all its fits, updates and merges.
+    pub fn n_rows(&self) -> usize {
+        self.n_rows
+    }
+
+    /// How the training file was read; `None` if the rows were in memory.
+    pub fn layout(&self) -> Option<&Layout> {
+        self.layout.as_ref()
+    }
+
+    /// The columns, and how they become inputs and outputs.
+    pub fn encoder(&self) -> &Encoder {
+        &self.encoder
+    }
+
+    /// The model on those inputs, with its settings and its convergence report.
+    pub fn predictor(&self) -> &Predictor {
+        &self.predictor
+    }
+
+    /// Whether its solve stopped short of the tolerance. A tolerance of 0 asks for a number of steps, and cannot be missed.
+    pub fn missed_tolerance(&self) -> bool {
+        !self.predictor.report().converged() && self.predictor.choices().tol > 0.0
+    }
+
+    /// Each input column with its share of the importance, in the table's order.
+    pub fn importances(&self) -> impl ExactSizeIterator<Item = (&str, f64)> {
+        self.encoder.inputs().map(|(column, inputs)| {
+            (
+                column.name(),
+                self.predictor.importances()[inputs].iter().sum(),
+            )
+        })
+    }
+}
