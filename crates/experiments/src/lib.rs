@@ -1,0 +1,49 @@
+//! The experiments of both papers. Each is a function that returns [`Findings`]: figures, tables
+//! and a verdict on each claim, computed from its runs. A [`Report`] writes them to a folder.
+//!
+//! ```
+//! let all = experiments::all();
+//! let stability = all.iter().find(|experiment| experiment.name == "svd-stability").unwrap();
+//! let findings = (stability.run)(&experiments::Context::default())?;
+//! assert!(!findings.claims().is_empty());
+//! # Ok::<(), experiments::Error>(())
+//! ```
+
+mod findings;
+mod report;
+mod stats;
+pub mod svd;
+
+use std::path::PathBuf;
+
+pub use findings::{Claim, Findings, Table, Verdict};
+pub use report::Report;
+
+/// Any failure. An experiment's errors are only ever shown.
+pub type Error = Box<dyn std::error::Error + Send + Sync>;
+
+/// The result of a fallible operation in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What an experiment is given.
+#[derive(Clone, Debug, Default)]
+pub struct Context {
+    /// A folder of data sets, if there is one.
+    pub data: Option<PathBuf>,
+}
+
+/// One experiment.
+#[derive(Clone, Copy, Debug)]
+pub struct Experiment {
+    /// Its name on the command line, and the start of its files' names.
+    pub name: &'static str,
+    /// Its heading in the report.
+    pub title: &'static str,
+    /// Runs it.
+    pub run: fn(&Context) -> Result<Findings>,
+}
+
+/// Every experiment, in the order of the report.
+pub fn all() -> Vec<Experiment> {
+    [&svd::EXPERIMENTS[..]].concat()
+}

@@ -1,0 +1,42 @@
+//! The experiments of Feng, Kong and Ma's paper on the coupled SVD, and the tracker beside them.
+
+mod deflation;
+mod first_triplet;
+mod runs;
+mod scale;
+mod stability;
+mod streams;
+mod tracking;
+
+pub use runs::{Feed, Measures, RULES, Run, SPECTRUM, Setup};
+pub use streams::{Streams, subspace_sine};
+
+use crate::Experiment;
+
+pub(crate) const EXPERIMENTS: [Experiment; 5] = [
+    Experiment {
+        name: "svd-first",
+        title: "Coupled SVD: the first triplet (Figures 1 to 6, Table I)",
+        run: first_triplet::run,
+    },
+    Experiment {
+        name: "svd-deflation",
+        title: "Coupled SVD: three triplets by deflation (Figures 7 to 9)",
+        run: deflation::run,
+    },
+    Experiment {
+        name: "svd-scale",
+        title: "Coupled SVD: speed and stability against the scale of the data",
+        run: scale::run,
+    },
+    Experiment {
+        name: "svd-stability",
+        title: "Coupled SVD: the Jacobian and the neutral direction",
+        run: stability::run,
+    },
+    Experiment {
+        name: "svd-tracker",
+        title: "The block tracker beside the rules",
+        run: tracking::run,
+    },
+];

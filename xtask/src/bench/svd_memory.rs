@@ -1,0 +1,89 @@
+//! Each case runs in a process of its own, whose peak resident memory is read as the rows go by.
+
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use csvd::{CrossSvd, Matrix, Method};
+use experiments::Result;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+const MODES: usize = 5;
+const BATCH_ROWS: usize = 100;
+
+/// The method, the columns of x and of y, and the row counts at which to look.
+const CASES: [(Method, usize, usize, &[usize]); 4] = [
+    (Method::Exact, 256, 128, &[10_000, 100_000, 1_000_000]),
+    (Method::Track, 512, 256, &[10_000, 100_000, 1_000_000]),
+    (Method::Track, 20_000, 20_000, &[1_000, 10_000]),
+    (Method::Auto, 20_000, 20_000, &[600, 10_000]),
+];
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Run only this case, from 0, in this process
+    #[arg(long)]
+    case: Option<usize>,
+}
+
+pub(crate) fn run(options: Options) -> Result<()> {
+    if let Some(case) = options.case {
+        let &(method, m, n, stops) = CASES.get(case).ok_or("there is no such case")?;
+        return measure(method, m, n, stops);
+    }
+    println!("| method | route | columns | rows | peak MB | seconds |\n|---|---|---|---|---|---|");
+    for case in 0..CASES.len() {
+        let status = Command::new(std::env::current_exe()?)
+            .args(["bench", "svd-memory", "--case", &case.to_string()])
+            .status()?;
+        if !status.success() {
+            return Err(format!("case {case} failed").into());
+        }
+    }
+    Ok(())
+}
+
+fn measure(method: Method, m: usize, n: usize, stops: &[usize]) -> Result<()> {
+    let mut random = ChaCha8Rng::seed_from_u64(0);
+    let mut state = CrossSvd::params().modes(MODES).method(method).start(m, n)?;
+    let (mut x, mut y, mut spent) = (
+        Matrix::zeros(BATCH_ROWS, m),
+        Matrix::zeros(BATCH_ROWS, n),
+        Duration::ZERO,
+    );
+    for &stop in stops {
+        while state.n_rows() < stop as u64 {
+            for i in 0..BATCH_ROWS {
+                let shared: [f64; MODES] = random.random();
+                for row in [x.row_mut(i), y.row_mut(i)] {
+                    row.iter_mut()
+                        .zip(shared.iter().cycle())
+                        .for_each(|(cell, shared)| {
+                            *cell = shared + f64::from(random.random::<f32>())
+                        });
+                }
+            }
+            let start = Instant::now();
+            state.update(&x, &y)?;
+            spent += start.elapsed();
+        }
+        let start = Instant::now();
+        let route = state.triplets()?.route();
+        let seconds = (spent + start.elapsed()).as_secs_f64();
+        println!(
+            "| {method:?} | {route:?} | {m} x {n} | {stop} | {:.1} | {seconds:.2} |",
+            peak_megabytes()?
+        );
+    }
+    Ok(())
+}
+
+fn peak_megabytes() -> Result<f64> {
+    let status = std::fs::read_to_string("/proc/self/status")
+        .map_err(|error| format!("/proc/self/status: {error}"))?;
+    let field = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))
+        .ok_or("the kernel reports no peak memory")?;
+    Ok(field.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0 / 1e6)
+}
