@@ -6,6 +6,7 @@ mod files;
 mod model_args;
 mod progress;
 mod report;
+mod svd;
 mod table_args;
 mod terminal;
 

@@ -75,6 +75,21 @@ impl CrossSvd {
         self.0.plan.params.method
     }
 
+    /// Whether it removes each column's mean.
+    pub fn is_centered(&self) -> bool {
+        self.0.plan.params.center
+    }
+
+    /// Whether it divides each column by its spread.
+    pub fn is_standardized(&self) -> bool {
+        self.0.plan.params.standardize
+    }
+
+    /// Its forgetting factor.
+    pub fn forget(&self) -> f64 {
+        self.0.plan.params.forget
+    }
+
     /// The number of columns of x.
     pub fn n_inputs(&self) -> usize {
         self.0.plan.x_cols

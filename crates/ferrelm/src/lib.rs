@@ -26,6 +26,7 @@ pub mod learn;
 pub mod metrics;
 mod model;
 mod output;
+pub mod svd;
 
 pub use error::{Error, Result};
 pub use ferrelm_table as table;

@@ -168,19 +168,24 @@ impl ReadOptions {
 
     /// Reads as the table behind `encoder` was read, wherever the content leaves a doubt. `layout` is
     /// that table's, if it was a file.
-    pub fn like(mut self, layout: Option<&Layout>, encoder: &Encoder) -> Self {
+    pub fn like(self, layout: Option<&Layout>, encoder: &Encoder) -> Self {
         let in_memory = Layout::new(Format::Csv, encoder.has_names(), &Self::new());
-        let layout = layout.cloned().unwrap_or(in_memory);
+        let names = encoder.columns().iter().map(|column| column.name());
+        self.like_columns(layout.unwrap_or(&in_memory), names)
+    }
+
+    /// The same, for a table that is known by its layout and the names of all its columns.
+    pub fn like_columns(
+        mut self,
+        layout: &Layout,
+        names: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
         self.encoding = self.encoding.or_else(|| layout.encoding.clone());
         self.missing_markers = self
             .missing_markers
             .or_else(|| layout.missing_markers.clone());
-        self.usual = Some(layout);
-        self.usual_names = encoder
-            .columns()
-            .iter()
-            .map(|column| column.name().into())
-            .collect();
+        self.usual = Some(layout.clone());
+        self.usual_names = names.into_iter().map(Into::into).collect();
         self
     }
 }

@@ -29,7 +29,8 @@ impl Args {
         std::fs::create_dir_all(&self.out)
             .map_err(|error| Failure::io(&self.out.display().to_string(), &error))?;
         let digits = Table::open(&datasets::digits(), &ReadOptions::new())?.to_frame()?;
-        self.classify(&digits)
+        self.classify(&digits)?;
+        crate::svd::demo(&self.out.join("digit-halves.svg"))
     }
 
     fn classify(&self, digits: &Frame) -> Result {

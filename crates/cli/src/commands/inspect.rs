@@ -4,7 +4,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use ferrelm::{Model, ModelFile};
+use ferrelm::{Model, ModelFile, ModelKind};
 
 use super::{inspect_model, inspect_table};
 use crate::{
@@ -43,6 +43,9 @@ impl Args {
             );
         }
         let file = files::model_file(&self.path)?;
+        if file.kind() == ModelKind::Svd {
+            return crate::svd::inspect(&file, self.json);
+        }
         inspect_model::run(&Model::try_from(&file)?, self.json)
     }
 }

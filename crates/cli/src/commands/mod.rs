@@ -27,6 +27,7 @@ pub(crate) enum Command {
     Inspect(inspect::Args),
     Update(update::Args),
     Merge(merge::Args),
+    Svd(crate::svd::Args),
     Completions(completions::Args),
 }
 
@@ -42,6 +43,7 @@ impl Command {
             Self::Inspect(args) => args.run(),
             Self::Update(args) => args.run(),
             Self::Merge(args) => args.run(),
+            Self::Svd(args) => args.run(),
             Self::Completions(args) => args.run(),
         }
     }

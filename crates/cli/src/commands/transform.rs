@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use ferrelm::Model;
+use ferrelm::{Model, ModelKind, svd::Side};
 
 use crate::{
     failure::{Failure, Result},
@@ -10,18 +10,22 @@ use crate::{
     terminal,
 };
 
-/// Write the hidden outputs for each row of a table, as CSV
+/// Write each row's hidden outputs, or its scores on the modes of an svd model, as CSV
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Column hS_D is neuron D of learner S, both from 1.
 
 Examples:
-  ferrelm transform sales.model sales.csv -o hidden.csv")]
+  ferrelm transform sales.model sales.csv -o hidden.csv
+  ferrelm transform river.model flow.csv --side y")]
 pub(crate) struct Args {
     /// The model file
     model: PathBuf,
     /// The table; - is standard input
     data: PathBuf,
+    /// For an svd model, the side that the table holds [default: x]
+    #[arg(long, value_parser = crate::svd::sides())]
+    side: Option<Side>,
     #[command(flatten)]
     csv: CsvArgs,
     #[command(flatten)]
@@ -34,6 +38,10 @@ impl Args {
     pub(crate) fn run(&self) -> Result {
         files::check_paths(&[&self.model, &self.data], &[&self.csv.output])?;
         let file = files::model_file(&self.model)?;
+        if file.kind() == ModelKind::Svd || self.side.is_some() {
+            let (input, options) = (files::input(&self.data), self.read.options());
+            return crate::svd::transform(&file, &input, &options, self.side, &self.csv);
+        }
         self.hidden_outputs(&Model::try_from(&file)?)
     }
 

@@ -6,3 +6,4 @@ mod formats;
 mod paper;
 mod shards;
 mod support;
+mod svd;

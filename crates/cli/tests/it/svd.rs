@@ -1,0 +1,271 @@
+//! `ferrelm svd`, and the other commands on its models.
+
+use std::io::{BufRead, BufReader, Write};
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, data, number};
+
+/// Five columns that share two slow signals.
+fn streams(rows: std::ops::Range<usize>) -> String {
+    let row = |t: usize| {
+        let [a, b, c, d] = [0.11, 0.37, 1.9, 2.7].map(|speed| (t as f64 * speed).sin());
+        format!(
+            "{:.4},{:.4},{c:.4},{:.4},{:.4}\n",
+            3.0 * a + 10.0,
+            b + c,
+            2.0 * a + d,
+            b - d
+        )
+    };
+    std::iter::once("a,b,c,p,q\n".into())
+        .chain(rows.map(row))
+        .collect()
+}
+
+fn values(report: &Value) -> Vec<f64> {
+    report["singular_values"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(number)
+        .collect()
+}
+
+#[track_caller]
+fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
+    let close = found
+        .iter()
+        .zip(expected)
+        .all(|(a, b)| (a / b - 1.0).abs() <= tolerance);
+    assert!(
+        close && found.len() == expected.len(),
+        "{found:?} against {expected:?}"
+    );
+}
+
+#[test]
+fn a_missing_cell_is_named_or_dropped() {
+    let folder = Folder::new()
+        .with("x", "x\n1\n2\nNA\n4\n")
+        .with("y", "y\n2\n4\n6\n8\n");
+    folder.fails("svd x y", 1, &["x, line 4, column \"x\"", "--missing drop"]);
+    let run = folder.ok("svd x y --missing drop --json -o m");
+    assert!(run.err.contains("dropped 1 pair"));
+    assert_close(&values(&run.json()), &[14.0 / 3.0], 1e-14);
+    assert_eq!(
+        (&run.json()["rows"], &run.json()["dropped"]),
+        (&json!(3), &json!(1))
+    );
+    assert_eq!(folder.ok("transform m x").out.lines().nth(3), Some("\"\""));
+}
+
+#[test]
+fn keys_pair_rows_in_any_order() {
+    let folder = Folder::new()
+        .with("x", "id,a\n3,3\n1,100\n5,5\n2,2\n4,4\n")
+        .with("y", "b,id\n-9,6\n8,4\n4,2\n10,5\n6,3\n")
+        .with("twice", "b,id\n1,2\n3,2\n");
+    let run = folder.ok("svd x y --key id --json");
+    let report = run.json();
+    assert_close(&values(&report), &[10.0 / 3.0], 1e-14);
+    assert_eq!(
+        (&report["rows"], &report["unmatched"]),
+        (&json!(4), &json!({"x": 1, "y": 1}))
+    );
+    assert!(run.err.contains("2 unmatched rows"));
+    folder.fails(
+        "svd x twice --key id",
+        1,
+        &["twice, line 3", "already used"],
+    );
+    folder.fails(
+        "svd twice x --key id",
+        1,
+        &["twice, line 3", "already used"],
+    );
+    folder.fails(
+        "svd x twice",
+        1,
+        &["x has 5 rows and twice has 2 rows", "--key"],
+    );
+    folder.fails(
+        "svd twice x --lag 1",
+        1,
+        &["twice has 2 rows and x has 5 rows"],
+    );
+}
+
+#[test]
+fn a_lag_pairs_x_with_later_y() {
+    let folder = Folder::new().with("t", "x,y\n1,50\n2,2\n4,4\n70,8\n");
+    assert_close(
+        &values(&folder.json("svd t --x x --lag 1")),
+        &[14.0 / 3.0],
+        1e-14,
+    );
+    assert_close(
+        &values(&folder.json("svd t --y x --lag -1")),
+        &[14.0 / 3.0],
+        1e-14,
+    );
+    folder.fails("svd t --x x --lag 4", 1, &["no rows"]);
+}
+
+#[test]
+fn a_row_index_and_ignored_columns_are_left_out() {
+    let folder = Folder::new()
+        .with("x", ",a,site\n0,1,n\n1,2,s\n2,4,n\n")
+        .with("y", "day,b\nMon,2\nTue,4\nWed,8\n");
+    folder.fails("svd x y", 1, &["column \"site\""]);
+    let report = folder.json("svd x y --ignore site,day");
+    assert_eq!(
+        (&report["x_columns"], &report["y_columns"]),
+        (&json!(["a"]), &json!(["b"]))
+    );
+}
+
+#[test]
+fn resuming_equals_one_pass() {
+    let folder = Folder::new()
+        .with("all", streams(0..400))
+        .with("early", streams(0..150))
+        .with("late", streams(150..400));
+    for options in [
+        "--lag 3",
+        "--method track --forget 0.99 --lag -2",
+        "--method kaiser --standardize",
+    ] {
+        let whole = folder.json(&format!("svd all --x a,b,c {options}"));
+        folder.ok(&format!("svd early --x 1-3 {options} -o m"));
+        let resumed = folder.json("svd late --resume m -o m");
+        assert_close(&values(&resumed), &values(&whole), 1e-12);
+        assert_eq!(resumed["rows"], whole["rows"]);
+        assert_eq!(folder.json("inspect m")["left"], resumed["left"]);
+    }
+    folder.fails("svd late --resume m --forget 0.5", 2, &["other settings"]);
+    folder.fails("svd late --resume m --x a", 2, &["own columns"]);
+}
+
+#[test]
+fn every_method_agrees_with_the_exact_one() {
+    let folder = Folder::new().with("t", streams(0..3000));
+    let exact = folder.json("svd t --y p,q -k 1");
+    assert_eq!(exact["method"], "exact");
+    for (method, tolerance) in [
+        ("track", 1e-12),
+        ("coupled", 0.01),
+        ("kaiser", 0.01),
+        ("renormalized --per-sample --rate 0.005", 0.1),
+    ] {
+        let found = folder.json(&format!("svd t --y p,q -k 1 --method {method}"));
+        assert!(method.starts_with(found["method"].as_str().unwrap()));
+        assert_close(&values(&found), &values(&exact), tolerance);
+    }
+    folder.fails(
+        "svd t --y p,q --method coupled --per-sample --rate 0.9 -o m",
+        3,
+        &["diverged"],
+    );
+    assert!(values(&folder.json("inspect m"))[0].is_finite());
+}
+
+#[test]
+fn scores_covary_by_the_singular_values() {
+    let folder = Folder::new().with("t", streams(0..200));
+    let report = folder.json("svd t --x a,b,c --standardize -o m --plot p.svg");
+    let [x, y] =
+        ["x", "y"].map(|side| folder.ok(&format!("transform m t --side {side}")).numbers());
+    let covariance = |mode: usize| {
+        x.iter()
+            .zip(&y)
+            .map(|(x, y)| x[mode] * y[mode])
+            .sum::<f64>()
+            / 199.0
+    };
+    assert_close(&[covariance(0), covariance(1)], &values(&report), 1e-12);
+    assert!(folder.text("p.svg").contains("Mode 2: y"));
+    assert!(
+        folder
+            .ok("inspect m")
+            .out
+            .contains("mode 2: singular value")
+    );
+
+    let shuffled = folder.pipe("transform m -", b"c,other,a,b\n3,z,1,2\n");
+    assert_eq!(
+        shuffled.numbers(),
+        folder.pipe("transform m -", b"a,b,c\n1,2,3\n").numbers()
+    );
+    assert!(
+        folder
+            .pipe("transform m -", b"a,c\n1,3\n")
+            .err
+            .contains("no column \"b\"")
+    );
+}
+
+#[test]
+fn an_open_pipe_is_reported_and_saved_as_it_comes() {
+    let folder = Folder::new();
+    let mut child = folder
+        .command("svd - --x 1-3 --every 10 -o m")
+        .spawn()
+        .unwrap();
+    let mut pipe = child.stdin.take().unwrap();
+    let mut reports = BufReader::new(child.stdout.take().unwrap())
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap()["rows"].clone());
+    pipe.write_all(streams(0..25).as_bytes()).unwrap();
+    assert_eq!(reports.by_ref().take(2).collect::<Vec<_>>(), [10, 20]);
+    assert!(number(&folder.json("inspect m")["rows"]) >= 10.0);
+    drop(pipe);
+    assert_eq!(reports.collect::<Vec<_>>(), [25]);
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn bad_requests_say_what_to_do() {
+    let folder = Folder::new()
+        .with("t", streams(0..20))
+        .with("inf", "a,b\n1,2\ninf,3\n")
+        .with("zero", "a,b\n0,0\n0,0\n0,0\n");
+    folder.fails("svd t", 2, &["--x and --y"]);
+    folder.fails("svd t --x a -k 2", 1, &["at most 1", "-k"]);
+    folder.fails("svd t --x a --forget 2", 2, &["forgetting factor"]);
+    folder.fails("svd t --x a --key b", 2, &["two tables"]);
+    folder.fails("svd t --x a -o t", 2, &["overwritten"]);
+    folder.fails("svd inf --x a", 1, &["line 3, column \"a\""]);
+    let run = folder.ok("svd zero --x a --standardize --json --plot p.svg");
+    assert!(values(&run.json()) == [0.0] && run.err.contains("every singular value is 0"));
+}
+
+#[test]
+fn real_pairs_match_the_reference() {
+    let Some(pairs) = data("pairs") else { return };
+    let read = |name: String| std::fs::read(pairs.join(name)).unwrap();
+    for line in String::from_utf8(read("svd-reference.tsv".into()))
+        .unwrap()
+        .lines()
+        .skip(1)
+    {
+        let fields: Vec<&str> = line.split('\t').collect();
+        let expected: Vec<f64> = fields[3]
+            .split(' ')
+            .map(|value| value.parse().unwrap())
+            .collect();
+        let folder = Folder::new()
+            .with("x", read(format!("{}-x.csv", fields[0])))
+            .with("y", read(format!("{}-y.csv", fields[0])));
+        let scaling = if fields[1] == "centred" {
+            ""
+        } else {
+            "--standardize"
+        };
+        assert_close(
+            &values(&folder.json(&format!("svd x y -k {} {scaling}", expected.len()))),
+            &expected,
+            1e-9,
+        );
+    }
+}
