@@ -1,0 +1,7 @@
+//! Tests that span the workspace. Those that run the binary are in `crates/cli/tests`.
+
+mod cases;
+mod layers;
+mod model_file;
+mod plain_slices;
+mod support;

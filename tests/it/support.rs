@@ -1,0 +1,32 @@
+use ferrelm::{Model, ModelParams, learn::Params, table::Input};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+pub(crate) fn rng(seed: u64) -> ChaCha8Rng {
+    ChaCha8Rng::seed_from_u64(seed)
+}
+
+/// `n` rows that `row` makes from points drawn evenly from a square around 0.
+pub(crate) fn rows(seed: u64, n: usize, mut row: impl FnMut(f64, f64) -> String) -> Vec<String> {
+    let mut rng = rng(seed);
+    (0..n).map(|_| row(rng.random_range(-1.0..1.0), rng.random_range(-1.0..1.0))).collect()
+}
+
+pub(crate) fn csv(header: &str, rows: &[String]) -> Input {
+    Input::bytes("t.csv", format!("{header}\n{}\n", rows.join("\n")))
+}
+
+pub(crate) fn with(learner: Params) -> ModelParams {
+    Model::params().learner(learner)
+}
+
+pub(crate) fn fit(learner: Params, table: Input) -> Model {
+    with(learner).fit(table).unwrap().into_model()
+}
+
+/// The largest difference between what two models predict.
+pub(crate) fn disagreement(a: &Model, b: &Model, table: &Input) -> f64 {
+    let [a, b] = [a, b].map(|model| model.predict(table.clone()).unwrap().values().clone().into_vec());
+    assert_eq!(a.len(), b.len());
+    a.iter().zip(b).map(|(a, b)| (a - b).abs()).max_by(f64::total_cmp).unwrap()
+}
