@@ -38,26 +38,22 @@ impl Held {
     /// With `X~' = Qx Rx` and `Y~' = Qy Ry`, the sum `X~' Y~` has the singular values of the small
     /// `Rx Ry' = F S G'`. Its vectors follow without `Qx` or `Qy`: `U S = X~' Ry' G`, `V S = Y~' Rx' F`.
     pub(crate) fn triplets(&self, plan: &Plan) -> Result<Triplets> {
-        // Rows of zeros make up the number when there are fewer rows than modes.
-        let height = (self.x.n_rows() + 1).max(plan.modes());
-        let (mut x, mut y) = (
-            Matrix::zeros(height, plan.x_cols),
-            Matrix::zeros(height, plan.y_cols),
+        let (x, y) = (
+            Bands {
+                plan,
+                rows: self.x.view(),
+            },
+            Bands {
+                plan,
+                rows: self.y.view(),
+            },
         );
-        let mut marginals = Marginals::new(plan);
-        marginals.absorb(plan, self.rows().split_at(0).into(), (&mut x, &mut y))?;
-        if plan.params.standardize {
-            standardize(x.view_mut(), &marginals.x);
-            standardize(y.view_mut(), &marginals.y);
-        }
-        let (rx, ry) = rayon::join(|| triangular_factor(x.t()), || triangular_factor(y.t()));
-        let (rx, ry) = (rx?, ry?);
+        let (x_factor, y_factor) = rayon::join(|| x.triangular_factor(), || y.triangular_factor());
+        let ((rx, mut marginals), (ry, y_marginals)) = (x_factor?, y_factor?);
+        marginals.y = y_marginals.x;
         let core = Svd::new(product(rx.view(), ry.t())?.view())?;
-        let vectors = |rows: &Matrix, r: &Matrix, small: &Matrix| {
-            let weights = product(r.t(), small.view().cols(0..plan.modes()))?;
-            orthonormalize(&product(rows.t(), weights.view())?)
-        };
-        let (left, right) = (vectors(&x, &ry, core.v())?, vectors(&y, &rx, core.u())?);
+        let (left, right) = rayon::join(|| x.vectors(&ry, core.v()), || y.vectors(&rx, core.u()));
+        let (left, right) = (left?, right?);
         let modes = Modes {
             left: left.view(),
             values: core.values(),
@@ -68,15 +64,74 @@ impl Held {
     }
 }
 
-/// The `R` of a tall matrix, found a band of rows at a time so that no `Q` of full height is held.
-fn triangular_factor(tall: MatrixView<'_>) -> Result<Matrix> {
-    let band = (4 * tall.n_cols()).max(1024);
-    let mut r = Matrix::zeros(0, tall.n_cols());
-    for start in (0..tall.n_rows()).step_by(band) {
-        r.append_rows(tall.rows(start..tall.n_rows().min(start + band)))?;
-        r = Qr::new(r.view())?.r().clone();
+/// One side's `X~`, made a band of columns at a time so that the rows are never copied whole.
+struct Bands<'a> {
+    plan: &'a Plan,
+    rows: MatrixView<'a>,
+}
+
+impl Bands<'_> {
+    /// Rows of zeros make up the number when there are fewer rows than modes.
+    fn height(&self) -> usize {
+        (self.rows.n_rows() + 1).max(self.plan.modes())
     }
-    Ok(r)
+
+    /// Each band, and its marginals as those of a stream x beside an empty y.
+    fn iter(&self) -> impl Iterator<Item = Result<(Matrix, Marginals)>> {
+        let (width, n_cols) = ((2 * self.height()).max(1024), self.rows.n_cols());
+        (0..n_cols).step_by(width).map(move |start| {
+            let pair = Pair {
+                x: self.rows.cols(start..n_cols.min(start + width)),
+                y: self.rows.cols(0..0),
+            };
+            let plan = Plan {
+                x_cols: pair.x.n_cols(),
+                y_cols: 0,
+                ..*self.plan
+            };
+            let (mut band, mut empty) = (
+                Matrix::zeros(self.height(), plan.x_cols),
+                Matrix::zeros(self.height(), 0),
+            );
+            let mut marginals = Marginals::new(&plan);
+            marginals.absorb(&plan, pair.split_at(0).into(), (&mut band, &mut empty))?;
+            if plan.params.standardize {
+                standardize(band.view_mut(), &marginals.x);
+            }
+            Ok((band, marginals))
+        })
+    }
+
+    /// The `R` of `X~' = Q R`, and the marginals of all the columns.
+    fn triangular_factor(&self) -> Result<(Matrix, Marginals)> {
+        let (mut r, mut all) = (
+            Matrix::zeros(0, self.height()),
+            Marginals::new(&Plan {
+                x_cols: 0,
+                y_cols: 0,
+                ..*self.plan
+            }),
+        );
+        for band in self.iter() {
+            let (band, marginals) = band?;
+            r.append_rows(band.t())?;
+            r = Qr::new(r.view())?.r().clone();
+            (all.rows, all.weight) = (marginals.rows, marginals.weight);
+            all.x.mean.extend(marginals.x.mean);
+            all.x.squares.extend(marginals.x.squares);
+        }
+        Ok((r, all))
+    }
+
+    /// This side's singular vectors, from the other side's `R` and its vectors of the small matrix.
+    fn vectors(&self, other_r: &Matrix, small: &Matrix) -> Result<Matrix> {
+        let weights = product(other_r.t(), small.view().cols(0..self.plan.modes()))?;
+        let mut scaled = Matrix::zeros(0, weights.n_cols());
+        for band in self.iter() {
+            scaled.append_rows(product(band?.0.t(), weights.view())?.view())?;
+        }
+        orthonormalize(&scaled)
+    }
 }
 
 /// Scales orthogonal columns to length 1, keeping their signs, and replaces columns of zeros.

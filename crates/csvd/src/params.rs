@@ -163,8 +163,8 @@ pub(crate) struct Plan {
 const CHEAP_ENTRIES: usize = 1_000_000;
 /// Entries above which the matrix is refused: 2 GB, and its decomposition needs several times that.
 const MAX_ENTRIES: usize = 1 << 28;
-/// The cells (200 MB) and the rows that `Auto` holds before it starts to track.
-const HELD_CELLS: usize = 25_000_000;
+/// The cells (160 MB) and the rows that `Auto` holds before it starts to track.
+const HELD_CELLS: usize = 20_000_000;
 const HELD_ROWS: usize = 1_000;
 /// Rows whose exact triplets start a rule, which needs `s` to be of the right size.
 const WARM_UP_ROWS: usize = 64;

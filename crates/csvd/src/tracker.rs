@@ -16,6 +16,8 @@ use crate::{Result, Route, Triplets};
 
 /// Fresh random directions in each step. Without them a column that was constant is never noticed.
 const PROBES: usize = 2;
+/// Blocks do not grow past this many cells (32 MB).
+const BLOCK_CELLS: usize = 4_000_000;
 
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -112,7 +114,8 @@ impl Basis {
     /// factorisations over more rows.
     fn block_rows(&self, plan: &Plan) -> usize {
         let least = (4 * plan.rank()).max(32);
-        ((self.marginals.weight / 8.0) as usize).clamp(least, 4 * least)
+        let most = (BLOCK_CELLS / (plan.x_cols + plan.y_cols)).clamp(least, 4 * least);
+        ((self.marginals.weight / 8.0) as usize).clamp(least, most)
     }
 
     fn step(&self, plan: &Plan, parts: [Pair<'_>; 2], factors: &mut Factors) -> Result<Self> {

@@ -103,6 +103,7 @@ pub(crate) fn text_width(text: &str, size: f64) -> f64 {
     let em = |c: char| match c {
         ' ' | '.' | ',' | ':' | 'i' | 'l' | 'j' | 't' | 'f' | 'r' | '(' | ')' => 0.36,
         'm' | 'w' | 'M' | 'W' | '\u{2e80}'.. => 1.0,
+        'A'..='Z' => 0.76,
         _ => 0.65,
     };
     size * text.chars().map(em).sum::<f64>()

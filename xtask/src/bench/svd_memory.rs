@@ -1,7 +1,6 @@
 //! Each case runs in a process of its own, whose peak resident memory is read as the rows go by.
 
 use std::process::Command;
-use std::time::{Duration, Instant};
 
 use csvd::{CrossSvd, Matrix, Method};
 use experiments::Result;
@@ -16,7 +15,7 @@ const CASES: [(Method, usize, usize, &[usize]); 4] = [
     (Method::Exact, 256, 128, &[10_000, 100_000, 1_000_000]),
     (Method::Track, 512, 256, &[10_000, 100_000, 1_000_000]),
     (Method::Track, 20_000, 20_000, &[1_000, 10_000]),
-    (Method::Auto, 20_000, 20_000, &[600, 10_000]),
+    (Method::Auto, 20_000, 20_000, &[500, 10_000]),
 ];
 
 #[derive(clap::Args)]
@@ -31,7 +30,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
         let &(method, m, n, stops) = CASES.get(case).ok_or("there is no such case")?;
         return measure(method, m, n, stops);
     }
-    println!("| method | route | columns | rows | peak MB | seconds |\n|---|---|---|---|---|---|");
+    println!("| method | route | columns | rows | peak MB |\n|---|---|---|---|---|");
     for case in 0..CASES.len() {
         let status = Command::new(std::env::current_exe()?)
             .args(["bench", "svd-memory", "--case", &case.to_string()])
@@ -46,11 +45,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
 fn measure(method: Method, m: usize, n: usize, stops: &[usize]) -> Result<()> {
     let mut random = ChaCha8Rng::seed_from_u64(0);
     let mut state = CrossSvd::params().modes(MODES).method(method).start(m, n)?;
-    let (mut x, mut y, mut spent) = (
-        Matrix::zeros(BATCH_ROWS, m),
-        Matrix::zeros(BATCH_ROWS, n),
-        Duration::ZERO,
-    );
+    let (mut x, mut y) = (Matrix::zeros(BATCH_ROWS, m), Matrix::zeros(BATCH_ROWS, n));
     for &stop in stops {
         while state.n_rows() < stop as u64 {
             for i in 0..BATCH_ROWS {
@@ -63,15 +58,11 @@ fn measure(method: Method, m: usize, n: usize, stops: &[usize]) -> Result<()> {
                         });
                 }
             }
-            let start = Instant::now();
             state.update(&x, &y)?;
-            spent += start.elapsed();
         }
-        let start = Instant::now();
         let route = state.triplets()?.route();
-        let seconds = (spent + start.elapsed()).as_secs_f64();
         println!(
-            "| {method:?} | {route:?} | {m} x {n} | {stop} | {:.1} | {seconds:.2} |",
+            "| {method:?} | {route:?} | {m} x {n} | {stop} | {:.1} |",
             peak_megabytes()?
         );
     }

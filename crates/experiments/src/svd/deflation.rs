@@ -9,12 +9,15 @@ use crate::{Context, Findings, Result, Table};
 const SEEDS: u64 = 200;
 
 fn panel(runs: &Runs, title: &str, label: &str, pick: Pick) -> Panel {
-    (0..3).fold(Panel::new(title).axes("samples", label), |panel, mode| {
-        panel.series(median_line(
-            format!("triplet {}", mode + 1),
-            &runs.samples(mode, pick),
-        ))
-    })
+    (0..3).fold(
+        Panel::new(title).axes("samples", label).log_x(),
+        |panel, mode| {
+            panel.series(median_line(
+                format!("triplet {}", mode + 1),
+                &runs.samples(mode, pick),
+            ))
+        },
+    )
 }
 
 pub(super) fn run(_: &Context) -> Result<Findings> {
@@ -60,7 +63,7 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
     let mut findings = Findings::default();
     findings.note(format!(
         "The first experiment's problem, with three estimates, 3,000 samples and {SEEDS} seeds. As in the paper, the figures \
-         use the running matrix. Assumed: estimate i + 1 learns from A_i - (u_i' A_i v_i) u_i v_i', and every s(0) is 10."
+         use the running matrix. All three estimates step from their old values. Assumed: estimate i + 1 learns from A_i - (u_i' A_i v_i) u_i v_i', and every s(0) is 10."
     ));
     let caption = "The coupled rule: median and quartiles of the runs that have not yet diverged.";
     let sides = |title: &str, label: &str, picks: [Pick; 2]| {

@@ -64,7 +64,7 @@ fn figures(results: &Results, findings: &mut Findings) {
             .zip(RULES)
             .take(if measure < 4 { 6 } else { 3 });
         let panel = drawn.fold(
-            Panel::new(feed.name()).axes("samples", label),
+            Panel::new(feed.name()).axes("samples", label).log_x(),
             |panel, (runs, (_, name))| panel.series(median_line(name, &runs.samples(0, pick))),
         );
         match (measure, feed) {

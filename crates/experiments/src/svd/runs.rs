@@ -15,7 +15,7 @@ use crate::stats::median;
 
 pub(super) const M: usize = 11;
 pub(super) const N: usize = 9;
-/// Measures are kept after every this many steps.
+/// Measures are kept after each of the first steps, and then after every this many.
 const EVERY: usize = 10;
 /// The last steps, whose mean is the paper's Table I.
 const TAIL: usize = 100;
@@ -207,7 +207,7 @@ impl Setup {
                 let (left, right) = learner.estimates()[0].direction_cosines(&truth[0])?;
                 run.aligned = (left.min(right) > 0.95).then_some(step);
             }
-            if step % EVERY == 0 {
+            if step < EVERY || step % EVERY == 0 {
                 run.curve.push((step, measure(&learner, &a, &truth)?));
             }
             if step + TAIL > self.steps {
@@ -274,16 +274,11 @@ impl Runs {
     /// A measure of the runs still going at each step, while they are at least a tenth of all.
     pub(super) fn samples(&self, mode: usize, pick: Pick) -> Vec<(f64, Vec<f64>)> {
         let at = |i: usize| {
-            self.0
-                .iter()
-                .filter_map(|run| run.curve.get(i))
-                .map(|(_, modes)| pick(&modes[mode]))
-                .collect::<Vec<f64>>()
+            let points: Vec<_> = self.0.iter().filter_map(|run| run.curve.get(i)).collect();
+            let values = points.iter().map(|(_, modes)| pick(&modes[mode]));
+            (10 * points.len() >= self.0.len()).then(|| (points[0].0 as f64, values.collect()))
         };
-        (0..)
-            .map(|i| ((i * EVERY) as f64, at(i)))
-            .take_while(|(_, values)| 10 * values.len() >= self.0.len())
-            .collect()
+        (0..).map_while(at).collect()
     }
 }
 
