@@ -1,20 +1,22 @@
+use crate::DataError;
+
 /// The result of a fallible operation in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why an operation was refused.
+/// Why an operation was refused. Rows and columns count from 0.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A wrong shape or a cell that is not finite.
     #[error(transparent)]
-    Linalg(#[from] linalg_core::Error),
-    /// A setting outside its range.
-    #[error("{name} must be {range}, found {value}")]
-    Setting {
-        /// The setting.
+    Data(#[from] DataError),
+    /// A parameter outside its range.
+    #[error("{name} must be {must_be}, found {value}")]
+    Parameter {
+        /// The parameter.
         name: &'static str,
         /// What it may be.
-        range: &'static str,
+        must_be: &'static str,
         /// What it is.
         value: f64,
     },
@@ -59,20 +61,24 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn check_setting(
+    pub(crate) fn check_parameter(
         valid: bool,
         name: &'static str,
-        range: &'static str,
+        must_be: &'static str,
         value: f64,
     ) -> Result<()> {
         if valid {
             Ok(())
         } else {
-            Err(Self::Setting { name, range, value })
+            Err(Self::Parameter {
+                name,
+                must_be,
+                value,
+            })
         }
     }
 }
 
 pub(crate) fn check_size(what: &'static str, expected: usize, found: usize) -> Result<()> {
-    Ok(linalg_core::Error::check_size(what, expected, found)?)
+    Ok(DataError::check_size(what, expected, found)?)
 }

@@ -39,7 +39,7 @@ mod tracker;
 mod triplets;
 
 pub use error::{Error, Result};
-pub use linalg_core::{Matrix, MatrixView};
+pub use linalg_core::{Error as DataError, Matrix, MatrixView};
 pub use params::{CrossSvdParams, Method, Route};
 pub use stream::CrossSvd;
 pub use triplets::Triplets;

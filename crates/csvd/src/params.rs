@@ -177,13 +177,13 @@ impl Plan {
             y_cols,
         } = *self;
         let (modes, forget) = (self.modes(), params.forget);
-        Error::check_setting(
+        Error::check_parameter(
             self.narrower() > 0,
             "each stream's number of columns",
             "at least 1",
             0.0,
         )?;
-        Error::check_setting(modes > 0, "the number of modes", "at least 1", 0.0)?;
+        Error::check_parameter(modes > 0, "the number of modes", "at least 1", 0.0)?;
         if modes > self.narrower() {
             return Err(Error::TooManyModes {
                 modes,
@@ -191,14 +191,14 @@ impl Plan {
                 y_cols,
             });
         }
-        Error::check_setting(
+        Error::check_parameter(
             forget > 0.0 && forget <= 1.0,
             "the forgetting factor",
             "above 0 and at most 1",
             forget,
         )?;
         let rank = self.rank();
-        Error::check_setting(
+        Error::check_parameter(
             rank >= modes,
             "the working rank",
             "at least the number of modes",

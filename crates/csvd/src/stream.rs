@@ -91,12 +91,12 @@ impl CrossSvd {
     }
 
     /// The number of columns of x.
-    pub fn n_inputs(&self) -> usize {
+    pub fn x_cols(&self) -> usize {
         self.0.plan.x_cols
     }
 
     /// The number of columns of y.
-    pub fn n_outputs(&self) -> usize {
+    pub fn y_cols(&self) -> usize {
         self.0.plan.y_cols
     }
 
@@ -140,8 +140,8 @@ impl CrossSvd {
     /// Takes in the rows of an exact state with the same settings, as if they came after its own.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         let State { plan, engine } = &mut self.0;
-        check_size("columns of x", plan.x_cols, other.n_inputs())?;
-        check_size("columns of y", plan.y_cols, other.n_outputs())?;
+        check_size("columns of x", plan.x_cols, other.x_cols())?;
+        check_size("columns of y", plan.y_cols, other.y_cols())?;
         if plan.params != other.settings() {
             return Err(Error::Merge("the settings differ"));
         }

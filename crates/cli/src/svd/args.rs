@@ -56,7 +56,7 @@ const RULES: [(&str, Rule); 6] = [
     ("kaiser", Rule::Kaiser),
     ("renormalized", Rule::Renormalized),
     ("nqc", Rule::Nqc),
-    ("gradient", Rule::NormalizedGradient),
+    ("gradient", Rule::Gradient),
     ("hebbian", Rule::Hebbian),
 ];
 
@@ -105,7 +105,7 @@ pub(super) struct MethodArgs {
     forget: Option<f64>,
     /// The modes that the tracker works with [default: 2 K + 20]
     #[arg(long, value_name = "R")]
-    rank: Option<usize>,
+    working_rank: Option<usize>,
     /// The seed of the tracker's random directions [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -114,7 +114,7 @@ pub(super) struct MethodArgs {
     per_sample: bool,
     /// The step of a learning rule [default: 0.02; per sample at most 0.4 / columns]
     #[arg(long, value_name = "STEP")]
-    rate: Option<f64>,
+    learning_rate: Option<f64>,
 }
 
 impl MethodArgs {
@@ -125,20 +125,20 @@ impl MethodArgs {
             self,
             method,
             forget,
-            rank as working_rank,
+            working_rank,
             seed,
-            rate as learning_rate
+            learning_rate
         );
         match self.method {
             Some(Method::Running(rule)) if self.per_sample => {
                 params = params.method(Method::PerSample(rule))
             }
             Some(Method::Running(_)) => {}
-            _ if self.per_sample || self.rate.is_some() => {
-                return Err(
-                    Failure::usage("--per-sample and --rate are for a learning rule")
-                        .help("add --method kaiser, or another rule"),
-                );
+            _ if self.per_sample || self.learning_rate.is_some() => {
+                return Err(Failure::usage(
+                    "--per-sample and --learning-rate are for a learning rule",
+                )
+                .help("add --method kaiser, or another rule"));
             }
             _ => {}
         }

@@ -82,7 +82,7 @@ pub(super) fn json(model: &SvdModel) -> Value {
         "rows": triplets.n_rows(),
         "params": { "center": center, "standardize": standardize, "forget": forget, "lag": model.lag() },
         "singular_values": triplets.values(),
-        "squared_covariance_fraction": triplets.squared_covariance_fractions(),
+        "squared_covariance_fractions": triplets.squared_covariance_fractions(),
         "rank_looks_small": triplets.rank_looks_small(),
         "x_columns": model.names(Side::X),
         "y_columns": model.names(Side::Y),

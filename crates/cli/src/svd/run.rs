@@ -125,7 +125,7 @@ impl Args {
         diverged.map_or(Ok(()), |error| {
             Err(
                 Failure::not_converged(format!("{error}; this is its last finite state"))
-                    .help("lower --rate or -k, or use --method track, which has no step"),
+                    .help("lower --learning-rate or -k, or use --method track, which has no step"),
             )
         })
     }
@@ -209,7 +209,7 @@ fn warnings(model: &SvdModel) -> Vec<String> {
         .filter(|_| triplets.rank_looks_small())
     {
         notes.push(format!(
-            "the working rank looks too small: its last singular value is {} of the last one shown; compare with a larger --rank",
+            "the working rank looks too small: its last singular value is {} of the last one shown; compare with a larger --working-rank",
             short(ratio)
         ));
     }

@@ -156,14 +156,14 @@ fn every_method_agrees_with_the_exact_one() {
         ("track", 1e-12),
         ("coupled", 0.01),
         ("kaiser", 0.01),
-        ("renormalized --per-sample --rate 0.005", 0.1),
+        ("renormalized --per-sample --learning-rate 0.005", 0.1),
     ] {
         let found = folder.json(&format!("svd t --y p,q -k 1 --method {method}"));
         assert!(method.starts_with(found["method"].as_str().unwrap()));
         assert_close(&values(&found), &values(&exact), tolerance);
     }
     folder.fails(
-        "svd t --y p,q --method coupled --per-sample --rate 0.9 -o m",
+        "svd t --y p,q --method coupled --per-sample --learning-rate 0.9 -o m",
         3,
         &["diverged"],
     );

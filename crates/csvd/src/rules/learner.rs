@@ -30,7 +30,7 @@ pub(crate) struct LearnerState {
 }
 
 pub(crate) fn check_rate(rate: f64) -> Result<()> {
-    Error::check_setting(
+    Error::check_parameter(
         rate > 0.0 && rate <= 1.0,
         "the learning rate",
         "above 0 and at most 1",
@@ -52,7 +52,7 @@ impl Learner {
     pub(crate) fn from_state(state: LearnerState) -> Result<Self> {
         check_rate(state.rate)?;
         let modes = state.estimates.len();
-        Error::check_setting(modes > 0, "the number of modes", "at least 1", 0.0)?;
+        Error::check_parameter(modes > 0, "the number of modes", "at least 1", 0.0)?;
         let (x_cols, y_cols) = (state.estimates[0].u.len(), state.estimates[0].v.len());
         if modes > x_cols.min(y_cols) {
             return Err(Error::TooManyModes {
@@ -65,7 +65,7 @@ impl Learner {
             estimate.check_shape(x_cols, y_cols)?;
             MatrixView::from_row(&estimate.u).check_finite("a left vector")?;
             MatrixView::from_row(&estimate.v).check_finite("a right vector")?;
-            Error::check_setting(
+            Error::check_parameter(
                 estimate.s.is_finite(),
                 "a singular value",
                 "finite",

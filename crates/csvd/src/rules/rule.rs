@@ -25,7 +25,7 @@ pub enum Rule {
     /// One component of Feng's rule for the non-quadratic criterion: `du = Av/c - u`.
     Nqc,
     /// Gradient ascent on `c` over the lengths: `du = (Av - c u/P)/sqrt(PQ) + (1 - P) u`.
-    NormalizedGradient,
+    Gradient,
     /// The cross-coupled Hebbian rule of Diamantaras and Kung: `du = Av - c u`.
     Hebbian,
 }
@@ -38,7 +38,7 @@ impl Rule {
             Self::Kaiser => (1.0 / s, 0.5 * (own - 1.0) - c / s),
             Self::Renormalized => (1.0 / s, -c / s),
             Self::Nqc => (1.0 / c, -1.0),
-            Self::NormalizedGradient => {
+            Self::Gradient => {
                 let lengths = (own * other).sqrt();
                 (1.0 / lengths, 1.0 - own - c / (own * lengths))
             }
@@ -51,7 +51,7 @@ impl Rule {
         match self {
             Self::Coupled | Self::Kaiser => c - 0.5 * s * (p + q),
             Self::Renormalized => c - s,
-            Self::Nqc | Self::NormalizedGradient | Self::Hebbian => c / (p * q).sqrt() - s,
+            Self::Nqc | Self::Gradient | Self::Hebbian => c / (p * q).sqrt() - s,
         }
     }
 }

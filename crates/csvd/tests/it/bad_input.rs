@@ -56,7 +56,7 @@ fn bad_settings_are_refused() {
         params.working_rank(2),
         params.learning_rate(-1.0),
     ] {
-        assert!(matches!(bad.start(9, 9), Err(Error::Setting { .. })));
+        assert!(matches!(bad.start(9, 9), Err(Error::Parameter { .. })));
     }
     assert!(params.start(0, 3).is_err());
     assert!(matches!(

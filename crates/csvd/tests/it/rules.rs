@@ -9,7 +9,7 @@ const RULES: [Rule; 6] = [
     Rule::Kaiser,
     Rule::Renormalized,
     Rule::Nqc,
-    Rule::NormalizedGradient,
+    Rule::Gradient,
     Rule::Hebbian,
 ];
 
@@ -79,7 +79,7 @@ fn a_rule_that_diverges_says_so_and_keeps_its_last_state() {
     assert!(kept[0].lengths().0 <= 1e3 && learner.update_on(&a).is_err());
     assert!(matches!(
         learner.update(&[f64::NAN; 5], &[0.0; 4]),
-        Err(Error::Linalg(_))
+        Err(Error::Data(_))
     ));
     assert_eq!(learner.estimates(), kept);
 }

@@ -29,7 +29,7 @@ pub const RULES: [(Rule, &str); 6] = [
     (Rule::Kaiser, "Kaiser"),
     (Rule::Renormalized, "renormalised"),
     (Rule::Nqc, "NQC"),
-    (Rule::NormalizedGradient, "normalised gradient"),
+    (Rule::Gradient, "normalised gradient"),
     (Rule::Hebbian, "Hebbian"),
 ];
 

@@ -41,8 +41,8 @@ fn unsuitable(cause: impl Into<String>, help: &'static str) -> Error {
 /// An error of [`csvd`], with the way out in terms of the command line's options.
 fn explain(error: csvd::Error) -> Error {
     let help = match error {
-        csvd::Error::Linalg(error) => return error.into(),
-        csvd::Error::Setting { .. } => return Error::Options(error.to_string()),
+        csvd::Error::Data(error) => return error.into(),
+        csvd::Error::Parameter { .. } => return Error::Options(error.to_string()),
         csvd::Error::TooManyModes { .. } => "give a smaller -k",
         csvd::Error::TooLarge { .. } => "pass --method track",
         csvd::Error::NoRows => "check that --key, --lag and --missing leave some pairs of rows",

@@ -67,7 +67,7 @@ impl SvdModel {
 
     fn checked(self) -> linalg_core::Result<Self> {
         let check = linalg_core::Error::check_size;
-        let widths = [self.state.n_inputs(), self.state.n_outputs()];
+        let widths = [self.state.x_cols(), self.state.y_cols()];
         for (side, vectors) in [self.triplets.left(), self.triplets.right()]
             .into_iter()
             .enumerate()
