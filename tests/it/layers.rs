@@ -10,7 +10,18 @@ use serde_json::Value;
 const ALGORITHMS: [&str; 4] = ["linalg-core", "elm", "ncelm", "csvd"];
 
 /// All that an algorithm crate may depend on from outside the workspace.
-const NUMERIC_CRATES: [&str; 10] = ["bytemuck", "faer", "pulp", "rand", "rand_chacha", "rand_distr", "rayon", "serde", "serde_bytes", "thiserror"];
+const NUMERIC_CRATES: [&str; 10] = [
+    "bytemuck",
+    "faer",
+    "pulp",
+    "rand",
+    "rand_chacha",
+    "rand_distr",
+    "rayon",
+    "serde",
+    "serde_bytes",
+    "thiserror",
+];
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
@@ -19,18 +30,50 @@ fn root() -> &'static Path {
 /// The dependencies, other than for tests, of the package in `crates/{folder}`: those inside the workspace by their
 /// folders, and the others.
 fn dependencies(folder: &str) -> (Vec<String>, Vec<String>) {
-    let output = Command::new(env!("CARGO")).args(["metadata", "--no-deps", "--offline", "--format-version=1"]).current_dir(root()).output();
+    let output = Command::new(env!("CARGO"))
+        .args(["metadata", "--no-deps", "--offline", "--format-version=1"])
+        .current_dir(root())
+        .output();
     let metadata: Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
-    let short = |item: &Value| item["name"].as_str().unwrap().trim_start_matches("ferrelm-").to_owned();
-    let package = metadata["packages"].as_array().unwrap().iter().find(|package| short(package) == folder).unwrap();
-    let needed = package["dependencies"].as_array().unwrap().iter().filter(|dependency| dependency["kind"] != "dev");
-    let (inside, outside): (Vec<_>, Vec<_>) = needed.partition(|dependency| dependency["path"].is_string());
-    (inside.into_iter().map(short).collect(), outside.into_iter().map(short).collect())
+    let short = |item: &Value| {
+        item["name"]
+            .as_str()
+            .unwrap()
+            .trim_start_matches("ferrelm-")
+            .to_owned()
+    };
+    let package = metadata["packages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|package| short(package) == folder)
+        .unwrap();
+    let needed = package["dependencies"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|dependency| dependency["kind"] != "dev");
+    let (inside, outside): (Vec<_>, Vec<_>) =
+        needed.partition(|dependency| dependency["path"].is_string());
+    (
+        inside.into_iter().map(short).collect(),
+        outside.into_iter().map(short).collect(),
+    )
 }
 
 fn sources(folder: &Path) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    paths.flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] }).collect()
+    let paths = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    paths
+        .flat_map(|path| {
+            if path.is_dir() {
+                sources(&path)
+            } else {
+                vec![path]
+            }
+        })
+        .collect()
 }
 
 #[test]
@@ -46,7 +89,10 @@ fn each_crate_depends_only_on_those_below_it() {
     ];
     for (folder, allowed) in allowed {
         for dependency in dependencies(folder).0 {
-            assert!(allowed.contains(&dependency.as_str()), "{folder} must not depend on {dependency}");
+            assert!(
+                allowed.contains(&dependency.as_str()),
+                "{folder} must not depend on {dependency}"
+            );
         }
     }
 }
@@ -55,19 +101,43 @@ fn each_crate_depends_only_on_those_below_it() {
 fn algorithm_crates_pull_in_nothing_for_files_plots_or_terminals() {
     for folder in ALGORITHMS {
         for dependency in dependencies(folder).1 {
-            assert!(NUMERIC_CRATES.contains(&dependency.as_str()), "{folder} must not depend on {dependency}");
+            assert!(
+                NUMERIC_CRATES.contains(&dependency.as_str()),
+                "{folder} must not depend on {dependency}"
+            );
         }
     }
 }
 
 #[test]
 fn algorithm_crates_do_no_io_print_nothing_and_make_no_threads() {
-    let banned = ["std::fs", "std::io", "std::net", "std::env", "std::process", "print!", "println!", "dbg!", "ThreadPoolBuilder", "thread::spawn"];
-    for path in ALGORITHMS.iter().flat_map(|folder| sources(&root().join("crates").join(folder).join("src"))) {
+    let banned = [
+        "std::fs",
+        "std::io",
+        "std::net",
+        "std::env",
+        "std::process",
+        "print!",
+        "println!",
+        "dbg!",
+        "ThreadPoolBuilder",
+        "thread::spawn",
+    ];
+    for path in ALGORITHMS
+        .iter()
+        .flat_map(|folder| sources(&root().join("crates").join(folder).join("src")))
+    {
         let text = std::fs::read_to_string(&path).unwrap();
-        let code = text.lines().take_while(|line| *line != "mod tests {").filter(|line| !line.trim_start().starts_with("//"));
+        let code = text
+            .lines()
+            .take_while(|line| *line != "mod tests {")
+            .filter(|line| !line.trim_start().starts_with("//"));
         for line in code {
-            assert!(!banned.iter().any(|word| line.contains(word)), "{}: {line}", path.display());
+            assert!(
+                !banned.iter().any(|word| line.contains(word)),
+                "{}: {line}",
+                path.display()
+            );
         }
     }
 }

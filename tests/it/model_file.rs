@@ -18,8 +18,21 @@ const HEADER_BYTES: usize = 24;
 
 fn table(classes: bool) -> Input {
     let row = |a: f64, b: f64| {
-        let y = if classes { (a > b).to_string() } else { (a * b).to_string() };
-        format!("{a},{},{},2024-01-{:02},{y}", if a > 0.8 { String::new() } else { b.to_string() }, b > 0.0, (15.0 + 9.0 * a) as u8)
+        let y = if classes {
+            (a > b).to_string()
+        } else {
+            (a * b).to_string()
+        };
+        format!(
+            "{a},{},{},2024-01-{:02},{y}",
+            if a > 0.8 {
+                String::new()
+            } else {
+                b.to_string()
+            },
+            b > 0.0,
+            (15.0 + 9.0 * a) as u8
+        )
     };
     csv("a,b,c,day,y", &rows(1, 40, row))
 }
@@ -27,8 +40,20 @@ fn table(classes: bool) -> Input {
 /// The file of each sort of model, and a table for it.
 fn samples() -> Vec<(Vec<u8>, Input)> {
     let small = Params::new().neurons(3).resumable(true);
-    let sorts = [(small.clone().learners(2), true), (small.clone().model(Family::Elm).reduce(1), false), (small.learners(2).preset(Preset::Paper), false)];
-    sorts.into_iter().map(|(params, classes)| (fit(params, table(classes)).to_bytes().unwrap(), table(classes))).collect()
+    let sorts = [
+        (small.clone().learners(2), true),
+        (small.clone().model(Family::Elm).reduce(1), false),
+        (small.learners(2).preset(Preset::Paper), false),
+    ];
+    sorts
+        .into_iter()
+        .map(|(params, classes)| {
+            (
+                fit(params, table(classes)).to_bytes().unwrap(),
+                table(classes),
+            )
+        })
+        .collect()
 }
 
 fn body(file: &[u8]) -> &[u8] {
@@ -37,7 +62,12 @@ fn body(file: &[u8]) -> &[u8] {
 
 /// The file of docs/model-file.md around `body`.
 fn sealed(body: &[u8]) -> Vec<u8> {
-    let mut file = [b"\x89FERRELM\x01\0\0\0\x01\0\0\0", &(body.len() as u64).to_le_bytes()[..], body].concat();
+    let mut file = [
+        b"\x89FERRELM\x01\0\0\0\x01\0\0\0",
+        &(body.len() as u64).to_le_bytes()[..],
+        body,
+    ]
+    .concat();
     file.extend(crc32fast::hash(&file).to_le_bytes());
     file
 }
@@ -45,8 +75,14 @@ fn sealed(body: &[u8]) -> Vec<u8> {
 /// Loads `body` and uses it in every way. Returns whether that went without a panic.
 fn is_harmless(body: &[u8], table: &Input) -> bool {
     let exercise = || {
-        let Ok(model) = Model::from_bytes(&sealed(body)) else { return };
-        let _ = (model.evaluate(table.clone()), model.importances().count(), model.predictor().half_widths(0.5));
+        let Ok(model) = Model::from_bytes(&sealed(body)) else {
+            return;
+        };
+        let _ = (
+            model.evaluate(table.clone()),
+            model.importances().count(),
+            model.predictor().half_widths(0.5),
+        );
         let _ = model.predict_row([("a", "1"), ("b", ""), ("c", "true"), ("day", "2024-01-01")]);
         // A file may ask for any number of steps, which is slow and not a fault.
         if model.predictor().choices().max_iter <= 1000 {
@@ -59,25 +95,56 @@ fn is_harmless(body: &[u8], table: &Input) -> bool {
 /// Each way to replace one value under `value` by a lie, with where and what it is.
 fn lies(value: &Value) -> Vec<(String, Value)> {
     let own: Vec<Value> = match value {
-        Value::Integer(n) => [0, n.as_u64().unwrap_or(0).wrapping_add(1), 4_000_000_000, u64::MAX].map(Value::from).into(),
+        Value::Integer(n) => [
+            0,
+            n.as_u64().unwrap_or(0).wrapping_add(1),
+            4_000_000_000,
+            u64::MAX,
+        ]
+        .map(Value::from)
+        .into(),
         Value::F64(_) => [0.0, -1.0, 1e308, f64::NAN].map(Value::from).into(),
         Value::Boolean(flag) => vec![(!flag).into()],
-        Value::Binary(bytes) => vec![Value::Binary(Vec::new()), Value::Binary(vec![0; bytes.len()]), Value::Binary(vec![0x7f; bytes.len()])],
-        Value::Array(items) => [&items[..0], items.get(1..).unwrap_or(&[]), &[&items[..], &items[..]].concat()].map(|items| Value::Array(items.into())).into(),
+        Value::Binary(bytes) => vec![
+            Value::Binary(Vec::new()),
+            Value::Binary(vec![0; bytes.len()]),
+            Value::Binary(vec![0x7f; bytes.len()]),
+        ],
+        Value::Array(items) => [
+            &items[..0],
+            items.get(1..).unwrap_or(&[]),
+            &[&items[..], &items[..]].concat(),
+        ]
+        .map(|items| Value::Array(items.into()))
+        .into(),
         _ => Vec::new(),
     };
-    let mut lies: Vec<_> = own.into_iter().chain([Value::Nil]).map(|lie| (format!(" = {:.40}", lie.to_string()), lie)).collect();
+    let mut lies: Vec<_> = own
+        .into_iter()
+        .chain([Value::Nil])
+        .map(|lie| (format!(" = {:.40}", lie.to_string()), lie))
+        .collect();
     match value {
         Value::Array(items) => {
             for (i, item) in items.iter().enumerate().take(5) {
                 let with = |lie| Value::Array([&items[..i], &[lie], &items[i + 1..]].concat());
-                lies.extend(self::lies(item).into_iter().map(|(path, lie)| (format!("[{i}]{path}"), with(lie))));
+                lies.extend(
+                    self::lies(item)
+                        .into_iter()
+                        .map(|(path, lie)| (format!("[{i}]{path}"), with(lie))),
+                );
             }
         }
         Value::Map(fields) => {
             for (i, (name, item)) in fields.iter().enumerate() {
-                let with = |lie| Value::Map([&fields[..i], &[(name.clone(), lie)], &fields[i + 1..]].concat());
-                lies.extend(self::lies(item).into_iter().map(|(path, lie)| (format!(".{name}{path}"), with(lie))));
+                let with = |lie| {
+                    Value::Map([&fields[..i], &[(name.clone(), lie)], &fields[i + 1..]].concat())
+                };
+                lies.extend(
+                    self::lies(item)
+                        .into_iter()
+                        .map(|(path, lie)| (format!(".{name}{path}"), with(lie))),
+                );
             }
         }
         _ => {}
@@ -88,7 +155,10 @@ fn lies(value: &Value) -> Vec<(String, Value)> {
 #[test]
 fn the_layout_is_as_documented_and_loading_changes_no_byte() {
     for (file, _) in samples() {
-        assert!(sealed(body(&file)) == file && Model::from_bytes(&file).unwrap().to_bytes().unwrap() == file);
+        assert!(
+            sealed(body(&file)) == file
+                && Model::from_bytes(&file).unwrap().to_bytes().unwrap() == file
+        );
     }
 }
 
@@ -108,14 +178,17 @@ fn a_lie_in_any_one_field_is_harmless() {
 #[test]
 fn random_damage_is_harmless() {
     let samples = samples();
-    for seed in 0..std::env::var("FERRELM_FUZZ_CASES").map_or(1000, |cases| cases.parse().unwrap()) {
+    for seed in 0..std::env::var("FERRELM_FUZZ_CASES").map_or(1000, |cases| cases.parse().unwrap())
+    {
         let mut rng = rng(seed);
         let (file, table) = samples.choose(&mut rng).unwrap();
         let mut bytes = body(file).to_vec();
         for _ in 0..rng.random_range(1..4) {
             let at = rng.random_range(0..bytes.len());
             // Small counts, and the markers of 32-bit lengths.
-            bytes[at] = *[rng.random(), bytes[at] ^ 1, 0, 0xc6, 0xdd, 0xdf].choose(&mut rng).unwrap();
+            bytes[at] = *[rng.random(), bytes[at] ^ 1, 0, 0xc6, 0xdd, 0xdf]
+                .choose(&mut rng)
+                .unwrap();
         }
         assert!(is_harmless(&bytes, table), "seed {seed}");
     }
@@ -124,5 +197,10 @@ fn random_damage_is_harmless() {
 #[test]
 fn deep_nesting_is_refused() {
     let nested = [&b"\x81\xa1x"[..], &vec![0x91; 1_000_000], &[0]].concat();
-    assert!(Model::from_bytes(&sealed(&nested)).unwrap_err().to_string().contains("depth"));
+    assert!(
+        Model::from_bytes(&sealed(&nested))
+            .unwrap_err()
+            .to_string()
+            .contains("depth")
+    );
 }

@@ -1,10 +1,10 @@
 //! The library crates as an outside crate uses them.
 
-use elm::{Block, Elm, MatrixView, Silent};
+use elm::{Block, Elm, MatrixView};
 use ferrelm::{
     Model,
     learn::{Params, Task},
-    table::Frame,
+    table::{Encoder, Frame},
 };
 use ncelm::Ncelm;
 use serde::{Serialize, de::DeserializeOwned};
@@ -31,21 +31,50 @@ fn every_fitted_type_survives_serde() {
     let block = Block::new(x, y).unwrap();
 
     let elm = Elm::params().neurons(10).fit(x, y).unwrap();
-    assert_eq!(round_trip(&elm).predict(x).unwrap(), elm.predict(x).unwrap());
+    assert_eq!(
+        round_trip(&elm).predict(x).unwrap(),
+        elm.predict(x).unwrap()
+    );
     let mut statistics = round_trip(elm.layer()).statistics(1).unwrap();
     statistics.update(block).unwrap();
-    assert_eq!(round_trip(&statistics).solve(1.0).unwrap().weights(), statistics.solve(1.0).unwrap().weights());
+    assert_eq!(
+        round_trip(&statistics).solve(1.0).unwrap().weights(),
+        statistics.solve(1.0).unwrap().weights()
+    );
     let online = Elm::params().neurons(10).fit_online(block, 0.99).unwrap();
-    assert_eq!(round_trip(&online).model().unwrap().weights(), online.model().unwrap().weights());
+    assert_eq!(
+        round_trip(&online).model().unwrap().weights(),
+        online.model().unwrap().weights()
+    );
 
-    let (ncelm, report) = Ncelm::params().learners(3).neurons(5).fit(x, y).unwrap().into_parts();
-    assert_eq!(round_trip(&ncelm).predict(x).unwrap(), ncelm.predict(x).unwrap());
+    let (ncelm, report) = Ncelm::params()
+        .learners(3)
+        .neurons(5)
+        .fit(x, y)
+        .unwrap()
+        .into_parts();
+    assert_eq!(
+        round_trip(&ncelm).predict(x).unwrap(),
+        ncelm.predict(x).unwrap()
+    );
     assert_eq!(round_trip(&report), report);
 
-    let model = Model::params().fit_matrix(block, None, &Silent).unwrap();
+    let predictor = Params::new().fit(Task::Regress, x, y).unwrap();
+    let model = Model::from_parts(
+        Encoder::identity(&[0.0; 2], 1, None).unwrap(),
+        predictor,
+        40,
+    )
+    .unwrap();
     let expected = model.predictor().predict(x).unwrap();
     assert_eq!(round_trip(model.predictor()).predict(x).unwrap(), expected);
-    assert_eq!(round_trip(&model).predict(Frame::from_matrix(x).unwrap()).unwrap().values(), &expected);
+    assert_eq!(
+        round_trip(&model)
+            .predict(Frame::from_matrix(x).unwrap())
+            .unwrap()
+            .values(),
+        &expected
+    );
 }
 
 #[test]
@@ -62,8 +91,16 @@ fn a_value_that_is_not_finite_is_an_error_with_its_row_and_column() {
             model.predict(x).unwrap_err().to_string(),
             Elm::params().fit(x, y).unwrap_err().to_string(),
             Ncelm::params().fit(x, y).unwrap_err().to_string(),
-            Params::new().fit(Task::Regress, x, y).unwrap_err().to_string(),
+            Params::new()
+                .fit(Task::Regress, x, y)
+                .unwrap_err()
+                .to_string(),
         ];
-        assert!(messages.iter().all(|message| message.contains("row 7, column 1")), "{messages:?}");
+        assert!(
+            messages
+                .iter()
+                .all(|message| message.contains("row 7, column 1")),
+            "{messages:?}"
+        );
     }
 }

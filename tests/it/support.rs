@@ -9,7 +9,9 @@ pub(crate) fn rng(seed: u64) -> ChaCha8Rng {
 /// `n` rows that `row` makes from points drawn evenly from a square around 0.
 pub(crate) fn rows(seed: u64, n: usize, mut row: impl FnMut(f64, f64) -> String) -> Vec<String> {
     let mut rng = rng(seed);
-    (0..n).map(|_| row(rng.random_range(-1.0..1.0), rng.random_range(-1.0..1.0))).collect()
+    (0..n)
+        .map(|_| row(rng.random_range(-1.0..1.0), rng.random_range(-1.0..1.0)))
+        .collect()
 }
 
 pub(crate) fn csv(header: &str, rows: &[String]) -> Input {
@@ -26,7 +28,18 @@ pub(crate) fn fit(learner: Params, table: Input) -> Model {
 
 /// The largest difference between what two models predict.
 pub(crate) fn disagreement(a: &Model, b: &Model, table: &Input) -> f64 {
-    let [a, b] = [a, b].map(|model| model.predict(table.clone()).unwrap().values().clone().into_vec());
+    let [a, b] = [a, b].map(|model| {
+        model
+            .predict(table.clone())
+            .unwrap()
+            .values()
+            .clone()
+            .into_vec()
+    });
     assert_eq!(a.len(), b.len());
-    a.iter().zip(b).map(|(a, b)| (a - b).abs()).max_by(f64::total_cmp).unwrap()
+    a.iter()
+        .zip(b)
+        .map(|(a, b)| (a - b).abs())
+        .max_by(f64::total_cmp)
+        .unwrap()
 }

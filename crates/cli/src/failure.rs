@@ -4,7 +4,7 @@ use std::{io, process::ExitCode};
 
 use crate::terminal;
 
-pub(crate) type Result<T = ()> = std::result::Result<T, Failure>;
+pub(crate) type Result<T = (), E = Failure> = std::result::Result<T, E>;
 
 #[derive(Debug)]
 pub(crate) struct Failure {

@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use bytesize::ByteSize;
 use ferrelm::{
     Data, Model, ModelFile, OutputFile,
     table::{CsvWriter, Input},
@@ -13,7 +14,7 @@ use ferrelm::{
 use crate::{
     failure::{Failure, Result},
     progress::Bar,
-    table_args::ReadArgs,
+    table_args::{ReadArgs, given},
     terminal,
 };
 
@@ -29,10 +30,30 @@ pub(crate) fn input(path: &Path) -> Input {
     }
 }
 
-pub(crate) fn data(path: &Path, read: &ReadArgs) -> Data {
-    Data::from(input(path))
-        .options(read.options())
-        .observer(Bar)
+pub(crate) fn data(path: &Path, read: &ReadArgs, memory: &MemoryArg) -> Data {
+    given!(
+        Data::from(input(path))
+            .options(read.options())
+            .observer(Bar),
+        memory,
+        memory
+    )
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct MemoryArg {
+    /// The memory to stay within, such as 512MB; larger tables are streamed
+    #[arg(long, value_name = "SIZE", value_parser = bytes, help_heading = None)]
+    memory: Option<usize>,
+}
+
+fn bytes(text: &str) -> Result<usize, &'static str> {
+    let size = text
+        .parse::<ByteSize>()
+        .ok()
+        .filter(|size| size.0 >= 1_000)
+        .ok_or("give a size with its unit, such as 512MB or 4GB")?;
+    Ok(size.0.try_into().unwrap_or(usize::MAX))
 }
 
 pub(crate) fn model(path: &Path) -> Result<Model> {

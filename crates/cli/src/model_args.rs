@@ -1,26 +1,22 @@
 //! The options of the learner.
 
-use bytesize::ByteSize;
-use ferrelm::{
-    Model, ModelParams,
-    learn::{Activation, Effort, Family, Params, Precision, Preset, Solver},
-};
+use ferrelm::learn::{Activation, Effort, Family, Params, Precision, Preset, Solver};
 
-use crate::table_args::{ColumnArgs, given};
+use crate::table_args::{given, one_of};
 
 #[derive(Debug, clap::Args)]
 #[command(
     next_help_heading = "Model options (what is not given is chosen from the data, and reported)"
 )]
 pub(crate) struct ModelArgs {
-    /// ncelm (an ensemble) or elm (one hidden layer) [default: ncelm]
-    #[arg(long, value_name = "KIND")]
+    /// An ensemble, or one hidden layer [default: ncelm]
+    #[arg(long, value_name = "KIND", value_parser = one_of::<Family>(&["ncelm", "elm"]))]
     model: Option<Family>,
-    /// fast, normal or thorough: trades time for accuracy [default: normal]
-    #[arg(long)]
+    /// Trades time for accuracy [default: normal]
+    #[arg(long, value_parser = one_of::<Effort>(&["fast", "normal", "thorough"]))]
     effort: Option<Effort>,
-    /// paper: the setting of the NCELM paper; other options override it
-    #[arg(long, value_name = "NAME")]
+    /// The setting of the NCELM paper; other options override it
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Preset>(&["paper"]))]
     preset: Option<Preset>,
     /// The number of learners
     #[arg(long, value_name = "S")]
@@ -28,8 +24,8 @@ pub(crate) struct ModelArgs {
     /// The neurons of each learner
     #[arg(long, value_name = "D")]
     neurons: Option<usize>,
-    /// sigmoid, tanh, relu, sine or gaussian
-    #[arg(long, value_name = "NAME")]
+    /// Make every neuron a projection with this activation
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Activation>(&["sigmoid", "tanh", "relu", "sine", "gaussian"]))]
     activation: Option<Activation>,
     /// The weight of the errors: the ridge is 1/C
     #[arg(long, allow_hyphen_values = true)]
@@ -45,8 +41,8 @@ pub(crate) struct ModelArgs {
         conflicts_with = "lambda"
     )]
     coupling: Option<f64>,
-    /// accelerated, or picard (the paper's iteration) [default: accelerated]
-    #[arg(long, value_name = "NAME")]
+    /// How to seek the fixed point; picard is the paper's iteration [default: accelerated]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Solver>(&["accelerated", "picard"]))]
     solver: Option<Solver>,
     /// The most applications of the map
     #[arg(long, value_name = "N")]
@@ -54,8 +50,8 @@ pub(crate) struct ModelArgs {
     /// The relative residual at which to stop; 0 runs exactly --max-iter steps
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
     tol: Option<f64>,
-    /// f64, or mixed (f32 products with f64 sums and solves)
-    #[arg(long, value_name = "NAME")]
+    /// The arithmetic of training; mixed is f32 products with f64 sums and solves
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Precision>(&["f64", "mixed"]))]
     precision: Option<Precision>,
     /// Project the inputs on K modes of their cross-covariance with the targets
     #[arg(long, value_name = "K")]
@@ -76,28 +72,4 @@ impl ModelArgs {
             coupling, solver, max_iter, tol, precision, reduce
         )
     }
-}
-
-pub(crate) fn params(learner: Params, columns: &ColumnArgs, memory: &MemoryArg) -> ModelParams {
-    given!(
-        Model::params().learner(learner).columns(columns.options()),
-        memory,
-        memory
-    )
-}
-
-#[derive(Debug, clap::Args)]
-pub(crate) struct MemoryArg {
-    /// The memory to stay within, such as 512MB; larger tables are streamed
-    #[arg(long, value_name = "SIZE", value_parser = bytes, help_heading = None)]
-    pub(crate) memory: Option<usize>,
-}
-
-fn bytes(text: &str) -> Result<usize, &'static str> {
-    let size = text
-        .parse::<ByteSize>()
-        .ok()
-        .filter(|size| size.0 >= 1_000)
-        .ok_or("give a size with its unit, such as 512MB or 4GB")?;
-    Ok(size.0.try_into().unwrap_or(usize::MAX))
 }

@@ -1,5 +1,7 @@
 //! The options that say how a table is read, and what its columns are for.
 
+use std::str::FromStr;
+
 use clap::{
     Args,
     builder::{BoolishValueParser, PossibleValue, PossibleValuesParser, TypedValueParser},
@@ -19,6 +21,14 @@ macro_rules! given {
     (@set $builder:ident, $value:ident, $option:ident) => { $builder.$option($value) };
 }
 pub(crate) use given;
+
+/// Parses a `T` from one of `names`, which `--help` and the completions then know.
+pub(crate) fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err: std::error::Error + Send + Sync> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse())
+}
 
 #[derive(Debug, Default, Args)]
 #[command(next_help_heading = "File options (what is not given is found from the content)")]
@@ -116,8 +126,8 @@ pub(crate) struct ColumnArgs {
     /// The column with each row's weight
     #[arg(long, value_name = "COL")]
     weight: Option<String>,
-    /// How to read a date such as 01/02/2024: dmy or mdy
-    #[arg(long, value_name = "ORDER")]
+    /// How to read a date such as 01/02/2024
+    #[arg(long, value_name = "ORDER", value_parser = one_of::<DateOrder>(&["dmy", "mdy"]))]
     date_order: Option<DateOrder>,
     /// The most levels of a category to keep apart; rarer ones are pooled [default: 100]
     #[arg(long, value_name = "N")]

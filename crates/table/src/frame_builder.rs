@@ -15,6 +15,7 @@ use crate::{Cell, Frame, Header, Place, Result, frame::Slot, header::Declared, n
 /// # Ok::<(), ferrelm_table::Error>(())
 /// ```
 #[derive(Debug, Default)]
+#[must_use]
 pub struct FrameBuilder {
     names: Vec<String>,
     columns: Vec<Values>,

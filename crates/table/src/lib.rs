@@ -36,7 +36,7 @@ mod table;
 mod text;
 mod write;
 
-pub use encode::{Binding, Column, EncodedRows, Encoder, Kind, Role, Survey, sort_labels};
+pub use encode::{Binding, Column, EncodedRows, Encoder, Kind, Role, Survey};
 pub use error::{Error, Place, Result};
 pub use frame::{Cell, Frame};
 pub use frame_builder::FrameBuilder;

@@ -1,4 +1,4 @@
-use std::str::FromStr;
+use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
@@ -7,10 +7,9 @@ use crate::{Encoder, Error, Result};
 /// Gives an enum of plain variants its names, for options and messages.
 macro_rules! named {
     ($type:ty, $what:literal, $($variant:ident = $name:literal $(| $alias:literal)*),+) => {
-        impl $type {
-            /// The name that options and reports use.
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name),+ }
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(match self { $(Self::$variant => $name),+ })
             }
         }
 
@@ -105,6 +104,7 @@ named!(
 
 /// How to read a file. Whatever is not set is found from its content.
 #[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct ReadOptions {
     pub(crate) format: Option<Format>,
     pub(crate) delimiter: Option<char>,
@@ -155,6 +155,7 @@ impl ReadOptions {
     }
 
     /// The texts that mean a missing value, in place of `NA`, `?` and the like. An empty cell always does.
+    #[doc(alias = "na")]
     pub fn missing_markers(mut self, markers: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.missing_markers = Some(markers.into_iter().map(Into::into).collect());
         self

@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
-use ferrelm::Folds;
+use ferrelm::{Folds, Model};
 
 use super::results::ResultArgs;
 use crate::{
     failure::Result,
-    files,
-    model_args::{self, MemoryArg, ModelArgs},
+    files::{self, MemoryArg},
+    model_args::ModelArgs,
     table_args::{ColumnArgs, ReadArgs},
 };
 
@@ -48,9 +48,11 @@ impl Args {
         } else {
             Folds::new(self.folds)
         };
-        let params = model_args::params(self.model.learner(), &self.columns, &self.memory);
+        let params = Model::params()
+            .learner(self.model.learner())
+            .columns(self.columns.options());
         results.of_scores(
-            &params.cross_validate(files::data(&self.data, &self.read), folds)?,
+            &params.cross_validate(files::data(&self.data, &self.read, &self.memory), folds)?,
             Some(self.folds),
         )
     }

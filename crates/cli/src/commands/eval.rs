@@ -1,7 +1,11 @@
 use std::path::PathBuf;
 
 use super::results::ResultArgs;
-use crate::{failure::Result, files, model_args::MemoryArg, table_args::ReadArgs};
+use crate::{
+    failure::Result,
+    files::{self, MemoryArg},
+    table_args::ReadArgs,
+};
 
 /// Score a model on a table that has the target
 #[derive(Debug, clap::Args)]
@@ -18,7 +22,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     results: ResultArgs,
     #[command(flatten)]
-    _streams_within_any: MemoryArg,
+    memory: MemoryArg,
     #[command(flatten)]
     read: ReadArgs,
 }
@@ -27,7 +31,11 @@ impl Args {
     pub(crate) fn run(&self) -> Result {
         let results = self.results.open(&[&self.model, &self.data], &None)?;
         results.of_scores(
-            &files::model(&self.model)?.evaluate(files::data(&self.data, &self.read))?,
+            &files::model(&self.model)?.evaluate(files::data(
+                &self.data,
+                &self.read,
+                &self.memory,
+            ))?,
             None,
         )
     }

@@ -1,10 +1,12 @@
 use std::path::PathBuf;
 
+use ferrelm::Model;
+
 use super::results::ResultArgs;
 use crate::{
     failure::Result,
-    files,
-    model_args::{self, MemoryArg, ModelArgs},
+    files::{self, MemoryArg},
+    model_args::ModelArgs,
     table_args::{ColumnArgs, ReadArgs},
 };
 
@@ -14,7 +16,7 @@ use crate::{
 Examples:
   ferrelm fit sales.csv --target price -o sales.model
   ferrelm fit huge.csv.gz --memory 512MB --resumable -o huge.model
-  ferrelm fit qsar.csv --preset paper --solver picard --plot steps.svg")]
+  ferrelm fit qsar.csv --preset paper --solver picard --diagnose --plot steps.svg")]
 pub(crate) struct Args {
     /// The table; - is standard input
     data: PathBuf,
@@ -25,8 +27,11 @@ pub(crate) struct Args {
     #[arg(long)]
     resumable: bool,
     /// Take the columns, scaling, settings and hidden layers of this model, so that the two can be merged
-    #[arg(long, value_name = "MODEL", conflicts_with_all = ["ModelArgs", "ColumnArgs"])]
+    #[arg(long, value_name = "MODEL", conflicts_with_all = ["ModelArgs", "ColumnArgs", "diagnose"])]
     like: Option<PathBuf>,
+    /// Report whether the paper's iteration converges here: spectral radius, contraction ratios and bounds
+    #[arg(long)]
+    diagnose: bool,
     #[command(flatten)]
     results: ResultArgs,
     #[command(flatten)]
@@ -45,15 +50,21 @@ impl Args {
             .chain(self.like.as_deref())
             .collect();
         let results = self.results.open(&inputs, &self.output)?;
-        let data = files::data(&self.data, &self.read);
+        let data = files::data(&self.data, &self.read, &self.memory);
         let fit = match &self.like {
-            Some(path) => files::model(path)?.fit_like(data, self.resumable, self.memory.memory)?,
-            None => model_args::params(
-                self.model.learner().resumable(self.resumable),
-                &self.columns,
-                &self.memory,
-            )
-            .fit(data)?,
+            Some(path) if self.resumable => files::model(path)?.fit_shard(data)?,
+            Some(path) => files::model(path)?.fit_like(data)?,
+            None => {
+                let learner = self
+                    .model
+                    .learner()
+                    .resumable(self.resumable)
+                    .diagnose(self.diagnose);
+                Model::params()
+                    .learner(learner)
+                    .columns(self.columns.options())
+                    .fit(data)?
+            }
         };
         results.of_model(fit.model(), Some(&fit))
     }

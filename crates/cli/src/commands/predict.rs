@@ -4,8 +4,7 @@ use ferrelm::{Model, elm::largest, table::Task};
 
 use crate::{
     failure::{Failure, Result},
-    files::{self, CsvArgs},
-    model_args::MemoryArg,
+    files::{self, CsvArgs, MemoryArg},
     table_args::ReadArgs,
     terminal,
 };
@@ -39,7 +38,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     csv: CsvArgs,
     #[command(flatten)]
-    _streams_within_any: MemoryArg,
+    memory: MemoryArg,
     #[command(flatten)]
     read: ReadArgs,
 }
@@ -68,7 +67,7 @@ impl Args {
         let as_labels = has_classes && !self.proba && !self.scores;
         let names = self.output_names(&model);
 
-        let mut batches = model.batches(files::data(&self.data, &self.read))?;
+        let mut batches = model.batches(files::data(&self.data, &self.read, &self.memory))?;
         let kept = batches.header().find_all(&self.keep)?;
         kept.iter().for_each(|&col| batches.keep_spelling(col));
         self.csv.write(|csv| {

@@ -92,8 +92,12 @@ impl Results {
                 fit.time_training().as_secs_f64(),
             )
         });
+        let diagnosis = model.predictor().diagnosis();
         let json = || {
             let mut value = report::model::json(model);
+            if let Some(diagnosis) = diagnosis {
+                value["diagnosis"] = json!(diagnosis);
+            }
             if let Some((fit, (read, train))) = fit.zip(seconds) {
                 value["rows_without_target"] = json!(fit.n_dropped());
                 value["seconds"] = json!({ "read": read, "train": train });
@@ -107,7 +111,10 @@ impl Results {
                 format!("{read:.2} s reading, {train:.2} s training"),
             ]
         });
-        self.print(json, || report::model::text(model, time))?;
+        self.print(json, || {
+            report::model::text(model, time)
+                + &diagnosis.map(report::diagnosis::text).unwrap_or_default()
+        })?;
         report::model::check_converged(model)
     }
 

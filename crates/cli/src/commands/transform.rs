@@ -4,8 +4,7 @@ use ferrelm::{Model, ModelKind, svd::Side};
 
 use crate::{
     failure::{Failure, Result},
-    files::{self, CsvArgs},
-    model_args::MemoryArg,
+    files::{self, CsvArgs, MemoryArg},
     table_args::ReadArgs,
     terminal,
 };
@@ -29,7 +28,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     csv: CsvArgs,
     #[command(flatten)]
-    _streams_within_any: MemoryArg,
+    memory: MemoryArg,
     #[command(flatten)]
     read: ReadArgs,
 }
@@ -46,7 +45,7 @@ impl Args {
     }
 
     fn hidden_outputs(&self, model: &Model) -> Result {
-        let batches = model.batches(files::data(&self.data, &self.read))?;
+        let batches = model.batches(files::data(&self.data, &self.read, &self.memory))?;
         self.csv.write(|csv| {
             for (&width, learner) in model.predictor().network().widths().iter().zip(1..) {
                 (1..=width).try_for_each(|neuron| csv.text(&format!("h{learner}_{neuron}")))?;

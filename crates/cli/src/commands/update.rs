@@ -1,7 +1,11 @@
 use std::path::PathBuf;
 
 use super::results::ResultArgs;
-use crate::{failure::Result, files, model_args::MemoryArg, table_args::ReadArgs};
+use crate::{
+    failure::Result,
+    files::{self, MemoryArg},
+    table_args::ReadArgs,
+};
 
 /// Add more rows to a model that was fitted with --resumable
 #[derive(Debug, clap::Args)]
@@ -35,13 +39,8 @@ impl Args {
             &[&self.data],
             &self.output.clone().or(Some(self.model.clone())),
         )?;
-        let data = files::data(&self.data, &self.read);
-        // The sums take what they take, so a budget can only be met by not keeping parsed rows.
-        let fit = model.update(if self.memory.memory.is_some() {
-            data.cache(0)
-        } else {
-            data
-        })?;
+        let data = files::data(&self.data, &self.read, &self.memory);
+        let fit = model.update(data)?;
         results.of_model(fit.model(), Some(&fit))
     }
 }

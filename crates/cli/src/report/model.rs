@@ -84,6 +84,10 @@ pub(crate) fn text(model: &Model, more: impl IntoIterator<Item = [String; 2]>) -
         );
     }
     settings += &format!(", precision {}, seed {}", choices.precision, choices.seed);
+    settings += &match choices.preset {
+        Some(preset) => format!(", preset {preset}"),
+        None => format!(", effort {}", choices.effort),
+    };
     settings.extend(
         choices
             .reduce

@@ -33,13 +33,11 @@ pub(crate) fn layout_text(layout: &Layout) -> String {
         Some(
             layout
                 .delimiter()
-                .map_or(layout.format().name().into(), |delimiter| {
+                .map_or(layout.format().to_string(), |delimiter| {
                     format!("delimiter {}", delimiter_name(delimiter))
                 }),
         ),
-        layout
-            .decimal()
-            .map(|decimal| format!("decimal {}", decimal.name())),
+        layout.decimal().map(|decimal| format!("decimal {decimal}")),
         layout.delimiter().map(|_| {
             if layout.has_header() {
                 "with a header"
@@ -63,15 +61,15 @@ pub(crate) fn columns_text(columns: &[Column]) -> String {
     let head = ["", "column", "kind", "use", "missing", ""].map(String::from);
     let rows = columns.iter().zip(1_usize..).map(|(column, position)| {
         let role = if column.role() == Role::Unused {
-            "left out"
+            "left out".into()
         } else {
-            column.role().name()
+            column.role().to_string()
         };
         [
             position.to_string(),
             column.name().into(),
-            column.kind().name().into(),
-            role.into(),
+            column.kind().to_string(),
+            role,
             column.n_missing().to_string(),
             column.reason().into(),
         ]

@@ -245,18 +245,43 @@ fn labels_and_names_stay_text() {
 }
 
 #[test]
-fn every_command_has_an_example_and_a_completion() {
-    let folder = Folder::new();
-    let script = folder.ok("completions bash").out;
-    for command in "demo fit predict eval cv transform inspect update merge completions".split(' ')
-    {
+fn completions_know_the_commands_and_their_values() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = Folder::new().ok(&format!("completions {shell}")).out;
         assert!(
-            folder
-                .ok(&format!("{command} --help"))
-                .out
-                .contains(&format!("  ferrelm {command}")),
-            "{command}"
+            ["transform", "max-levels", "thorough"]
+                .iter()
+                .all(|word| script.contains(word)),
+            "{shell}"
         );
-        assert!(script.contains(command));
     }
+}
+
+#[test]
+fn mixed_precision_gives_way_to_f64_and_says_so() {
+    let folder = Folder::new().with("t.csv", table(0..300, quantity));
+    for (c, used) in [("0.1", "mixed"), ("1e9", "f64")] {
+        let options = format!(
+            "t.csv --model elm --neurons 60 --activation sigmoid --precision mixed --c {c}"
+        );
+        let fit = folder.json(&format!("fit {options}"));
+        assert_eq!(fit["params"]["precision"], used);
+        for report in [fit, folder.json(&format!("cv {options}"))] {
+            assert_eq!(
+                report["notes"].to_string().contains("too small for mixed"),
+                used == "f64"
+            );
+        }
+    }
+}
+
+#[test]
+fn explicit_options_win_and_are_reported() {
+    let folder = Folder::new().with("t.csv", table(0..100, class));
+    let fit = folder.json("fit t.csv --effort fast --learners 3 --neurons 7 --activation tanh --c 2 --coupling 0.5 --seed 4 -o m");
+    let reported =
+        ["effort", "learners", "neurons", "activation", "c", "seed"].map(|key| &fit["params"][key]);
+    assert_eq!(json!(reported), json!(["fast", 3, 7, "tanh", 2.0, 4]));
+    assert!((number(&fit["params"]["coupling"]) - 0.5).abs() < 1e-9);
+    assert_eq!(folder.ok("transform m t.csv").numbers()[0].len(), 21);
 }

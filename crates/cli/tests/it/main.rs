@@ -4,6 +4,7 @@ mod commands;
 mod faults;
 mod formats;
 mod paper;
+mod pinned;
 mod shards;
 mod support;
 mod svd;

@@ -143,3 +143,30 @@ fn model_files_are_the_same_on_any_number_of_threads() {
         assert!(one == two && one == three, "{options}");
     }
 }
+
+#[test]
+fn the_diagnosis_foretells_what_picard_does() {
+    let folder = Folder::new().with("t.csv", table(0..200, class));
+    let fit = "fit t.csv --preset paper --learners 4 --neurons 12";
+    for (coupling, converges) in [(0.3, true), (5.0, false)] {
+        let line = format!("{fit} --coupling {coupling}");
+        let diagnosis = &folder.json(&format!("{line} --diagnose"))["diagnosis"];
+        assert_eq!(number(&diagnosis["spectral_radius"]) < 1.0, converges);
+        assert_eq!(
+            number(&diagnosis["lambda"]) < number(&diagnosis["picard_limit"]),
+            converges
+        );
+        let picard = folder.run(&format!("{line} --solver picard --json"));
+        assert_eq!(picard.status, Some(if converges { 0 } else { 3 }));
+        let first_step = number(&picard.json()["steps_l2"][0]);
+        assert!(
+            (number(&diagnosis["steps"][0]["distance"]) / first_step.powi(2) - 1.0).abs() < 1e-9
+        );
+        assert!(
+            folder
+                .ok(&format!("{line} --diagnose"))
+                .out
+                .contains("Eq. 48")
+        );
+    }
+}

@@ -20,7 +20,7 @@ pub struct Params {
     pub(super) solver: Option<Solver>,
     pub(super) max_iter: Option<usize>,
     pub(super) tol: Option<f64>,
-    pub(super) precision: Option<Precision>,
+    pub(crate) precision: Option<Precision>,
     pub(super) memory: Option<usize>,
     pub(super) reduce: Option<usize>,
     pub(super) seed: u64,

@@ -67,29 +67,28 @@ impl ModelParams {
     /// All that is learned, the encoding and the automatic choices too, is learned inside each
     /// fold; only the task is settled on the whole table, which is held in memory.
     pub fn cross_validate(&self, data: impl Into<Data>, folds: Folds) -> Result<Evaluation> {
-        self.budgeted().validate()?;
+        self.learner.validate()?;
         if folds.count < 2 {
             return Err(Error::Options(
                 "cross-validation needs at least 2 folds".into(),
             ));
         }
         let data = data.into();
-        let observer = data.observer.clone();
+        let (params, observer) = (self.within(&data), data.observer.clone());
         let mut table = data.open(None, Passes::Many)?;
         let profile = Profile::new(&mut table, &self.columns)?;
         let (encoder, frame) = (profile.encoder()?, table.to_frame()?);
-        let (notes, reading) = (
+        let (mut notes, reading) = (
             [table.notes(), profile.notes()].concat(),
             table.time_reading(),
         );
         drop(table);
 
         let dealt = folds.deal(&frame, &encoder)?;
-        let params = self
-            .clone()
-            .columns(self.columns.clone().task(encoder.task()));
+        let params = params.columns(self.columns.clone().task(encoder.task()));
         let (mut scorer, mut training, mut n_unconverged) =
             (Scorer::new(&encoder), Duration::ZERO, 0);
+        let mut precision_note = None;
         for fold in 0..folds.count {
             elm::Error::check_progress(&*observer, "folds", fold, folds.count)?;
             let part = |held_out| {
@@ -102,9 +101,11 @@ impl ModelParams {
             };
             let fit = params.fit_table(&mut part(false).into(), &*observer, Instant::now())?;
             training += fit.training;
+            precision_note = precision_note.or(self.precision_note(&fit.model));
             n_unconverged += usize::from(fit.model.missed_tolerance());
             scorer.add(&fit.model, part(true).into())?;
         }
+        notes.extend(precision_note);
         Ok(Evaluation {
             metrics: scorer.metrics,
             notes,

@@ -1,4 +1,8 @@
-use std::{fmt, path::Path, sync::Arc};
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use ferrelm_table::{Frame, Input, ReadOptions, Table};
 use linalg_core::{Observer, Silent};
@@ -12,7 +16,7 @@ use crate::Result;
 pub struct Data {
     rows: Rows,
     options: ReadOptions,
-    cache_bytes: Option<usize>,
+    pub(super) memory: Option<usize>,
     pub(super) observer: Arc<dyn Observer + Send>,
 }
 
@@ -35,12 +39,19 @@ impl Data {
         Self { options, ..self }
     }
 
-    /// The most bytes of a file's parsed rows to keep between passes.
-    pub fn cache(self, bytes: usize) -> Self {
+    /// The bytes that all work on these rows should stay within. It changes the way and not the
+    /// result, and takes the place of the learner's own [budget](crate::learn::Params::memory).
+    pub fn memory(self, bytes: usize) -> Self {
         Self {
-            cache_bytes: Some(bytes),
+            memory: Some(bytes),
             ..self
         }
+    }
+
+    /// The learner's half of the budget. An eighth is for parsed rows, and the rest for the sample
+    /// that choices are made on and for the blocks in flight.
+    pub(super) fn learner_memory(&self) -> Option<usize> {
+        self.memory.map(|bytes| bytes / 2)
     }
 
     /// Watches all work on these rows, and may cancel it.
@@ -55,7 +66,7 @@ impl Data {
         Self {
             rows,
             options: ReadOptions::new(),
-            cache_bytes: None,
+            memory: None,
             observer: Arc::new(Silent),
         }
     }
@@ -70,10 +81,10 @@ impl Data {
             Some(model) => self.options.like(model.layout(), model.encoder()),
             None => self.options,
         };
-        let table = match (passes, self.cache_bytes) {
+        let table = match (passes, self.memory) {
             (Passes::One, _) => Table::open_once(&input, &options)?,
             (Passes::Many, None) => Table::open(&input, &options)?,
-            (Passes::Many, Some(bytes)) => Table::open(&input, &options)?.cache(bytes),
+            (Passes::Many, Some(bytes)) => Table::open(&input, &options)?.cache(bytes / 8),
         };
         Ok(table.observer(self.observer))
     }
@@ -93,6 +104,18 @@ impl From<Frame> for Data {
 
 impl From<&Path> for Data {
     fn from(path: &Path) -> Self {
+        Input::path(path).into()
+    }
+}
+
+impl From<&PathBuf> for Data {
+    fn from(path: &PathBuf) -> Self {
+        Input::path(path).into()
+    }
+}
+
+impl From<PathBuf> for Data {
+    fn from(path: PathBuf) -> Self {
         Input::path(path).into()
     }
 }

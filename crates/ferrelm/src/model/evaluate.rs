@@ -87,11 +87,11 @@ impl<'a> Scorer<'a> {
     pub(super) fn add(&mut self, model: &Model, data: Data) -> Result<Vec<String>> {
         let mut batches = model.batches(data)?;
         let targets = batches.binding.targets(batches.header())?;
-        batches.keep_spelling(targets[0]);
         let is_regression = model.task() == Task::Regress;
         let half_widths = if is_regression {
             model.predictor.half_widths(LEVEL)?
         } else {
+            batches.keep_spelling(targets[0]);
             Vec::new()
         };
         // The model of a fold may lack a class.

@@ -1,18 +1,20 @@
 use std::time::{Duration, Instant};
 
-use ferrelm_table::{ColumnOptions, Encoder, Profile, Table};
-use linalg_core::{Block, Observer};
+use ferrelm_table::{ColumnOptions, Profile, Table};
+use linalg_core::Observer;
 
 use super::{Data, Model, data::Passes};
-use crate::{Result, learn::Params};
+use crate::{
+    Result,
+    learn::{Params, Precision},
+};
 
 /// How to fit a [`Model`]. Whatever is not set is chosen from the rows.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct ModelParams {
-    learner: Params,
+    pub(super) learner: Params,
     pub(super) columns: ColumnOptions,
-    memory: Option<usize>,
 }
 
 /// A new model, and what happened on the way to it.
@@ -23,12 +25,6 @@ pub struct Fit {
     pub(super) notes: Vec<String>,
     pub(super) reading: Duration,
     pub(super) training: Duration,
-}
-
-/// How a memory budget is shared: half for the learner and an eighth for parsed rows. The rest is
-/// for the sample that choices are made on, and for the blocks in flight.
-pub(super) fn shares(memory: usize) -> (usize, usize) {
-    (memory / 2, memory / 8)
 }
 
 impl ModelParams {
@@ -42,25 +38,16 @@ impl ModelParams {
         Self { columns, ..self }
     }
 
-    /// The bytes that the whole fit should stay within. It takes the place of the learner's own budget.
-    pub fn memory(self, bytes: usize) -> Self {
-        Self {
-            memory: Some(bytes),
-            ..self
-        }
-    }
-
     /// Fits a table. A file of any length is streamed.
     ///
     /// A fit that did not converge is not an error: see the predictor's [report](crate::learn::Predictor::report).
     pub fn fit(&self, data: impl Into<Data>) -> Result<Fit> {
         self.learner.validate()?;
-        let (started, mut data) = (Instant::now(), data.into());
-        if let Some((_, cache)) = self.memory.map(shares) {
-            data = data.cache(cache);
-        }
-        let observer = data.observer.clone();
-        self.fit_table(&mut data.open(None, Passes::Many)?, &*observer, started)
+        let (started, data) = (Instant::now(), data.into());
+        let (params, observer) = (self.within(&data), data.observer.clone());
+        let mut fit = params.fit_table(&mut data.open(None, Passes::Many)?, &*observer, started)?;
+        fit.notes.extend(self.precision_note(&fit.model));
+        Ok(fit)
     }
 
     pub(super) fn fit_table(
@@ -71,7 +58,7 @@ impl ModelParams {
     ) -> Result<Fit> {
         let profile = Profile::new(table, &self.columns)?;
         let encoder = profile.encoder()?;
-        let predictor = self.budgeted().fit_source(
+        let predictor = self.learner.fit_source(
             encoder.task(),
             &mut encoder.rows(table, profile.n_rows())?,
             observer,
@@ -91,31 +78,23 @@ impl ModelParams {
         ))
     }
 
-    /// Fits plain matrices, whose columns are taken as they are and are later matched by position.
-    ///
-    /// With `labels`, the outputs of `rows` are one 0/1 column for each; without, they are numbers.
-    pub fn fit_matrix(
-        &self,
-        mut rows: Block<'_>,
-        labels: Option<Vec<String>>,
-        observer: &dyn Observer,
-    ) -> Result<Model> {
-        let x = rows.x();
-        let means: Vec<f64> = (0..x.n_cols())
-            .map(|j| x.col(j).map(|value| value / x.n_rows() as f64).sum())
-            .collect();
-        let encoder = Encoder::identity(&means, rows.y().n_cols(), labels)?;
-        let predictor = self
-            .budgeted()
-            .fit_source(encoder.task(), &mut rows, observer)?;
-        Model::from_parts(encoder, predictor, x.n_rows())
+    /// These options under the memory budget of `data`.
+    pub(super) fn within(&self, data: &Data) -> Self {
+        match data.learner_memory() {
+            Some(bytes) => self.clone().learner(self.learner.clone().memory(bytes)),
+            None => self.clone(),
+        }
     }
 
-    pub(super) fn budgeted(&self) -> Params {
-        match self.memory.map(shares) {
-            Some((bytes, _)) => self.learner.clone().memory(bytes),
-            None => self.learner.clone(),
-        }
+    pub(super) fn precision_note(&self, model: &Model) -> Option<String> {
+        let choices = model.predictor.choices();
+        (self.learner.precision == Some(Precision::Mixed) && choices.precision == Precision::F64)
+            .then(|| {
+                format!(
+                    "trained in f64, since the ridge 1/C = {:.1e} is too small for mixed precision",
+                    1.0 / choices.c
+                )
+            })
     }
 }
 

@@ -111,7 +111,8 @@ impl Batches<'_> {
 impl Model {
     /// Predicts for one row, given as the names and values of its input columns in any order.
     ///
-    /// A value is a number, a text, or `None` if it is missing. For rows that are already encoded,
+    /// A value is a number, a text, or `None` if it is missing; a [`Cell`] is any of them. A category
+    /// that training did not have counts as none of the known ones. For rows that are already encoded,
     /// [`Predictor::predict_row`](crate::learn::Predictor::predict_row) allocates nothing.
     pub fn predict_row<'v, N: AsRef<str>, V: Into<Cell<'v>>>(
         &self,
@@ -142,10 +143,15 @@ impl Model {
     /// Opens a table to be encoded piece by piece, for predictions that need not all be held, or for
     /// anything else that the predictor gives.
     pub fn batches(&self, data: impl Into<Data>) -> Result<Batches<'_>> {
-        let table = data.into().open(Some(self), Passes::One)?;
+        let data = data.into();
+        // 32 MB at most, even for hidden outputs.
+        let cells = data
+            .memory
+            .map_or(usize::MAX, |bytes| bytes / 64)
+            .min(4 << 20);
+        let table = data.open(Some(self), Passes::One)?;
         let neurons: usize = self.predictor.network().widths().iter().sum();
-        // 32 MB, even for hidden outputs.
-        let max_rows = ((4 << 20) / (self.encoder.n_inputs() + neurons + self.encoder.n_outputs()))
+        let max_rows = (cells / (self.encoder.n_inputs() + neurons + self.encoder.n_outputs()))
             .clamp(16, 8192);
         Ok(Batches {
             binding: self.encoder.bind(table.header())?,

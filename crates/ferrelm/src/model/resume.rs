@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
-use ferrelm_table::{EncodedRows, Encoder, sort_labels};
+use ferrelm_table::{EncodedRows, Encoder};
 use linalg_core::Observer;
 
-use super::{Data, Fit, Model, data::Passes, evaluate::dropped_note, fit::shares};
+use super::{Data, Fit, Model, data::Passes, evaluate::dropped_note};
 use crate::{Error, Result, learn::Predictor};
 
 /// For each new class, its index among the old ones. `None` if the classes are as they were.
@@ -29,18 +29,19 @@ impl Model {
     }
 
     /// A model of the rows of `data` alone, with this one's encoding, scaling, settings and hidden layers.
-    ///
-    /// Such models can be [merged](Self::merge) if they are `resumable`. `memory` is as in
-    /// [`ModelParams::memory`](crate::ModelParams::memory).
-    pub fn fit_like(
-        &self,
-        data: impl Into<Data>,
-        resumable: bool,
-        memory: Option<usize>,
-    ) -> Result<Fit> {
-        let (mut data, mut plan) = (data.into(), self.predictor.plan()?.resumable(resumable));
-        if let Some((bytes, cache)) = memory.map(shares) {
-            (data, plan) = (data.cache(cache), plan.memory(bytes));
+    pub fn fit_like(&self, data: impl Into<Data>) -> Result<Fit> {
+        self.refit(data.into(), false)
+    }
+
+    /// As [`fit_like`](Self::fit_like), but resumable, so that it can be [merged](Self::merge) with other shards.
+    pub fn fit_shard(&self, data: impl Into<Data>) -> Result<Fit> {
+        self.refit(data.into(), true)
+    }
+
+    fn refit(&self, data: Data, resumable: bool) -> Result<Fit> {
+        let mut plan = self.predictor.plan()?.resumable(resumable);
+        if let Some(bytes) = data.learner_memory() {
+            plan = plan.memory(bytes);
         }
         self.with_rows(data, 0, |classes, rows, observer| match classes {
             Some(from) => plan.with_classes(&from)?.fit(rows, observer),
@@ -49,7 +50,7 @@ impl Model {
     }
 
     /// The model of the rows of both, which must be resumable and come from one model by
-    /// [`fit_like`](Self::fit_like) or [`update`](Self::update). Their classes may differ.
+    /// [`fit_shard`](Self::fit_shard) or [`update`](Self::update). Their classes may differ.
     pub fn merge(&self, other: &Self) -> Result<Self> {
         self.check_resumable().and(other.check_resumable())?;
         let unrelated = || Error::Unsuitable {
@@ -59,13 +60,7 @@ impl Model {
         if self.task() != other.task() {
             return Err(unrelated());
         }
-        let extra: Vec<String> = other
-            .labels()
-            .iter()
-            .filter(|label| !self.labels().contains(label))
-            .cloned()
-            .collect();
-        let encoder = self.encoder_with(&extra)?;
+        let encoder = self.encoder.with_more_labels(other.labels())?;
         if other.encoder.with_labels(encoder.labels().to_vec())? != encoder {
             return Err(unrelated());
         }
@@ -98,14 +93,6 @@ impl Model {
         })
     }
 
-    fn encoder_with(&self, new_labels: &[String]) -> Result<Encoder> {
-        let mut labels = [self.labels(), new_labels].concat();
-        if !new_labels.is_empty() {
-            sort_labels(&mut labels);
-        }
-        Ok(self.encoder.with_labels(labels)?)
-    }
-
     fn class_map(&self, encoder: &Encoder) -> ClassMap {
         let old_index = |label| self.labels().iter().position(|old| old == label);
         (encoder.labels() != self.labels())
@@ -121,7 +108,7 @@ impl Model {
         let (started, observer) = (Instant::now(), data.observer.clone());
         let mut table = data.open(Some(self), Passes::Many)?;
         let survey = self.encoder.survey(&mut table)?;
-        let encoder = self.encoder_with(survey.new_labels())?;
+        let encoder = self.encoder.with_more_labels(survey.new_labels())?;
         let mut rows = encoder.rows(&mut table, survey.n_rows())?;
         let predictor = fit(self.class_map(&encoder), &mut rows, &*observer)?;
         let mut notes = rows.notes();

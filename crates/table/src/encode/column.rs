@@ -1,4 +1,4 @@
-use std::f64::consts::TAU;
+use std::{f64::consts::TAU, fmt};
 
 use serde::{Deserialize, Serialize};
 
@@ -35,10 +35,9 @@ pub enum Kind {
     Mixed,
 }
 
-impl Kind {
-    /// The name that reports use.
-    pub fn name(self) -> &'static str {
-        match self {
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
             Self::Number => "number",
             Self::Category => "category",
             Self::Date => "date",
@@ -48,7 +47,7 @@ impl Kind {
             Self::Identifier => "identifier",
             Self::Text => "text",
             Self::Mixed => "mixed",
-        }
+        })
     }
 }
 
@@ -67,15 +66,14 @@ pub enum Role {
     Unused,
 }
 
-impl Role {
-    /// The name that reports use.
-    pub fn name(self) -> &'static str {
-        match self {
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
             Self::Input => "input",
             Self::Target => "target",
             Self::Weight => "weight",
             Self::Unused => "unused",
-        }
+        })
     }
 }
 

@@ -249,6 +249,21 @@ impl Encoder {
         .try_into()
     }
 
+    /// The same encoder with any of `labels` that it lacks. The classes are then put in order again.
+    pub fn with_more_labels(&self, labels: &[String]) -> Result<Self> {
+        let mut all = self.labels().to_vec();
+        all.extend(
+            labels
+                .iter()
+                .filter(|label| self.labels.exact(label).is_none())
+                .cloned(),
+        );
+        if all.len() > self.labels().len() {
+            sort_labels(&mut all);
+        }
+        self.with_labels(all)
+    }
+
     /// The number of inputs that a row becomes.
     pub fn n_inputs(&self) -> usize {
         self.n_inputs
@@ -340,7 +355,7 @@ pub(crate) fn lacks_target(
 }
 
 /// Puts labels in the order of the outputs: by value if all are numbers, and otherwise by text.
-pub fn sort_labels(labels: &mut [String]) {
+pub(crate) fn sort_labels(labels: &mut [String]) {
     labels.sort_unstable();
     let value = |label: &String| number::parse(label, None);
     if labels.iter().all(|label| value(label).is_some()) {

@@ -3,6 +3,7 @@ use crate::{DateOrder, Error, Header, Result, Role, Task, error::quoted};
 
 /// What to do with the columns of a table. Each is given by its name, or by its position from 1.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct ColumnOptions {
     /// `None` for the format's usual target.
     targets: Option<Vec<String>>,
@@ -110,9 +111,7 @@ impl ColumnOptions {
                 if earlier != Role::Input && (earlier, role) != (Role::Unused, Role::Unused) {
                     let name = quoted(&header.names()[col]);
                     return Err(Error::Options(format!(
-                        "column {name} cannot be both {} and {}",
-                        earlier.name(),
-                        role.name()
+                        "column {name} cannot be both {earlier} and {role}"
                     )));
                 }
             }

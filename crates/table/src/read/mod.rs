@@ -103,7 +103,7 @@ impl Reader {
             Some(format) => {
                 return Err(place.invalid(
                     "this build does not read the file's format",
-                    format!("build with the feature {:?}", format.name()),
+                    format!("build with the feature \"{format}\""),
                 ));
             }
         };
