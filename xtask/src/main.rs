@@ -4,16 +4,22 @@ mod bench;
 mod repro;
 mod snapshots;
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
 use experiments::Result;
+use launcher::root;
 
 /// Project tasks.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Run the Rust tests; then set up .venv, and run ruff, mypy and the Python tests
+    Test {
+        /// Only the Rust tests, which need no Python
+        #[arg(long)]
+        rust: bool,
+    },
     /// Run the papers' experiments; write their figures, data and one HTML report
     Repro(repro::Options),
     /// Check the snapshots of the convergence curves, or review or accept changes to them
@@ -26,15 +32,9 @@ enum Task {
     Bench(bench::Benchmark),
 }
 
-/// The root of the workspace.
-fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .parent()
-        .unwrap_or(Path::new(".."))
-}
-
 fn main() -> ExitCode {
     let outcome: Result<()> = match Task::parse() {
+        Task::Test { rust } => launcher::test::run(rust).map_err(Into::into),
         Task::Repro(options) => repro::run(options),
         Task::Snapshots { action } => snapshots::run(action),
         Task::Bench(benchmark) => benchmark.run(),

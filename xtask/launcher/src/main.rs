@@ -1,0 +1,24 @@
+//! `cargo xtask test` runs here, so that it does not first build all that the other tasks need.
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let outcome = match &arguments[..] {
+        [task] if task == "test" => launcher::test::run(false),
+        [task, only] if task == "test" && only == "--rust" => launcher::test::run(true),
+        _ => {
+            // Not from the root, since the arguments may be relative paths.
+            let mut xtask = std::process::Command::new(env!("CARGO"));
+            xtask.args(["run", "--quiet", "--package", "xtask", "--"]);
+            match xtask.args(arguments).status() {
+                Ok(status) => return ExitCode::from(status.code().unwrap_or(1) as u8),
+                Err(error) => Err(error),
+            }
+        }
+    };
+    if let Err(error) = &outcome {
+        eprintln!("error: {error}");
+    }
+    ExitCode::from(u8::from(outcome.is_err()))
+}
