@@ -46,7 +46,11 @@ fn bad_tables_and_options_are_refused() {
     folder.fails("fit t.csv -o no/such/folder", 1, &["no/such/folder"]);
     folder.fails("fit t.csv --weight a -o old", 1, &["line 4", "weight"]);
     folder.fails("fit t.csv --neurons 100000000 -o old", 2, &["at most"]);
-    folder.fails("fit t.csv --neurons 200000 -o old", 1, &["--memory"]);
+    folder.fails(
+        "fit t.csv --preset paper --neurons 60000 -o old",
+        1,
+        &["--memory"],
+    );
     folder.fails("cv t.csv --folds 61", 1, &["folds"]);
     for options in [
         "--c 0",
