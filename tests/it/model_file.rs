@@ -5,9 +5,11 @@
 use std::panic::catch_unwind;
 
 use ferrelm::{
-    Model,
+    Model, ModelFile,
+    csvd::{CrossSvd, Method, rules::Rule},
     learn::{Family, Params, Preset},
-    table::Input,
+    svd::{Missing, Pairing, Pairs, SvdModel},
+    table::{Input, ReadOptions},
 };
 use rand::{RngExt, seq::IndexedRandom};
 use rmpv::Value;
@@ -53,17 +55,46 @@ fn samples() -> Vec<(Vec<u8>, Input)> {
                 table(classes),
             )
         })
+        .chain(
+            [
+                Method::Exact,
+                Method::Track,
+                Method::PerSample(Rule::Kaiser),
+            ]
+            .map(|method| {
+                let pairing = Pairing::new()
+                    .x(["a", "b"])
+                    .y(["y"])
+                    .lag(1)
+                    .missing(Missing::Drop);
+                let pairs =
+                    Pairs::open(&table(false), None, &ReadOptions::new(), &pairing).unwrap();
+                let state = pairs.start(CrossSvd::params().method(method)).unwrap();
+                (
+                    finish(pairs, state).unwrap().to_bytes().unwrap(),
+                    table(false),
+                )
+            }),
+        )
         .collect()
+}
+
+fn finish(mut pairs: Pairs, mut state: CrossSvd) -> Option<SvdModel> {
+    while let Some((x, y)) = pairs.next_batch(usize::MAX).ok()? {
+        state.update(&x, &y).ok()?;
+    }
+    pairs.model(state).ok()
 }
 
 fn body(file: &[u8]) -> &[u8] {
     &file[HEADER_BYTES..file.len() - 4]
 }
 
-/// The file of docs/model-file.md around `body`.
-fn sealed(body: &[u8]) -> Vec<u8> {
+/// The file of docs/model-file.md around `body`, of the same kind as `like`.
+fn sealed(body: &[u8], like: &[u8]) -> Vec<u8> {
     let mut file = [
-        b"\x89FERRELM\x01\0\0\0\x01\0\0\0",
+        b"\x89FERRELM\x01\0\0\0",
+        &like[12..16],
         &(body.len() as u64).to_le_bytes()[..],
         body,
     ]
@@ -72,10 +103,15 @@ fn sealed(body: &[u8]) -> Vec<u8> {
     file
 }
 
-/// Loads `body` and uses it in every way. Returns whether that went without a panic.
-fn is_harmless(body: &[u8], table: &Input) -> bool {
+/// Loads `bytes` and uses the model in every way. Returns whether that went without a panic.
+fn is_harmless(bytes: &[u8], table: &Input) -> bool {
     let exercise = || {
-        let Ok(model) = Model::from_bytes(&sealed(body)) else {
+        let file = ModelFile::read("m", bytes).unwrap();
+        if let Ok(model) = SvdModel::try_from(&file) {
+            let pairs = Pairs::resume(&model, table, None, &ReadOptions::new(), &Pairing::new());
+            let _ = pairs.map(|pairs| finish(pairs, model.state().clone()));
+        }
+        let Ok(model) = Model::try_from(&file) else {
             return;
         };
         let _ = (
@@ -155,10 +191,13 @@ fn lies(value: &Value) -> Vec<(String, Value)> {
 #[test]
 fn the_layout_is_as_documented_and_loading_changes_no_byte() {
     for (file, _) in samples() {
-        assert!(
-            sealed(body(&file)) == file
-                && Model::from_bytes(&file).unwrap().to_bytes().unwrap() == file
-        );
+        assert!(sealed(body(&file), &file) == file);
+        let read = ModelFile::read("m", &file[..]).unwrap();
+        let again = match file[12] {
+            1 => Model::try_from(&read).unwrap().to_bytes(),
+            _ => SvdModel::try_from(&read).unwrap().to_bytes(),
+        };
+        assert!(again.unwrap() == file);
     }
 }
 
@@ -169,7 +208,7 @@ fn a_lie_in_any_one_field_is_harmless() {
         for (what, model) in lies(&rmpv::decode::read_value(&mut body(&file)).unwrap()) {
             let mut bytes = Vec::new();
             rmpv::encode::write_value(&mut bytes, &model).unwrap();
-            harmful.extend((!is_harmless(&bytes, &table)).then_some(what));
+            harmful.extend((!is_harmless(&sealed(&bytes, &file), &table)).then_some(what));
         }
     }
     assert!(harmful.is_empty(), "{harmful:#?}");
@@ -190,7 +229,7 @@ fn random_damage_is_harmless() {
                 .choose(&mut rng)
                 .unwrap();
         }
-        assert!(is_harmless(&bytes, table), "seed {seed}");
+        assert!(is_harmless(&sealed(&bytes, file), table), "seed {seed}");
     }
 }
 
@@ -198,7 +237,7 @@ fn random_damage_is_harmless() {
 fn deep_nesting_is_refused() {
     let nested = [&b"\x81\xa1x"[..], &vec![0x91; 1_000_000], &[0]].concat();
     assert!(
-        Model::from_bytes(&sealed(&nested))
+        Model::from_bytes(&sealed(&nested, &samples()[0].0))
             .unwrap_err()
             .to_string()
             .contains("depth")

@@ -1,6 +1,7 @@
 //! Paths on the command line, where `-` is standard input or output.
 
 use std::{
+    ffi::OsStr,
     io::{self, Write},
     path::{Path, PathBuf},
 };
@@ -95,6 +96,30 @@ pub(crate) fn check_paths(inputs: &[&Path], outputs: &[&Option<PathBuf>]) -> Res
     Ok(())
 }
 
+/// Endings that name a format. An output may have the one of its own content, or any that is not listed.
+const EXTENSIONS: &str = "arff csv gz jpeg jpg json model npy parquet pdf png svg tsv xls xlsx zip";
+
+/// Refuses a name that promises another format than `extension`: it would mislead, or overwrite data.
+fn check_extension(path: &Option<PathBuf>, extension: &str) -> Result {
+    let is_other = |given: &OsStr| {
+        EXTENSIONS
+            .split(' ')
+            .any(|known| known != extension && given.eq_ignore_ascii_case(known))
+    };
+    match path {
+        Some(path) if path.extension().is_some_and(is_other) => {
+            let message = format!(
+                "{} would hold another format than its name says",
+                path.display()
+            );
+            Err(Failure::usage(message).help(format!(
+                "end the name with .{extension}, or give - for standard output"
+            )))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// A file that is replaced on `commit`, or standard output. It is opened before the work, so that a bad path costs no time.
 #[derive(Debug)]
 pub(crate) enum Output {
@@ -111,7 +136,9 @@ impl Output {
         })
     }
 
-    pub(crate) fn optional(path: &Option<PathBuf>) -> Result<Option<Self>> {
+    /// `extension` is the usual one for what will be written.
+    pub(crate) fn optional(path: &Option<PathBuf>, extension: &str) -> Result<Option<Self>> {
+        check_extension(path, extension)?;
         path.as_deref().map(Self::create).transpose()
     }
 
@@ -159,7 +186,7 @@ pub(crate) struct CsvArgs {
 impl CsvArgs {
     /// Runs `fill`. A file is replaced only if that succeeds.
     pub(crate) fn write(&self, fill: impl FnOnce(&mut CsvWriter<&mut Output>) -> Result) -> Result {
-        let mut output = Output::optional(&self.output)?.unwrap_or(Output::Standard);
+        let mut output = Output::optional(&self.output, "csv")?.unwrap_or(Output::Standard);
         let mut csv = CsvWriter::new(&mut output).verbatim(self.verbatim);
         fill(&mut csv)?;
         csv.flush()?;

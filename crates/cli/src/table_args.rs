@@ -42,13 +42,16 @@ pub(crate) struct ReadArgs {
     /// The decimal mark: point or comma
     #[arg(long, value_name = "MARK")]
     decimal: Option<Decimal>,
+    /// How to read a date such as 01/02/2024
+    #[arg(long, value_name = "ORDER", value_parser = one_of::<DateOrder>(&["dmy", "mdy"]))]
+    date_order: Option<DateOrder>,
     /// Whether the first row names the columns
     #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     header: Option<bool>,
     /// The text encoding, such as windows-1252 [default: UTF-8]
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
-    /// The texts that mean a missing value, in place of NA, ?, NULL and the like
+    /// The texts or numbers that mean a missing value, in place of NA, ?, NULL and the like
     #[arg(
         long,
         value_name = "TEXT,...",
@@ -69,6 +72,7 @@ impl ReadArgs {
             format,
             delimiter,
             decimal,
+            date_order,
             header,
             encoding,
             na as missing_markers,
@@ -126,9 +130,6 @@ pub(crate) struct ColumnArgs {
     /// The column with each row's weight
     #[arg(long, value_name = "COL")]
     weight: Option<String>,
-    /// How to read a date such as 01/02/2024
-    #[arg(long, value_name = "ORDER", value_parser = one_of::<DateOrder>(&["dmy", "mdy"]))]
-    date_order: Option<DateOrder>,
     /// The most levels of a category to keep apart; rarer ones are pooled [default: 100]
     #[arg(long, value_name = "N")]
     max_levels: Option<usize>,
@@ -153,7 +154,6 @@ impl ColumnArgs {
             categorical,
             numeric,
             weight,
-            date_order,
             max_levels
         )
     }

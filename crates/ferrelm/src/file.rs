@@ -70,7 +70,7 @@ impl ModelFile {
         if !Self::has_magic(&header) {
             return Err(refuse(
                 "this is not a ferrelm model file",
-                "give a file that `ferrelm fit -o` or `ferrelm svd -o` wrote",
+                "the model comes first, and is a file that `ferrelm fit -o` or `ferrelm svd -o` wrote",
             ));
         }
         let cut_short = || refuse("the model file is truncated", DAMAGED);

@@ -10,13 +10,18 @@ const DAY: f64 = 86_400.0;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Reading {
     Certain(f64),
-    ByOrder { dmy: Option<f64>, mdy: Option<f64> },
+    /// A month, as its first day, or a time of day, on 1 January 1970.
+    Partial(f64),
+    ByOrder {
+        dmy: Option<f64>,
+        mdy: Option<f64>,
+    },
 }
 
 impl Reading {
     pub(crate) fn days(self, order: Option<DateOrder>) -> Option<f64> {
         match self {
-            Self::Certain(days) => Some(days),
+            Self::Certain(days) | Self::Partial(days) => Some(days),
             Self::ByOrder { dmy, mdy } => match order? {
                 DateOrder::Dmy => dmy,
                 DateOrder::Mdy => mdy,
@@ -25,16 +30,40 @@ impl Reading {
     }
 }
 
-/// Reads `2024-01-31`, `31/01/2024`, `31 Jan 2024`, `Jan 31, 2024` and the like, then a time.
+/// Reads a whole date, a month such as `2024-01` or `Jan 2024`, or a time such as `13:45`.
 pub(crate) fn parse(text: &str) -> Option<Reading> {
-    if !(6..=48).contains(&text.len()) {
+    if !(4..=48).contains(&text.len()) {
         return None;
     }
+    whole_date(text).or_else(|| partial_date(text).map(Reading::Partial))
+}
+
+fn partial_date(text: &str) -> Option<f64> {
+    let (first, rest) = token(text)?;
+    let (second, end) = token(rest.get(1..)?)?;
+    match (first.len(), rest.as_bytes()[0], second.len(), end) {
+        (1 | 2, b':', 2, _) => time_of_day(text),
+        (4, b'-', 2, "") => days(first.parse().ok()?, second.parse().ok()?, 1),
+        (_, b' ' | b'-', 4, "") => days(second.parse().ok()?, month_named(first)?, 1),
+        _ => None,
+    }
+}
+
+fn days(year: i16, month: i8, day: i8) -> Option<f64> {
+    let midnight = Date::new(year, month, day).ok()?.at(0, 0, 0, 0);
+    Some(Offset::UTC.to_timestamp(midnight).ok()?.as_second() as f64 / DAY)
+}
+
+/// Reads `2024-01-31`, `31/01/2024`, `31 Jan 2024`, `Jan 31, 2024` and the like, then a time.
+fn whole_date(text: &str) -> Option<Reading> {
     let (first, rest) = token(text)?;
     let separator = rest.chars().next().filter(|c| "-/. ".contains(*c))?;
     let (second, rest) = token(rest[1..].trim_start())?;
     let (third, rest) = token(rest.strip_prefix([separator, ','])?.trim_start())?;
-    let time = time_of_day(rest)?;
+    let time = match rest {
+        "" => 0.0,
+        _ => time_of_day(rest.strip_prefix(['T', ' ', ','])?.trim_start())?,
+    };
     let on = |year: &str, month: Option<i8>, day: &str| {
         let year = match (year.len(), year.parse::<i16>().ok()?) {
             (4, year) => year,
@@ -42,15 +71,7 @@ pub(crate) fn parse(text: &str) -> Option<Reading> {
             (2, year) if "/-".contains(separator) => year + if year < 69 { 2000 } else { 1900 },
             _ => return None,
         };
-        let date = Date::new(year, month?, day.parse().ok()?).ok()?;
-        Some(
-            Offset::UTC
-                .to_timestamp(date.at(0, 0, 0, 0))
-                .ok()?
-                .as_second() as f64
-                / DAY
-                + time,
-        )
+        Some(days(year, month?, day.parse().ok()?)? + time)
     };
     if let Some(month) = month_named(first) {
         on(third, Some(month), second).map(Reading::Certain)
@@ -107,12 +128,8 @@ fn month_named(word: &str) -> Option<i8> {
     MONTHS.iter().position(begins).map(|index| index as i8 + 1)
 }
 
-/// The part of a day that `T13:45:10.5+01:00` or ` 1:45 PM` adds, in UTC if there is an offset.
+/// The part of a day that `13:45:10.5+01:00` or `1:45 PM` is, in UTC if there is an offset.
 fn time_of_day(text: &str) -> Option<f64> {
-    if text.is_empty() {
-        return Some(0.0);
-    }
-    let text = text.strip_prefix(['T', ' ', ','])?.trim_start();
     let (clock, suffix) = text.split_at(
         text.find(|c: char| !(c.is_ascii_digit() || ":.".contains(c)))
             .unwrap_or(text.len()),

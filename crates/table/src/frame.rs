@@ -253,6 +253,22 @@ impl Frame {
         }
     }
 
+    /// Makes every cell that holds one of `numbers` missing.
+    pub(crate) fn blank(&mut self, numbers: &[f64]) {
+        let spelled = self
+            .spelled
+            .iter_mut()
+            .filter_map(|cell| cell.value.as_mut());
+        for slot in self.slots.iter_mut().chain(spelled) {
+            if slot
+                .as_number()
+                .is_some_and(|number| numbers.contains(&number))
+            {
+                *slot = Slot::MISSING;
+            }
+        }
+    }
+
     /// The memory that the rows take.
     pub(crate) fn bytes(&self) -> usize {
         8 * (self.slots.capacity() + self.lines.capacity())

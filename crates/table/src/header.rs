@@ -1,8 +1,8 @@
 use crate::{
-    Error, Place, Result,
-    error::{counted, listed},
+    DateOrder, Error, Place, Result,
+    error::{counted, listed, quoted},
     limits,
-    text::Lookup,
+    text::{Lookup, folded},
 };
 
 /// What a format with types says that a column holds.
@@ -23,6 +23,8 @@ pub struct Header {
     pub(crate) named: Vec<bool>,
     pub(crate) declared: Vec<Declared>,
     pub(crate) default_target: usize,
+    /// The order of day and month, if the user gave it.
+    pub(crate) date_order: Option<DateOrder>,
 }
 
 impl Header {
@@ -51,6 +53,7 @@ impl Header {
             place,
             declared: vec![Declared::Nothing; names.len()],
             default_target: names.len() - 1,
+            date_order: None,
             names,
             lookup,
             named,
@@ -113,7 +116,24 @@ impl Header {
             .exact(name)
             .or_else(by_position)
             .or_else(|| self.lookup.find(name))
-            .ok_or_else(|| self.missing(name))
+            .ok_or_else(|| self.mistyped(name))
+    }
+
+    fn mistyped(&self, name: &str) -> Error {
+        let (typed, mut error) = (folded(name), self.missing(name));
+        let likeness =
+            |known: &String| strsim::normalized_damerau_levenshtein(&typed, &folded(known));
+        let scored = self
+            .names
+            .iter()
+            .filter(|known| known.len() < 200)
+            .map(|known| (likeness(known), known));
+        if let (Some((0.7.., nearest)), Error::MissingColumn { help, .. }) =
+            (scored.max_by(|a, b| a.0.total_cmp(&b.0)), &mut error)
+        {
+            *help = format!("the nearest name is {}; {help}", quoted(nearest));
+        }
+        error
     }
 
     /// The indices of several columns, as [`Header::find`] gives them.

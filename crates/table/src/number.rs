@@ -1,16 +1,28 @@
 //! Numbers and missing values as people write them.
 
-use crate::{Cell, Decimal};
+use crate::{Cell, Decimal, Format, ReadOptions};
 
 /// What turns the text of a cell into its value.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Syntax {
-    /// With `None` a point is decimal, and a number with a comma stays text, to be asked about.
+    /// With `None` a point is decimal, and a number whose comma could be decimal stays text, to be asked about.
     pub(crate) decimal: Option<Decimal>,
     pub(crate) missing_markers: Option<Vec<String>>,
 }
 
 impl Syntax {
+    /// For a format other than delimited text, whose decimal mark is never sought in the content.
+    pub(crate) fn given(options: &ReadOptions) -> Self {
+        let usual = options
+            .usual
+            .as_ref()
+            .filter(|layout| layout.format != Format::Csv);
+        Self {
+            decimal: options.decimal.or(usual.and_then(|layout| layout.decimal)),
+            missing_markers: options.missing_markers.clone(),
+        }
+    }
+
     /// The value of a text that is already trimmed.
     pub(crate) fn cell<'a>(&self, text: &'a str) -> Cell<'a> {
         let missing = match &self.missing_markers {
@@ -26,8 +38,17 @@ impl Syntax {
 
     /// Whether whatever reads as a plain number is that number, so that readers may take a short cut.
     pub(crate) fn is_plain(&self) -> bool {
-        self.decimal != Some(Decimal::Comma) && self.missing_markers.is_none()
+        self.decimal != Some(Decimal::Comma)
     }
+}
+
+/// The numbers that `markers` stand for, in double and in single precision.
+pub(crate) fn marked(markers: &[String], decimal: Option<Decimal>) -> Vec<f64> {
+    markers
+        .iter()
+        .filter_map(|marker| parse(marker, decimal).or_else(|| parse(marker, None)))
+        .flat_map(|number| [number, f64::from(number as f32)])
+        .collect()
 }
 
 fn is_missing(text: &str) -> bool {
@@ -108,6 +129,7 @@ fn unsigned(digits: &str, decimal: Option<Decimal>, percent: bool) -> Option<f64
     let (mark, group) = match decimal {
         Some(Decimal::Comma) => (',', '.'),
         Some(Decimal::Point) => ('.', ','),
+        None if digits.contains('.') || digits.matches(',').count() > 1 => ('.', ','),
         None => ('.', ' '),
     };
     let whole_end = digits.find([mark, 'e', 'E']).unwrap_or(digits.len());

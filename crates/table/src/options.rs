@@ -113,6 +113,7 @@ pub struct ReadOptions {
     pub(crate) encoding: Option<String>,
     pub(crate) missing_markers: Option<Vec<String>>,
     pub(crate) skip_lines: usize,
+    pub(crate) date_order: Option<DateOrder>,
     /// The layout and names of the file that a model was trained on.
     pub(crate) usual: Option<Layout>,
     pub(crate) usual_names: Vec<String>,
@@ -142,6 +143,12 @@ impl ReadOptions {
         self
     }
 
+    /// How to read dates such as `01/02/2024`. For prediction, the default is the order in training.
+    pub fn date_order(mut self, order: DateOrder) -> Self {
+        self.date_order = Some(order);
+        self
+    }
+
     /// Whether the first row holds the names of the columns.
     pub fn header(mut self, header: bool) -> Self {
         self.header = Some(header);
@@ -155,6 +162,8 @@ impl ReadOptions {
     }
 
     /// The texts that mean a missing value, in place of `NA`, `?` and the like. An empty cell always does.
+    ///
+    /// A marker that is a number, such as `-999`, stands for that number however it is written or stored.
     #[doc(alias = "na")]
     pub fn missing_markers(mut self, markers: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.missing_markers = Some(markers.into_iter().map(Into::into).collect());
@@ -207,7 +216,7 @@ impl Layout {
         Self {
             format,
             delimiter: None,
-            decimal: None,
+            decimal: options.decimal,
             header,
             encoding: options.encoding.clone(),
             missing_markers: options.missing_markers.clone(),

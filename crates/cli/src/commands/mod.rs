@@ -19,6 +19,7 @@ use crate::failure::Result;
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
     Demo(demo::Args),
+    #[command(alias = "train")]
     Fit(fit::Args),
     Predict(predict::Args),
     Eval(eval::Args),

@@ -44,21 +44,9 @@ impl ResultArgs {
             return Err(Failure::usage("two outputs would go to the same place")
                 .help("give each a file of its own"));
         }
-        if let Some(plot) = &self.plot
-            && plot.extension().is_some_and(|extension| {
-                ["png", "pdf", "jpg", "jpeg"]
-                    .iter()
-                    .any(|other| extension.eq_ignore_ascii_case(other))
-            })
-        {
-            return Err(Failure::usage("plots are written as SVG").help(format!(
-                "pass --plot {}",
-                plot.with_extension("svg").display()
-            )));
-        }
         Ok(Results {
-            model: Output::optional(model)?,
-            plot: Output::optional(&self.plot)?,
+            model: Output::optional(model, "model")?,
+            plot: Output::optional(&self.plot, "svg")?,
             as_json: self.json,
             is_stdout_taken: n_standard > 0,
         })

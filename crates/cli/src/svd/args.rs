@@ -18,6 +18,7 @@ Examples:
   ferrelm svd genes.csv lipids.csv -k 2 --standardize --plot modes.svg
   ferrelm svd rain.csv flow.csv --key date --lag 1 --missing drop -o river.model
   sensors | ferrelm svd - --x 1-8 --y 9-12 --forget 0.999 --every 1000")]
+#[command(mut_arg("date_order", |arg| arg.hide(true)))]
 pub(crate) struct Args {
     /// The table of x, or one table with both sides; - is standard input
     #[arg(value_name = "X")]

@@ -91,8 +91,8 @@ impl Args {
                 .help("give each its own file"));
         }
         let (output, plot) = (
-            Output::optional(&self.output)?,
-            Output::optional(&self.plot)?,
+            Output::optional(&self.output, "model")?,
+            Output::optional(&self.plot, "svg")?,
         );
 
         let started = Instant::now();

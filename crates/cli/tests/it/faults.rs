@@ -68,6 +68,9 @@ fn bad_tables_and_options_are_refused() {
         folder.fails(&format!("fit t.csv {options} -o old"), 2, &["error: "]);
     }
     folder.fails("fit t.csv -o t.csv", 2, &["overwritten"]);
+    folder.fails("fit t.csv -o test.csv", 2, &[".model"]);
+    folder.fails("fit t.csv --plot steps.png", 2, &[".svg"]);
+    folder.fails("predict m t.csv -o out.parquet", 2, &[".csv"]);
     folder.fails("predict m t.csv --interval 0.9 -o old", 2, &["regression"]);
     assert_untouched(&folder);
 }

@@ -120,3 +120,20 @@ fn benchmark_tables_train_and_predict() {
         );
     }
 }
+
+#[test]
+fn dates_may_be_saved_in_another_order_than_in_training() {
+    let rows: String = (1..=28)
+        .map(|day| format!("2024-03-{day:02},{day}.5\n"))
+        .collect();
+    let folder = Folder::new()
+        .with("t.csv", format!("day,y\n{rows}"))
+        .with("iso.csv", "day\n2024-03-02\n")
+        .with("excel.csv", "day\n02/03/2024\n");
+    folder.ok(&format!("fit t.csv {SMALL} -o m"));
+    folder.fails("predict m excel.csv", 1, &["line 2", "--date-order"]);
+    assert_eq!(
+        folder.ok("predict m excel.csv --date-order dmy").out,
+        folder.ok("predict m iso.csv").out
+    );
+}

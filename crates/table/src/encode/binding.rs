@@ -178,6 +178,7 @@ impl Binding<'_> {
             match input.coding.encode(
                 frame.value(slots[col]),
                 &input.levels,
+                frame.header().date_order,
                 &mut out[input.range.clone()],
             ) {
                 Ok(Outcome::Known) => {}

@@ -201,11 +201,13 @@ impl Coding {
         names
     }
 
-    /// Writes the inputs of `cell` over the zeros in `out`. The error is a cause and a help.
+    /// Writes the inputs of `cell` over the zeros in `out`. A `date_order` overrides that of training.
+    /// The error is a cause and a help.
     pub(super) fn encode(
         &self,
         cell: Cell<'_>,
         lookup: &Lookup,
+        date_order: Option<DateOrder>,
         out: &mut [f64],
     ) -> Result<Outcome, (String, String)> {
         match (self, cell) {
@@ -233,7 +235,7 @@ impl Coding {
             (Self::Date { order, time, .. }, Cell::Text(text)) if !number::is_placeholder(text) => {
                 let reading = date::parse(text);
                 let days = reading
-                    .and_then(|reading| reading.days(*order))
+                    .and_then(|reading| reading.days(date_order.or(*order)))
                     .ok_or_else(|| not_a_date(text, reading))?;
                 out[0] = days;
                 for (pair, (_, period)) in out[1..]
@@ -261,13 +263,15 @@ impl Coding {
 }
 
 fn not_a_date(text: &str, reading: Option<Reading>) -> (String, String) {
-    let cause = if reading.is_some() {
-        "is not written as the dates in training were"
-    } else {
-        "is not a date"
+    let (cause, help) = match reading {
+        Some(_) => (
+            "is not written as the dates in training were",
+            "pass --date-order dmy or --date-order mdy",
+        ),
+        None => (
+            "is not a date",
+            "write it as year-month-day, as in 2024-01-31",
+        ),
     };
-    (
-        format!("{} {cause}", quoted(text)),
-        "write it as year-month-day, as in 2024-01-31".into(),
-    )
+    (format!("{} {cause}", quoted(text)), help.into())
 }

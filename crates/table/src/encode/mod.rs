@@ -332,7 +332,7 @@ impl Encoder {
             };
             input
                 .coding
-                .encode(cell, &input.levels, &mut out[input.range.clone()])
+                .encode(cell, &input.levels, None, &mut out[input.range.clone()])
                 .map_err(|(cause, help)| place().in_column(name).invalid(cause, help))?;
         }
         Ok(out)

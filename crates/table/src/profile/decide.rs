@@ -116,7 +116,11 @@ impl Evidence<'_> {
         if self.forced == Forced::Number || self.are_misread_numbers(words) {
             return Err(stray());
         }
-        if words.dates.count > 0 && 10 * words.dates.count >= 8 * filled {
+        // Codes and scores can look like months or times of day, so those count only if every cell is one.
+        let dates = &words.dates;
+        if dates.count > 0
+            && (dates.count == filled || 10 * (dates.count - dates.n_partial) >= 8 * filled)
+        {
             return self.dates(words);
         }
         if words.count > numbers.count || numbers.count == 0 {
@@ -321,7 +325,10 @@ impl Evidence<'_> {
             };
             place.invalid(
                 cause,
-                format!("correct the cell, or pass --ignore {}", self.argument()),
+                format!(
+                    "correct the cell, or pass --ignore {0} or --categorical {0}",
+                    self.argument()
+                ),
             )
         };
         if dates.first_other.is_some() || self.tally.numbers.count > 0 {
@@ -330,7 +337,7 @@ impl Evidence<'_> {
         if words.levels.counts.len() == 1 && self.tally.missing == 0 {
             return Ok(left_out(Kind::Constant, "the same in every row"));
         }
-        let order = match (self.options.date_order, &dates.not_dmy, &dates.not_mdy) {
+        let order = match (self.header.date_order, &dates.not_dmy, &dates.not_mdy) {
             (given, ..) if dates.first_by_order.is_none() => given,
             (Some(DateOrder::Dmy), None, _) | (None, None, Some(_)) => Some(DateOrder::Dmy),
             (Some(DateOrder::Mdy), _, None) | (None, Some(_), None) => Some(DateOrder::Mdy),
@@ -357,14 +364,11 @@ impl Evidence<'_> {
         let fill = sum / dates.count as f64;
         Ok(Decision {
             kind: Kind::Date,
-            reason: format!(
-                "as elapsed time, season{}{how}",
-                if dates.has_time {
-                    ", weekday and time of day"
-                } else {
-                    " and weekday"
-                }
-            ),
+            reason: match (dates.has_time, dates.n_partial == dates.count) {
+                (true, true) => "as the time of day".into(),
+                (true, false) => format!("as elapsed time, season, weekday and time of day{how}"),
+                (false, _) => format!("as elapsed time, season and weekday{how}"),
+            },
             coding: Some(Coding::Date {
                 order,
                 fill,

@@ -17,6 +17,7 @@ use crate::{
     Column, Encoder, Error, Header, Kind, Result, Role, Table, Task,
     encode::Coding,
     error::{counted, listed, quoted},
+    number,
     text::lookalikes,
 };
 
@@ -223,16 +224,20 @@ impl Profile {
         };
         let mut notes = Vec::new();
         if let (Some(task), None, &[col]) = (self.task, plan.task, self.targets.as_slice()) {
-            let (column, other) = (
-                &self.columns[col],
-                if task == Task::Classify {
-                    "regress"
-                } else {
-                    "classify"
-                },
-            );
+            let column = &self.columns[col];
+            let way_out = match task {
+                Task::Regress => "; --task classify overrides that",
+                _ if self
+                    .labels
+                    .iter()
+                    .any(|label| number::is_number_somewhere(label)) =>
+                {
+                    "; --task regress overrides that"
+                }
+                _ => "",
+            };
             notes.push(format!(
-                "the target {} is taken as {}; --task {other} overrides that",
+                "the target {} is taken as {}{way_out}",
                 quoted(&column.name),
                 column.reason
             ));

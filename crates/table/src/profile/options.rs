@@ -1,5 +1,5 @@
 use super::decide::Forced;
-use crate::{DateOrder, Error, Header, Result, Role, Task, error::quoted};
+use crate::{Error, Header, Result, Role, Task, error::quoted};
 
 /// What to do with the columns of a table. Each is given by its name, or by its position from 1.
 #[derive(Clone, Debug)]
@@ -12,7 +12,7 @@ pub struct ColumnOptions {
     numeric: Vec<String>,
     weight: Option<String>,
     pub(super) task: Option<Task>,
-    pub(super) date_order: Option<DateOrder>,
+
     pub(super) max_levels: usize,
 }
 
@@ -25,7 +25,7 @@ impl Default for ColumnOptions {
             numeric: Vec::new(),
             weight: None,
             task: None,
-            date_order: None,
+
             max_levels: 100,
         }
     }
@@ -84,12 +84,6 @@ impl ColumnOptions {
     /// Whether the target is classes or numbers.
     pub fn task(mut self, task: Task) -> Self {
         self.task = Some(task);
-        self
-    }
-
-    /// How to read dates such as `01/02/2024`.
-    pub fn date_order(mut self, order: DateOrder) -> Self {
-        self.date_order = Some(order);
         self
     }
 

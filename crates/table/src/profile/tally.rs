@@ -57,6 +57,8 @@ pub(super) struct Levels {
 #[derive(Debug, Default)]
 pub(super) struct Dates {
     pub(super) count: usize,
+    /// Those that are only a month or a time of day.
+    pub(super) n_partial: usize,
     pub(super) first_other: Sighting,
     /// The first date that needs an order, and the first that each order cannot read.
     pub(super) first_by_order: Sighting,
@@ -249,6 +251,10 @@ impl Dates {
         let (dmy, mdy) = match date::parse(text) {
             None => return sight(&mut self.first_other, line, text),
             Some(Reading::Certain(days)) => (Some(days), Some(days)),
+            Some(Reading::Partial(days)) => {
+                self.n_partial += 1;
+                (Some(days), Some(days))
+            }
             Some(Reading::ByOrder { dmy, mdy }) => {
                 sight(&mut self.first_by_order, line, text);
                 (dmy, mdy)

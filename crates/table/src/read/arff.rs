@@ -7,7 +7,7 @@ use super::{
     fields::{Dialect, Fields},
 };
 use crate::{
-    Cell, Frame, Header, Place, Result,
+    Cell, Frame, Header, Place, ReadOptions, Result,
     error::{counted, quoted},
     frame::Slot,
     header::Declared,
@@ -32,6 +32,7 @@ enum Attribute {
 
 pub(super) struct Arff {
     attributes: Vec<Attribute>,
+    syntax: number::Syntax,
 }
 
 pub(super) fn is_arff(sample: &str) -> bool {
@@ -77,7 +78,7 @@ fn uncommented(line: &str) -> &str {
 
 impl Arff {
     /// Reads the declarations, and leaves `chunker` at the first row of data.
-    pub(super) fn open(chunker: &mut Chunker) -> Result<(Self, Header)> {
+    pub(super) fn open(chunker: &mut Chunker, options: &ReadOptions) -> Result<(Self, Header)> {
         let place = chunker.place.clone();
         let (mut names, mut attributes) = (Vec::new(), Vec::new());
         loop {
@@ -106,7 +107,13 @@ impl Arff {
                 *declared = Declared::Category;
             }
         }
-        Ok((Self { attributes }, header))
+        Ok((
+            Self {
+                attributes,
+                syntax: number::Syntax::given(options),
+            },
+            header,
+        ))
     }
 
     pub(super) fn parse(
@@ -195,6 +202,15 @@ impl Arff {
     fn store(&self, text: &str, col: usize, frame: &mut Frame, verbatim: bool) -> Result<Slot> {
         let place = |frame: &Frame| frame.place(frame.n_rows() - 1, col);
         let cell = match &self.attributes[col] {
+            _ if self
+                .syntax
+                .missing_markers
+                .iter()
+                .flatten()
+                .any(|marker| marker == text) =>
+            {
+                Cell::Missing
+            }
             Attribute::Nominal { values, .. } if values.contains(text) => word_or_number(text),
             _ if text == "?" || text.is_empty() => Cell::Missing,
             Attribute::Nominal { .. } => {
@@ -204,7 +220,7 @@ impl Arff {
                 ));
             }
             Attribute::Text => word_or_number(text),
-            Attribute::Numeric => match number::Syntax::default().cell(text) {
+            Attribute::Numeric => match self.syntax.cell(text) {
                 Cell::Text(_) => {
                     let (cause, help) = number::explain(text, "write ? for a missing value");
                     return Err(place(frame).invalid(cause, help));

@@ -14,6 +14,7 @@ const HELP: &str =
 pub(super) struct Libsvm {
     /// 0 or 1: both are in use.
     first_index: usize,
+    syntax: Syntax,
 }
 
 /// The label of a line, if it has one, and its pairs.
@@ -92,7 +93,13 @@ impl Libsvm {
             std::iter::once("label".into()).chain((least..=most).map(|index| format!("f{index}")));
         let mut header = Header::new(place, names.collect())?;
         header.default_target = 0;
-        Ok((Self { first_index: least }, header))
+        Ok((
+            Self {
+                first_index: least,
+                syntax: Syntax::given(options),
+            },
+            header,
+        ))
     }
 
     pub(super) fn parse(
@@ -101,7 +108,7 @@ impl Libsvm {
         header: &Arc<Header>,
         verbatim: &[bool],
     ) -> Result<Frame> {
-        let syntax = Syntax::default();
+        let syntax = &self.syntax;
         let mut frame = Frame::empty(header.clone());
         let mut last_seen_on = vec![0; header.n_cols()];
         for (line, text) in super::lines(chunk, &header.place)?.filter(|(_, text)| is_content(text))

@@ -18,7 +18,7 @@ use std::{fmt, sync::Arc};
 
 use self::{chunks::Chunk, stream::Stream, text::TextRows};
 use crate::{
-    Error, Format, Frame, Header, Input, Layout, Place, ReadOptions, Result, error::counted,
+    Error, Format, Frame, Header, Input, Layout, Place, ReadOptions, Result, error::counted, number,
 };
 
 /// Reads a table once, a batch of rows at a time, in bounded memory.
@@ -44,6 +44,8 @@ pub struct Reader {
     layout: Layout,
     rows: Rows,
     verbatim: Vec<bool>,
+    /// Numbers that stand for a missing value.
+    marked: Vec<f64>,
     notes: Vec<String>,
 }
 
@@ -79,16 +81,17 @@ impl Reader {
         };
         let mut notes = Vec::new();
         let place = Place::new(input.name(), false);
-        let (rows, header, layout) = match format {
+        let (rows, mut header, layout) = match format {
             #[cfg(feature = "npy")]
             Some(Format::Npy) => {
-                let (rows, header) = npy::Npy::open(stream.into_file(input)?, place)?;
+                let (rows, header) = npy::Npy::open(stream.into_file(input)?, place, options)?;
                 let layout = Layout::new(Format::Npy, header.has_names(), options);
                 (Rows::Npy(rows), header, layout)
             }
             #[cfg(feature = "parquet")]
             Some(Format::Parquet) => {
-                let (rows, header) = parquet::Parquet::open(stream.into_file(input)?, place)?;
+                let (rows, header) =
+                    parquet::Parquet::open(stream.into_file(input)?, place, options)?;
                 (
                     Rows::Parquet(rows),
                     header,
@@ -107,7 +110,12 @@ impl Reader {
                 ));
             }
         };
+        header.date_order = options.date_order;
         Ok(Self {
+            marked: number::marked(
+                options.missing_markers.as_deref().unwrap_or_default(),
+                layout.decimal,
+            ),
             verbatim: vec![false; header.n_cols()],
             header: Arc::new(header),
             layout,
@@ -139,13 +147,19 @@ impl Reader {
 
     /// The next batch, which has at least one row, or `None` at the end.
     pub fn next_frame(&mut self) -> Result<Option<Frame>> {
-        match &mut self.rows {
+        let mut frame = match &mut self.rows {
             Rows::Text(rows) => rows.next(&self.header, &self.verbatim),
             #[cfg(feature = "npy")]
             Rows::Npy(rows) => rows.next(&self.header, &self.verbatim),
             #[cfg(feature = "parquet")]
             Rows::Parquet(rows) => rows.next(&self.header, &self.verbatim),
+        }?;
+        if let Some(frame) = &mut frame
+            && !self.marked.is_empty()
+        {
+            frame.blank(&self.marked);
         }
+        Ok(frame)
     }
 
     /// How much is read, and how much there is if that is known, in bytes or in rows.

@@ -8,7 +8,7 @@ use std::{
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
 
-use crate::{Cell, Frame, Header, Place, Result, frame::Slot, number::Syntax};
+use crate::{Cell, Frame, Header, Place, ReadOptions, Result, frame::Slot, number::Syntax};
 
 const HELP: &str = "save an array of numbers or strings with numpy.save";
 
@@ -23,6 +23,7 @@ struct Field {
 
 pub(super) struct Npy {
     file: File,
+    syntax: Syntax,
     fields: Vec<Field>,
     row_bytes: usize,
     data_start: u64,
@@ -32,7 +33,11 @@ pub(super) struct Npy {
 }
 
 impl Npy {
-    pub(super) fn open(mut file: File, place: Place) -> Result<(Self, Header)> {
+    pub(super) fn open(
+        mut file: File,
+        place: Place,
+        options: &ReadOptions,
+    ) -> Result<(Self, Header)> {
         let damaged = |cause: &dyn std::fmt::Display| {
             place.invalid(format!("this is not a whole .npy file: {cause}"), HELP)
         };
@@ -107,6 +112,7 @@ impl Npy {
         Ok((
             Self {
                 file,
+                syntax: Syntax::given(options),
                 fields,
                 row_bytes,
                 data_start,
@@ -149,6 +155,7 @@ impl Npy {
                 };
                 let slot = field.store(
                     &bytes[at..at + field.size],
+                    &self.syntax,
                     &mut frame,
                     row,
                     col,
@@ -234,6 +241,7 @@ impl Field {
     fn store(
         &self,
         bytes: &[u8],
+        syntax: &Syntax,
         frame: &mut Frame,
         row: usize,
         col: usize,
@@ -262,7 +270,7 @@ impl Field {
                         .collect(),
                 };
                 let text = text.trim_end_matches('\0').trim();
-                return Ok(frame.store(Syntax::default().cell(text), text, verbatim));
+                return Ok(frame.store(syntax.cell(text), text, verbatim));
             }
         };
         Ok(if verbatim {

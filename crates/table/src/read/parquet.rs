@@ -15,10 +15,11 @@ use parquet::{
     schema::types::ColumnDescriptor,
 };
 
-use crate::{Cell, Frame, Header, Place, Result, date, frame::Slot, number::Syntax};
+use crate::{Frame, Header, Place, ReadOptions, Result, date, frame::Slot, number::Syntax};
 
 pub(super) struct Parquet {
     file: SerializedFileReader<File>,
+    syntax: Syntax,
     meanings: Vec<Meaning>,
     columns: Vec<ColumnReader>,
     next_group: usize,
@@ -62,7 +63,7 @@ fn guarded<T>(place: &Place, call: impl FnOnce() -> Result<T, ParquetError>) -> 
 }
 
 impl Parquet {
-    pub(super) fn open(file: File, place: Place) -> Result<(Self, Header)> {
+    pub(super) fn open(file: File, place: Place, options: &ReadOptions) -> Result<(Self, Header)> {
         let file = guarded(&place, || SerializedFileReader::new(file))?;
         let columns = file.metadata().file_metadata().schema_descr().columns();
         if let Some(nested) = columns.iter().find(|column| column.max_rep_level() > 0) {
@@ -83,6 +84,7 @@ impl Parquet {
         Ok((
             Self {
                 file,
+                syntax: Syntax::given(options),
                 meanings,
                 columns: Vec::new(),
                 next_group: 0,
@@ -136,6 +138,7 @@ impl Parquet {
         for (col, (reader, &meaning)) in self.columns.iter_mut().zip(&self.meanings).enumerate() {
             let mut out = Filler {
                 frame: &mut frame,
+                syntax: &self.syntax,
                 col,
                 meaning,
                 present: schema.column(col).max_def_level(),
@@ -221,6 +224,7 @@ fn from_bytes(bytes: &[u8], meaning: Meaning) -> Value<'_> {
 /// Puts one column's values into a frame.
 struct Filler<'a> {
     frame: &'a mut Frame,
+    syntax: &'a Syntax,
     col: usize,
     meaning: Meaning,
     /// The definition level of a value that is not null.
@@ -287,7 +291,8 @@ impl Filler<'_> {
             (Value::Text(bytes), _) => String::from_utf8_lossy(bytes),
         };
         let text = text.trim();
-        let cell: Cell<'_> = Syntax::default().cell(text);
-        Ok(self.frame.store(cell, text, self.verbatim))
+        Ok(self
+            .frame
+            .store(self.syntax.cell(text), text, self.verbatim))
     }
 }

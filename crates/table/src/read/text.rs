@@ -67,7 +67,7 @@ impl TextRows {
         };
         let (parser, header, layout) = match format {
             Format::Arff => {
-                let (arff, header) = Arff::open(&mut chunker)?;
+                let (arff, header) = Arff::open(&mut chunker, options)?;
                 (
                     Parser::Arff(arff),
                     header,

@@ -335,9 +335,14 @@ impl<'a> Sample<'a> {
         is_header
     }
 
-    /// Words over several columns of values, and no value among them.
+    /// Words, or dashes for no unit, over several columns of values, and no value among them.
     fn is_units(&self, record: &Record<'_>) -> bool {
         let (words, values) = self.over_values(record);
-        record.cells.len() == self.width && words >= 2 && values == 0
+        let dashes = record
+            .cells
+            .iter()
+            .filter(|cell| number::is_placeholder(cell))
+            .count();
+        record.cells.len() == self.width && words >= 1 && words + dashes >= 2 && values == 0
     }
 }

@@ -1,6 +1,8 @@
 //! Files that NumPy and pyarrow wrote: see `tests/files/make.py`.
 
-use crate::support::{read, refused};
+use ferrelm_table::ReadOptions;
+
+use crate::support::{open, read, refused, shown};
 
 pub(crate) fn file(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/tests/files/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
@@ -47,4 +49,22 @@ fn parquet_with_any_usual_codec() {
     }
     refused(file("lists.parquet"), &["\"v\"", "lists"]);
     refused(&file("snappy.parquet")[..500], &["Parquet"]);
+}
+
+#[test]
+fn missing_markers_apply_to_every_format() {
+    let options = ReadOptions::new().missing_markers(["1.50", "a"]);
+    for (content, start) in [
+        (file("fortran-big-f4.npy"), "/ _ -2 _ /"),
+        (file("snappy.parquet"), "/ _ 4000000000 _ "),
+        (b"x,y\n1.5,a\n15e-1,2\n".into(), "/ _ _ / _ 2"),
+        (
+            b"@relation r\n@attribute x real\n@attribute s {a,b}\n@data\n1.5,a\n".into(),
+            "/ _ _",
+        ),
+        (b"1 1:1.5 2:3\n".into(), "/ 1 _ 3"),
+    ] {
+        let text = shown(&open(content, &options).unwrap().to_frame().unwrap());
+        assert!(text.contains(start), "{text}");
+    }
 }

@@ -1,6 +1,8 @@
-use ferrelm_table::{Column, ColumnOptions, DateOrder, Error, Kind, Role, Task};
+use ferrelm_table::{
+    Column, ColumnOptions, DateOrder, Error, Kind, Profile, ReadOptions, Role, Task,
+};
 
-use crate::support::{csv, profile, refused};
+use crate::support::{csv, open, profile, refused};
 
 /// A table with `cell` in its first column, then a number and a label.
 fn around(name: &str, cell: impl Fn(usize) -> String) -> String {
@@ -160,19 +162,21 @@ fn a_stray_word_is_an_error_with_its_line() {
 
 #[test]
 fn every_way_to_write_a_date_gives_the_same_inputs() {
-    let inputs = |spell: &dyn Fn(usize) -> String, options: &ColumnOptions| {
-        let encoder = profile(
+    let inputs = |spell: &dyn Fn(usize) -> String, options: &ReadOptions| {
+        let mut table = open(
             around("day", |i| format!("\"{}\"", spell(i % 28 + 1))),
             options,
         )
-        .unwrap()
-        .encoder()
         .unwrap();
+        let encoder = Profile::new(&mut table, &ColumnOptions::new())
+            .unwrap()
+            .encoder()
+            .unwrap();
         encoder
             .encode_row([("day", spell(2).as_str()), ("x", "0")])
             .unwrap()
     };
-    let options = ColumnOptions::new();
+    let options = ReadOptions::new();
     let iso = inputs(&|d| format!("2024-03-{d:02}"), &options);
     // 2 March 2024 is 54 years, 13 of them leap years, and 61 days after the start of 1970.
     assert_eq!(iso[0], f64::from(54 * 365 + 13 + 61));
@@ -204,6 +208,38 @@ fn every_way_to_write_a_date_gives_the_same_inputs() {
             &options.date_order(DateOrder::Dmy)
         ),
         iso
+    );
+}
+
+#[test]
+fn months_and_times_of_day_are_dates_only_if_every_cell_is_one() {
+    let elapsed = |cell: fn(usize) -> String, text: &str| {
+        let encoder = profile(around("t", cell), &ColumnOptions::new())
+            .unwrap()
+            .encoder()
+            .unwrap();
+        encoder.encode_row([("t", text), ("x", "0")]).unwrap()[0]
+    };
+    assert_eq!(
+        elapsed(|i| format!("20{:02}-{:02}", i % 20, i % 12 + 1), "Feb 1970"),
+        31.0
+    );
+    assert_eq!(
+        elapsed(|i| format!("{}:{:02}", i % 24, i % 60), "6:00 PM"),
+        0.75
+    );
+    let seasons = first("t", |i| format!("20{:02}-{:02}", i % 13, i % 13 + 1));
+    assert_eq!(seasons.kind(), Kind::Category);
+}
+
+#[test]
+fn a_mistyped_name_gets_the_nearest() {
+    let error = profile("tenure,y\n1,2\n", &ColumnOptions::new().targets(["tenrue"])).unwrap_err();
+    assert!(
+        error
+            .help()
+            .unwrap()
+            .starts_with("the nearest name is \"tenure\"")
     );
 }
 

@@ -229,3 +229,21 @@ fn formulas_are_written_as_text() {
     assert_eq!(written(false), (guarded.into(), 5));
     assert_eq!(written(true), (guarded.replace('\'', ""), 0));
 }
+
+#[test]
+fn a_row_of_units_may_have_dashes_for_none() {
+    assert_eq!(
+        read("a,b,c\n-,-,$\n1,2,3\n4,5,6\n7,8,9\n"),
+        "a|b|c / 1 2 3 / 4 5 6 / 7 8 9"
+    );
+}
+
+#[test]
+fn text_in_memory_has_thousands_separators_only_where_they_are_certain() {
+    let cells = ["1,210.5", "1,210,500", "1,210", "1.210,5"].map(Some);
+    let frame = ferrelm_table::Frame::builder()
+        .texts("t", cells)
+        .build()
+        .unwrap();
+    assert_eq!(shown(&frame), "t / 1210.5 / 1210500 / [1,210] / [1.210,5]");
+}
