@@ -1,5 +1,6 @@
 //! Tests that span the workspace. Those that run the binary are in `crates/cli/tests`.
 
+mod automatic;
 mod cases;
 mod layers;
 mod model_file;

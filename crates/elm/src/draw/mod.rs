@@ -1,7 +1,8 @@
 mod bins;
+mod boosting;
 mod trees;
 
-use linalg_core::{Block, Matrix, MatrixView, dot, product};
+use linalg_core::{Block, Matrix, MatrixView, Moments, dot, product};
 use rand::distr::weighted::WeightedIndex;
 use rand::seq::index;
 use rand::{RngExt, SeedableRng};
@@ -114,7 +115,7 @@ impl<'a> Draw<'a> {
     }
 
     fn place(&mut self, mut weights: Matrix, activation: Activation) -> Result<HiddenLayer> {
-        let variances = variances(weights.view(), self.pick(SPREAD_ROWS).view())?;
+        let variances = variances(product(self.pick(SPREAD_ROWS).view(), weights.t())?.view())?;
         // An input that is seldom on looks constant in a sample, and must not be magnified for it.
         let least = 0.05
             * variances
@@ -141,46 +142,41 @@ impl<'a> Draw<'a> {
     /// Laplace neurons `exp(-distance / width)` centred on rows. The unit of `width` is the
     /// root-mean-square distance between two rows.
     pub fn radial(&mut self, neurons: usize, width: f64) -> Result<HiddenLayer> {
-        check_drawable(self.n_inputs(), neurons.max(self.n_inputs()))?;
+        check_drawable(self.n_inputs(), neurons)?;
         check_positive("the width", width)?;
-        let mut factor = self.metric.map_or_else(
-            || Matrix::identity(self.n_inputs()),
-            |metric| metric.factor().clone(),
-        );
-        let square = 2.0
-            * variances(factor.view(), self.pick(SPREAD_ROWS).view())?
-                .iter()
-                .sum::<f64>();
-        let unit = width * if square > 1e-20 { square.sqrt() } else { 1.0 };
-        factor.as_mut_slice().iter_mut().for_each(|l| *l /= unit);
-        let centres = product(self.pick(neurons).view(), factor.t())?;
-        HiddenLayer::of(
-            self.n_inputs(),
-            Neurons::Radial(Radial::new(factor, centres)),
-        )
+        let factor = self.metric.map(Metric::factor);
+        let mut mapped = |count| {
+            let rows = self.pick(count);
+            factor.map_or_else(
+                || Ok(rows.clone()),
+                |factor| product(rows.view(), factor.t()),
+            )
+        };
+        let square = 2.0 * variances(mapped(SPREAD_ROWS)?.view())?.iter().sum::<f64>();
+        let scale = 1.0 / (width * if square > 1e-20 { square.sqrt() } else { 1.0 });
+        let radial = Radial::new(factor.cloned(), scale, mapped(neurons)?);
+        HiddenLayer::of(self.n_inputs(), Neurons::Radial(radial))
     }
 
     /// Neurons that are 1 inside a box and 0 outside: the nodes of small trees, each grown on part
-    /// of the rows to explain what the trees before it left of the targets. There may be fewer
-    /// than `neurons` if nothing is left to explain.
+    /// of the rows to explain what the trees before it left of the targets.
     pub fn rules(&mut self, neurons: usize) -> Result<HiddenLayer> {
         check_drawable(self.n_inputs(), neurons)?;
         let mut rng = ChaCha8Rng::from_rng(&mut self.rng);
         HiddenLayer::of(
             self.n_inputs(),
-            Neurons::Rules(trees::grow(self.rows, neurons, &mut rng)),
+            Neurons::Rules(boosting::grow(self.rows, neurons, &mut rng)),
         )
     }
 }
 
-/// The variance of the rows of `x` along each row of `directions`.
-fn variances(directions: MatrixView<'_>, x: MatrixView<'_>) -> Result<Vec<f64>> {
-    let variance = |values: &[f64]| {
-        let mean = values.iter().sum::<f64>() / values.len() as f64;
-        values.iter().map(|v| (v - mean).powi(2)).sum::<f64>() / values.len() as f64
-    };
-    Ok(product(directions, x.t())?
-        .iter_rows()
-        .map(variance)
+/// The variance of each column.
+fn variances(x: MatrixView<'_>) -> Result<Vec<f64>> {
+    let mut moments = Moments::new(x.n_cols());
+    moments.update(x)?;
+    Ok(moments
+        .squares()
+        .iter()
+        .map(|squares| squares / x.n_rows() as f64)
         .collect())
 }

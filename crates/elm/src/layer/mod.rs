@@ -304,11 +304,7 @@ impl HiddenLayer {
             match &**neurons {
                 Neurons::Direct => linalg_core::axpy(1.0, weights.as_slice(), sum.as_mut_slice()),
                 Neurons::Projection(group) => group.add_gradients(x, weights.view(), &mut sum)?,
-                Neurons::Radial(group) => {
-                    let mut hidden = Matrix::zeros(width, x.n_rows());
-                    group.forward(x.t().to_matrix().view(), hidden.as_mut_slice())?;
-                    group.add_gradients(x, hidden.t(), weights.view(), &mut sum)?;
-                }
+                Neurons::Radial(group) => group.add_gradients(x, weights.view(), &mut sum)?,
                 Neurons::Rules(_) => {}
             }
         }

@@ -1,22 +1,24 @@
-use linalg_core::{Matrix, MatrixView, MatrixViewMut, Store, dot, gemm};
+use linalg_core::{Matrix, MatrixView, MatrixViewMut, Store, axpy, dot, gemm};
 use pulp::{Arch, Simd, WithSimd};
 
 use super::projection::project;
 use crate::Result;
 use crate::activation::exp;
-use crate::error::check_size;
+use crate::error::{check_positive, check_size};
 use crate::float::{Float, Weights};
 
 /// Added to each squared distance. It rounds off the cusp at the centre, where the square root
 /// would magnify the rounding error of the expanded square.
 const SMOOTHING: f64 = 1e-4;
 
-/// Laplace neurons `exp(-|L x - c|)`, with the square expanded as `|L x|^2 - 2 c'L x + |c|^2`.
+/// Laplace neurons `exp(-|u - c|)`, where `u = scale L x`, with the square expanded as
+/// `|u|^2 - 2 c'u + |c|^2`.
 #[derive(Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Radial {
-    /// `L`.
-    metric: Weights,
+    /// `L`, unless it is the identity.
+    metric: Option<Weights>,
+    scale: f64,
     /// `-2 c`, one row for each neuron.
     weights: Weights,
     /// `|c|^2`, plus the smoothing.
@@ -25,11 +27,18 @@ pub(crate) struct Radial {
 
 impl Radial {
     /// `centres` are already multiplied by `metric`.
-    pub(crate) fn new(metric: Matrix, mut centres: Matrix) -> Self {
-        let biases = centres.iter_rows().map(|c| dot(c, c) + SMOOTHING).collect();
-        centres.as_mut_slice().iter_mut().for_each(|c| *c *= -2.0);
+    pub(crate) fn new(metric: Option<Matrix>, scale: f64, mut centres: Matrix) -> Self {
+        let biases = centres
+            .iter_rows()
+            .map(|c| scale * scale * dot(c, c) + SMOOTHING)
+            .collect();
+        centres
+            .as_mut_slice()
+            .iter_mut()
+            .for_each(|c| *c *= -2.0 * scale);
         Self {
-            metric: metric.into(),
+            metric: metric.map(Weights::from),
+            scale,
             weights: centres.into(),
             biases,
         }
@@ -40,24 +49,33 @@ impl Radial {
     }
 
     pub(super) fn validate(&self, n_inputs: usize) -> Result<()> {
-        check_size(
-            "columns of the metric",
-            n_inputs,
-            self.metric.exact.n_cols(),
-        )?;
-        super::projection::validate(&self.weights, &self.biases, self.metric.exact.n_rows())
+        check_positive("a radial scale", self.scale)?;
+        let (rank, cols) = self.metric.as_ref().map_or((n_inputs, n_inputs), |l| {
+            (l.exact.n_rows(), l.exact.n_cols())
+        });
+        check_size("columns of the metric", n_inputs, cols)?;
+        super::projection::validate(&self.weights, &self.biases, rank)
+    }
+
+    /// Writes a line for each entry of `u`.
+    fn map<T: Float>(&self, inputs: MatrixView<'_, T>, mapped: &mut [T]) -> Result<()> {
+        let mut lines =
+            MatrixViewMut::from_row_major(mapped, self.weights.exact.n_cols(), inputs.n_cols())?;
+        match &self.metric {
+            Some(metric) => gemm(lines, Store::Replace, T::of(metric).view(), inputs)?,
+            None => lines.copy_from(inputs)?,
+        }
+        mapped
+            .iter_mut()
+            .for_each(|u| *u *= T::from_f64(self.scale));
+        Ok(())
     }
 
     pub(super) fn forward<T: Float>(&self, inputs: MatrixView<'_, T>, out: &mut [T]) -> Result<()> {
-        let (rank, rows) = (self.metric.exact.n_rows(), inputs.n_cols());
+        let (rank, rows) = (self.weights.exact.n_cols(), inputs.n_cols());
         T::with_scratch((rank + 1) * rows, |scratch| {
             let (squares, mapped) = scratch.split_at_mut(rows);
-            gemm(
-                MatrixViewMut::from_row_major(mapped, rank, rows)?,
-                Store::Replace,
-                T::of(&self.metric).view(),
-                inputs,
-            )?;
+            self.map(inputs, mapped)?;
             squares.fill(T::ZERO);
             for line in mapped.chunks_exact(rows) {
                 squares
@@ -77,42 +95,52 @@ impl Radial {
         })
     }
 
-    /// Adds the gradient of `weights h(x)` at each row of `x`, where `hidden` is `h(x)`.
+    /// Adds the gradient of `weights h(x)` at each row of `x`.
     pub(super) fn add_gradients(
         &self,
         x: MatrixView<'_>,
-        hidden: MatrixView<'_>,
         weights: MatrixView<'_>,
         sum: &mut Matrix,
     ) -> Result<()> {
-        // With d = -ln h, the gradient of h is -(h / d) L'(L x - c).
+        let (mut hidden, mut mapped) = (
+            Matrix::zeros(self.len(), x.n_rows()),
+            Matrix::zeros(self.weights.exact.n_cols(), x.n_rows()),
+        );
+        self.forward(x.t(), hidden.as_mut_slice())?;
+        self.map(x.t(), mapped.as_mut_slice())?;
+        // With d = -ln h, the gradient of h is -(h / 2 d) scale L'(2 u - 2 c).
         let slopes = Matrix::from_fn(x.n_rows(), self.len(), |i, k| {
-            let (h, distance) = (hidden[(i, k)], -hidden[(i, k)].ln());
+            let (h, distance) = (hidden[(k, i)], -hidden[(k, i)].ln());
             // A row at a neuron's own centre says nothing about direction.
             if distance * distance > 2.0 * SMOOTHING {
-                -weights[(i, k)] * h / distance
+                -weights[(i, k)] * self.scale * h / (2.0 * distance)
             } else {
                 0.0
             }
         });
-        let mut mapped = linalg_core::product(x, self.metric.exact.t())?;
-        for (i, slopes) in slopes.iter_rows().enumerate() {
-            let twice: f64 = 2.0 * slopes.iter().sum::<f64>();
-            mapped.row_mut(i).iter_mut().for_each(|u| *u *= twice);
-        }
+        let totals: Vec<f64> = slopes
+            .iter_rows()
+            .map(|slopes| slopes.iter().sum())
+            .collect();
+        let mut along = Matrix::from_fn(x.n_rows(), mapped.n_rows(), |i, p| {
+            2.0 * totals[i] * mapped[(p, i)]
+        });
         gemm(
-            mapped.view_mut(),
+            along.view_mut(),
             Store::Add,
             slopes.view(),
             self.weights.exact.view(),
         )?;
-        mapped.as_mut_slice().iter_mut().for_each(|u| *u /= 2.0);
-        Ok(gemm(
-            sum.view_mut(),
-            Store::Add,
-            mapped.view(),
-            self.metric.exact.view(),
-        )?)
+        match &self.metric {
+            Some(metric) => gemm(
+                sum.view_mut(),
+                Store::Add,
+                along.view(),
+                metric.exact.view(),
+            )?,
+            None => axpy(1.0, along.as_slice(), sum.as_mut_slice()),
+        }
+        Ok(())
     }
 }
 

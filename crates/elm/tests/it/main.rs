@@ -1,5 +1,6 @@
 //! The ELM against direct solves of its normal equations.
 
+mod data_driven;
 mod fitting;
 mod streaming;
 

@@ -5,7 +5,6 @@ use ncelm::{Ncelm, Problem};
 
 use super::auto::{self, Design};
 use super::calibration::{Calibration, HeldOut};
-use super::params::DEFAULT_MEMORY;
 use super::plan::{self, Recipe};
 use super::predictor::outputs;
 use super::sample::{Rows, Sample};
@@ -56,7 +55,7 @@ impl Params {
         Ok(params
             .fit_for(task, sample, Some(n_rows), observer)?
             .plan()?
-            .memory(self.memory.unwrap_or(DEFAULT_MEMORY)))
+            .memory(self.memory_budget()))
     }
 
     fn fit_for(
@@ -86,7 +85,7 @@ impl Params {
             },
         );
         let all: &mut dyn RowSource = if whole { &mut in_memory } else { &mut streamed };
-        let memory = self.memory.unwrap_or(DEFAULT_MEMORY);
+        let memory = self.memory_budget();
         let (mut problem, statistics) =
             plan::build(&choices, &layers, memory, self.resumable, all, observer)?;
         let fit = problem.solve(choices.penalty, observer)?;
@@ -104,7 +103,7 @@ impl Params {
                 task,
                 rows.thinned(CALIBRATION_ROWS),
             )?,
-            None => auto::hold_out(&choices, &layers, task, &rows, memory, observer)?,
+            None => auto::hold_out(self, &choices, &layers, task, &rows, observer)?,
         };
         drop(problem);
         let calibration = Calibration::fit(task, &held_out)?;
@@ -161,9 +160,5 @@ fn leave_one_out(
             .zip(rows.y.row(i))
             .for_each(|(output, y)| *output = y - (y - *output) / kept);
     }
-    Ok(HeldOut {
-        outputs,
-        y: rows.y,
-        weights: rows.weights,
-    })
+    Ok(rows.held_out(outputs))
 }

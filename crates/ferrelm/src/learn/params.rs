@@ -105,6 +105,10 @@ impl Params {
         Self { diagnose, ..self }
     }
 
+    pub(super) fn memory_budget(&self) -> usize {
+        self.memory.unwrap_or(DEFAULT_MEMORY)
+    }
+
     /// Refuses values that no data could satisfy. Fitting does this first.
     pub fn validate(&self) -> Result<()> {
         if self.model == Some(Family::Elm)

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use linalg_core::{Block, Matrix, RowSource};
 use rand::SeedableRng;
-use rand::seq::index;
+use rand::seq::{SliceRandom, index};
 use rand_chacha::ChaCha8Rng;
 
+use super::calibration::HeldOut;
 use crate::Result;
 
 /// The sample has at most this many rows, and for wide tables about this many cells. Neither
@@ -53,6 +54,30 @@ impl Rows {
     /// At most `count` of the rows, at random, in their order.
     pub(super) fn thinned(&self, count: usize) -> Self {
         self.select(&spread(self.len(), count))
+    }
+
+    /// `count` rows from `start`, going round, in the order that `seed` shuffles them into.
+    pub(super) fn shuffled_window(&self, start: usize, count: usize, seed: u64) -> Self {
+        let mut order: Vec<usize> = (0..self.len()).collect();
+        order.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
+        self.select(
+            &(start..start + count)
+                .map(|at| order[at % order.len()])
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    pub(super) fn mean_weight(&self) -> f64 {
+        self.weights.iter().sum::<f64>() / self.len() as f64
+    }
+
+    /// These rows with `outputs` from fits that did not see them.
+    pub(super) fn held_out(&self, outputs: Matrix) -> HeldOut {
+        HeldOut {
+            outputs,
+            y: self.y.clone(),
+            weights: self.weights.clone(),
+        }
     }
 
     /// With few distinct rows: those rows, sorted, in copies of about unit weight. Every choice is

@@ -1,14 +1,36 @@
-//! The automatic choices.
+//! The automatic choices, made from the training rows alone.
+//!
+//! 1. Small pilots of each kind of neuron are scored on held-out rows. That gives each kind its
+//!    ridge and its share of the model ([`pilot`]).
+//! 2. The width follows from the number of rows, the effort, and how much of their width the
+//!    pilots used ([`size`]).
+//! 3. An ensemble of that design is solved along a path of couplings and scored on held-out rows
+//!    ([`trial`]). Its outputs there also calibrate the final model.
 
-use elm::{Draw, HiddenLayer, RidgePath};
+mod folds;
+mod mix;
+mod pilot;
+mod size;
+mod trial;
+
+use elm::HiddenLayer;
 use linalg_core::Observer;
 use rayon::prelude::*;
 
 use super::calibration::HeldOut;
-use super::predictor::outputs;
 use super::sample::Rows;
-use super::{Activation, Choices, Effort, Family, Params, Penalty, Precision, Task};
+use super::{Activation, Choices, Effort, Family, Params, Penalty, Precision, Solver, Task};
 use crate::Result;
+use folds::Fold;
+use mix::Mix;
+use size::Size;
+
+/// Couplings to choose from.
+const COUPLINGS: [f64; 5] = [1.0, 4.0, 12.0, 40.0, 150.0];
+/// Picard iteration cycles above a coupling of 1.
+const PICARD_COUPLING: f64 = 0.3;
+/// A fit with less arithmetic than this takes milliseconds even in `f64`.
+const SMALL_WORK: usize = 1 << 28;
 
 pub(super) struct Design {
     pub choices: Choices,
@@ -17,71 +39,28 @@ pub(super) struct Design {
     pub held_out: Option<HeldOut>,
 }
 
-pub(super) fn design(
-    params: &Params,
-    _task: Task,
-    rows: &Rows,
-    _n_rows: usize,
-    _observer: &dyn Observer,
-) -> Result<Design> {
-    let (model, paper) = (
-        params.model.unwrap_or(Family::Ncelm),
-        params.preset.is_some(),
-    );
-    let single = model == Family::Elm;
-    let learners = if single {
-        1
-    } else {
-        params.learners.unwrap_or(if paper { 25 } else { 4 })
-    };
-    let neurons = params.neurons.unwrap_or(if paper { 50 } else { 200 });
-    let activation = params.activation.unwrap_or(if paper {
+/// The choices that need no rows: what was given, and otherwise the paper's.
+fn given(params: &Params) -> Choices {
+    let model = params.model.unwrap_or(Family::Ncelm);
+    let activation = params.activation.unwrap_or(if params.preset.is_some() {
         Activation::Sigmoid
     } else {
         Activation::Relu
     });
-    let block = rows.block()?;
-    let layer = |s: usize| match paper {
-        true => HiddenLayer::random(rows.x.n_cols(), neurons, activation, params.seed, s as u64),
-        false => Draw::new(block, params.seed, s as u64)?.dense(neurons, activation),
-    };
-    let layers = (0..learners)
-        .into_par_iter()
-        .map(layer)
-        .collect::<Result<Vec<_>, _>>()?;
-    let c = match params.c.or(paper.then_some(1.0)) {
-        Some(c) => c,
-        None => {
-            let mut statistics = layers[0].statistics(rows.y.n_cols())?;
-            statistics.update(block)?;
-            let (probe, cs) = (rows.thinned(1000), [0.001, 0.01, 0.1, 1.0, 10.0, 100.0]);
-            let tried =
-                RidgePath::new(statistics.equations(true)?)?.leave_one_out(probe.block()?, &cs)?;
-            let error = |k: usize| {
-                tried[k]
-                    .as_slice()
-                    .iter()
-                    .zip(probe.y.as_slice())
-                    .map(|(f, y)| (f - y).powi(2))
-                    .sum::<f64>()
-            };
-            cs[elm::largest(&(0..cs.len()).map(|k| -error(k)).collect::<Vec<_>>())]
-        }
-    };
-    let penalty = if paper && !single {
-        Penalty::Lambda(1e-4)
+    let (learners, penalty) = if model == Family::Elm {
+        (1, Penalty::Coupling(0.0))
     } else {
-        Penalty::Coupling(0.0)
+        (25, Penalty::Lambda(1e-4))
     };
-    let choices = Choices {
+    Choices {
         model,
         preset: params.preset,
         effort: params.effort.unwrap_or(Effort::Normal),
-        learners,
-        neurons,
+        learners: params.learners.unwrap_or(learners),
+        neurons: params.neurons.unwrap_or(50),
         activation,
-        layer: format!("{} {activation}", if paper { "random" } else { "dense" }),
-        c,
+        layer: format!("random {activation}"),
+        c: params.c.unwrap_or(1.0),
         penalty: params.penalty.unwrap_or(penalty),
         solver: params.solver.unwrap_or_default(),
         max_iter: params.max_iter.unwrap_or(1000),
@@ -90,38 +69,133 @@ pub(super) fn design(
         seed: params.seed,
         reduce: params.reduce,
         balanced: params.balanced,
+    }
+}
+
+/// Designs a model for `n_rows` rows, of which `rows` is a sample.
+pub(super) fn design(
+    params: &Params,
+    task: Task,
+    rows: &Rows,
+    n_rows: usize,
+    observer: &dyn Observer,
+) -> Result<Design> {
+    let mut choices = given(params);
+    if params.preset.is_some() {
+        let layer = |s| {
+            HiddenLayer::random(
+                rows.x.n_cols(),
+                choices.neurons,
+                choices.activation,
+                choices.seed,
+                s as u64,
+            )
+        };
+        let layers = (0..choices.learners)
+            .into_par_iter()
+            .map(layer)
+            .collect::<Result<_, _>>()?;
+        return Ok(Design {
+            choices,
+            layers,
+            held_out: None,
+        });
+    }
+
+    let penalties: Vec<Penalty> = match (params.penalty, choices.model, choices.solver) {
+        (None, Family::Ncelm, Solver::Picard) => vec![Penalty::Coupling(PICARD_COUPLING)],
+        (None, Family::Ncelm, _) => COUPLINGS.map(Penalty::Coupling).to_vec(),
+        _ => vec![choices.penalty],
     };
+    let size = Size::new(params, choices.effort, rows, n_rows);
+    let layer_is_given = params.activation.is_some() && params.c.is_some();
+    let mut folds = if layer_is_given && penalties.len() == 1 {
+        Vec::new()
+    } else {
+        Fold::split(rows, task, &size, choices.seed)
+    };
+    let mix = if layer_is_given {
+        Mix::plain(choices.activation)
+    } else {
+        pilot::run(params, &mut folds, observer)?
+    };
+
+    (choices.learners, choices.neurons) = size.shape(params, mix.saturation());
+    choices.layer = mix.describe(choices.neurons);
+    choices.c = params.c.unwrap_or_else(|| {
+        mix.c(
+            choices.neurons,
+            &penalties,
+            n_rows as f64,
+            rows.mean_weight(),
+        )
+    });
+    choices.penalty = penalties[0];
+    let held_out = if folds.is_empty() {
+        None
+    } else {
+        let draw = |fold: &Fold| mix.layers(&choices, &fold.train, fold.metric.as_ref());
+        let (penalty, held_out) = trial::run(
+            &choices,
+            task,
+            &folds,
+            draw,
+            &penalties,
+            params.memory_budget(),
+            observer,
+        )?;
+        choices.penalty = penalty;
+        Some(held_out)
+    };
+
+    // Sums that are to be merged must not depend on how the rows were cut.
+    let large = n_rows
+        .saturating_mul(choices.learners * choices.neurons)
+        .saturating_mul(choices.neurons)
+        > SMALL_WORK;
+    if params.precision.is_none() && large && !params.resumable && params.c.is_none() {
+        choices.precision = Precision::Mixed;
+    }
+    if params.tol.is_none() && large && !params.resumable && params.c.is_none() {
+        choices.tol = 1e-4;
+    }
+    let metric = folds.first().and_then(|fold| fold.metric.as_ref());
+    let metric = if folds.len() > 1 && metric.is_some() {
+        Some(pilot::metric(rows, choices.seed)?)
+    } else {
+        metric.cloned()
+    };
+    let layers = mix.layers(&choices, rows, metric.as_ref())?;
     Ok(Design {
         choices,
         layers,
-        held_out: None,
+        held_out,
     })
 }
 
-/// The outputs on a fifth of the rows, from a fit on the rest.
+/// The outputs of given layers on held-out rows, from fits on the others.
 pub(super) fn hold_out(
+    params: &Params,
     choices: &Choices,
     layers: &[HiddenLayer],
     task: Task,
     rows: &Rows,
-    memory: usize,
     observer: &dyn Observer,
 ) -> Result<HeldOut> {
-    let (held, kept): (Vec<usize>, Vec<usize>) = (0..rows.len()).partition(|i| i % 5 == 0);
-    let (held, kept) = (
-        rows.select(&held),
-        if kept.is_empty() {
-            rows.clone()
-        } else {
-            rows.select(&kept)
-        },
+    let folds = Fold::split(
+        rows,
+        task,
+        &Size::new(params, choices.effort, rows, rows.len()),
+        choices.seed,
     );
-    let fit = choices
-        .ensemble(layers, memory)
-        .fit_source(&mut kept.block()?, observer)?;
-    Ok(HeldOut {
-        outputs: outputs(fit.model(), choices, task, held.x.view())?,
-        y: held.y,
-        weights: held.weights,
-    })
+    Ok(trial::run(
+        choices,
+        task,
+        &folds,
+        |_| Ok(layers.to_vec()),
+        &[choices.penalty],
+        params.memory_budget(),
+        observer,
+    )?
+    .1)
 }

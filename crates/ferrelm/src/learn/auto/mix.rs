@@ -1,0 +1,203 @@
+//! The kinds of neurons in a learner, and how they share its width and its ridge.
+
+use elm::{Draw, HiddenLayer, Metric};
+use rayon::prelude::*;
+
+use crate::Result;
+use crate::learn::sample::Rows;
+use crate::learn::{Activation, Choices, Penalty};
+
+/// Rows that a learner's radial neurons measure distances on, at least.
+const LEAST_RADIAL_ROWS: usize = 128;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    /// Projections in all directions alike.
+    Plain(Activation),
+    /// Projections, half of them on a few inputs, under the learned metric.
+    Ridge(Activation),
+    /// Laplace neurons, under the learned metric or without it.
+    Radial {
+        learned: bool,
+    },
+    Rules,
+}
+
+impl Kind {
+    pub(super) fn is_learned(self) -> bool {
+        matches!(self, Self::Ridge(_) | Self::Radial { learned: true })
+    }
+
+    /// Draws `neurons` for learner `learner` of `learners`.
+    pub(super) fn draw(
+        self,
+        rows: &Rows,
+        metric: Option<&Metric>,
+        neurons: usize,
+        seed: u64,
+        (learner, learners): (usize, usize),
+    ) -> Result<HiddenLayer> {
+        // Learners centre their radial neurons on different rows, so that together they cover more.
+        let own;
+        let rows = if let Self::Radial { learned } = self {
+            let count = neurons.max(LEAST_RADIAL_ROWS).min(rows.len());
+            let start =
+                learner * rows.len() / learners + if learned { 0 } else { rows.len() - count };
+            own = rows.shuffled_window(start, count, seed);
+            &own
+        } else {
+            rows
+        };
+        let kind = match self {
+            Self::Plain(_) | Self::Ridge(_) => 0,
+            Self::Radial { learned } => 1 + u64::from(learned),
+            Self::Rules => 3,
+        };
+        let mut draw = Draw::new(rows.block()?, seed, 4 * learner as u64 + kind)?;
+        if let Some(metric) = metric.filter(|_| self.is_learned()) {
+            draw = draw.metric(metric)?;
+        }
+        Ok(match self {
+            Self::Ridge(activation) if neurons > 1 => HiddenLayer::join(&[
+                draw.dense(neurons - neurons / 2, activation)?,
+                draw.sparse(neurons / 2, activation)?,
+            ]),
+            Self::Plain(activation) | Self::Ridge(activation) => draw.dense(neurons, activation),
+            Self::Radial { .. } => draw.radial(neurons, 1.0),
+            Self::Rules => draw.rules(neurons),
+        }?)
+    }
+
+    fn name(self) -> String {
+        match self {
+            Self::Plain(activation) | Self::Ridge(activation) => activation.to_string(),
+            Self::Radial { learned: true } => "radial (learned metric)".into(),
+            Self::Radial { learned: false } => "radial".into(),
+            Self::Rules => "rules".into(),
+        }
+    }
+}
+
+/// What a pilot found for one kind.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Part {
+    pub kind: Kind,
+    /// Its weight in the best blend of the pilots.
+    pub share: f64,
+    /// The best `C` times the pilot's neurons, which is what carries over to another width.
+    pub strength: f64,
+    /// The pilot's degrees of freedom for each of its neurons.
+    pub saturation: f64,
+    /// The mean variance of its neurons.
+    pub variance: f64,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Mix(pub Vec<Part>);
+
+impl Mix {
+    pub(super) fn plain(activation: Activation) -> Self {
+        Self(vec![Part {
+            kind: Kind::Plain(activation),
+            share: 1.0,
+            strength: 1.0,
+            saturation: 1.0,
+            variance: 1.0,
+        }])
+    }
+
+    pub(super) fn saturation(&self) -> f64 {
+        self.0.iter().map(|part| part.share * part.saturation).sum()
+    }
+
+    /// Each part that gets any of `neurons`, with their number and their `C` without a coupling.
+    fn allot(&self, neurons: usize) -> Vec<(Part, usize, f64)> {
+        let appetite = |part: &Part| {
+            part.share
+                * if matches!(part.kind, Kind::Radial { .. }) {
+                    2.0
+                } else {
+                    1.0
+                }
+        };
+        let (mut left, mut wanted) = (neurons, self.0.iter().map(appetite).sum::<f64>());
+        let allot = |part: &Part| {
+            let count = ((left as f64 * appetite(part) / wanted).round() as usize).min(left);
+            (left, wanted) = (left - count, wanted - appetite(part));
+            (count > 0).then(|| {
+                (
+                    *part,
+                    count,
+                    part.share.powf(1.0) * part.strength / count as f64,
+                )
+            })
+        };
+        self.0.iter().filter_map(allot).collect()
+    }
+
+    pub(super) fn describe(&self, neurons: usize) -> String {
+        self.allot(neurons)
+            .iter()
+            .map(|(part, count, _)| format!("{count} {}", part.kind.name()))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    /// The `C` of the least penalised kind. The layers' gains give the others theirs.
+    pub(super) fn c(
+        &self,
+        neurons: usize,
+        penalties: &[Penalty],
+        n_rows: f64,
+        mean_weight: f64,
+    ) -> f64 {
+        let parts = self.allot(neurons);
+        // A coupling kappa divides the ridge that the ensemble feels by 1 + kappa.
+        let coupling = match penalties {
+            [Penalty::Coupling(coupling)] => *coupling,
+            [_] => 0.0,
+            _ => 20.0,
+        };
+        let largest = parts.iter().map(|part| part.2).fold(0.0, f64::max);
+        // Below this ridge mixed precision would be unsafe, and the coupling does the same work.
+        let spread: f64 = parts
+            .iter()
+            .map(|(part, count, c)| part.variance * *count as f64 * c / largest)
+            .sum();
+        let safe = 1e4 * (neurons as f64 / n_rows).sqrt() / (spread * mean_weight);
+        (largest / (1.0 + coupling)).min(safe)
+    }
+
+    /// The layer of each learner, in parallel.
+    pub(super) fn layers(
+        &self,
+        choices: &Choices,
+        rows: &Rows,
+        metric: Option<&Metric>,
+    ) -> Result<Vec<HiddenLayer>> {
+        let parts = self.allot(choices.neurons);
+        let largest = parts.iter().map(|part| part.2).fold(0.0, f64::max);
+        let layer = |learner| {
+            let draw = |(part, count, c): &(Part, usize, f64)| {
+                Ok(part
+                    .kind
+                    .draw(
+                        rows,
+                        metric,
+                        *count,
+                        choices.seed,
+                        (learner, choices.learners),
+                    )?
+                    .scaled((c / largest).sqrt())?)
+            };
+            Ok(HiddenLayer::join(
+                &parts.iter().map(draw).collect::<Result<Vec<_>>>()?,
+            )?)
+        };
+        (0..choices.learners)
+            .into_par_iter()
+            .with_max_len(1)
+            .map(layer)
+            .collect()
+    }
+}
