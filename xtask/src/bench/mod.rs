@@ -1,17 +1,41 @@
+mod accuracy;
+mod growth;
+mod inputs;
+mod measure;
+mod page;
+mod speed;
 mod svd_memory;
 
 use experiments::Result;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Benchmark {
+    /// The defaults against scikit-learn's baselines; rewrites the table in docs/accuracy.md
+    Accuracy(accuracy::Options),
+    /// Each effort on Fashion-MNIST; rewrites the table in docs/accuracy.md
+    Efforts(accuracy::Options),
+    /// Time and memory at ten times the size, and on one thread; rewrites the table in docs/speed.md (Linux only)
+    Growth(growth::Options),
+    /// The accuracy that mixed precision loses; rewrites the table in docs/speed.md
+    Precision(accuracy::Options),
+    /// Time and memory against the Python peers; rewrites the table in docs/speed.md (Linux only)
+    Speed(speed::Options),
     /// Peak memory of the cross-covariance SVD on long and on wide streams (Linux only)
     SvdMemory(svd_memory::Options),
+    #[command(hide = true)]
+    Work(speed::ours::Options),
 }
 
 impl Benchmark {
     pub(crate) fn run(self) -> Result<()> {
         match self {
+            Self::Accuracy(options) => accuracy::run(options),
+            Self::Efforts(options) => accuracy::efforts(options),
+            Self::Growth(options) => growth::run(options),
+            Self::Precision(options) => accuracy::precision(options),
+            Self::Speed(options) => speed::run(options),
             Self::SvdMemory(options) => svd_memory::run(options),
+            Self::Work(options) => speed::ours::run(options),
         }
     }
 }
