@@ -9,6 +9,7 @@
 //! # Ok::<(), experiments::Error>(())
 //! ```
 
+pub mod ensemble;
 mod findings;
 mod report;
 mod stats;
@@ -45,5 +46,5 @@ pub struct Experiment {
 
 /// Every experiment, in the order of the report.
 pub fn all() -> Vec<Experiment> {
-    [&svd::EXPERIMENTS[..]].concat()
+    [&ensemble::EXPERIMENTS[..], &svd::EXPERIMENTS[..]].concat()
 }

@@ -1,5 +1,6 @@
 //! Snapshots of convergence curves, each beside a check that any correct implementation passes.
 
+mod ensemble;
 mod report;
 mod svd;
 
