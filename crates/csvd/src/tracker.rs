@@ -44,6 +44,17 @@ struct Factors {
     y: Matrix,
 }
 
+/// A block whose centred rows are at the top of some [`Factors`].
+struct Centred {
+    /// Those of all the rows up to its end.
+    marginals: Marginals,
+    decay: f64,
+    height: usize,
+}
+
+/// The rows that are not yet in a block: those of earlier batches, then those of this one.
+struct Queue<'a>([Pair<'a>; 2]);
+
 impl Tracker {
     pub(crate) fn new(plan: &Plan) -> Self {
         let rank = plan.rank();
@@ -60,22 +71,9 @@ impl Tracker {
     }
 
     pub(crate) fn update(&mut self, plan: &Plan, rows: Pair<'_>) -> Result<()> {
-        let (mut advanced, mut factors) = (None, Factors::default());
-        let (mut held, mut rest) = (self.pending.rows(), rows);
-        loop {
-            let basis: &Basis = advanced.as_ref().unwrap_or(&self.basis);
-            let wanted = basis.block_rows(plan).saturating_sub(held.n_rows());
-            if rest.n_rows() < wanted {
-                break;
-            }
-            let (block, after) = rest.split_at(wanted);
-            advanced = Some(
-                basis
-                    .step(plan, [held, block], &mut factors)
-                    .map_err(|error| rows.explain(error))?,
-            );
-            (held, rest) = (held.split_at(0).0, after);
-        }
+        let mut queue = Queue([self.pending.rows(), rows]);
+        let advanced = self.basis.advance(plan, &mut queue);
+        let (advanced, rest) = (advanced.map_err(|error| rows.explain(error))?, queue.0[1]);
         rest.check_cells().map_err(|error| rows.explain(error))?;
         if let Some(basis) = advanced {
             let mut pending = Held::new(plan);
@@ -92,9 +90,9 @@ impl Tracker {
         let basis = if pending.n_rows() == 0 {
             &self.basis
         } else {
-            finished =
-                self.basis
-                    .step(plan, pending.split_at(0).into(), &mut Factors::default())?;
+            let mut factors = Factors::default();
+            let block = factors.centre(plan, &self.basis.marginals, pending.split_at(0).into())?;
+            finished = self.basis.step(plan, &block, &mut factors)?;
             &finished
         };
         // At full rank nothing has been cut off.
@@ -109,17 +107,74 @@ impl Tracker {
     }
 }
 
-impl Basis {
+impl Queue<'_> {
+    /// Takes the block that follows the rows of `before`, if it is whole, and centres it into `factors`.
+    ///
     /// Blocks grow while they stay a small share of the weight, which spreads the cost of the two
     /// factorisations over more rows.
-    fn block_rows(&self, plan: &Plan) -> usize {
+    fn pop(
+        &mut self,
+        plan: &Plan,
+        before: &Marginals,
+        factors: &mut Factors,
+    ) -> Result<Option<Centred>> {
         let least = (4 * plan.rank()).max(32);
         let most = (BLOCK_CELLS / (plan.x_cols + plan.y_cols)).clamp(least, 4 * least);
-        ((self.marginals.weight / 8.0) as usize).clamp(least, most)
+        let [held, rest] = self.0;
+        let wanted = ((before.weight / 8.0) as usize)
+            .clamp(least, most)
+            .saturating_sub(held.n_rows());
+        if rest.n_rows() < wanted {
+            return Ok(None);
+        }
+        let (block, after) = rest.split_at(wanted);
+        self.0 = [held.split_at(0).0, after];
+        factors.centre(plan, before, [held, block]).map(Some)
+    }
+}
+
+impl Factors {
+    fn centre(&mut self, plan: &Plan, before: &Marginals, parts: [Pair<'_>; 2]) -> Result<Centred> {
+        let height = parts[0].n_rows() + parts[1].n_rows() + 1;
+        if self.x.n_rows() < height + plan.rank() {
+            // The old room is freed first. The new one is larger than needed, since blocks grow.
+            *self = Self::default();
+            let room = 2 * height + plan.rank();
+            (self.x, self.y) = (
+                Matrix::zeros(room, plan.x_cols),
+                Matrix::zeros(room, plan.y_cols),
+            );
+        }
+        let mut marginals = before.clone();
+        let decay = marginals.absorb(plan, parts, (&mut self.x, &mut self.y))?;
+        Ok(Centred {
+            marginals,
+            decay,
+            height,
+        })
+    }
+}
+
+impl Basis {
+    /// The basis after every whole block of `queue`, or `None` if there is none.
+    fn advance(&self, plan: &Plan, queue: &mut Queue<'_>) -> Result<Option<Self>> {
+        let (mut factors, mut spare) = (Factors::default(), Factors::default());
+        let (mut advanced, mut next) = (None, queue.pop(plan, &self.marginals, &mut factors)?);
+        while let Some(block) = next {
+            let basis = advanced.as_ref().unwrap_or(self);
+            // Centring the next block keeps a second thread busy during the factorisations.
+            let (stepped, centred) = rayon::join(
+                || basis.step(plan, &block, &mut factors),
+                || queue.pop(plan, &block.marginals, &mut spare),
+            );
+            (advanced, next) = (Some(stepped?), centred?);
+            std::mem::swap(&mut factors, &mut spare);
+        }
+        Ok(advanced)
     }
 
-    fn step(&self, plan: &Plan, parts: [Pair<'_>; 2], factors: &mut Factors) -> Result<Self> {
-        let (marginals, Pair { x, y }) = self.factor(plan, parts, factors)?;
+    fn step(&self, plan: &Plan, block: &Centred, factors: &mut Factors) -> Result<Self> {
+        let Pair { x, y } = self.complete(plan, block, factors)?;
         let (rank, first) = (plan.rank(), self.marginals.rows == 0);
         let mut random = ChaCha8Rng::seed_from_u64(plan.params.seed);
         random.set_stream(self.marginals.rows);
@@ -144,33 +199,29 @@ impl Basis {
             || product(right.q().view(), core.u().view().cols(0..rank)),
         );
         Ok(Self {
-            marginals,
+            marginals: block.marginals.clone(),
             left: left?,
             values: core.values()[..rank].to_vec(),
             right: right?,
         })
     }
 
-    /// The marginals after a block, and the factors of `T`.
-    fn factor<'a>(
+    /// Puts the old triplets below the block, which makes the factors of `T`.
+    fn complete<'a>(
         &self,
         plan: &Plan,
-        parts: [Pair<'_>; 2],
+        block: &Centred,
         factors: &'a mut Factors,
-    ) -> Result<(Marginals, Pair<'a>)> {
-        let centred = parts[0].n_rows() + parts[1].n_rows() + 1;
-        let (old, all) = (centred..centred + plan.rank(), 0..centred + plan.rank());
-        if factors.x.n_rows() < all.end {
-            // Room to grow, since the next block may be longer.
-            *factors = Factors::default();
-            *factors = Factors {
-                x: Matrix::zeros(2 * all.end, plan.x_cols),
-                y: Matrix::zeros(2 * all.end, plan.y_cols),
-            };
-        }
-        let Factors { x, y } = factors;
-        let mut marginals = self.marginals.clone();
-        let decay = marginals.absorb(plan, parts, (x, y))?;
+    ) -> Result<Pair<'a>> {
+        let (
+            Factors { x, y },
+            Centred {
+                marginals,
+                decay,
+                height,
+            },
+        ) = (factors, block);
+        let (old, all) = (*height..height + plan.rank(), 0..height + plan.rank());
         x.view_mut().rows(old.clone()).copy_from(self.left.t())?;
         y.view_mut().rows(old.clone()).copy_from(self.right.t())?;
         for (i, value) in old.clone().zip(&self.values) {
@@ -185,13 +236,10 @@ impl Basis {
                 standardize(rows.view_mut().rows(all.clone()), after);
             }
         }
-        Ok((
-            marginals,
-            Pair {
-                x: x.view().rows(all.clone()),
-                y: y.view().rows(all),
-            },
-        ))
+        Ok(Pair {
+            x: x.view().rows(all.clone()),
+            y: y.view().rows(all),
+        })
     }
 }
 
