@@ -223,7 +223,11 @@ impl Frame {
                 *out = match slots[col].as_number() {
                     Some(number) => number,
                     None => self
-                        .number(row, col, "leave the column out")?
+                        .number(
+                            row,
+                            col,
+                            "list it in --na, or leave its column out with --ignore",
+                        )?
                         .unwrap_or(f64::NAN),
                 };
             }

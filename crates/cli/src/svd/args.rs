@@ -170,7 +170,7 @@ pub(super) struct PairingArgs {
     ignore: Option<Vec<String>>,
     /// Pair rows by this column, and not by position
     #[arg(long, value_name = "COL")]
-    key: Option<String>,
+    pub(super) key: Option<String>,
     /// Pair each row of x with the row of y that comes N later; N may be negative
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     lag: Option<i32>,

@@ -16,11 +16,7 @@ use ferrelm::{
     table::{Input, ReadOptions, Reader},
 };
 
-use crate::{
-    failure::{Failure, Result},
-    files::CsvArgs,
-    terminal,
-};
+use crate::{failure::Result, files::CsvArgs, terminal};
 
 pub(crate) fn inspect(file: &ModelFile, json: bool) -> Result {
     let model = SvdModel::try_from(file)?;
@@ -76,13 +72,7 @@ pub(crate) fn demo(plot: &Path) -> Result {
         &ReadOptions::new(),
         &Pairing::new().x(half(0)).y(half(4)),
     )?;
-    let mut state = pairs.start(CrossSvd::params())?;
-    while let Some((x, y)) = pairs.next_batch(usize::MAX)? {
-        state
-            .update(&x, &y)
-            .map_err(|error| Failure::data(error.to_string()))?;
-    }
-    let model = pairs.model(state)?;
+    let model = pairs.fit(CrossSvd::params())?;
     OutputFile::write(plot, figure::digit_halves(model.triplets()).to_svg())?;
     terminal::print(
         "\nWhat `ferrelm svd` finds in the left half (x) and the right half (y) of each digit:\n",

@@ -1,3 +1,4 @@
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use ferrelm::{
@@ -95,6 +96,7 @@ impl Args {
             Output::optional(&self.plot, "svg")?,
         );
 
+        terminal::notes(self.why_silent());
         let started = Instant::now();
         let (pairs, mut state) = self.open()?;
         let mut run = Run {
@@ -128,6 +130,19 @@ impl Args {
                     .help("lower --learning-rate or -k, or use --method track, which has no step"),
             )
         })
+    }
+
+    /// A warning for live reports that would never start.
+    fn why_silent(&self) -> Option<&str> {
+        let is_pipe =
+            |path: &PathBuf| files::is_standard(path) || (path.exists() && !path.is_file());
+        (self.every.is_some()
+            && self.pairing.key.is_some()
+            && self.second.as_ref().is_some_and(is_pipe))
+        .then_some(
+            "--key reads all of Y first, so nothing is reported until that pipe ends; \
+             for two live streams whose rows are in step, --ignore the column instead",
+        )
     }
 
     fn open(&self) -> Result<(Pairs, CrossSvd)> {

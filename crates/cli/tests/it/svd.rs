@@ -74,6 +74,8 @@ fn keys_pair_rows_in_any_order() {
         (&json!(4), &json!({"x": 1, "y": 1}))
     );
     assert!(run.err.contains("2 unmatched rows"));
+    let live = folder.pipe("svd x - --key id --every 2", b"b,id\n1,2\n");
+    assert!(live.err.contains("until that pipe ends"));
     folder.fails(
         "svd x twice --key id",
         1,
@@ -117,7 +119,7 @@ fn a_row_index_and_ignored_columns_are_left_out() {
     let folder = Folder::new()
         .with("x", ",a,site\n0,1,n\n1,2,s\n2,4,n\n")
         .with("y", "day,b\nMon,2\nTue,4\nWed,8\n");
-    folder.fails("svd x y", 1, &["column \"site\""]);
+    folder.fails("svd x y", 1, &["column \"site\"", "--ignore"]);
     let report = folder.json("svd x y --ignore site,day");
     assert_eq!(
         (&report["x_columns"], &report["y_columns"]),

@@ -168,7 +168,7 @@ pub(super) fn choose(
         && first[0] == first[1]
         && headers[0].names() != headers[1].names()
     {
-        notes.push(format!("both tables start with the column {:?}, which is used as data; if it names the rows, pass --key", first[0]));
+        notes.push(format!("both tables start with the column {:?}, which is used as data; if it names the rows, pass it to --key or --ignore", first[0]));
     }
     Ok(chosen)
 }

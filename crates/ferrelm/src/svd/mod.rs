@@ -9,14 +9,10 @@
 //! let y = Input::bytes("y.csv", "flow\n2\n4\n6\n8\n");
 //! let pairing = Pairing::new().missing(Missing::Drop);
 //! let mut pairs = Pairs::open(&x, Some(&y), &ReadOptions::new(), &pairing)?;
-//! let mut state = pairs.start(CrossSvd::params())?;
-//! while let Some((x, y)) = pairs.next_batch(usize::MAX)? {
-//!     state.update(&x, &y)?;
-//! }
-//! let model = pairs.model(state)?;
+//! let model = pairs.fit(CrossSvd::params())?;
 //! assert!((model.triplets().values()[0] - 14.0 / 3.0).abs() < 1e-12);
 //! assert_eq!(pairs.n_dropped(), 1);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! # Ok::<(), ferrelm::Error>(())
 //! ```
 
 mod columns;
@@ -45,7 +41,9 @@ fn explain(error: csvd::Error) -> Error {
         csvd::Error::Parameter { .. } => return Error::Options(error.to_string()),
         csvd::Error::TooManyModes { .. } => "give a smaller -k",
         csvd::Error::TooLarge { .. } => "pass --method track",
-        csvd::Error::NoRows => "check that --key, --lag and --missing leave some pairs of rows",
+        csvd::Error::NoRows => {
+            "check that the tables have rows, and that --key, --lag and --missing leave some pairs"
+        }
         _ => "check the data and its units",
     };
     unsuitable(error.to_string(), help)

@@ -131,6 +131,16 @@ impl Pairs {
         })
     }
 
+    /// The model of all the rows. To see results on the way, use [`start`](Self::start),
+    /// [`next_batch`](Self::next_batch) and [`model`](Self::model) in its place.
+    pub fn fit(&mut self, params: CrossSvdParams) -> Result<SvdModel> {
+        let mut state = self.start(params)?;
+        while let Some((x, y)) = self.next_batch(usize::MAX)? {
+            state.update(&x, &y).map_err(explain)?;
+        }
+        self.model(state)
+    }
+
     /// An empty state for these columns.
     pub fn start(&self, params: CrossSvdParams) -> Result<CrossSvd> {
         params
