@@ -8,7 +8,7 @@ use crate::legend::{Legend, Look};
 use crate::{Panel, Series};
 
 /// The most room that the text of a tick may take.
-const TICK_ROOM: f64 = 135.0;
+const TICK_ROOM: f64 = 165.0;
 
 fn widest_tick(axis: &Axis) -> f64 {
     axis.ticks

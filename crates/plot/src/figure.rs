@@ -46,11 +46,6 @@ impl Figure {
         }
     }
 
-    /// The title.
-    pub fn title(&self) -> &str {
-        &self.title
-    }
-
     fn cell_size(&self) -> (f64, f64) {
         if let Some((width, height)) = self.panel_size {
             return (width.max(240).into(), height.max(240).into());

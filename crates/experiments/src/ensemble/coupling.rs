@@ -9,7 +9,7 @@ use super::{Data, LEARNERS, NEURONS, paper_params};
 use crate::stats::{median, median_line};
 use crate::{Context, Findings, Result};
 
-const SEEDS: u64 = 6;
+const SEEDS: u64 = 7;
 const MOST_ROWS: usize = 5000;
 const COUPLINGS: [f64; 10] = [0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0];
 const SHOWN: [&str; 3] = ["qsar-biodegradation", "letter", "concrete"];

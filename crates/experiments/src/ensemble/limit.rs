@@ -173,14 +173,34 @@ fn claims_on_bounds(trials: &[Trial], findings: &mut Findings) {
             format!("It admits {} of the {} values tried (largest: {largest}), and {lost} of those do not converge.", allowed.len(), trials.len()),
         );
     }
-    let tighter = |trial: &Trial| trial.first(BOUNDS[2]) <= trial.first(BOUNDS[1]);
+    let tighter = |steps: std::ops::Range<usize>| {
+        let traced = trials.iter().flat_map(|trial| {
+            trial
+                .diagnosis
+                .steps()
+                .iter()
+                .take(steps.end)
+                .skip(steps.start)
+        });
+        traced
+            .map(|step| step.bounds.eq52 <= step.bounds.eq51)
+            .collect::<Vec<bool>>()
+    };
+    let (first, later) = (tighter(0..1), tighter(1..TRACED_STEPS));
+    let share = |checks: &[bool]| {
+        format!(
+            "{} of {}",
+            checks.iter().filter(|&&yes| yes).count(),
+            checks.len()
+        )
+    };
     findings.claim(
         "Eq. 52 is more restrictive than Eq. 50",
-        trials.iter().map(tighter),
+        [&first[..], &later].concat(),
         format!(
-            "At the first step it is the smaller at {} of {} values of lambda.",
-            trials.iter().filter(|t| tighter(t)).count(),
-            trials.len()
+            "It is the smaller at {} first steps, and at {} later ones.",
+            share(&first),
+            share(&later)
         ),
     );
     // A bound that grows without limit leaves its first value, and lambda, far behind.

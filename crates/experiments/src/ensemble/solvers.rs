@@ -9,7 +9,7 @@ use super::{Data, l1_steps, paper_params};
 use crate::stats::{median, median_line};
 use crate::{Context, Findings, Result};
 
-const SEEDS: u64 = 4;
+const SEEDS: u64 = 5;
 const COUPLINGS: [f64; 12] = [
     0.01, 0.03, 0.1, 0.3, 0.6, 0.9, 1.5, 3.0, 10.0, 30.0, 100.0, 300.0,
 ];
@@ -46,7 +46,7 @@ fn relative_distance(a: &Fit, b: &Fit) -> f64 {
 
 fn curves(data: &Data) -> Result<Figure> {
     let mut figure = Figure::new(format!(
-        "NCELM on {}: the paper's iteration and the default solver",
+        "NCELM on {}: the paper's Picard iteration and the default solver",
         data.name
     ))
     .panel_size(300, 280);

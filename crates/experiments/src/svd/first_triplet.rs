@@ -85,7 +85,8 @@ fn figures(results: &Results, findings: &mut Findings) {
             measures.flat_map(|measure| results.iter().map(move |result| panel(result, measure)));
         findings.figure(
             format!("figure-{number}"),
-            "Median and quartiles of the runs that have not yet diverged. A line ends when fewer than a tenth are left.",
+            "Median and quartiles of the runs that have not yet diverged. A line ends when fewer than a tenth are left. \
+             The three coupled rules often lie on one line.",
             panels.fold(Figure::new(format!("Figure {number}: {title}")), Figure::panel),
         );
     }

@@ -71,13 +71,14 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
         }
         figure = figure.panel(speed).panel(lost);
     }
-    findings.figure("sweep", "Steps are medians. A point is missing where half the runs diverge or do not align in 2,000 samples.", figure);
+    findings.figure("sweep", "Steps are medians. A point is missing where half the runs diverge or do not align in 2,000 samples. \
+         The three coupled rules and NQC often lie on one line.", figure);
 
     let steady =
         |line: usize| running[line][1] <= 1.1 * running[line][0] && running[line][2] <= 5.0;
     let told = |line: usize| {
         format!(
-            "{} to {} steps, up to {:.0}% diverge",
+            "fewest steps {}, most {}, up to {:.0}% diverge",
             shown(running[line][0], 0),
             shown(running[line][1], 0),
             running[line][2]
@@ -97,7 +98,7 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
         "The speed of the rules that are not coupled does",
         [3, 4, 5].map(|line| !steady(line)),
         format!(
-            "The same test fails; {}.",
+            "The same test must fail; {}.",
             [3, 4, 5]
                 .map(|line| format!("{}: {}", RULES[line].1, told(line)))
                 .join("; ")

@@ -104,12 +104,12 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
     findings.claim(
         "The first triplet is stable, with a double eigenvalue of -1/2 for the lengths",
         [largest[0] < -1e-6],
-        format!("All eigenvalues are negative; the largest is {:.6} for the reconstructed rule and {:.6} for Kaiser's.", largest[0], largest[3]),
+        format!("Every eigenvalue must be negative; the largest is {:.6} for the reconstructed rule and {:.6} for Kaiser's.", largest[0], largest[3]),
     );
     findings.claim(
         "The other triplets are unstable",
         [largest[1] > 1e-6, largest[2] > 1e-6],
-        format!("An eigenvalue is positive; the largest is {:.3} at the second triplet and {:.3} at the third.", largest[1], largest[2]),
+        format!("An eigenvalue must be positive; the largest is {:.3} at the second triplet and {:.3} at the third.", largest[1], largest[2]),
     );
 
     let mut panel = Panel::new("")

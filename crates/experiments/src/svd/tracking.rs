@@ -124,7 +124,8 @@ fn beside_the_rules(findings: &mut Findings) -> Result<()> {
     }
     findings.figure(
         "rules",
-        "Median and quartiles. The rules run per sample, from the exact triplet of the first 64 rows. A line ends where most runs have diverged.",
+        "Median and quartiles. The rules run per sample, from the exact triplet of the first 64 rows. A line ends where most runs have diverged. \
+         The tracker lies on the exact line.",
         figure,
     );
     findings.claim(
