@@ -1,11 +1,14 @@
 //! Each case runs in a process of its own, whose peak resident memory is read as the rows go by.
 
-use std::process::Command;
+use std::process::Stdio;
 
 use csvd::{CrossSvd, Matrix, Method};
 use experiments::Result;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+
+use super::measure::{resident, this_program};
+use super::page::Section;
 
 const MODES: usize = 5;
 const BATCH_ROWS: usize = 100;
@@ -30,16 +33,20 @@ pub(crate) fn run(options: Options) -> Result<()> {
         let &(method, m, n, stops) = CASES.get(case).ok_or("there is no such case")?;
         return measure(method, m, n, stops);
     }
-    println!("| method | route | columns | rows | peak MB |\n|---|---|---|---|---|");
+    let mut section = Section::default();
+    section.header(&["method", "route", "columns", "rows", "peak MB"]);
     for case in 0..CASES.len() {
-        let status = Command::new(std::env::current_exe()?)
-            .args(["bench", "svd-memory", "--case", &case.to_string()])
-            .status()?;
-        if !status.success() {
+        let mut command = this_program(2)?;
+        let output = command
+            .args(["svd-memory", "--case", &case.to_string()])
+            .stderr(Stdio::inherit())
+            .output()?;
+        if !output.status.success() {
             return Err(format!("case {case} failed").into());
         }
+        section.line(String::from_utf8(output.stdout)?.trim_end());
     }
-    Ok(())
+    section.publish("docs/svd.md", "svd-memory")
 }
 
 fn measure(method: Method, m: usize, n: usize, stops: &[usize]) -> Result<()> {
@@ -62,19 +69,9 @@ fn measure(method: Method, m: usize, n: usize, stops: &[usize]) -> Result<()> {
         }
         let route = state.triplets()?.route();
         println!(
-            "| {method:?} | {route:?} | {m} x {n} | {stop} | {:.1} |",
-            peak_megabytes()?
+            "| {method:?} | {route:?} | {m} x {n} | {stop} | {:.0} |",
+            resident("VmHWM")? / 1e6
         );
     }
     Ok(())
-}
-
-fn peak_megabytes() -> Result<f64> {
-    let status = std::fs::read_to_string("/proc/self/status")
-        .map_err(|error| format!("/proc/self/status: {error}"))?;
-    let field = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:"))
-        .ok_or("the kernel reports no peak memory")?;
-    Ok(field.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0 / 1e6)
 }
