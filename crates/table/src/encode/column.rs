@@ -230,7 +230,10 @@ impl Coding {
                 }
             }
             (Self::Number { .. }, Cell::Text(text)) if !number::is_placeholder(text) => {
-                return Err(number::explain(text, "leave it empty"));
+                // A column that was given as booleans is written to a file as these words.
+                let mut words = ["false", "true"].into_iter();
+                let truth = words.position(|word| text.eq_ignore_ascii_case(word));
+                out[0] = truth.ok_or_else(|| number::explain(text, "leave it empty"))? as f64;
             }
             (Self::Date { order, time, .. }, Cell::Text(text)) if !number::is_placeholder(text) => {
                 let reading = date::parse(text);

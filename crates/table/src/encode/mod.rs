@@ -264,6 +264,19 @@ impl Encoder {
         self.with_labels(all)
     }
 
+    /// The same encoder with a new name for each column, by which tables are then matched.
+    pub fn with_names(&self, names: Vec<String>) -> Result<Self> {
+        let mut stored = self.stored.clone();
+        if names.len() != stored.columns.len() {
+            return Err(invalid("there must be one name for each column"));
+        }
+        for (column, name) in stored.columns.iter_mut().zip(names) {
+            column.name = name;
+        }
+        stored.named = true;
+        stored.try_into()
+    }
+
     /// The number of inputs that a row becomes.
     pub fn n_inputs(&self) -> usize {
         self.n_inputs

@@ -1,4 +1,4 @@
-"""Writes the binary fixtures with NumPy and pyarrow, so that the readers are tested against those."""
+"""Writes the binary fixtures with NumPy and pyarrow, against which the readers are tested."""
 
 import datetime
 import decimal
