@@ -3,6 +3,7 @@ mod growth;
 mod inputs;
 mod measure;
 mod page;
+mod python;
 mod speed;
 mod svd_memory;
 
@@ -20,6 +21,8 @@ pub(crate) enum Benchmark {
     Precision(accuracy::Options),
     /// Time and memory against the Python peers; rewrites the table in docs/speed.md (Linux only)
     Speed(speed::Options),
+    /// The overhead of the Python package, and the memory and traffic of a fit on Dask
+    Python(python::Options),
     /// Peak memory of the cross-covariance SVD on long and on wide streams (Linux only)
     SvdMemory(svd_memory::Options),
     #[command(hide = true)]
@@ -34,6 +37,7 @@ impl Benchmark {
             Self::Growth(options) => growth::run(options),
             Self::Precision(options) => accuracy::precision(options),
             Self::Speed(options) => speed::run(options),
+            Self::Python(options) => python::run(options),
             Self::SvdMemory(options) => svd_memory::run(options),
             Self::Work(options) => speed::ours::run(options),
         }

@@ -1,0 +1,6 @@
+//! Lets plain `cargo build` link the module on macOS, as maturin does.
+
+fn main() {
+    #[cfg(feature = "extension")]
+    pyo3_build_config::add_extension_module_link_args();
+}

@@ -1,0 +1,124 @@
+//! numpy arrays as matrices and back, without a copy.
+
+use std::ops::Range;
+
+use ferrelm::linalg_core::Block;
+use ferrelm::{Matrix, MatrixView, Observer, elm};
+use numpy::{
+    PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods,
+};
+use pyo3::prelude::*;
+
+use crate::error::Result;
+use crate::threads::run;
+
+pub(crate) type Array<'py> = PyReadonlyArray2<'py, f64>;
+pub(crate) type NewArray<'py> = Bound<'py, PyArray2<f64>>;
+
+/// Arithmetic between two looks at the observer, when rows are taken in pieces.
+const PIECE_FLOPS: usize = 1 << 33;
+/// The cells of a piece. The crates scale or centre a copy of the rows that they are given.
+const PIECE_CELLS: usize = 1 << 21;
+
+/// Borrows an array in C or Fortran order.
+pub(crate) fn view<'a>(array: &'a Array<'_>) -> Result<MatrixView<'a>> {
+    let layout = if array.is_c_contiguous() {
+        MatrixView::from_row_major
+    } else {
+        MatrixView::from_col_major
+    };
+    Ok(layout(
+        array.as_slice()?,
+        array.shape()[0],
+        array.shape()[1],
+    )?)
+}
+
+pub(crate) fn give(py: Python<'_>, matrix: Matrix) -> Result<NewArray<'_>> {
+    let shape = [matrix.n_rows(), matrix.n_cols()];
+    Ok(PyArray1::from_vec(py, matrix.into_vec()).reshape(shape)?)
+}
+
+/// Visits the rows of `x` in pieces, so that work that has no observer of its own can be cancelled.
+pub(crate) fn in_pieces(
+    x: MatrixView<'_>,
+    row_flops: usize,
+    observer: &dyn Observer,
+    mut visit: impl FnMut(Range<usize>) -> Result<()>,
+) -> Result<()> {
+    let length = (PIECE_FLOPS / row_flops.max(1)).min(PIECE_CELLS / x.n_cols().max(1));
+    let (length, n_rows) = (length.max(1).next_multiple_of(1024), x.n_rows());
+    (0..n_rows.max(1)).step_by(length).try_for_each(|start| {
+        elm::Error::check_progress(observer, "rows", start, n_rows)?;
+        visit(start..n_rows.min(start + length))
+    })
+}
+
+/// The outputs of `map` for the rows of `x`, which it is given in pieces.
+pub(crate) fn map_rows<'py>(
+    py: Python<'py>,
+    x: MatrixView<'_>,
+    row_flops: usize,
+    threads: usize,
+    map: impl Fn(MatrixView<'_>) -> Result<Matrix> + Sync,
+) -> Result<NewArray<'py>> {
+    let mut outputs = Matrix::default();
+    run(py, threads, |observer| {
+        in_pieces(x, row_flops, observer, |rows| {
+            let piece = map(x.rows(rows))?;
+            if outputs.n_rows() == 0 {
+                outputs = piece;
+            } else {
+                outputs.append_rows(piece.view())?;
+            }
+            Ok(())
+        })
+    })?;
+    give(py, outputs)
+}
+
+#[derive(FromPyObject)]
+enum Targets<'py> {
+    Numbers(Array<'py>),
+    /// Each row's class, and the number of classes.
+    Classes(PyReadonlyArray1<'py, usize>, usize),
+}
+
+/// Encoded inputs, targets and weights.
+#[derive(FromPyObject)]
+pub(crate) struct Rows<'py>(Array<'py>, Targets<'py>, Option<PyReadonlyArray1<'py, f64>>);
+
+impl Rows<'_> {
+    /// Lends the rows as a block to `work`, which is [`run`] on `threads` threads.
+    pub(crate) fn run<T: Send>(
+        &self,
+        threads: usize,
+        work: impl FnOnce(&mut Block<'_>, &dyn Observer) -> Result<T> + Send,
+    ) -> Result<T> {
+        let (py, x) = (self.0.py(), view(&self.0)?);
+        let weights = self
+            .2
+            .as_ref()
+            .map(|weights| weights.as_slice())
+            .transpose()?;
+        let lend = |y: MatrixView<'_>, observer: &dyn Observer| {
+            let block = Block::new(x, y)?;
+            work(
+                &mut weights.map_or(Ok(block), |weights| block.weighted(weights))?,
+                observer,
+            )
+        };
+        match &self.1 {
+            Targets::Numbers(y) => {
+                let y = view(y)?;
+                run(py, threads, |observer| lend(y, observer))
+            }
+            Targets::Classes(labels, n_classes) => {
+                let labels = labels.as_slice()?;
+                run(py, threads, |observer| {
+                    lend(elm::one_hot(labels, *n_classes)?.view(), observer)
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! An estimator's parameters as those of the crates. `None` leaves the choice to them.
+
+use std::fmt::Display;
+use std::str::FromStr;
+
+use ferrelm::csvd::{CrossSvd, CrossSvdParams, Method, rules::Rule};
+use ferrelm::learn::Params;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::error::invalid;
+
+fn get<'py, T: FromPyObjectOwned<'py>>(
+    options: &Bound<'py, PyDict>,
+    name: &str,
+    must_be: &str,
+) -> PyResult<Option<T>> {
+    let given = options.get_item(name)?.filter(|value| !value.is_none());
+    given
+        .map(|value| {
+            value
+                .extract()
+                .map_err(|_| invalid(format!("{name} must be {must_be}, found {value:?}")))
+        })
+        .transpose()
+}
+
+fn count(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<usize>> {
+    get(options, name, "a positive integer")
+}
+
+fn number(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<f64>> {
+    get(options, name, "a number")
+}
+
+fn flag(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<bool>> {
+    get(options, name, "True or False")
+}
+
+fn seed(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<u64>> {
+    get(options, name, "an integer that is not negative")
+}
+
+fn choice<T: FromStr<Err: Display>>(
+    options: &Bound<'_, PyDict>,
+    name: &str,
+) -> PyResult<Option<T>> {
+    get::<String>(options, name, "a string")?
+        .map(|text| text.parse().map_err(invalid))
+        .transpose()
+}
+
+fn method(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<Method>> {
+    let parse = |text: String| match text.as_str() {
+        "auto" => Ok(Method::Auto),
+        "exact" => Ok(Method::Exact),
+        "track" => Ok(Method::Track),
+        "coupled" => Ok(Method::Running(Rule::Coupled)),
+        "kaiser" => Ok(Method::Running(Rule::Kaiser)),
+        _ => Err(invalid(format!(
+            "unknown method {text:?}: choose from auto, exact, track, coupled, kaiser"
+        ))),
+    };
+    get(options, name, "a string")?.map(parse).transpose()
+}
+
+macro_rules! set {
+    ($params:expr, $options:ident, $($setter:ident = $read:ident($name:literal)),+) => {{
+        let mut params = $params;
+        $(if let Some(value) = $read($options, $name)? {
+            params = params.$setter(value);
+        })+
+        params
+    }};
+}
+
+pub(crate) fn learner(options: &Bound<'_, PyDict>) -> PyResult<Params> {
+    if number(options, "lam")?.is_some() && number(options, "coupling")?.is_some() {
+        return Err(invalid(
+            "lam and coupling are one penalty in two units: give only one",
+        ));
+    }
+    Ok(set! {
+        Params::new(), options,
+        model = choice("model"), preset = choice("preset"), effort = choice("effort"),
+        learners = count("n_learners"), neurons = count("n_neurons"), activation = choice("activation"),
+        c = number("C"), lambda = number("lam"), coupling = number("coupling"),
+        solver = choice("solver"), max_iter = count("max_iter"), tol = number("tol"),
+        precision = choice("precision"), memory = count("memory"), reduce = count("reduce"),
+        seed = seed("random_state"), balanced = flag("balanced"), resumable = flag("resumable"),
+        diagnose = flag("diagnose")
+    })
+}
+
+pub(crate) fn svd(options: &Bound<'_, PyDict>) -> PyResult<CrossSvdParams> {
+    Ok(set! {
+        CrossSvd::params(), options,
+        modes = count("n_components"), method = method("method"), center = flag("center"),
+        standardize = flag("standardize"), forget = number("forget"), working_rank = count("working_rank"),
+        seed = seed("random_state")
+    })
+}
