@@ -244,16 +244,18 @@ impl Frame {
 
     pub(crate) fn append(&mut self, other: &Self, rows: impl IntoIterator<Item = usize>) {
         for row in rows {
-            for &slot in other.row(row) {
-                let slot = match slot.spelled_index() {
-                    Some(index) => {
-                        self.store_spelled(other.spelling_at(index), other.spelled[index].value)
-                    }
-                    None => slot,
-                };
-                self.slots.push(slot);
-            }
+            let start = self.slots.len();
+            self.slots.extend_from_slice(other.row(row));
             self.lines.push(other.lines[row]);
+            if other.spelled.is_empty() {
+                continue;
+            }
+            for at in start..self.slots.len() {
+                if let Some(index) = self.slots[at].spelled_index() {
+                    self.slots[at] =
+                        self.store_spelled(other.spelling_at(index), other.spelled[index].value);
+                }
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! Comparing texts that people mean to be the same.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::OnceLock};
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
@@ -26,7 +26,8 @@ pub(crate) fn folded(text: &str) -> String {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Lookup {
     exact: foldhash::HashMap<Box<str>, usize>,
-    alike: foldhash::HashMap<String, Option<usize>>,
+    /// Built when first needed, which for most tables is never.
+    alike: OnceLock<foldhash::HashMap<String, Option<usize>>>,
 }
 
 impl Lookup {
@@ -40,10 +41,7 @@ impl Lookup {
 
     pub(crate) fn insert(&mut self, text: &str, index: usize) {
         self.exact.entry(composed(text).into()).or_insert(index);
-        self.alike
-            .entry(likeness(text))
-            .and_modify(|only| *only = None)
-            .or_insert(Some(index));
+        self.alike.take();
     }
 
     /// The number of different texts.
@@ -56,8 +54,18 @@ impl Lookup {
     }
 
     pub(crate) fn find(&self, text: &str) -> Option<usize> {
+        let build = || {
+            let mut alike = foldhash::HashMap::default();
+            for (known, &index) in &self.exact {
+                alike
+                    .entry(likeness(known))
+                    .and_modify(|only| *only = None)
+                    .or_insert(Some(index));
+            }
+            alike
+        };
         self.exact(text)
-            .or_else(|| *self.alike.get(&likeness(text))?)
+            .or_else(|| *self.alike.get_or_init(build).get(&likeness(text))?)
     }
 }
 

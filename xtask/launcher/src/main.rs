@@ -10,8 +10,11 @@ fn main() -> ExitCode {
         _ => {
             // Not from the root, since the arguments may be relative paths.
             let mut xtask = std::process::Command::new(env!("CARGO"));
-            xtask.args(["run", "--quiet", "--package", "xtask", "--"]);
-            match xtask.args(arguments).status() {
+            xtask.args(["run", "--package", "xtask"]);
+            if arguments.first().is_some_and(|task| task == "bench" || task == "repro") {
+                xtask.arg("--release");
+            }
+            match xtask.arg("--").args(arguments).status() {
                 Ok(status) => return ExitCode::from(status.code().unwrap_or(1) as u8),
                 Err(error) => Err(error),
             }

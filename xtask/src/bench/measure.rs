@@ -23,8 +23,12 @@ pub(super) fn median(mut values: Vec<f64>) -> f64 {
 
 /// A field of this process's status in bytes: `VmRSS` is the resident memory, and `VmHWM` its peak.
 pub(super) fn resident(field: &str) -> Result<f64> {
-    let status = std::fs::read_to_string("/proc/self/status")
-        .map_err(|error| format!("/proc/self/status: {error}"))?;
+    resident_of(std::process::id(), field)
+}
+
+pub(super) fn resident_of(process: u32, field: &str) -> Result<f64> {
+    let path = format!("/proc/{process}/status");
+    let status = std::fs::read_to_string(&path).map_err(|error| format!("{path}: {error}"))?;
     let value = status
         .lines()
         .find_map(|line| line.strip_prefix(field))

@@ -4,6 +4,7 @@ mod inputs;
 mod measure;
 mod page;
 mod python;
+mod scale;
 mod speed;
 mod svd_memory;
 
@@ -19,10 +20,12 @@ pub(crate) enum Benchmark {
     Growth(growth::Options),
     /// The accuracy that mixed precision loses; rewrites the table in docs/speed.md
     Precision(accuracy::Options),
-    /// Time and memory against the Python peers; rewrites the table in docs/speed.md (Linux only)
-    Speed(speed::Options),
     /// The overhead of the Python package, and the memory and traffic of a fit on Dask
     Python(python::Options),
+    /// Time and peak memory of the command on CSV files of up to 10 million rows; rewrites the table in docs/data.md (Linux only)
+    Scale(scale::Options),
+    /// Time and memory against the Python peers; rewrites the table in docs/speed.md (Linux only)
+    Speed(speed::Options),
     /// Peak memory of the cross-covariance SVD on long and on wide streams (Linux only)
     SvdMemory(svd_memory::Options),
     #[command(hide = true)]
@@ -36,8 +39,9 @@ impl Benchmark {
             Self::Efforts(options) => accuracy::efforts(options),
             Self::Growth(options) => growth::run(options),
             Self::Precision(options) => accuracy::precision(options),
-            Self::Speed(options) => speed::run(options),
             Self::Python(options) => python::run(options),
+            Self::Scale(options) => scale::run(options),
+            Self::Speed(options) => speed::run(options),
             Self::SvdMemory(options) => svd_memory::run(options),
             Self::Work(options) => speed::ours::run(options),
         }
