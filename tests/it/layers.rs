@@ -10,9 +10,10 @@ use serde_json::Value;
 const ALGORITHMS: [&str; 4] = ["linalg-core", "elm", "ncelm", "csvd"];
 
 /// All that an algorithm crate may depend on from outside the workspace.
-const NUMERIC_CRATES: [&str; 10] = [
+const NUMERIC_CRATES: [&str; 11] = [
     "bytemuck",
     "faer",
+    "prefetch-index",
     "pulp",
     "rand",
     "rand_chacha",

@@ -21,7 +21,7 @@ from sklearn.cross_decomposition import PLSSVD
 
 BATCH = 2000
 # The narrowest layer, in steps of 100, with which hpelm reached 0.85 on Fashion-MNIST.
-HPELM_NEURONS = 1800
+HPELM_NEURONS = 1600
 
 
 def resident(field: str) -> int:

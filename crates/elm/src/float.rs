@@ -46,6 +46,13 @@ impl FromStr for Precision {
     }
 }
 
+/// Spare entries that let a buffer start on a cache line, where no vector load straddles two.
+pub(crate) const SLACK: usize = 16;
+
+pub(crate) fn aligned_start<T>(buffer: &[T]) -> usize {
+    buffer.as_ptr().align_offset(64).min(SLACK)
+}
+
 /// What the kernels of this crate need of `f32` and `f64`.
 pub(crate) trait Float: Real {
     /// Magnitudes up to this can be squared and summed.
@@ -64,12 +71,13 @@ pub(crate) trait Float: Real {
     /// `(-1)^n self`, given `n + ROUNDER`.
     fn negate_if_odd(self, rounded: Self) -> Self;
     fn of(weights: &Weights) -> &Matrix<Self>;
+    fn transposed(weights: &Weights) -> &Matrix<Self>;
     /// Lends `len` numbers of this thread's scratch space, which holds whatever was left in it.
     fn with_scratch<R>(len: usize, work: impl FnOnce(&mut [Self]) -> R) -> R;
 }
 
 macro_rules! float {
-    ($t:ty, $limit:expr, $exp_limit:expr, $terms:expr, |$weights:ident| $of:expr) => {
+    ($t:ty, $limit:expr, $exp_limit:expr, $terms:expr, $transposed:tt, |$weights:ident| $of:expr) => {
         impl Float for $t {
             const LIMIT: f64 = $limit;
             const EXP_LIMIT: f64 = $exp_limit;
@@ -102,8 +110,9 @@ macro_rules! float {
             fn with_scratch<R>(len: usize, work: impl FnOnce(&mut [Self]) -> R) -> R {
                 thread_local!(static SCRATCH: Cell<Vec<$t>> = const { Cell::new(Vec::new()) });
                 let mut scratch = SCRATCH.take();
-                scratch.resize(len.max(scratch.len()), 0.0);
-                let result = work(&mut scratch[..len]);
+                scratch.resize((len + SLACK).max(scratch.len()), 0.0);
+                let start = aligned_start(&scratch);
+                let result = work(&mut scratch[start..][..len]);
                 SCRATCH.set(scratch);
                 result
             }
@@ -111,15 +120,19 @@ macro_rules! float {
             fn of($weights: &Weights) -> &Matrix<Self> {
                 $of
             }
+
+            fn transposed(weights: &Weights) -> &Matrix<Self> {
+                weights.transposed.$transposed.get_or_init(|| weights.exact.t().convert())
+            }
         }
     };
 }
-float!(f64, 1e100, 300.0, (13, 11), |weights| &weights.exact);
-float!(f32, 1e12, 40.0, (7, 6), |weights| weights
+float!(f64, 1e100, 300.0, (13, 11), 0, |weights| &weights.exact);
+float!(f32, 1e12, 40.0, (7, 6), 1, |weights| weights
     .rounded
     .get_or_init(|| weights.exact.view().convert()));
 
-/// A matrix that makes its `f32` copy when that is first needed.
+/// A matrix that makes its `f32` copy and its transposes when they are first needed.
 #[derive(Clone, Debug)]
 #[cfg_attr(
     feature = "serde",
@@ -130,6 +143,8 @@ pub(crate) struct Weights {
     pub exact: Matrix,
     #[cfg_attr(feature = "serde", serde(skip))]
     rounded: OnceLock<Matrix<f32>>,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    transposed: (OnceLock<Matrix>, OnceLock<Matrix<f32>>),
 }
 
 impl From<Matrix> for Weights {
@@ -137,6 +152,7 @@ impl From<Matrix> for Weights {
         Self {
             exact,
             rounded: OnceLock::new(),
+            transposed: Default::default(),
         }
     }
 }

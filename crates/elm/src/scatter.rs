@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use linalg_core::{Block, Matrix, MatrixView, Store, add_product, axpy, dot, gemm};
+use linalg_core::{Block, Matrix, MatrixView, MatrixViewMut, Store, add_product, axpy, dot, gemm};
 use rayon::prelude::*;
 
 use crate::error::check_size;
-use crate::float::Float;
+use crate::float::{Float, SLACK, aligned_start};
 use crate::tiles::{self, TILE_ROWS};
 use crate::{Error, HiddenLayer, Precision, Result, Statistics};
 
@@ -26,7 +26,8 @@ enum Kept {
 /// The tiles of one layer.
 #[derive(Clone, Debug)]
 struct Part<T> {
-    tiles: Vec<T>,
+    buffer: Vec<T>,
+    tiles: Range<usize>,
     neurons: usize,
     shift: Vec<f64>,
 }
@@ -40,9 +41,12 @@ impl HiddenOutputs {
             block: Block<'_>,
         ) -> Result<Vec<Part<T>>> {
             let part = |statistics: &mut Statistics| {
-                let mut tiles = vec![T::ZERO; statistics.shift().len() * block.n_rows()];
-                statistics.add(block, Some(&mut tiles))?;
+                let len = statistics.shift().len() * block.n_rows();
+                let mut buffer = vec![T::ZERO; len + SLACK];
+                let tiles = aligned_start(&buffer)..aligned_start(&buffer) + len;
+                statistics.add(block, Some(&mut buffer[tiles.clone()]))?;
                 Ok(Part {
+                    buffer,
                     tiles,
                     neurons: statistics.layer().n_neurons(),
                     shift: statistics.shift().to_vec(),
@@ -130,7 +134,7 @@ fn scatter_kept<T: Float>(
     let sweep = Sweep::<T>::new(&shifts, centre, weights)?;
     let tiles = parts
         .iter()
-        .map(|part| tiles::views(&part.tiles, part.shift.len()))
+        .map(|part| tiles::views(&part.buffer[part.tiles.clone()], part.shift.len()))
         .collect::<Result<Vec<_>>>()?;
     sweep.over(tiles[0].len(), |mut panel, sum| {
         panel.try_for_each(|index| {
@@ -183,9 +187,24 @@ impl<T: Float> Sweep<T> {
 
     /// Adds `F [H', 1]` for one tile of each layer, where `F = B H`.
     fn add_tile(&self, tiles: &[MatrixView<'_, T>], sum: &mut Matrix) -> Result<()> {
-        let (outputs, width) = (self.weights.n_rows(), self.offsets.len());
+        let (outputs, rows) = (self.weights.n_rows(), tiles[0].n_cols());
+        T::with_scratch(outputs * rows, |fitted| {
+            self.add_through(
+                tiles,
+                MatrixViewMut::from_row_major(fitted, outputs, rows)?,
+                sum,
+            )
+        })
+    }
+
+    fn add_through(
+        &self,
+        tiles: &[MatrixView<'_, T>],
+        mut fitted: MatrixViewMut<'_, T>,
+        sum: &mut Matrix,
+    ) -> Result<()> {
+        let width = self.offsets.len();
         let roots = tiles[0].rows(self.layers[0].end..self.layers[0].end + 1);
-        let mut fitted = Matrix::zeros(outputs, roots.n_cols());
         gemm(
             fitted.view_mut(),
             Store::Replace,

@@ -1,6 +1,7 @@
 use std::{borrow::Cow, sync::Arc};
 
 use linalg_core::Matrix;
+use rayon::prelude::*;
 
 use crate::{Header, Place, Result, number};
 
@@ -240,6 +241,17 @@ impl Frame {
         let mut selected = Self::empty(self.header.clone());
         selected.append(self, rows);
         selected
+    }
+
+    /// Appends all the rows of `other`.
+    pub(crate) fn extend(&mut self, other: &Self) {
+        if !other.spelled.is_empty() {
+            return self.append(other, 0..other.n_rows());
+        }
+        // In parallel, since the time goes in first touching the new pages.
+        self.slots
+            .par_extend(other.slots.par_iter().with_min_len(1 << 13));
+        self.lines.extend(&other.lines);
     }
 
     pub(crate) fn append(&mut self, other: &Self, rows: impl IntoIterator<Item = usize>) {

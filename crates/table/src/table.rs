@@ -147,7 +147,7 @@ impl Table {
     pub fn to_frame(&mut self) -> Result<Frame> {
         let mut all = Frame::empty(self.header.clone());
         self.try_for_each(|frame| {
-            all.append(frame, 0..frame.n_rows());
+            all.extend(frame);
             Ok::<_, Error>(())
         })?;
         Ok(all)

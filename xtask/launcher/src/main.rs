@@ -11,7 +11,10 @@ fn main() -> ExitCode {
             // Not from the root, since the arguments may be relative paths.
             let mut xtask = std::process::Command::new(env!("CARGO"));
             xtask.args(["run", "--package", "xtask"]);
-            if arguments.first().is_some_and(|task| task == "bench" || task == "repro") {
+            if arguments
+                .first()
+                .is_some_and(|task| task == "bench" || task == "repro")
+            {
                 xtask.arg("--release");
             }
             match xtask.arg("--").args(arguments).status() {

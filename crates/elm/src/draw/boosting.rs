@@ -1,6 +1,8 @@
 //! Proposes rules by gradient boosting. The trees' own values are dropped: the ridge solve fits
 //! all the rules together.
 
+use std::ops::RangeInclusive;
+
 use linalg_core::{Block, Matrix};
 use rand::RngExt;
 use rand::distr::weighted::WeightedIndex;
@@ -13,8 +15,8 @@ use crate::layer::{Region, Rule, Rules};
 
 /// The most rows that trees are grown on.
 const MOST_ROWS: usize = 16_000;
-/// Trees have between one and this many splits, so that both sums and interactions are found.
-const MOST_SPLITS: usize = 20;
+/// Trees vary in their number of splits, so that both sums and interactions are found.
+const SPLITS: RangeInclusive<usize> = 4..=20;
 /// The share of its Newton step that a leaf takes.
 const RATE: f32 = 0.4;
 /// The curvature given to squared errors: about that of the logistic loss, so one ridge suits both.
@@ -120,7 +122,7 @@ pub(super) fn grow(block: Block<'_>, neurons: usize, rng: &mut ChaCha8Rng) -> Ru
         let target = &mut targets[rng.sample(odds)];
         forest.slopes = target.slopes(&weights);
         let (chosen, others) = (0..picked.len() as u32).partition(|_| rng.random());
-        let splits = rng.random_range(4..=MOST_SPLITS).min(room);
+        let splits = rng.random_range(SPLITS).min(room);
         for leaf in forest.tree([chosen, others], splits, rng) {
             let step = RATE * leaf.total.step().clamp(-4.0, 4.0);
             leaf.rows

@@ -4,6 +4,8 @@ use crate::error::check_size;
 use crate::float::{Float, Weights};
 use crate::{Activation, Result};
 
+const SHORT_ROW: usize = 64;
+
 /// Neurons `g(w'x + b)`.
 #[derive(Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -83,6 +85,16 @@ pub(super) fn project<T: Float>(
     finish: impl Fn(&mut [T]),
 ) -> Result<()> {
     let rows = inputs.n_cols();
+    // One short row is fastest with the vectors running along the neurons.
+    if rows == 1 && inputs.n_rows() <= SHORT_ROW {
+        out.iter_mut()
+            .zip(biases)
+            .for_each(|(z, &bias)| *z = T::from_f64(bias));
+        let dst = MatrixViewMut::from_row_major(out, 1, biases.len())?;
+        gemm(dst, Store::Add, inputs.t(), T::transposed(weights).view())?;
+        finish(out);
+        return Ok(());
+    }
     // Each band packs the inputs anew, so many inputs call for tall bands.
     let band = (8192 / rows).max(4 * inputs.n_rows()).next_multiple_of(12);
     for (index, lines) in out.chunks_mut(band * rows).enumerate() {

@@ -163,3 +163,24 @@ fn the_thread_count_does_not_change_the_bits() {
     };
     assert_eq!(on(1), on(3));
 }
+
+#[test]
+fn one_row_is_predicted_as_in_a_batch_and_without_allocating() {
+    let (x, y) = data(300);
+    let mut draw = elm::Draw::new(elm::Block::new(&x, &y).unwrap(), 0, 0).unwrap();
+    let kinds = [
+        Ok(layer(70)),
+        draw.radial(70, 1.0),
+        draw.rules(70),
+        HiddenLayer::direct(3),
+    ];
+    let layer = HiddenLayer::join(&kinds.map(Result::unwrap)).unwrap();
+    let model = Elm::params().layer(layer).fit(&x, &y).unwrap();
+    let mut outputs = Matrix::zeros(300, 2);
+    model.predict_row(x.row(0), outputs.row_mut(0)).unwrap();
+    let allocations = allocation_counter::measure(|| {
+        (1..300).for_each(|i| model.predict_row(x.row(i), outputs.row_mut(i)).unwrap());
+    });
+    assert_eq!(allocations.count_total, 0);
+    assert_close(&outputs, &model.predict(&x).unwrap(), 1e-10);
+}

@@ -66,7 +66,7 @@ impl Params {
         observer: &dyn Observer,
     ) -> Result<Predictor> {
         self.check(task, source)?;
-        let sample = Sample::collect(source)?;
+        let sample = Sample::collect(source, self.effort)?;
         let scaling = Scaling::fit(self, task, &sample)?;
         let (rows, whole) = (scaling.rows(sample.rows.block()?)?, sample.whole);
         drop(sample);

@@ -7,6 +7,7 @@ use rand::SeedableRng;
 use rand::seq::{SliceRandom, index};
 use rand_chacha::ChaCha8Rng;
 
+use super::Effort;
 use super::calibration::HeldOut;
 use crate::Result;
 
@@ -14,6 +15,7 @@ use crate::Result;
 /// depends on the memory budget, so that the model does not.
 const MOST_ROWS: usize = 50_000;
 const MOST_CELLS: usize = 8_000_000;
+const THOROUGH_CELLS: usize = 24_000_000;
 const LEAST_ROWS: usize = 1000;
 /// A table with no more distinct rows than this is put in a canonical form.
 const FEW_DISTINCT: usize = 32;
@@ -128,9 +130,14 @@ pub(super) struct Sample {
 }
 
 impl Sample {
-    pub(super) fn collect(source: &mut dyn RowSource) -> Result<Self> {
+    pub(super) fn collect(source: &mut dyn RowSource, effort: Option<Effort>) -> Result<Self> {
         let (total, inputs, outputs) = (source.n_rows(), source.n_inputs(), source.n_outputs());
-        let count = (MOST_CELLS / (inputs + outputs).max(1)).clamp(LEAST_ROWS, MOST_ROWS);
+        let cells = if effort == Some(Effort::Thorough) {
+            THOROUGH_CELLS
+        } else {
+            MOST_CELLS
+        };
+        let count = (cells / (inputs + outputs).max(1)).clamp(LEAST_ROWS, MOST_ROWS);
         let mut wanted = spread(total, count).into_iter().peekable();
         let mut rows = Rows {
             x: Matrix::zeros(0, inputs),

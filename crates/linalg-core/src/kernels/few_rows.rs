@@ -1,25 +1,42 @@
-//! Products with a few rows on the left, which read the right factor in place, in memory order.
+//! Products with a few rows on the left, which read the right factor in place.
+//!
+//! That factor usually comes from memory. While one slab of its rows is multiplied, the next is
+//! prefetched at an even pace.
 
 use pulp::Simd;
 
 use super::lanes::Lanes;
-use super::{Product, add_scaled, write};
+use super::{Product, add_scaled, prefetch, write};
 use crate::{Real, Store};
 
-/// Rows of `b` that one pass over the destination takes; few enough to prefetch well.
-const DEPTH: usize = 32;
-const VECTORS: usize = 4;
+pub(super) const MOST_ROWS: usize = 32;
+/// Rows of `b` in a slab.
+const DEPTH: usize = 48;
 
 #[inline(always)]
 pub(super) fn multiply<T: Lanes, U: Real, S: Simd>(simd: S, mut product: Product<'_, T, U>) {
     let (m, k) = (product.a.n_rows(), product.a.n_cols());
-    for start in (0..k).step_by(DEPTH) {
-        for i in (0..m).step_by(2) {
-            if i + 1 < m {
-                pass::<T, U, S, 2>(simd, &mut product, i, start);
-            } else {
-                pass::<T, U, S, 1>(simd, &mut product, i, start);
+    let (passes, depth) = (m.div_ceil(6), k.div_ceil(k.div_ceil(DEPTH)));
+    for start in (0..k).step_by(depth) {
+        let mut top = 0;
+        for pass in 0..passes {
+            let slab = Slab {
+                top,
+                start,
+                depth: depth.min(k - start),
+                pass,
+                passes,
+            };
+            let rows = (m - top).div_ceil(passes - pass);
+            match rows {
+                1 => slab.multiply::<T, U, S, 1, 4>(simd, &mut product),
+                2 => slab.multiply::<T, U, S, 2, 4>(simd, &mut product),
+                3 => slab.multiply::<T, U, S, 3, 4>(simd, &mut product),
+                4 => slab.multiply::<T, U, S, 4, 2>(simd, &mut product),
+                5 => slab.multiply::<T, U, S, 5, 2>(simd, &mut product),
+                _ => slab.multiply::<T, U, S, 6, 2>(simd, &mut product),
             }
+            top += rows;
         }
         if product.store == Store::Replace {
             product.store = Store::Add;
@@ -27,48 +44,91 @@ pub(super) fn multiply<T: Lanes, U: Real, S: Simd>(simd: S, mut product: Product
     }
 }
 
-/// Multiplies `ROWS` rows of `a` from `top` by up to `DEPTH` rows of `b` from `start`.
-#[inline(always)]
-fn pass<T: Lanes, U: Real, S: Simd, const ROWS: usize>(
-    simd: S,
-    product: &mut Product<'_, T, U>,
+/// One of the `passes` over `depth` rows of `b` from `start`, with the rows of `a` from `top`.
+#[derive(Clone, Copy)]
+struct Slab {
     top: usize,
     start: usize,
-) {
-    let Product {
-        dst, store, a, b, ..
-    } = product;
-    let (n, width, depth) = (
-        b.n_cols(),
-        VECTORS * T::width::<S>(),
-        DEPTH.min(a.n_cols() - start),
-    );
-    let mut factors = [[T::ZERO; ROWS]; DEPTH];
-    for (p, factors) in factors[..depth].iter_mut().enumerate() {
-        for (i, factor) in factors.iter_mut().enumerate() {
-            *factor = a[(top + i, start + p)];
-        }
+    depth: usize,
+    pass: usize,
+    passes: usize,
+}
+
+impl Slab {
+    /// A function of its own, so that the compiler gives its loop all the registers.
+    #[inline(never)]
+    fn multiply<T: Lanes, U: Real, S: Simd, const ROWS: usize, const VECTORS: usize>(
+        self,
+        simd: S,
+        product: &mut Product<'_, T, U>,
+    ) {
+        simd.vectorize(
+            #[inline(always)]
+            move || self.tiles::<T, U, S, ROWS, VECTORS>(simd, product),
+        );
     }
-    for next in (0..n).step_by(width) {
-        // The last tile steps back to end at the edge, and writes only its new columns.
-        let j = next.min(n - width);
-        let mut sums = [[T::splat(simd, T::ZERO); VECTORS]; ROWS];
-        for (p, factors) in factors[..depth].iter().enumerate() {
-            let [row] = b.lines(start + p);
-            let values = bytemuck::pod_read_unaligned(bytemuck::cast_slice(&row[j..][..width]));
-            for i in 0..ROWS {
-                add_scaled(simd, &mut sums[i], factors[i], values);
+
+    #[inline(always)]
+    fn tiles<T: Lanes, U: Real, S: Simd, const ROWS: usize, const VECTORS: usize>(
+        self,
+        simd: S,
+        product: &mut Product<'_, T, U>,
+    ) {
+        let Self {
+            top,
+            start,
+            depth,
+            pass,
+            passes,
+        } = self;
+        let Product {
+            dst, store, a, b, ..
+        } = product;
+        let (n, width, stride) = (b.n_cols(), VECTORS * T::width::<S>(), b.row_stride);
+        let mut factors = [[T::ZERO; ROWS]; DEPTH];
+        for (i, line) in a.lines::<ROWS>(top).into_iter().enumerate() {
+            for (factors, &factor) in factors.iter_mut().zip(&line[start..][..depth]) {
+                factors[i] = factor;
             }
         }
-        for (i, sums) in sums.into_iter().enumerate() {
-            let (row, sums): (_, &[T]) = (
-                &mut dst.data[(top + i) * dst.stride + j..][..width],
-                bytemuck::cast_slice(&sums),
-            );
+        let slab = &b.data[start * stride..];
+        let (mut ahead, pace) = (
+            depth * stride + pass * depth * n / passes,
+            width.div_ceil(passes),
+        );
+        for next in (0..n).step_by(width) {
+            // The last tile steps back to end at the edge, and writes only its new columns.
+            let j = next.min(n - width);
+            let mut sums = [[T::splat(simd, T::ZERO); VECTORS]; ROWS];
+            let mut at = j;
+            for factors in &factors[..depth] {
+                if a.n_cols() > DEPTH {
+                    prefetch(slab, ahead, width);
+                }
+                ahead += pace;
+                let values =
+                    bytemuck::pod_read_unaligned(bytemuck::cast_slice(&slab[at..at + width]));
+                at += stride;
+                for i in 0..ROWS {
+                    add_scaled(simd, &mut sums[i], factors[i], values);
+                }
+            }
             if j == next {
-                write(row, *store, sums);
+                for (i, sums) in sums.into_iter().enumerate() {
+                    write::<T, U>(
+                        &mut dst.data[(top + i) * dst.stride + j..][..width],
+                        *store,
+                        bytemuck::cast_slice(&sums),
+                    );
+                }
             } else {
-                write(&mut row[next - j..], *store, &sums[next - j..]);
+                for (i, sums) in sums.into_iter().enumerate() {
+                    write::<T, U>(
+                        &mut dst.data[(top + i) * dst.stride..][next..n],
+                        *store,
+                        &bytemuck::cast_slice(&sums)[next - j..],
+                    );
+                }
             }
         }
     }

@@ -3,8 +3,11 @@
 use pulp::Simd;
 
 use super::lanes::Lanes;
-use super::{Product, write};
+use super::{Product, prefetch, write};
 use crate::Real;
+
+/// So few lines are likely to be in cache, where prefetching only costs time.
+const CACHED_LINES: usize = 48;
 
 #[inline(always)]
 pub(super) fn multiply<T: Lanes, U: Real, S: Simd>(simd: S, mut product: Product<'_, T, U>) {
@@ -33,11 +36,24 @@ fn band<T: Lanes, U: Real, S: Simd, const LONG: usize>(
     } else {
         (product.a, product.b.t())
     };
+    // The next band is prefetched at an even pace, a share in each tile.
+    let (tiles, band) = (short.n_rows().div_ceil(3), LONG * long.row_stride);
+    let next = &long.data[(start * long.row_stride + band).min(long.data.len())..];
+    let pace = if long.n_rows() > CACHED_LINES {
+        (LONG * T::width::<S>()).div_ceil(tiles)
+    } else {
+        0
+    };
     let long = long.lines::<LONG>(start);
     for first in (0..short.n_rows()).step_by(3) {
         macro_rules! tile {
             ($count:literal) => {{
-                let sums = dots::<T, S, $count, LONG>(simd, short.lines(first), long);
+                let sums = dots::<T, S, $count, LONG>(
+                    simd,
+                    short.lines(first),
+                    long,
+                    (next, first / 3 * band / tiles, pace),
+                );
                 for (s, sums) in sums.iter().enumerate() {
                     let dst = &mut product.dst;
                     if transposed {
@@ -67,6 +83,7 @@ fn band<T: Lanes, U: Real, S: Simd, const LONG: usize>(
 }
 
 /// The inner product of each of `a` with each of `b`. All have the same length.
+/// Meanwhile it prefetches `next` from `ahead`, `pace` entries a step.
 #[inline(always)]
 #[expect(
     clippy::needless_range_loop,
@@ -76,6 +93,7 @@ fn dots<T: Lanes, S: Simd, const A: usize, const B: usize>(
     simd: S,
     a: [&[T]; A],
     b: [&[T]; B],
+    (next, mut ahead, pace): (&[T], usize, usize),
 ) -> [[T; B]; A] {
     let (len, width) = (a[0].len(), T::width::<S>());
     let steps = len / width;
@@ -88,6 +106,10 @@ fn dots<T: Lanes, S: Simd, const A: usize, const B: usize>(
     }
     let mut partial = [[T::splat(simd, T::ZERO); B]; A];
     for p in 0..steps {
+        if pace > 0 {
+            prefetch(next, ahead, B * width);
+        }
+        ahead += pace;
         for j in 0..B {
             for i in 0..A {
                 partial[i][j] = T::mul_add(simd, a_vectors[i][p], b_vectors[j][p], partial[i][j]);

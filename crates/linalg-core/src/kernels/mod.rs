@@ -19,6 +19,8 @@ use lanes::Lanes;
 /// The width of a block of the right factor that stays in the second-level cache.
 pub(crate) const BLOCK_COLS: usize = 128;
 
+const CACHE_LINE: usize = 64;
+
 /// One product `a b`, stored in a destination of the same or a wider type.
 pub(crate) struct Product<'a, T, U> {
     pub dst: MatrixViewMut<'a, U>,
@@ -49,11 +51,23 @@ impl<T: Lanes, U: Real> WithSimd for Product<'_, T, U> {
         // Packing a transposed factor pays only if it is then used many times.
         if adjacent && (n <= 4 || (m.min(n) <= 32 && self.a.n_cols() >= 64)) {
             inner::multiply(simd, self);
-        } else if m <= 4 && self.b.col_stride == 1 && n >= 4 * T::width::<S>() {
+        } else if m <= few_rows::MOST_ROWS
+            && self.a.row_slice(0).is_some()
+            && self.b.col_stride == 1
+            && n >= 4 * T::width::<S>()
+        {
             few_rows::multiply(simd, self);
         } else {
             outer::multiply(simd, self);
         }
+    }
+}
+
+/// Starts to fetch `len` entries of `data` from `start`, which may be out of range.
+#[inline(always)]
+fn prefetch<T>(data: &[T], start: usize, len: usize) {
+    for line in (0..len).step_by(CACHE_LINE / size_of::<T>()) {
+        prefetch_index::prefetch_index(data, start + line);
     }
 }
 

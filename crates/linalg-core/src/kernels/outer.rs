@@ -6,7 +6,7 @@
 use pulp::Simd;
 
 use super::lanes::Lanes;
-use super::{BLOCK_COLS, Product, add_scaled, write};
+use super::{BLOCK_COLS, CACHE_LINE, Product, add_scaled, write};
 use crate::{MatrixView, MatrixViewMut, Real, Store};
 
 const TILE_ROWS: usize = 6;
@@ -14,7 +14,6 @@ const TILE_ROWS: usize = 6;
 const DEPTH_BYTES: usize = 2048;
 /// Rows of a column-major `a` that are transposed at once.
 const BAND_ROWS: usize = 8 * TILE_ROWS;
-const CACHE_LINE: usize = 64;
 
 #[inline(always)]
 pub(super) fn multiply<T: Lanes, U: Real, S: Simd>(simd: S, product: Product<'_, T, U>) {

@@ -2,7 +2,7 @@ use linalg_core::{Matrix, Store, gemm, gram, par_gemm, product};
 
 use crate::{assert_close, plain_product, random};
 
-const SHAPES: [(usize, usize, usize); 12] = [
+const SHAPES: [(usize, usize, usize); 15] = [
     (1, 1, 1),
     (0, 3, 2),
     (3, 0, 2),
@@ -14,6 +14,9 @@ const SHAPES: [(usize, usize, usize); 12] = [
     (26, 300, 70),
     (70, 129, 26),
     (7, 1100, 9),
+    (3, 97, 70),
+    (4, 20, 64),
+    (32, 49, 131),
     (400, 270, 110),
 ];
 

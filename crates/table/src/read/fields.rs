@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use memchr::{memchr, memchr2};
 
-use super::chunks::count_lines;
+use super::{chunks::count_lines, short_number};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Dialect {
@@ -165,7 +165,8 @@ impl<'a> Fields<'a> {
     #[inline]
     pub(super) fn plain_number(&mut self) -> Option<f64> {
         let rest = &self.text.as_bytes()[self.offset..];
-        let (number, len) = fast_float2::parse_partial::<f64, _>(rest).ok()?;
+        let (number, len) =
+            short_number::parse(rest).or_else(|| fast_float2::parse_partial(rest).ok())?;
         if !number.is_finite()
             || rest
                 .get(len)

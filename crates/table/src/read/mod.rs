@@ -9,6 +9,7 @@ mod libsvm;
 mod npy;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod short_number;
 mod sniff;
 mod stream;
 mod text;

@@ -1,9 +1,9 @@
-use elm::Metric;
 use linalg_core::Matrix;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
+use super::guide::Guide;
 use super::size::Size;
 use crate::Result;
 use crate::learn::Task;
@@ -17,7 +17,7 @@ const PARTS: usize = 5;
 pub(super) struct Fold {
     pub train: Rows,
     pub held: Rows,
-    pub metric: Option<Metric>,
+    pub guide: Option<Guide>,
 }
 
 impl Fold {
@@ -43,7 +43,7 @@ impl Fold {
             Self {
                 train: rows.select(&side(order.len() == 1)),
                 held: rows.select(&side(true)),
-                metric: None,
+                guide: None,
             }
         };
         (0..count).map(fold).collect()

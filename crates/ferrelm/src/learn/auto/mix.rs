@@ -3,12 +3,19 @@
 use elm::{Draw, HiddenLayer, Metric};
 use rayon::prelude::*;
 
+use super::guide::Guide;
 use crate::Result;
 use crate::learn::sample::Rows;
 use crate::learn::{Activation, Choices, Penalty};
 
 /// Rows that a learner's radial neurons measure distances on, at least.
 const LEAST_RADIAL_ROWS: usize = 128;
+/// Radial neurons gain the most from width, so they get this many times their share of it.
+const RADIAL_APPETITE: f64 = 2.0;
+/// Stands for the coupling while that is still to be chosen: the middle of its path.
+const TYPICAL_COUPLING: f64 = 20.0;
+/// Keeps `C` within what `NormalEquations::is_precise_for` allows, with a margin.
+const MIXED_HEADROOM: f64 = 1e4;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind {
@@ -112,25 +119,15 @@ impl Mix {
 
     /// Each part that gets any of `neurons`, with their number and their `C` without a coupling.
     fn allot(&self, neurons: usize) -> Vec<(Part, usize, f64)> {
-        let appetite = |part: &Part| {
-            part.share
-                * if matches!(part.kind, Kind::Radial { .. }) {
-                    2.0
-                } else {
-                    1.0
-                }
+        let appetite = |part: &Part| match part.kind {
+            Kind::Radial { .. } => RADIAL_APPETITE * part.share,
+            _ => part.share,
         };
         let (mut left, mut wanted) = (neurons, self.0.iter().map(appetite).sum::<f64>());
         let allot = |part: &Part| {
             let count = ((left as f64 * appetite(part) / wanted).round() as usize).min(left);
             (left, wanted) = (left - count, wanted - appetite(part));
-            (count > 0).then(|| {
-                (
-                    *part,
-                    count,
-                    part.share.powf(1.0) * part.strength / count as f64,
-                )
-            })
+            (count > 0).then(|| (*part, count, part.share * part.strength / count as f64))
         };
         self.0.iter().filter_map(allot).collect()
     }
@@ -156,7 +153,7 @@ impl Mix {
         let coupling = match penalties {
             [Penalty::Coupling(coupling)] => *coupling,
             [_] => 0.0,
-            _ => 20.0,
+            _ => TYPICAL_COUPLING,
         };
         let largest = parts.iter().map(|part| part.2).fold(0.0, f64::max);
         // Below this ridge mixed precision would be unsafe, and the coupling does the same work.
@@ -164,7 +161,7 @@ impl Mix {
             .iter()
             .map(|(part, count, c)| part.variance * *count as f64 * c / largest)
             .sum();
-        let safe = 1e4 * (neurons as f64 / n_rows).sqrt() / (spread * mean_weight);
+        let safe = MIXED_HEADROOM * (neurons as f64 / n_rows).sqrt() / (spread * mean_weight);
         (largest / (1.0 + coupling)).min(safe)
     }
 
@@ -173,22 +170,31 @@ impl Mix {
         &self,
         choices: &Choices,
         rows: &Rows,
-        metric: Option<&Metric>,
+        guide: Option<&Guide>,
     ) -> Result<Vec<HiddenLayer>> {
         let parts = self.allot(choices.neurons);
         let largest = parts.iter().map(|part| part.2).fold(0.0, f64::max);
+        let guided = Kind::Radial { learned: true };
+        let centres = parts
+            .iter()
+            .find(|part| part.0.kind == guided)
+            .map(|part| (part.1 * choices.learners).max(LEAST_RADIAL_ROWS));
+        let hard = guide
+            .zip(centres.filter(|&centres| centres < rows.len()))
+            .map(|(guide, centres)| guide.hard_rows(rows, centres, choices.seed))
+            .transpose()?;
+        let metric = guide.map(|guide| &guide.metric);
         let layer = |learner| {
-            let draw = |(part, count, c): &(Part, usize, f64)| {
-                Ok(part
-                    .kind
-                    .draw(
-                        rows,
-                        metric,
-                        *count,
-                        choices.seed,
-                        (learner, choices.learners),
-                    )?
-                    .scaled((c / largest).sqrt())?)
+            let draw = |&(Part { kind, .. }, count, c): &(Part, usize, f64)| {
+                let rows = hard.as_ref().filter(|_| kind == guided).unwrap_or(rows);
+                let layer = kind.draw(
+                    rows,
+                    metric,
+                    count,
+                    choices.seed,
+                    (learner, choices.learners),
+                )?;
+                Ok(layer.scaled((c / largest).sqrt())?)
             };
             Ok(HiddenLayer::join(
                 &parts.iter().map(draw).collect::<Result<Vec<_>>>()?,

@@ -1,13 +1,15 @@
 //! The automatic choices, made from the training rows alone.
 //!
-//! 1. Small pilots of each kind of neuron are scored on held-out rows. That gives each kind its
+//! 1. A small ELM shows the directions that matter and the rows that are hard ([`guide`]).
+//! 2. Small pilots of each kind of neuron are scored on held-out rows. That gives each kind its
 //!    ridge and its share of the model ([`pilot`]).
-//! 2. The width follows from the number of rows, the effort, and how much of their width the
+//! 3. The width follows from the number of rows, the effort, and how much of their width the
 //!    pilots used ([`size`]).
-//! 3. An ensemble of that design is solved along a path of couplings and scored on held-out rows
+//! 4. An ensemble of that design is solved along a path of couplings and scored on held-out rows
 //!    ([`trial`]). Its outputs there also calibrate the final model.
 
 mod folds;
+mod guide;
 mod mix;
 mod pilot;
 mod size;
@@ -22,6 +24,7 @@ use super::sample::Rows;
 use super::{Activation, Choices, Effort, Family, Params, Penalty, Precision, Solver, Task};
 use crate::Result;
 use folds::Fold;
+use guide::Guide;
 use mix::Mix;
 use size::Size;
 
@@ -31,6 +34,8 @@ const COUPLINGS: [f64; 5] = [1.0, 4.0, 12.0, 40.0, 150.0];
 const PICARD_COUPLING: f64 = 0.3;
 /// A fit with less arithmetic than this takes milliseconds even in `f64`.
 const SMALL_WORK: usize = 1 << 28;
+/// The residual for larger fits, which is well below what changes a score.
+const LARGE_TOLERANCE: f64 = 1e-4;
 
 pub(super) struct Design {
     pub choices: Choices,
@@ -117,7 +122,7 @@ pub(super) fn design(
     let mix = if layer_is_given {
         Mix::plain(choices.activation)
     } else {
-        pilot::run(params, &mut folds, observer)?
+        pilot::run(params, &size, &mut folds, observer)?
     };
 
     (choices.learners, choices.neurons) = size.shape(params, mix.saturation());
@@ -134,7 +139,7 @@ pub(super) fn design(
     let held_out = if folds.is_empty() {
         None
     } else {
-        let draw = |fold: &Fold| mix.layers(&choices, &fold.train, fold.metric.as_ref());
+        let draw = |fold: &Fold| mix.layers(&choices, &fold.train, fold.guide.as_ref());
         let (penalty, held_out) = trial::run(
             &choices,
             task,
@@ -153,19 +158,17 @@ pub(super) fn design(
         .saturating_mul(choices.learners * choices.neurons)
         .saturating_mul(choices.neurons)
         > SMALL_WORK;
-    if params.precision.is_none() && large && !params.resumable && params.c.is_none() {
-        choices.precision = Precision::Mixed;
+    if large && !params.resumable && params.c.is_none() {
+        choices.precision = params.precision.unwrap_or(Precision::Mixed);
+        choices.tol = params.tol.unwrap_or(LARGE_TOLERANCE);
     }
-    if params.tol.is_none() && large && !params.resumable && params.c.is_none() {
-        choices.tol = 1e-4;
-    }
-    let metric = folds.first().and_then(|fold| fold.metric.as_ref());
-    let metric = if folds.len() > 1 && metric.is_some() {
-        Some(pilot::metric(rows, choices.seed)?)
-    } else {
-        metric.cloned()
+    // One fold means many rows, on which a new guide would cost time and change little.
+    let guide = match folds.first().and_then(|fold| fold.guide.as_ref()) {
+        Some(_) if folds.len() > 1 => Some(Guide::learn(rows, &size, choices.seed)?),
+        guide => guide.cloned(),
     };
-    let layers = mix.layers(&choices, rows, metric.as_ref())?;
+    drop(folds);
+    let layers = mix.layers(&choices, rows, guide.as_ref())?;
     Ok(Design {
         choices,
         layers,

@@ -1,73 +1,41 @@
 //! Small ELMs of one kind of neuron each, which show what suits the table.
 
-use elm::{HiddenLayer, Metric, RidgePath};
+use elm::{HiddenLayer, RidgePath};
 use linalg_core::{Matrix, Observer, dot, product};
 use rayon::prelude::*;
 
 use super::folds::{Fold, first_near_best, pool};
+use super::guide::{self, Guide};
 use super::mix::{Kind, Mix, Part};
+use super::size::Size;
 use crate::Result;
 use crate::learn::sample::Rows;
 use crate::learn::{Activation, Params, Precision};
 
-const PILOT_NEURONS: usize = 224;
-/// A metric is a square matrix of the inputs, and must be decomposed.
-const MOST_METRIC_INPUTS: usize = 1024;
-/// Rows that score the metric's pilot and give its gradients.
-const METRIC_ROWS: usize = 512;
+/// A smaller `C` wins if its error is within this fraction of the least.
+const AS_GOOD: f64 = 0.003;
+/// A kind with less of the blend is left out.
+const LEAST_SHARE: f64 = 0.06;
 /// With fewer rows than this, held-out errors say nothing and every kind gets a light ridge.
 const LEAST_ROWS: usize = 20;
 /// Blends are tried in steps of one over this.
 const BLEND_STEPS: usize = 8;
+/// A Gaussian likelihood has the exponent rows / 2. Less is used, as errors have heavy tails.
+const EVIDENCE_PER_ROW: f64 = 0.15;
 
 /// Values of `C`, half a decade apart.
-fn grid(rows: &Rows) -> Vec<f64> {
+pub(super) fn grid(rows: &Rows) -> Vec<f64> {
     (-7..=8)
         .map(|power| 10f64.powf(f64::from(power) / 2.0) / rows.mean_weight())
         .collect()
 }
 
-fn fit(layer: &HiddenLayer, rows: &Rows) -> Result<RidgePath> {
+pub(super) fn fit(layer: &HiddenLayer, rows: &Rows) -> Result<RidgePath> {
     let mut statistics = layer
         .statistics(rows.y.n_cols())?
         .precision(Precision::Mixed);
     statistics.update(rows.block()?)?;
     Ok(RidgePath::new(statistics.equations(true)?)?)
-}
-
-fn neurons(rows: &Rows) -> usize {
-    (PILOT_NEURONS).min(rows.len().max(8))
-}
-
-/// The metric of a ReLU pilot whose ridge is chosen by leave-one-out.
-pub(super) fn metric(rows: &Rows, seed: u64) -> Result<Metric> {
-    let (probe, cs, mut metric) = (rows.thinned(METRIC_ROWS), grid(rows), None);
-    // Many rows bear a second round, and a sharper metric.
-    let rounds = if rows.len() > 1500 { 2 } else { 1 };
-    for round in 0..rounds {
-        let path = fit(
-            &Kind::Ridge(Activation::Relu).draw(
-                rows,
-                metric.as_ref(),
-                neurons(rows),
-                seed ^ (round + 1),
-                (0, 1),
-            )?,
-            rows,
-        )?;
-        let score = |outputs| probe.held_out(outputs).squared_error();
-        let errors: Vec<f64> = path
-            .leave_one_out(probe.block()?, &cs)?
-            .into_iter()
-            .map(score)
-            .collect();
-        metric = Some(Metric::learn(
-            &path.model(cs[first_near_best(&errors, 0.0)])?,
-            &probe.x,
-            0.6,
-        )?);
-    }
-    Ok(metric.expect("there is at least one round"))
 }
 
 /// One pilot on one fold.
@@ -77,11 +45,11 @@ struct Tried {
     eigenvalues: Vec<f64>,
 }
 
-fn try_kind(kind: Kind, fold: &Fold, cs: &[f64], seed: u64) -> Result<Tried> {
+fn try_kind(kind: Kind, fold: &Fold, cs: &[f64], size: &Size, seed: u64) -> Result<Tried> {
     let layer = kind.draw(
         &fold.train,
-        fold.metric.as_ref(),
-        neurons(&fold.train),
+        fold.guide.as_ref().map(|guide| &guide.metric),
+        size.pilot(&fold.train),
         seed,
         (0, 1),
     )?;
@@ -99,9 +67,14 @@ fn try_kind(kind: Kind, fold: &Fold, cs: &[f64], seed: u64) -> Result<Tried> {
     })
 }
 
-/// Scores each kind on the folds, and leaves each fold's metric in it if the mix uses one.
-pub(super) fn run(params: &Params, folds: &mut [Fold], observer: &dyn Observer) -> Result<Mix> {
-    let learned = folds[0].train.x.n_cols() <= MOST_METRIC_INPUTS;
+/// Scores each kind on the folds, and leaves each fold's guide in it if the mix uses one.
+pub(super) fn run(
+    params: &Params,
+    size: &Size,
+    folds: &mut [Fold],
+    observer: &dyn Observer,
+) -> Result<Mix> {
+    let learned = folds[0].train.x.n_cols() <= guide::MOST_INPUTS;
     let mut kinds = vec![Kind::Ridge(params.activation.unwrap_or(Activation::Relu))];
     if params.activation.is_none() {
         kinds.extend(
@@ -113,7 +86,7 @@ pub(super) fn run(params: &Params, folds: &mut [Fold], observer: &dyn Observer) 
     elm::Error::check_progress(observer, "choosing", 0, 2)?;
     if learned {
         folds.par_iter_mut().try_for_each(|fold| {
-            metric(&fold.train, params.seed).map(|metric| fold.metric = Some(metric))
+            Guide::learn(&fold.train, size, params.seed).map(|guide| fold.guide = Some(guide))
         })?;
     }
     elm::Error::check_progress(observer, "choosing", 1, 2)?;
@@ -125,7 +98,7 @@ pub(super) fn run(params: &Params, folds: &mut [Fold], observer: &dyn Observer) 
     let score = |&kind: &Kind| {
         let tried = folds
             .par_iter()
-            .map(|fold| try_kind(kind, fold, &cs, params.seed))
+            .map(|fold| try_kind(kind, fold, &cs, size, params.seed))
             .collect::<Result<Vec<_>>>()?;
         let pooled = (0..cs.len())
             .map(|k| pool(folds, tried.iter().map(|tried| &tried.outputs[k])))
@@ -138,7 +111,7 @@ pub(super) fn run(params: &Params, folds: &mut [Fold], observer: &dyn Observer) 
         let best = if held_rows < LEAST_ROWS {
             cs.len() * 3 / 4
         } else {
-            first_near_best(&errors, 0.003)
+            first_near_best(&errors, AS_GOOD)
         };
         let (c, eigenvalues, train) = (cs[best], &tried[0].eigenvalues, &folds[0].train);
         let mean = |of: &dyn Fn(f64) -> f64| {
@@ -175,11 +148,11 @@ pub(super) fn run(params: &Params, folds: &mut [Fold], observer: &dyn Observer) 
         .iter_mut()
         .zip(shares)
         .for_each(|(part, share)| part.share = share);
-    parts.retain(|part| part.share >= 0.06);
+    parts.retain(|part| part.share >= LEAST_SHARE);
     let kept: f64 = parts.iter().map(|part| part.share).sum();
     parts.iter_mut().for_each(|part| part.share /= kept);
     if !parts.iter().any(|part| part.kind.is_learned()) {
-        folds.iter_mut().for_each(|fold| fold.metric = None);
+        folds.iter_mut().for_each(|fold| fold.guide = None);
     }
     Ok(Mix(parts))
 }
@@ -211,7 +184,7 @@ fn blend(errors: &[Vec<f64>], rows: usize) -> Vec<f64> {
     let least = blends.iter().map(error).fold(f64::MAX, f64::min);
     let odds: Vec<f64> = blends
         .iter()
-        .map(|blend| (least / error(blend)).powf(rows as f64 * 0.15))
+        .map(|blend| (least / error(blend)).powf(rows as f64 * EVIDENCE_PER_ROW))
         .collect();
     (0..n)
         .map(|kind| {

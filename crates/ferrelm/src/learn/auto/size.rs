@@ -8,6 +8,8 @@ const MOST_RESUMABLE: usize = 1200;
 /// Hidden weights, which are stored: 256 MB.
 const MOST_WEIGHTS: usize = 32_000_000;
 const LEAST_LEARNERS: usize = 4;
+/// Pilots with this many degrees of freedom for each neuron earn the whole width.
+const FULL_SATURATION: f64 = 0.5;
 
 /// What an effort allows on a table of some shape.
 pub(super) struct Size {
@@ -19,15 +21,16 @@ pub(super) struct Size {
     total: usize,
     /// The neurons of one learner.
     width: usize,
+    pilot: usize,
 }
 
 impl Size {
     pub(super) fn new(params: &Params, effort: Effort, rows: &Rows, n_rows: usize) -> Self {
         // `work` bounds rows times the square of all neurons: the arithmetic of a cross-Gram.
-        let (choosing_rows, held_rows, per_row, most, width, work) = match effort {
-            Effort::Fast => (5000, 300, 0.4, 1200, 300, 1e11),
-            Effort::Normal => (12_000, 800, 1.0, 4000, 500, 1e12),
-            Effort::Thorough => (30_000, 2000, 2.0, 10_000, 1250, 1e13),
+        let (choosing_rows, held_rows, per_row, most, width, pilot, work) = match effort {
+            Effort::Fast => (5000, 300, 0.4, 1200, 300, 224, 1e11),
+            Effort::Normal => (12_000, 800, 1.0, 4000, 500, 224, 1e12),
+            Effort::Thorough => (30_000, 2000, 2.0, 12_000, 1500, 1000, 1e13),
         };
         let affordable = ((work / n_rows as f64).sqrt() as usize).max(LEAST_NEURONS);
         let useful =
@@ -43,13 +46,19 @@ impl Size {
             held_rows,
             total: affordable.min(useful).min(storable),
             width,
+            pilot,
         }
+    }
+
+    /// The neurons of a pilot on `rows`.
+    pub(super) fn pilot(&self, rows: &Rows) -> usize {
+        self.pilot.min(rows.len().max(8))
     }
 
     /// The learners, and the neurons of each. Pilots that noise held back, with a `saturation`
     /// well below 1, would gain little from more neurons.
     pub(super) fn shape(&self, params: &Params, saturation: f64) -> (usize, usize) {
-        let total = ((self.total as f64 * (saturation / 0.5).clamp(0.4, 1.0)) as usize)
+        let total = ((self.total as f64 * (saturation / FULL_SATURATION).clamp(0.4, 1.0)) as usize)
             .max(self.total.min(2 * self.width));
         if params.model == Some(Family::Elm) {
             return (1, params.neurons.unwrap_or(total.clamp(1, 4 * self.width)));

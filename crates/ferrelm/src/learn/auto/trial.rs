@@ -13,8 +13,10 @@ use crate::{Error, Result};
 
 /// Held-out outputs settle long before the weights do.
 const TOLERANCE: f64 = 1e-2;
+/// A weaker penalty wins if its error is within this fraction of the least.
+const AS_GOOD: f64 = 0.002;
 
-/// The penalty with the least held-out error, and the outputs there.
+/// The weakest penalty with about the least held-out error, and the outputs there.
 pub(super) fn run(
     choices: &Choices,
     task: Task,
@@ -56,6 +58,6 @@ pub(super) fn run(
         .map(|k| pool(folds, paths.iter().map(|path| &path[k])))
         .collect::<Result<Vec<_>>>()?;
     let errors: Vec<f64> = pooled.iter().map(HeldOut::squared_error).collect();
-    let best = first_near_best(&errors, 0.002);
+    let best = first_near_best(&errors, AS_GOOD);
     Ok((penalties[best], pooled.swap_remove(best)))
 }
