@@ -1,11 +1,10 @@
 //! The layers of docs/architecture.md.
 
-use std::{
-    path::{Path, PathBuf},
-    process::Command,
-};
+use std::process::Command;
 
 use serde_json::Value;
+
+use crate::support::{root, sources};
 
 const ALGORITHMS: [&str; 4] = ["linalg-core", "elm", "ncelm", "csvd"];
 
@@ -23,10 +22,6 @@ const NUMERIC_CRATES: [&str; 11] = [
     "serde_bytes",
     "thiserror",
 ];
-
-fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
 
 /// The dependencies, other than for tests, of the package in `crates/{folder}`: those inside the workspace by their
 /// folders, and the others.
@@ -60,21 +55,6 @@ fn dependencies(folder: &str) -> (Vec<String>, Vec<String>) {
         inside.into_iter().map(short).collect(),
         outside.into_iter().map(short).collect(),
     )
-}
-
-fn sources(folder: &Path) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    paths
-        .flat_map(|path| {
-            if path.is_dir() {
-                sources(&path)
-            } else {
-                vec![path]
-            }
-        })
-        .collect()
 }
 
 #[test]

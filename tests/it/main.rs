@@ -5,4 +5,5 @@ mod cases;
 mod layers;
 mod model_file;
 mod plain_slices;
+mod public_api;
 mod support;

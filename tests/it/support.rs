@@ -1,3 +1,5 @@
+use std::path::{Path, PathBuf};
+
 use ferrelm::{Model, ModelParams, learn::Params, table::Input};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -42,4 +44,23 @@ pub(crate) fn disagreement(a: &Model, b: &Model, table: &Input) -> f64 {
         .map(|(a, b)| (a - b).abs())
         .max_by(f64::total_cmp)
         .unwrap()
+}
+
+pub(crate) fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+pub(crate) fn sources(folder: &Path) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    paths
+        .flat_map(|path| {
+            if path.is_dir() {
+                sources(&path)
+            } else {
+                vec![path]
+            }
+        })
+        .collect()
 }

@@ -91,7 +91,10 @@ impl HeldOut {
         errors.sort_by(|a, b| a.0.total_cmp(&b.0));
         let cumulative: Vec<f64> = errors
             .iter()
-            .scan(0.0, |sum, error| Some(*sum += error.1).map(|()| *sum))
+            .scan(0.0, |sum, error| {
+                *sum += error.1;
+                Some(*sum)
+            })
             .collect();
         let count = rows.min(MOST_ERRORS);
         let at = |k: usize| {

@@ -175,12 +175,10 @@ impl Pairs {
             .min(most.max(1));
         let (leader, lag) = self.habits.leader();
         let mut rows = wanted;
-        for side in 0..2 {
+        for (side, width) in widths.into_iter().enumerate() {
             let extra = if side == leader { lag } else { 0 };
-            while self.queues[side].len() / widths[side] < wanted + extra
-                && self.read_frame(side)?
-            {}
-            rows = rows.min((self.queues[side].len() / widths[side]).saturating_sub(extra));
+            while self.queues[side].len() / width < wanted + extra && self.read_frame(side)? {}
+            rows = rows.min((self.queues[side].len() / width).saturating_sub(extra));
         }
         if rows == 0 {
             self.check_lengths()?;

@@ -85,10 +85,6 @@ fn band<T: Lanes, U: Real, S: Simd, const LONG: usize>(
 /// The inner product of each of `a` with each of `b`. All have the same length.
 /// Meanwhile it prefetches `next` from `ahead`, `pace` entries a step.
 #[inline(always)]
-#[expect(
-    clippy::needless_range_loop,
-    reason = "constant bounds keep the sums in registers"
-)]
 fn dots<T: Lanes, S: Simd, const A: usize, const B: usize>(
     simd: S,
     a: [&[T]; A],

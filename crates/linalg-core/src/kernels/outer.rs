@@ -148,10 +148,6 @@ fn tiles<T: Lanes, U: Real, S: Simd, const ROWS: usize>(
 }
 
 #[inline(always)]
-#[expect(
-    clippy::needless_range_loop,
-    reason = "constant bounds keep the sums in registers"
-)]
 fn tile<T: Lanes, S: Simd, const ROWS: usize>(
     simd: S,
     a: [&[T]; ROWS],

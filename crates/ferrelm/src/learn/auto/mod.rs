@@ -140,7 +140,7 @@ pub(super) fn design(
         None
     } else {
         let draw = |fold: &Fold| mix.layers(&choices, &fold.train, fold.guide.as_ref());
-        let (penalty, held_out) = trial::run(
+        let (best, held_out) = trial::run(
             &choices,
             task,
             &folds,
@@ -149,7 +149,9 @@ pub(super) fn design(
             params.memory_budget(),
             observer,
         )?;
-        choices.penalty = penalty;
+        // Far more rows than the trial had overfit less, and so bear the next coupling.
+        let bolder = usize::from(n_rows >= 2 * folds[0].train.len() && n_rows > size.choosing_rows);
+        choices.penalty = penalties[(best + bolder).min(penalties.len() - 1)];
         Some(held_out)
     };
 

@@ -16,7 +16,7 @@ const TOLERANCE: f64 = 1e-2;
 /// A weaker penalty wins if its error is within this fraction of the least.
 const AS_GOOD: f64 = 0.002;
 
-/// The weakest penalty with about the least held-out error, and the outputs there.
+/// The position of the weakest penalty with about the least held-out error, and the outputs there.
 pub(super) fn run(
     choices: &Choices,
     task: Task,
@@ -25,7 +25,7 @@ pub(super) fn run(
     penalties: &[Penalty],
     memory: usize,
     observer: &dyn Observer,
-) -> Result<(Penalty, HeldOut)> {
+) -> Result<(usize, HeldOut)> {
     // The same arithmetic whatever precision is asked of the final fit, so the same choices.
     let quick = Choices {
         precision: Precision::Mixed,
@@ -59,5 +59,5 @@ pub(super) fn run(
         .collect::<Result<Vec<_>>>()?;
     let errors: Vec<f64> = pooled.iter().map(HeldOut::squared_error).collect();
     let best = first_near_best(&errors, AS_GOOD);
-    Ok((penalties[best], pooled.swap_remove(best)))
+    Ok((best, pooled.swap_remove(best)))
 }

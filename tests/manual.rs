@@ -1,0 +1,8 @@
+//! Runs the Rust examples of the manual as doctests.
+#![cfg(doctest)]
+
+#[doc = include_str!("../docs/library.md")]
+struct Library;
+
+#[doc = include_str!("../docs/svd.md")]
+struct Svd;
