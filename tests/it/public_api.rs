@@ -20,6 +20,7 @@ fn text(tokens: impl ToTokens) -> String {
         (" >", ">"),
         (" ,", ","),
         ("& ", "&"),
+        (" : ", ": "),
         (" (", "("),
         ("# ", "#"),
         (",)", ")"),
@@ -107,7 +108,7 @@ fn type_lines(head: String, attributes: &[Attribute], members: Vec<String>) -> V
         lines.extend(members.iter().map(|member| format!("{head} has {member}")));
         lines.push(format!("{head} is non-exhaustive"));
     } else {
-        lines.push(format!("{head} {{ {} }}", members.join(", ")));
+        lines.push(format!("{head} {{{}}}", members.join(", ")));
     }
     lines
 }
@@ -220,16 +221,14 @@ fn lines(module: &str, item: &Item, is_private: impl Fn(&str) -> bool) -> Vec<St
 fn arguments(invocation: &syn::Macro) -> Vec<String> {
     let docs = regex_lite::Regex::new(r#"#\[doc = "([^"\\]|\\.)*"\]"#).unwrap();
     let bare = docs.replace_all(&text(&invocation.tokens), "").into_owned();
-    let parts: Vec<&str> = bare
-        .split([',', '{', '}'])
-        .map(str::trim)
-        .filter(|part| !part.is_empty())
-        .collect();
-    let name = text(&invocation.path);
-    let owner = if name == "named" { parts[0] } else { &name };
-    parts
-        .iter()
-        .map(|part| format!("{owner} has {part}"))
+    let pairs = regex_lite::Regex::new(r#"\w+( = "\w+"|: \w+)"#).unwrap();
+    let first = words(&bare)
+        .next()
+        .filter(|_| invocation.path.is_ident("named"));
+    let owner = first.map_or("sets".into(), |name| format!("{name} has"));
+    pairs
+        .find_iter(&bare)
+        .map(|pair| format!("{owner} {}", pair.as_str()))
         .collect()
 }
 

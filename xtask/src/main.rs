@@ -27,6 +27,8 @@ enum Task {
         #[arg(value_enum, default_value = "check")]
         action: snapshots::Action,
     },
+    /// Package the crates, and run programs outside the workspace that use one of them alone
+    Outside,
     /// Run a benchmark
     #[command(subcommand)]
     Bench(bench::Benchmark),
@@ -37,6 +39,7 @@ fn main() -> ExitCode {
         Task::Test { rust } => launcher::test::run(rust).map_err(Into::into),
         Task::Repro(options) => repro::run(options),
         Task::Snapshots { action } => snapshots::run(action),
+        Task::Outside => launcher::outside::run().map_err(Into::into),
         Task::Bench(benchmark) => benchmark.run(),
     };
     match outcome {

@@ -71,12 +71,12 @@ impl NormalEquations {
     }
 
     /// The weighted mean of each neuron, or zeros without an intercept.
-    pub fn hidden_centre(&self) -> &[f64] {
+    pub fn hidden_center(&self) -> &[f64] {
         &self.centre[..self.layer.n_neurons()]
     }
 
     /// The weighted mean of each output, or zeros without an intercept.
-    pub fn output_centre(&self) -> &[f64] {
+    pub fn output_center(&self) -> &[f64] {
         &self.centre[self.outputs()]
     }
 
@@ -102,8 +102,8 @@ impl NormalEquations {
         centred_model(
             self.layer.clone(),
             weights,
-            self.hidden_centre(),
-            self.output_centre(),
+            self.hidden_center(),
+            self.output_center(),
         )
     }
 }

@@ -44,7 +44,10 @@ pub use equations::NormalEquations;
 pub use error::{Error, Result};
 pub use float::Precision;
 pub use layer::HiddenLayer;
-pub use linalg_core::{Block, Matrix, MatrixView, Observer, Progress, RowSource, Silent};
+pub use linalg_core::{
+    Block, Error as DataError, Matrix, MatrixView, Observer, Progress, RowSource, Silent,
+    SourceError,
+};
 pub use metric::Metric;
 pub use model::Elm;
 pub use online::OnlineElm;

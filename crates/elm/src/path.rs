@@ -69,19 +69,19 @@ impl RidgePath {
         centred_model(
             self.equations.layer().clone(),
             weights,
-            self.equations.hidden_centre(),
-            self.equations.output_centre(),
+            self.equations.hidden_center(),
+            self.equations.output_center(),
         )
     }
 
     /// For each of `cs`, the outputs that each row of `block` would get from a fit without that
     /// row. The rows must be among those of the equations, with the same weights.
     pub fn leave_one_out(&self, block: Block<'_>, cs: &[f64]) -> Result<Vec<Matrix>> {
-        let y0 = self.equations.output_centre();
+        let y0 = self.equations.output_center();
         check_size("columns of y", y0.len(), block.y().n_cols())?;
         let mut hidden = self.equations.layer().transform(block.x())?;
         (0..hidden.n_rows()).for_each(|i| {
-            linalg_core::axpy(-1.0, self.equations.hidden_centre(), hidden.row_mut(i))
+            linalg_core::axpy(-1.0, self.equations.hidden_center(), hidden.row_mut(i))
         });
         let rotated = product(hidden.view(), self.eigen.vectors().view())?;
         let mut squares = hidden;

@@ -354,7 +354,7 @@ impl<'a, T: Real> MatrixViewMut<'a, T> {
     }
 
     /// The rows before `row`, and the rest. Panics if `row` is past the end.
-    pub fn split_at_row(self, row: usize) -> (Self, Self) {
+    pub(crate) fn split_at_row(self, row: usize) -> (Self, Self) {
         assert!(row <= self.rows, "{row} is outside 0..={}", self.rows);
         let (top, bottom) = self
             .data

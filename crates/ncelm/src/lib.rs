@@ -39,8 +39,8 @@ mod theory;
 mod way;
 
 pub use elm::{
-    Activation, Block, Elm, Error, HiddenLayer, Matrix, MatrixView, Observer, Precision, Progress,
-    Result, RowSource, Silent, Statistics, one_hot,
+    Activation, Block, DataError, Elm, Error, HiddenLayer, Matrix, MatrixView, Observer, Precision,
+    Progress, Result, RowSource, Silent, SourceError, Statistics, one_hot,
 };
 pub use model::{Fit, Ncelm};
 pub use params::NcelmParams;

@@ -19,6 +19,8 @@ pub(crate) struct Learner {
     /// The plain ELM `B0 = A^-1 H'Y`.
     pub plain: Matrix,
     pub intercept_leverage: f64,
+    /// A bound on the condition number of `A`.
+    pub condition: f64,
 }
 
 impl Learner {
@@ -39,6 +41,7 @@ impl Learner {
             cross,
             plain,
             intercept_leverage: equations.intercept_leverage(),
+            condition: 1.0 + c * within.map(|k| equations.gram()[(k, k)]).sum::<f64>(),
         })
     }
 
@@ -64,8 +67,8 @@ pub(crate) struct Map<'a> {
     pub learners: Vec<Learner>,
     /// All learners' layers, joined.
     pub layer: HiddenLayer,
-    pub hidden_centre: Vec<f64>,
-    pub output_centre: Vec<f64>,
+    pub hidden_center: Vec<f64>,
+    pub output_center: Vec<f64>,
     pub scatter: Scatter<'a>,
     /// That of `scatter`.
     pub precision: Precision,
@@ -101,7 +104,7 @@ impl Map<'_> {
         parts: impl IntoIterator<Item = &'m Matrix>,
         rows: usize,
     ) -> Result<Matrix> {
-        let mut whole = Matrix::zeros(rows, self.hidden_centre.len());
+        let mut whole = Matrix::zeros(rows, self.hidden_center.len());
         for (learner, part) in self.learners.iter().zip(parts) {
             whole
                 .view_mut()
@@ -115,7 +118,7 @@ impl Map<'_> {
     pub(crate) fn correlations(&mut self, weights: MatrixView<'_>) -> Result<Matrix> {
         let mut sums = self
             .scatter
-            .apply(&self.layer, &self.hidden_centre, weights)?;
+            .apply(&self.layer, &self.hidden_center, weights)?;
         let share = 1.0 / self.learners.len() as f64;
         sums.as_mut_slice().iter_mut().for_each(|sum| *sum *= share);
         Ok(sums)

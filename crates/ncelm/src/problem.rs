@@ -175,8 +175,8 @@ impl<'a> Problem<'a> {
                 .map(learner)
                 .collect::<Result<_>>()?,
             layer: HiddenLayer::join(layers)?,
-            hidden_centre: equations.hidden_centre().to_vec(),
-            output_centre: equations.output_centre().to_vec(),
+            hidden_center: equations.hidden_center().to_vec(),
+            output_center: equations.output_center().to_vec(),
             scatter: Scatter::CrossGram(equations),
             precision: Precision::F64,
         };
@@ -189,12 +189,12 @@ impl<'a> Problem<'a> {
         equations: Vec<NormalEquations>,
         scatter: Scatter<'a>,
     ) -> Result<Self> {
-        let hidden_centre = equations
+        let hidden_center = equations
             .iter()
-            .flat_map(NormalEquations::hidden_centre)
+            .flat_map(NormalEquations::hidden_center)
             .copied()
             .collect();
-        let output_centre = equations[0].output_centre().to_vec();
+        let output_center = equations[0].output_center().to_vec();
         let learner = |(equations, neurons): (_, Range<usize>)| {
             Learner::new(&equations, 0..neurons.len(), neurons.start, params.c)
         };
@@ -209,8 +209,8 @@ impl<'a> Problem<'a> {
             Map {
                 learners,
                 layer,
-                hidden_centre,
-                output_centre,
+                hidden_center,
+                output_center,
                 scatter,
                 precision,
             },
@@ -219,7 +219,7 @@ impl<'a> Problem<'a> {
 
     /// Starts at the plain ELMs (Eq. 16).
     fn start(params: &NcelmParams, mut map: Map<'a>) -> Result<Self> {
-        let outputs = map.output_centre.len();
+        let outputs = map.output_center.len();
         let weights =
             map.side_by_side(map.learners.iter().map(|learner| &learner.plain), outputs)?;
         let point = Point {
@@ -291,7 +291,7 @@ impl<'a> Problem<'a> {
         let Map {
             learners,
             layer,
-            hidden_centre,
+            hidden_center,
             ..
         } = &self.map;
         let layers = layer.split(
@@ -307,7 +307,7 @@ impl<'a> Problem<'a> {
                 .par_chunks_mut(128 * learner.neurons.len());
             bands.try_for_each(|band| {
                 let (centre, width) = (
-                    &hidden_centre[learner.neurons.clone()],
+                    &hidden_center[learner.neurons.clone()],
                     learner.neurons.len(),
                 );
                 band.chunks_mut(width)
@@ -339,8 +339,8 @@ impl<'a> Problem<'a> {
         let Map {
             learners,
             layer,
-            hidden_centre,
-            output_centre,
+            hidden_center,
+            output_center,
             ..
         } = &self.map;
         let mut weights = self.point.weights.clone();
@@ -350,7 +350,7 @@ impl<'a> Problem<'a> {
             .for_each(|weight| *weight /= learners.len() as f64);
         let cross = self.map.side_by_side(
             learners.iter().map(|learner| &learner.cross),
-            output_centre.len(),
+            output_center.len(),
         )?;
         let scale = |(j, square): (usize, f64)| {
             if square.is_normal() {
@@ -368,8 +368,8 @@ impl<'a> Problem<'a> {
             .collect();
         let intercepts = weights
             .iter_rows()
-            .zip(output_centre)
-            .map(|(row, centre)| centre - dot(row, hidden_centre))
+            .zip(output_center)
+            .map(|(row, centre)| centre - dot(row, hidden_center))
             .collect();
         let widths = learners
             .iter()
@@ -378,7 +378,7 @@ impl<'a> Problem<'a> {
         Ncelm::new(
             Elm::from_parts(layer.clone(), weights, intercepts)?,
             widths,
-            output_centre.clone(),
+            output_center.clone(),
             scales,
         )
     }

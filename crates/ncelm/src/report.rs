@@ -13,6 +13,9 @@ use crate::{Precision, Way};
 pub enum Stop {
     /// The residual is within the tolerance.
     Converged,
+    /// The residual is above the tolerance, but below 1e-6, and has stopped falling at the rounding
+    /// error of `f64` on these equations. This counts as converged.
+    Rounding,
     /// Picard iteration swings between two points. Use the accelerated solver or a smaller penalty.
     Cycling,
     /// The limit on iterations came first.
@@ -25,6 +28,7 @@ impl fmt::Display for Stop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Converged => "converged",
+            Self::Rounding => "converged to rounding error",
             Self::Cycling => "cycling",
             Self::OutOfIterations => "out of iterations",
             Self::Cancelled => "cancelled",
@@ -58,9 +62,9 @@ pub struct Report {
 }
 
 impl Report {
-    /// Whether the residual is within the tolerance.
+    /// Whether the residual is within the tolerance, or as near to it as [rounding](Stop::Rounding) allows.
     pub fn converged(&self) -> bool {
-        self.stop == Stop::Converged
+        matches!(self.stop, Stop::Converged | Stop::Rounding)
     }
 
     /// Why the solver stopped.

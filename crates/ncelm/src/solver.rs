@@ -54,6 +54,10 @@ impl FromStr for Solver {
 const SETTLED_CYCLE: f64 = 1e-4;
 /// A solve that runs out of iterations with steps that cancel to within this was cycling.
 const NEAR_CYCLE: f64 = 0.05;
+/// A residual that has set no record for this many steps has stopped falling.
+const PATIENCE: usize = 30;
+/// No residual above this is put down to rounding.
+const MOST_ROUNDING: f64 = 1e-6;
 
 pub(crate) struct Outcome {
     pub stop: Stop,
@@ -70,6 +74,10 @@ struct Track {
     residual: f64,
     /// The length of the last two changes together, over that of the last.
     uncancelled: f64,
+    /// The residual that rounding alone could cause.
+    rounding: f64,
+    /// The least residual so far, and the steps since.
+    record: (f64, usize),
 }
 
 impl Track {
@@ -82,12 +90,21 @@ impl Track {
         } else {
             (length / norm(mapped)).min(f64::MAX)
         };
+        self.record = if self.residual < self.record.0 {
+            (self.residual, 0)
+        } else {
+            (self.record.0, self.record.1 + 1)
+        };
         if self.anderson.is_none() && !both.is_empty() && self.residual > 1e-6 {
             axpy(1.0, &self.change, &mut both);
             self.uncancelled = norm(&both) / length;
         } else {
             self.uncancelled = f64::INFINITY;
         }
+    }
+
+    fn is_done(&self, tol: f64) -> bool {
+        self.residual <= tol || (self.residual <= self.rounding && self.record.1 >= PATIENCE)
     }
 
     fn next(&mut self, weights: &[f64]) -> Vec<f64> {
@@ -138,12 +155,20 @@ pub(crate) fn solve(
     observer: &dyn Observer,
 ) -> Result<Outcome> {
     let (picard, exhaustive) = (params.solver == Solver::Picard, params.tol == 0.0);
+    let condition = map
+        .learners
+        .iter()
+        .map(|learner| learner.condition)
+        .fold(1.0, f64::max);
     let track = |(output, kappa): (usize, &f64)| Track {
         output,
         anderson: (!picard).then(|| Anderson::new(1.0 / (1.0 + kappa))),
         change: Vec::new(),
         residual: f64::MAX,
         uncancelled: f64::INFINITY,
+        // T(B) is a difference of terms that are 1 + kappa times as large, each from a solve with A.
+        rounding: (f64::EPSILON * condition * (1.0 + kappa)).min(MOST_ROUNDING),
+        record: (f64::MAX, 0),
     };
     let mut active: Vec<Track> = couplings.iter().enumerate().map(track).collect();
     let (mut steps, mut finished) = (Vec::new(), Vec::new());
@@ -151,7 +176,7 @@ pub(crate) fn solve(
         steps.push(measure(map, mu, point, &mut active)?);
         finished.extend(
             active
-                .extract_if(.., |track| !exhaustive && track.residual <= params.tol)
+                .extract_if(.., |track| !exhaustive && track.is_done(params.tol))
                 .map(|t| t.residual),
         );
         let cycling = |within: f64| active.iter().any(|track| track.uncancelled <= within);
@@ -188,8 +213,9 @@ pub(crate) fn solve(
         .map(|track| track.residual)
         .chain(finished)
         .fold(0.0, f64::max);
+    let short = stop == Stop::Converged && residual > params.tol;
     Ok(Outcome {
-        stop,
+        stop: if short { Stop::Rounding } else { stop },
         steps,
         residual,
     })

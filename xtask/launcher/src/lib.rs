@@ -1,5 +1,6 @@
 //! The tasks that only run other programs.
 
+pub mod outside;
 pub mod python;
 pub mod test;
 

@@ -1,4 +1,4 @@
-//! `cargo xtask test` runs here, so that it does not first build all that the other tasks need.
+//! `cargo xtask test` and `outside` run here, so that they do not first build all that the other tasks need.
 
 use std::process::ExitCode;
 
@@ -7,6 +7,7 @@ fn main() -> ExitCode {
     let outcome = match &arguments[..] {
         [task] if task == "test" => launcher::test::run(false),
         [task, only] if task == "test" && only == "--rust" => launcher::test::run(true),
+        [task] if task == "outside" => launcher::outside::run(),
         _ => {
             // Not from the root, since the arguments may be relative paths.
             let mut xtask = std::process::Command::new(env!("CARGO"));

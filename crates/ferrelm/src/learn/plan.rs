@@ -86,7 +86,7 @@ impl Plan {
     }
 
     /// The same plan for other classes: class `j` is the old class `from[j]`, or a new one.
-    pub fn with_classes(mut self, from: &[Option<usize>]) -> Result<Self> {
+    pub(crate) fn with_classes(mut self, from: &[Option<usize>]) -> Result<Self> {
         let classes = self.recipe.scaling.targets.len();
         if self.recipe.calibration.task() != super::Task::Classify
             || from.is_empty()
@@ -133,7 +133,7 @@ impl Plan {
 
     /// Whether the sums alone are enough, so that [`finish`](Self::finish) never calls back. It
     /// is so when the Gram matrix of all neurons fits in the memory budget.
-    pub fn is_one_pass(&self) -> bool {
+    fn is_one_pass(&self) -> bool {
         let neurons: usize = self.layers.iter().map(HiddenLayer::n_neurons).sum();
         // A merge holds two triangles and two whole matrices.
         self.resumable
@@ -179,8 +179,8 @@ impl Plan {
         Ok(sum)
     }
 
-    /// Solves from the merged sums of all rows. Unless the plan [is one pass](Self::is_one_pass),
-    /// each iteration calls `scatter`, which must return the total of [`Plan::scatter`] over all rows.
+    /// Solves from the merged sums of all rows. Unless the Gram matrix of all neurons fits in the
+    /// memory budget, each iteration calls `scatter`, which must return the total of [`Plan::scatter`] over all rows.
     pub fn finish(
         &self,
         Sums(mut sums): Sums,

@@ -246,7 +246,7 @@ impl Predictor {
 
     /// The same resumable predictor with other classes: class `j` is the old class `from[j]`, or for
     /// `None` one that no row has had so far.
-    pub fn with_classes(&self, from: &[Option<usize>]) -> Result<Self> {
+    pub(crate) fn with_classes(&self, from: &[Option<usize>]) -> Result<Self> {
         self.plan()?
             .with_classes(from)?
             .solve_sums(self.sums()?.with_outputs(from)?, &Silent)

@@ -127,6 +127,13 @@ impl From<&str> for Data {
     }
 }
 
+impl From<&String> for Data {
+    /// The file at this path.
+    fn from(path: &String) -> Self {
+        Input::path(path).into()
+    }
+}
+
 impl fmt::Debug for Data {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Data")

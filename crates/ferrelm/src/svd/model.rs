@@ -97,7 +97,12 @@ impl SvdModel {
         Self::try_from(&ModelFile::open(path)?)
     }
 
-    /// The bytes of its model file.
+    /// Reads the content of a model file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::try_from(&ModelFile::read("the model", bytes)?)
+    }
+
+    /// The content of a model file.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let stored = Stored {
             state: &self.state,

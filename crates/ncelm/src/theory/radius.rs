@@ -177,7 +177,7 @@ impl Problem<'_> {
         )?
         .stop
         {
-            Stop::Converged => Ok(Some(point)),
+            Stop::Converged | Stop::Rounding => Ok(Some(point)),
             Stop::Cancelled => Err(Error::Cancelled),
             Stop::Cycling | Stop::OutOfIterations => Ok(None),
         }

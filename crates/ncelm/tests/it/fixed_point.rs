@@ -211,3 +211,13 @@ fn a_model_survives_serde_and_a_damaged_one_is_refused() {
         serde_json::from_str::<Ncelm>(&text.replace("\"widths\":[12", "\"widths\":[13")).is_err()
     );
 }
+
+#[test]
+fn a_tolerance_below_rounding_error_ends_at_the_fixed_point_and_says_so() {
+    let (x, y) = data(300);
+    let fit = params().lambda(1.0).tol(1e-20).fit(&x, &y).unwrap();
+    assert_eq!(fit.report().stop(), Stop::Rounding);
+    assert!(fit.report().converged() && fit.report().iterations() < 500);
+    let f = fit.model().ensemble().predict(&x).unwrap();
+    assert!(distance(&f, &dense_map(&x, &y, &f, 1.0)) < 1e-10);
+}

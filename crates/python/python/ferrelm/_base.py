@@ -151,9 +151,9 @@ class Learner(BaseEstimator):
         if type(other) is not type(self):
             raise TypeError(f"{type(self).__name__} cannot be fitted like {type(other).__name__}")
         with all_or_nothing(self):
-            vars(self).update(vars(other) | self.get_params(deep=False))
+            self.__dict__.update(vars(other) | self.get_params(deep=False))
             if not hasattr(other, "feature_names_in_"):
-                vars(self).pop("feature_names_in_", None)
+                self.__dict__.pop("feature_names_in_", None)
             rows = self._more_rows(X, y, sample_weight)
             plan = other._model.plan(self.resumable, self.memory)
             return self._adopt(plan.fit(self._encoder, rows, threads(self.n_jobs)))

@@ -9,7 +9,7 @@ class ConvergenceReport:
     """How the search for an NCELM's fixed point went. An ELM has converged at once."""
 
     converged: bool
-    #: "converged", "cycling" or "out_of_iterations".
+    #: "converged", "rounding" (as near as f64 allows), "cycling" or "out_of_iterations".
     stop: str
     iterations: int
     #: ``|T(B) - B| / |T(B)|`` at the weights that were kept, for the worst output.
@@ -27,7 +27,7 @@ class ConvergenceReport:
 def report_of(description: dict[str, Any]) -> ConvergenceReport:
     report = description["report"]
     return ConvergenceReport(
-        converged=report["stop"] == "converged",
+        converged=report["stop"] in ("converged", "rounding"),
         stop=report["stop"],
         iterations=len(report["steps"]),
         residual=report["residual"],

@@ -42,7 +42,7 @@ def _scatter(job: tuple[Learner, _native.Plan], point: tuple[Floats, Floats], *p
 def _unfitted(estimator: Estimator) -> Estimator:
     """What a worker needs to read its rows: the estimator without any earlier model."""
     reader = copy.copy(estimator)
-    vars(reader).pop("_model", None)
+    reader.__dict__.pop("_model", None)
     return reader
 
 
