@@ -237,3 +237,19 @@ fn mixed_precision_gives_the_probabilities_of_f64() {
             .all(|(a, b)| (a - b).abs() < 2e-3)
     );
 }
+
+#[test]
+fn learners_of_one_or_two_neurons_get_a_coupling_at_which_they_converge() {
+    let x = Matrix::from_fn(300, 4, |i, j| {
+        ((i * i % 997 + 1) as f64 * (j as f64 + 1.37)).sin()
+    });
+    let y = Matrix::from_fn(300, 1, |i, _| x[(i, 0)] * x[(i, 1)] + x[(i, 2)].powi(2));
+    for (seed, neurons) in (0..8).zip([1, 2].into_iter().cycle()) {
+        let predictor = Params::new()
+            .neurons(neurons)
+            .seed(seed)
+            .fit(Task::Regress, &x, &y)
+            .unwrap();
+        assert!(predictor.report().converged(), "{:?}", predictor.choices());
+    }
+}

@@ -19,8 +19,8 @@ use crate::{Error, Matrix, NcelmParams, Observer, Progress, Result, Step, Stop};
 )]
 #[non_exhaustive]
 pub enum Solver {
-    /// Steps damped by `1 / (1 + coupling)`, with Anderson acceleration. It has converged at every
-    /// penalty tried; that is measured and not proved, so read the report.
+    /// Steps damped by `1 / (1 + coupling)`, with Anderson acceleration. Its convergence is measured
+    /// and not proved, so read the report: learners of a few neurons can defeat it at a strong coupling.
     #[default]
     Accelerated,
     /// The paper's `B <- T(B)`. It falls into a cycle once the coupling is above about 1.

@@ -77,6 +77,16 @@ fn given(params: &Params) -> Choices {
     }
 }
 
+/// The path of couplings. Learners of very few `neurons` may not converge under a strong one.
+fn couplings(neurons: Option<usize>) -> Vec<Penalty> {
+    let most = neurons.map_or(f64::MAX, |neurons| 4.0 * (neurons as f64).powi(2));
+    COUPLINGS
+        .into_iter()
+        .filter(|&coupling| coupling <= most)
+        .map(Penalty::Coupling)
+        .collect()
+}
+
 /// Designs a model for `n_rows` rows, of which `rows` is a sample.
 pub(super) fn design(
     params: &Params,
@@ -109,7 +119,7 @@ pub(super) fn design(
 
     let penalties: Vec<Penalty> = match (params.penalty, choices.model, choices.solver) {
         (None, Family::Ncelm, Solver::Picard) => vec![Penalty::Coupling(PICARD_COUPLING)],
-        (None, Family::Ncelm, _) => COUPLINGS.map(Penalty::Coupling).to_vec(),
+        (None, Family::Ncelm, _) => couplings(params.neurons),
         _ => vec![choices.penalty],
     };
     let size = Size::new(params, choices.effort, rows, n_rows);
