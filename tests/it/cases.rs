@@ -4,7 +4,7 @@ use ferrelm::{
     Folds, Model,
     learn::{Family, Params, Precision},
     metrics::{ClassMetrics, Metrics},
-    table::{self, Cell, Input},
+    table::{self, Cell, ColumnOptions, Input},
 };
 
 use crate::support::{csv, disagreement, fit, rows, with};
@@ -298,5 +298,47 @@ fn columns_are_matched_by_name_and_a_new_category_gets_one_note() {
                 .as_slice()
                 .iter()
                 .all(|value| value.is_finite())
+    );
+}
+
+fn plane(seed: u64) -> Vec<String> {
+    rows(seed, 100, |a, b| format!("{a},{b},{}", 3.0 * a + b))
+}
+
+#[test]
+fn one_wild_input_gets_a_note_and_does_not_flatten_its_column() {
+    let mut training = plane(1);
+    training[4] = "9999999999,0.5,2.5".into();
+    let fit = Model::params().fit(csv("a,b,y", &training)).unwrap();
+    assert!(
+        fit.notes()
+            .concat()
+            .contains("column \"a\" has values far from the rest")
+    );
+    let scores = fit.model().evaluate(csv("a,b,y", &plane(2))).unwrap();
+    assert!(scores.metrics().score() > 0.98);
+}
+
+#[test]
+fn a_wild_target_copied_rows_and_a_lone_class_get_notes_and_clean_rows_none() {
+    let cautions = |header, rows: &[String], columns| {
+        let fit = Model::params().columns(columns).fit(csv(header, rows));
+        fit.unwrap().model().cautions().concat()
+    };
+    let of_plane = |rows: &[String]| cautions("a,b,y", rows, ColumnOptions::new());
+    assert_eq!(of_plane(&plane(1)), "");
+    assert!(
+        of_plane(&[plane(1), plane(1)].concat()).starts_with("50% of the rows are exact copies")
+    );
+    assert!(
+        of_plane(&[plane(1), vec!["0,0,9999".into()]].concat())
+            .starts_with("column \"y\" has values far")
+    );
+    let weighted = rows(1, 60, |a, _| {
+        format!("{a},{},{}", u8::from(a > 0.0), a > 0.0)
+    });
+    assert!(
+        cautions("a,w,y", &weighted, ColumnOptions::new().weight("w"))
+            .starts_with("only one class")
     );
 }

@@ -147,6 +147,7 @@ impl Model {
             "missed_tolerance": self.0.missed_tolerance(),
             "importances": self.0.importances().map(|(_, share)| share).collect::<Vec<_>>(),
             "report": report,
+            "cautions": self.0.cautions(),
             "diagnosis": predictor.diagnosis(),
         })
         .to_string()

@@ -11,6 +11,7 @@ use crate::{
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 The result is that of one fit on all the rows, with the model's scaling, settings and hidden layers.
+The calibration of probabilities and the width of intervals stay those of the first fit.
 
 Examples:
   ferrelm fit january.csv --resumable -o sales.model

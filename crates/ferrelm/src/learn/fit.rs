@@ -9,7 +9,7 @@ use super::plan::{self, Recipe};
 use super::predictor::outputs;
 use super::sample::{Rows, Sample};
 use super::scaling::{Scaled, Scaling};
-use super::{Choices, Params, Plan, Precision, Predictor, Task, unsuitable};
+use super::{Choices, Params, Plan, Precision, Predictor, Task, cautions, unsuitable};
 use crate::Result;
 
 /// Rows that calibrate a model whose settings were all given, and rows that rank the inputs.
@@ -69,6 +69,12 @@ impl Params {
         let sample = Sample::collect(source, self.effort)?;
         let scaling = Scaling::fit(self, task, &sample)?;
         let (rows, whole) = (scaling.rows(sample.rows.block()?)?, sample.whole);
+        // A preset asks for a published method as it is.
+        let cautions = if self.preset.is_some() {
+            Vec::new()
+        } else {
+            cautions::find(task, &sample)
+        };
         drop(sample);
         let n_rows = n_rows.unwrap_or(if whole { rows.len() } else { source.n_rows() });
         let Design {
@@ -122,7 +128,7 @@ impl Params {
             fit,
             statistics,
         )?
-        .with_diagnosis(diagnosis))
+        .with_findings(diagnosis, cautions))
     }
 
     fn check(&self, task: Task, source: &dyn RowSource) -> Result<()> {

@@ -15,7 +15,9 @@
 
 mod auto;
 mod calibration;
+mod cautions;
 mod choices;
+mod column;
 mod fit;
 mod params;
 mod plan;
@@ -23,6 +25,7 @@ mod predictor;
 mod sample;
 mod scaling;
 
+pub(crate) use cautions::Caution;
 pub use choices::{Choices, Effort, Family, Preset};
 pub use elm::{Activation, Precision};
 pub use ferrelm_table::Task;

@@ -6,7 +6,7 @@ use ncelm::{Diagnosis, Fit, Ncelm};
 use serde::{Deserialize, Serialize};
 
 use super::plan::Recipe;
-use super::{Choices, Family, Plan, Report, Stop, Task, check_size, unsuitable};
+use super::{Caution, Choices, Family, Plan, Report, Stop, Task, check_size, unsuitable};
 use crate::{Error, Result};
 
 /// A fitted model on plain numbers, with its scaling and calibration.
@@ -19,6 +19,8 @@ pub struct Predictor {
     statistics: Option<Statistics>,
     #[serde(skip)]
     diagnosis: Option<Diagnosis>,
+    #[serde(skip)]
+    cautions: Vec<Caution>,
 }
 
 /// An ELM needs no rescaling, and the paper takes classes from the raw output.
@@ -57,11 +59,24 @@ impl Predictor {
             report,
             statistics,
             diagnosis: None,
+            cautions: Vec::new(),
         })
     }
 
-    pub(super) fn with_diagnosis(self, diagnosis: Option<Diagnosis>) -> Self {
-        Self { diagnosis, ..self }
+    pub(super) fn with_findings(
+        self,
+        diagnosis: Option<Diagnosis>,
+        cautions: Vec<Caution>,
+    ) -> Self {
+        Self {
+            diagnosis,
+            cautions,
+            ..self
+        }
+    }
+
+    pub(crate) fn cautions(&self) -> &[Caution] {
+        &self.cautions
     }
 
     /// Whether it predicts classes or numbers.
@@ -284,6 +299,7 @@ impl TryFrom<Stored> for Predictor {
             report,
             statistics,
             diagnosis: None,
+            cautions: Vec::new(),
         })
     }
 }

@@ -18,7 +18,7 @@ const MOST_CELLS: usize = 8_000_000;
 const THOROUGH_CELLS: usize = 24_000_000;
 const LEAST_ROWS: usize = 1000;
 /// A table with no more distinct rows than this is put in a canonical form.
-const FEW_DISTINCT: usize = 32;
+pub(super) const FEW_DISTINCT: usize = 32;
 const MOST_COPIES: f64 = 20.0;
 
 /// Rows in memory.

@@ -8,91 +8,13 @@ use linalg_core::{
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::column::Column;
 use super::sample::{Rows, Sample};
 use super::{Params, Penalty, Task, check_size, unsuitable};
 use crate::Result;
 
-/// Softened inputs approach this many standard deviations.
-const SOFT_LIMIT: f64 = 3.0;
 /// Cells that are scaled at once when a source is streamed.
 const STREAM_CELLS: usize = 1 << 21;
-
-/// `z = (v - centre) / scale`, and then, if `soft`, `z / sqrt(1 + (z / 3)^2)`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Column {
-    centre: f64,
-    pub scale: f64,
-    soft: bool,
-}
-
-impl Column {
-    const UNCHANGED: Self = Self {
-        centre: 0.0,
-        scale: 1.0,
-        soft: false,
-    };
-
-    fn standardising(values: &[f64], shares: &[f64]) -> Self {
-        let centre = if values.iter().all(|&v| v == values[0]) {
-            values[0]
-        } else {
-            dot(values, shares)
-        };
-        let deviations: Vec<f64> = values
-            .iter()
-            .zip(shares)
-            .map(|(v, share)| (v - centre) * share.sqrt())
-            .collect();
-        let spread = linalg_core::norm(&deviations);
-        Self {
-            centre,
-            scale: if spread.is_normal() { spread } else { 1.0 },
-            soft: false,
-        }
-    }
-
-    /// Softens outliers, and leaves 0/1 columns unscaled so that a rare level is not magnified.
-    fn robust(values: &[f64], shares: &[f64]) -> Self {
-        let standardising = Self::standardising(values, shares);
-        if values.iter().all(|&v| v == 0.0 || v == 1.0) {
-            Self {
-                scale: 1.0,
-                ..standardising
-            }
-        } else {
-            Self {
-                soft: true,
-                ..standardising
-            }
-        }
-    }
-
-    fn each(matrix: &Matrix, weights: &[f64], fit: fn(&[f64], &[f64]) -> Self) -> Vec<Self> {
-        let total: f64 = weights.iter().sum();
-        let shares: Vec<f64> = weights.iter().map(|weight| weight / total).collect();
-        matrix
-            .t()
-            .to_matrix()
-            .as_slice()
-            .par_chunks(weights.len())
-            .map(|values| fit(values, &shares))
-            .collect()
-    }
-
-    #[inline]
-    fn apply(self, value: f64) -> f64 {
-        let z = ((value - self.centre) / self.scale).clamp(-1e50, 1e50);
-        if self.soft {
-            z / (1.0 + (z / SOFT_LIMIT).powi(2)).sqrt()
-        } else {
-            z
-        }
-    }
-
-    pub(super) fn undo(self, z: f64) -> f64 {
-        self.centre + self.scale * z
-    }
-}
 
 fn apply(columns: &[Column], values: MatrixView<'_>) -> Matrix {
     let mut scaled = values.to_matrix();
@@ -180,7 +102,7 @@ impl Scaling {
             .inputs
             .iter()
             .chain(&self.targets)
-            .all(|c| c.centre.is_finite() && c.scale.is_normal() && c.scale > 0.0);
+            .all(|column| column.is_valid());
         Ok(elm::Error::check_parameter(
             "a column's scale",
             "positive and finite",

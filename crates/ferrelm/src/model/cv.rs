@@ -53,7 +53,7 @@ impl Folds {
             let cause = format!("there are too few rows to fill {} folds", self.count);
             return Err(Error::Unsuitable {
                 cause,
-                help: "lower --folds; classes are dealt one by one, so the largest sets the limit",
+                help: "lower --folds; each needs a row, and for classes a row of the largest class",
             });
         }
         folds.sort_unstable();
@@ -88,7 +88,7 @@ impl ModelParams {
         let params = params.columns(self.columns.clone().task(encoder.task()));
         let (mut scorer, mut training, mut n_unconverged) =
             (Scorer::new(&encoder), Duration::ZERO, 0);
-        let mut precision_note = None;
+        let (mut precision_note, mut cautions) = (None, Vec::new());
         for fold in 0..folds.count {
             elm::Error::check_progress(&*observer, "folds", fold, folds.count)?;
             let part = |held_out| {
@@ -102,10 +102,13 @@ impl ModelParams {
             let fit = params.fit_table(&mut part(false).into(), &*observer, Instant::now())?;
             training += fit.training;
             precision_note = precision_note.or(self.precision_note(&fit.model));
+            if cautions.is_empty() {
+                cautions = fit.model.cautions();
+            }
             n_unconverged += usize::from(fit.model.missed_tolerance());
             scorer.add(&fit.model, part(true).into())?;
         }
-        notes.extend(precision_note);
+        notes.extend(cautions.into_iter().chain(precision_note));
         Ok(Evaluation {
             metrics: scorer.metrics,
             notes,

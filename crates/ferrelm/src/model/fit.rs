@@ -46,6 +46,7 @@ impl ModelParams {
         let (started, data) = (Instant::now(), data.into());
         let (params, observer) = (self.within(&data), data.observer.clone());
         let mut fit = params.fit_table(&mut data.open(None, Passes::Many)?, &*observer, started)?;
+        fit.notes.extend(fit.model.cautions());
         fit.notes.extend(self.precision_note(&fit.model));
         Ok(fit)
     }

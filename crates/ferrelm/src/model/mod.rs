@@ -1,5 +1,6 @@
 //! A model of a table: how to read it, how to encode it, and the predictor on those numbers.
 
+mod cautions;
 mod cv;
 mod data;
 mod evaluate;

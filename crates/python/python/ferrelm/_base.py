@@ -118,6 +118,7 @@ class Learner(BaseEstimator):
         self._model, self._kept_sums = model, description["resumable"]
         self.params_: dict[str, Any] = description["params"]
         self.report_ = report_of(description)
+        self.notes_ = [*self.notes_, *description["cautions"]]
         self.n_iter_ = self.report_.iterations
         self.n_samples_seen_: int = description["rows"]
         used = np.array([is_input for _, is_input, _ in self._encoder.columns])

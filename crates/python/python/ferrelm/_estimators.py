@@ -33,7 +33,7 @@ _PARAMETERS = """
     ----------
     params_ : the settings, given or chosen.
     report_ : a ``ConvergenceReport``.
-    notes_ : what was decided about the columns, such as that one was left out.
+    notes_ : what to know of the rows, such as that a column was left out or has wild values.
     feature_importances_, n_iter_, n_samples_seen_, n_features_in_, feature_names_in_, classes_ :
         as elsewhere in scikit-learn.
     """

@@ -1,0 +1,129 @@
+//! The scaling of one column.
+
+use linalg_core::{Matrix, dot};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+/// Softened inputs approach this many standard deviations.
+const SOFT_LIMIT: f64 = 3.0;
+/// The share of the weight, at each end, that may be wild.
+const TAIL: f64 = 0.03;
+/// Values are wild if they multiply the spread by more than this.
+const WILD: f64 = 4.0;
+
+/// `z = (v - centre) / scale`, and then, if `soft`, `z / sqrt(1 + (z / 3)^2)`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Column {
+    centre: f64,
+    pub scale: f64,
+    soft: bool,
+}
+
+impl Column {
+    pub(super) const UNCHANGED: Self = Self {
+        centre: 0.0,
+        scale: 1.0,
+        soft: false,
+    };
+
+    pub(super) fn standardising(values: &[f64], shares: &[f64]) -> Self {
+        let centre = if values.iter().all(|&v| v == values[0]) {
+            values[0]
+        } else {
+            dot(values, shares)
+        };
+        let deviations: Vec<f64> = values
+            .iter()
+            .zip(shares)
+            .map(|(v, share)| (v - centre) * share.sqrt())
+            .collect();
+        let spread = linalg_core::norm(&deviations);
+        Self {
+            centre,
+            scale: if spread.is_normal() { spread } else { 1.0 },
+            soft: false,
+        }
+    }
+
+    /// Softens outliers, and leaves 0/1 columns unscaled so that a rare level is not magnified.
+    pub(super) fn robust(values: &[f64], shares: &[f64]) -> Self {
+        let standardising = Self::standardising(values, shares);
+        if values.iter().all(|&v| v == 0.0 || v == 1.0) {
+            Self {
+                scale: 1.0,
+                ..standardising
+            }
+        } else {
+            Self {
+                soft: true,
+                ..Self::tamed(values, shares).map_or(standardising, |tamed| tamed.0)
+            }
+        }
+    }
+
+    /// If a few wild values make up nearly all the spread, and would squeeze the rest to a point:
+    /// the scaling with those values clipped, and the farthest of them.
+    pub(super) fn tamed(values: &[f64], shares: &[f64]) -> Option<(Self, f64)> {
+        let plain = Self::standardising(values, shares);
+        let distance = |value: &f64| (value - plain.centre).abs();
+        let farthest = values
+            .iter()
+            .copied()
+            .max_by(|a, b| distance(a).total_cmp(&distance(b)))?;
+        if distance(&farthest) < WILD * plain.scale {
+            return None;
+        }
+        let mut sorted: Vec<(f64, f64)> =
+            values.iter().copied().zip(shares.iter().copied()).collect();
+        sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let past_tail = || {
+            let mut passed = 0.0;
+            move |(_, share): &&(f64, f64)| {
+                passed += share;
+                passed > TAIL
+            }
+        };
+        let (low, high) = (
+            sorted.iter().find(past_tail())?.0,
+            sorted.iter().rev().find(past_tail())?.0,
+        );
+        let clip = |value: &f64| value.max(2.0 * low - high).min(2.0 * high - low);
+        let clipped = Self::standardising(&values.iter().map(clip).collect::<Vec<_>>(), shares);
+        (high > low && WILD * clipped.scale < plain.scale).then_some((clipped, farthest))
+    }
+
+    pub(super) fn is_valid(self) -> bool {
+        self.centre.is_finite() && self.scale.is_normal() && self.scale > 0.0
+    }
+
+    /// Applies `fit` to each column of `matrix`, with each row's share of the weight.
+    pub(super) fn each<T: Send>(
+        matrix: &Matrix,
+        weights: &[f64],
+        fit: fn(&[f64], &[f64]) -> T,
+    ) -> Vec<T> {
+        let total: f64 = weights.iter().sum();
+        let shares: Vec<f64> = weights.iter().map(|weight| weight / total).collect();
+        matrix
+            .t()
+            .to_matrix()
+            .as_slice()
+            .par_chunks(weights.len())
+            .map(|values| fit(values, &shares))
+            .collect()
+    }
+
+    #[inline]
+    pub(super) fn apply(self, value: f64) -> f64 {
+        let z = ((value - self.centre) / self.scale).clamp(-1e50, 1e50);
+        if self.soft {
+            z / (1.0 + (z / SOFT_LIMIT).powi(2)).sqrt()
+        } else {
+            z
+        }
+    }
+
+    pub(super) fn undo(self, z: f64) -> f64 {
+        self.centre + self.scale * z
+    }
+}
