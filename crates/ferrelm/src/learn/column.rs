@@ -76,6 +76,8 @@ impl Column {
         let mut sorted: Vec<(f64, f64)> =
             values.iter().copied().zip(shares.iter().copied()).collect();
         sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        // A rare 1 is not wild, in a column of 0, 1 and the mean that fills its missing cells.
+        sorted.chunk_by(|a, b| a.0 == b.0).nth(3)?;
         let past_tail = || {
             let mut passed = 0.0;
             move |(_, share): &&(f64, f64)| {
