@@ -15,7 +15,7 @@ use crate::Result;
 /// depends on the memory budget, so that the model does not.
 const MOST_ROWS: usize = 50_000;
 const MOST_CELLS: usize = 8_000_000;
-const THOROUGH_CELLS: usize = 24_000_000;
+const THOROUGH_CELLS: usize = 40_000_000;
 const LEAST_ROWS: usize = 1000;
 /// A table with no more distinct rows than this is put in a canonical form.
 pub(super) const FEW_DISTINCT: usize = 32;
