@@ -135,7 +135,11 @@ pub(crate) fn largest_difference(a: &[Vec<f64>], b: &[Vec<f64>]) -> f64 {
 pub(crate) fn data(folder: &str) -> Option<PathBuf> {
     let root = std::env::var_os("FERRELM_DATA");
     if root.is_none() {
-        eprintln!("skipped: FERRELM_DATA is not set");
+        // The harness would hide an eprintln!.
+        _ = std::io::Write::write_all(
+            &mut std::io::stderr(),
+            b"skipped: FERRELM_DATA is not set\n",
+        );
     }
     root.map(|root| PathBuf::from(root).join(folder))
 }

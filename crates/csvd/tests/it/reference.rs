@@ -11,7 +11,11 @@ fn pairs() -> Option<PathBuf> {
         .map(|data| Path::new(&data).join("pairs"))
         .filter(|folder| folder.is_dir());
     if folder.is_none() {
-        eprintln!("skipped: FERRELM_DATA has no pairs folder");
+        // The harness would hide an eprintln!.
+        _ = std::io::Write::write_all(
+            &mut std::io::stderr(),
+            b"skipped: FERRELM_DATA has no pairs folder\n",
+        );
     }
     folder
 }

@@ -149,7 +149,12 @@ fn the_file_as_uci_publishes_it_reads_as_the_clean_one() {
         .map(std::path::PathBuf::from)
         .filter(|data| data.join("tables").is_dir())
     else {
-        return eprintln!("skipped: FERRELM_DATA is not set");
+        // The harness would hide an eprintln!.
+        _ = std::io::Write::write_all(
+            &mut std::io::stderr(),
+            b"skipped: FERRELM_DATA is not set\n",
+        );
+        return;
     };
     let clean = std::fs::read_to_string(data.join("tables/qsar-biodegradation.csv")).unwrap();
     let folder = tempfile::tempdir().unwrap();

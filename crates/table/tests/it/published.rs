@@ -7,7 +7,12 @@ use ferrelm_table::{ColumnOptions, Input, Kind, Profile, ReadOptions, Role, Tabl
 #[test]
 fn each_file_has_the_shape_in_its_manifest_and_the_right_columns_are_left_out() {
     let Some(data) = std::env::var_os("FERRELM_DATA") else {
-        return eprintln!("skipped: FERRELM_DATA is not set");
+        // The harness would hide an eprintln!.
+        _ = std::io::Write::write_all(
+            &mut std::io::stderr(),
+            b"skipped: FERRELM_DATA is not set\n",
+        );
+        return;
     };
     let folder = PathBuf::from(data).join("as-published");
     let manifest = std::fs::read_to_string(folder.join("manifest.tsv")).unwrap();
