@@ -32,6 +32,8 @@ mod number;
 mod options;
 mod profile;
 mod read;
+#[doc(hidden)]
+pub mod records;
 mod table;
 mod text;
 mod write;
