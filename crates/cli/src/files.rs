@@ -2,7 +2,7 @@
 
 use std::{
     ffi::OsStr,
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
     path::{Path, PathBuf},
 };
 
@@ -11,7 +11,9 @@ use ferrelm::{
     Data, Model, ModelFile, OutputFile,
     table::{CsvWriter, Input},
 };
+use same_file::Handle;
 
+pub(crate) use crate::lock::lock;
 use crate::{
     failure::{Failure, Result},
     progress::Bar,
@@ -20,7 +22,7 @@ use crate::{
 };
 
 pub(crate) fn is_standard(path: &Path) -> bool {
-    path == Path::new("-")
+    path == Path::new("-") || path == Path::new("/dev/stdout")
 }
 
 pub(crate) fn input(path: &Path) -> Input {
@@ -69,31 +71,50 @@ pub(crate) fn model_file(path: &Path) -> Result<ModelFile> {
     })
 }
 
-/// Refuses an output that would replace one of the command's own inputs, and standard input given twice.
+/// Refuses an output that would replace one of the command's inputs or another of its outputs, and
+/// standard input given twice.
 pub(crate) fn check_paths(inputs: &[&Path], outputs: &[&Option<PathBuf>]) -> Result {
     if inputs.iter().filter(|path| is_standard(path)).count() > 1 {
         return Err(Failure::usage("standard input can be read only once")
             .help("give one of them as a file"));
     }
-    let real = |path: &Path| {
-        path.canonicalize()
-            .ok()
-            .filter(|real| real.is_file() && !is_standard(path))
-    };
+    let read: Vec<_> = inputs
+        .iter()
+        .filter_map(|path| regular_file(path, Handle::stdin))
+        .collect();
+    let mut written = Vec::new();
     for output in outputs.iter().filter_map(|output| output.as_deref()) {
-        if real(output).is_some_and(|output| {
-            inputs
-                .iter()
-                .any(|input| real(input).as_ref() == Some(&output))
-        }) {
+        if regular_file(output, Handle::stdout).is_some_and(|file| read.contains(&file)) {
             return Err(Failure::usage(format!(
                 "{} is also an input, and would be overwritten",
                 output.display()
             ))
             .help("write to another file"));
         }
+        // A device such as /dev/null can take any number of outputs.
+        if is_standard(output) || output.exists() && !output.is_file() {
+            continue;
+        }
+        let destination = OutputFile::destination(output).unwrap_or(output.into());
+        if written.contains(&destination) {
+            return Err(same_place());
+        }
+        written.push(destination);
     }
     Ok(())
+}
+
+pub(crate) fn same_place() -> Failure {
+    Failure::usage("two outputs would go to the same place").help("give each a file of its own")
+}
+
+/// The file at `path`, or the one that the shell has put behind `-`. Opening a pipe could block.
+pub(crate) fn regular_file(path: &Path, standard: fn() -> io::Result<Handle>) -> Option<Handle> {
+    let handle = match is_standard(path) {
+        true => standard().ok(),
+        false => Handle::from_path(Some(path).filter(|path| path.is_file())?).ok(),
+    };
+    handle.filter(|handle| handle.as_file().metadata().is_ok_and(|it| it.is_file()))
 }
 
 /// Endings that name a format. An output may have the one of its own content, or any that is not listed.
@@ -139,7 +160,21 @@ impl Output {
     /// `extension` is the usual one for what will be written.
     pub(crate) fn optional(path: &Option<PathBuf>, extension: &str) -> Result<Option<Self>> {
         check_extension(path, extension)?;
-        path.as_deref().map(Self::create).transpose()
+        let output = path.as_deref().map(Self::create).transpose()?;
+        if extension == "model" && output.as_ref().is_some_and(Self::is_terminal) {
+            return Err(
+                Failure::usage("a model is binary, and would garble the terminal")
+                    .help("write it to a file or a pipe"),
+            );
+        }
+        Ok(output)
+    }
+
+    fn is_terminal(&self) -> bool {
+        match self {
+            Self::Standard => io::stdout().is_terminal(),
+            Self::File(_, file) => file.is_terminal(),
+        }
     }
 
     pub(crate) fn commit(mut self) -> Result {
@@ -159,12 +194,17 @@ impl Output {
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let shown = self
+            .is_terminal()
+            .then(|| terminal::printable_lines(&String::from_utf8_lossy(bytes)));
+        let content = shown.as_ref().map_or(bytes, String::as_bytes);
         match self {
-            Self::Standard => io::stdout().write(bytes),
+            Self::Standard => io::stdout().write_all(content),
             Self::File(name, file) => file
-                .write(bytes)
+                .write_all(content)
                 .map_err(|error| io::Error::new(error.kind(), format!("{name}: {error}"))),
-        }
+        }?;
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -3,6 +3,7 @@
 mod commands;
 mod failure;
 mod files;
+mod lock;
 mod model_args;
 mod progress;
 mod report;

@@ -34,7 +34,11 @@ pub(crate) fn notes(notes: impl IntoIterator<Item = impl AsRef<str>>) {
 /// Prints a result, and a line end. Unlike `println!`, it does not panic on a closed pipe.
 pub(crate) fn print(text: impl std::fmt::Display) -> Result {
     progress::clear();
-    Ok(writeln!(io::stdout(), "{text}")?)
+    Ok(writeln!(
+        io::stdout(),
+        "{}",
+        printable_lines(&text.to_string())
+    )?)
 }
 
 /// A user's text with its control characters escaped, so that it cannot drive the terminal.
@@ -52,6 +56,18 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
         })
         .collect::<String>()
         .into()
+}
+
+/// Lines with every other control character escaped, in a way that leaves JSON valid.
+pub(crate) fn printable_lines(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c.is_control() && c != '\n' {
+            true => shown += &format!("\\u{:04x}", u32::from(c)),
+            false => shown.push(c),
+        }
+    }
+    shown
 }
 
 /// Rows as aligned columns. `align` has `<` or `>` for each column.

@@ -1,12 +1,15 @@
 use std::{
     fs::File,
-    io::{self, Write},
-    path::Path,
+    io::{self, IsTerminal, Write},
+    path::{Path, PathBuf},
 };
 
 use atomic_write_file::AtomicWriteFile;
 
 use crate::{Error, Result};
+
+/// As many links in a row as Linux follows.
+const MOST_LINKS: usize = 40;
 
 /// A file that replaces the one at its path only on [`commit`](OutputFile::commit).
 ///
@@ -31,12 +34,36 @@ impl OutputFile {
         let sink = if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
             File::create(path).map(Sink::Direct)
         } else {
-            AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path)).map(Sink::Atomic)
+            Self::destination(path)
+                .and_then(AtomicWriteFile::open)
+                .map(Sink::Atomic)
         };
         match sink {
             Ok(sink) => Ok(Self { name, sink }),
             Err(error) => Err(Error::Io { name, error }),
         }
+    }
+
+    /// The one name of the file that writing to `path` would make or replace.
+    #[doc(hidden)]
+    pub fn destination(path: &Path) -> io::Result<PathBuf> {
+        let mut path = std::path::absolute(path)?;
+        for _ in 0..MOST_LINKS {
+            let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
+                return Err(io::ErrorKind::IsADirectory.into());
+            };
+            match path.read_link() {
+                Ok(target) => path = folder.join(target),
+                Err(_) => return Ok(folder.canonicalize()?.join(name)),
+            }
+        }
+        Err(io::Error::other("its symbolic links go in a circle"))
+    }
+
+    /// Whether it is shown to a person, as `/dev/tty` is.
+    #[doc(hidden)]
+    pub fn is_terminal(&self) -> bool {
+        matches!(&self.sink, Sink::Direct(file) if file.is_terminal())
     }
 
     /// Puts the new content in place of the old.

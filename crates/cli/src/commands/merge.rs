@@ -1,5 +1,7 @@
 use std::path::PathBuf;
 
+use same_file::Handle;
+
 use super::results::ResultArgs;
 use crate::{
     failure::{Failure, Result},
@@ -29,16 +31,17 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(&self) -> Result {
         let mut seen = std::collections::HashSet::new();
-        if let Some(path) = self
-            .models
-            .iter()
-            .find(|&path| !seen.insert(path.canonicalize().unwrap_or(path.clone())))
-        {
+        let mut is_repeated = |path: &&PathBuf| {
+            files::regular_file(path, Handle::stdin).is_some_and(|file| !seen.insert(file))
+        };
+        if let Some(path) = self.models.iter().find(&mut is_repeated) {
             return Err(Failure::usage(format!(
                 "{} is given twice, so its rows would count twice",
                 path.display()
             )));
         }
+        let shards: Vec<_> = self.models.iter().map(PathBuf::as_path).collect();
+        files::check_paths(&shards, &[self.results.plot()])?;
         let results = self.results.open(&[], &Some(self.output.clone()))?;
         let mut merged = files::model(&self.models[0])?;
         for path in &self.models[1..] {

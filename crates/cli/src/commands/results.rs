@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::{
     failure::{Failure, Result},
     files::{self, Output},
+    lock::Lock,
     report::{self, plots},
     terminal::{self, short},
 };
@@ -22,8 +23,9 @@ pub(crate) struct ResultArgs {
     json: bool,
 }
 
-/// The outputs of a command, opened before its work.
+/// The outputs of a command, opened before it reads any model.
 pub(super) struct Results {
+    _turn: Option<Lock>,
     model: Option<Output>,
     plot: Option<Output>,
     as_json: bool,
@@ -32,6 +34,10 @@ pub(super) struct Results {
 }
 
 impl ResultArgs {
+    pub(super) fn plot(&self) -> &Option<PathBuf> {
+        &self.plot
+    }
+
     /// `model` is where a new model goes; `inputs` must not be overwritten.
     pub(super) fn open(&self, inputs: &[&Path], model: &Option<PathBuf>) -> Result<Results> {
         files::check_paths(inputs, &[model, &self.plot])?;
@@ -40,11 +46,11 @@ impl ResultArgs {
             .flatten()
             .filter(|path| files::is_standard(path))
             .count();
-        if n_standard + usize::from(self.json) > 1 || (model.is_some() && *model == self.plot) {
-            return Err(Failure::usage("two outputs would go to the same place")
-                .help("give each a file of its own"));
+        if n_standard + usize::from(self.json) > 1 {
+            return Err(files::same_place());
         }
         Ok(Results {
+            _turn: model.as_deref().map(files::lock).transpose()?,
             model: Output::optional(model, "model")?,
             plot: Output::optional(&self.plot, "svg")?,
             as_json: self.json,

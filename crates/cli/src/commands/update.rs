@@ -34,14 +34,13 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(&self) -> Result {
-        files::check_paths(&[&self.model, &self.data], &[])?;
-        let model = files::model(&self.model)?;
+        files::check_paths(&[&self.model, &self.data], &[self.results.plot()])?;
         let results = self.results.open(
             &[&self.data],
             &self.output.clone().or(Some(self.model.clone())),
         )?;
         let data = files::data(&self.data, &self.read, &self.memory);
-        let fit = model.update(data)?;
+        let fit = files::model(&self.model)?.update(data)?;
         results.of_model(fit.model(), Some(&fit))
     }
 }

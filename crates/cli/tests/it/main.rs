@@ -3,6 +3,8 @@
 mod commands;
 mod faults;
 mod formats;
+#[cfg(unix)]
+mod outputs;
 mod paper;
 mod pinned;
 mod shards;

@@ -6,13 +6,11 @@ use ferrelm::{
 };
 use serde_json::Value;
 
-use crate::support::{Folder, class, data, largest_difference, number, table};
+use crate::support::{Folder, class, largest_difference, number, public_data, table};
 
-fn qsar() -> Option<Folder> {
-    Some(Folder::new().with(
-        "t.csv",
-        std::fs::read(data("tables")?.join("qsar-biodegradation.csv")).unwrap(),
-    ))
+fn qsar() -> Folder {
+    let path = public_data("tables").join("qsar-biodegradation.csv");
+    Folder::new().with("t.csv", std::fs::read(path).unwrap())
 }
 
 fn matrix(rows: &[Vec<f64>]) -> Matrix {
@@ -77,8 +75,9 @@ fn the_scores_solve_equation_10() {
 }
 
 #[test]
+#[ignore = "needs FERRELM_DATA"]
 fn every_lambda_converges_on_qsar() {
-    qsar().inspect(|folder| converges_to_the_fixed_point(folder, -6..=2));
+    converges_to_the_fixed_point(&qsar(), -6..=2);
 }
 
 fn steps(report: &Value) -> Vec<f64> {
@@ -91,8 +90,9 @@ fn steps(report: &Value) -> Vec<f64> {
 }
 
 #[test]
+#[ignore = "needs FERRELM_DATA"]
 fn picard_contracts_at_the_papers_lambdas_and_cycles_at_a_tenth() {
-    let Some(folder) = qsar() else { return };
+    let folder = qsar();
     // The first two steps of an independent NumPy prototype, which drew other weights.
     for (lambda, expected) in [
         (1e-6, [8e-2, 7e-5]),
@@ -122,10 +122,9 @@ fn picard_contracts_at_the_papers_lambdas_and_cycles_at_a_tenth() {
 }
 
 #[test]
+#[ignore = "needs FERRELM_DATA"]
 fn the_preset_scores_as_the_paper_does() {
-    qsar().inspect(|folder| {
-        assert!(number(&folder.json("cv t.csv --preset paper")["accuracy"]) >= 0.86)
-    });
+    assert!(number(&qsar().json("cv t.csv --preset paper")["accuracy"]) >= 0.86);
 }
 
 #[test]

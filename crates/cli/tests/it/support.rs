@@ -131,6 +131,11 @@ pub(crate) fn largest_difference(a: &[Vec<f64>], b: &[Vec<f64>]) -> f64 {
         .unwrap()
 }
 
+/// A folder of the public data. A test that reads it is marked as ignored.
+pub(crate) fn public_data(folder: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("FERRELM_DATA").expect("FERRELM_DATA is not set")).join(folder)
+}
+
 /// A folder of the public data, or `None`, with a word to say so, if there is none.
 pub(crate) fn data(folder: &str) -> Option<PathBuf> {
     let root = std::env::var_os("FERRELM_DATA");
