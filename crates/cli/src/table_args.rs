@@ -127,10 +127,22 @@ pub(crate) struct ColumnArgs {
     /// Columns to keep as numbers, even if they look like an index or are constant
     #[arg(long, value_name = "COL,...")]
     numeric: Option<Vec<String>>,
+    /// Columns to read as free text, whose words are the inputs
+    #[arg(long, value_name = "COL,...")]
+    text: Option<Vec<String>>,
+    /// The column with each row's group, such as a person; no split parts a group
+    #[arg(long, value_name = "COL")]
+    group: Option<String>,
+    /// The column with each row's date or time; every split scores rows later than it trains on
+    #[arg(long, value_name = "COL")]
+    time: Option<String>,
+    /// The column, such as years insured, that the predicted rate is multiplied by
+    #[arg(long, value_name = "COL")]
+    exposure: Option<String>,
     /// The column with each row's weight
     #[arg(long, value_name = "COL")]
     weight: Option<String>,
-    /// The most levels of a category to keep apart; rarer ones are pooled [default: 100]
+    /// The most levels of a category to keep apart; rarer ones are pooled [default: 50000, or 100 where each level needs an input]
     #[arg(long, value_name = "N")]
     max_levels: Option<usize>,
 }
@@ -153,6 +165,10 @@ impl ColumnArgs {
             ignore,
             categorical,
             numeric,
+            text,
+            group,
+            time,
+            exposure,
             weight,
             max_levels
         )

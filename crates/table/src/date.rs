@@ -38,6 +38,11 @@ pub(crate) fn parse(text: &str) -> Option<Reading> {
     whole_date(text).or_else(|| partial_date(text).map(Reading::Partial))
 }
 
+/// The days since 1970 of a date whose day and month, where that is in doubt, are in `order`.
+pub fn days_since_1970(text: &str, order: DateOrder) -> Option<f64> {
+    parse(text)?.days(Some(order))
+}
+
 fn partial_date(text: &str) -> Option<f64> {
     let (first, rest) = token(text)?;
     let (second, end) = token(rest.get(1..)?)?;

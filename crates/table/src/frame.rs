@@ -192,6 +192,14 @@ impl Frame {
         }
     }
 
+    /// The cell as it was typed, if that is kept.
+    #[inline]
+    pub(crate) fn spelling(&self, row: usize, col: usize) -> Option<&str> {
+        self.row(row)[col]
+            .spelled_index()
+            .map(|index| self.spelling_at(index))
+    }
+
     /// Where a cell is in its file. Panics if it is out of range.
     pub fn place(&self, row: usize, col: usize) -> Place {
         self.header

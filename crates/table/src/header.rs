@@ -164,6 +164,12 @@ impl Header {
         Ok(found)
     }
 
+    /// The order of day and month, if the user gave it.
+    #[doc(hidden)]
+    pub fn date_order(&self) -> Option<DateOrder> {
+        self.date_order
+    }
+
     pub(crate) fn lookup(&self) -> &Lookup {
         &self.lookup
     }

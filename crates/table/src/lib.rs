@@ -49,3 +49,5 @@ pub use profile::{ColumnOptions, Profile};
 pub use read::Reader;
 pub use table::Table;
 pub use write::CsvWriter;
+#[doc(hidden)]
+pub use {date::days_since_1970, encode::TableRecords};

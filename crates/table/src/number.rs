@@ -219,3 +219,11 @@ pub(crate) fn spell(number: f64, buffer: &mut zmij::Buffer) -> &str {
     let text = buffer.format(number + 0.0);
     text.strip_suffix(".0").unwrap_or(text)
 }
+
+/// 1 or 0 for the words that a column of booleans is written to a file as.
+pub(crate) fn truth(text: &str) -> Option<f64> {
+    let mut words = ["false", "true"].into_iter();
+    words
+        .position(|word| text.eq_ignore_ascii_case(word))
+        .map(|truth| truth as f64)
+}

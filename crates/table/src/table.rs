@@ -19,6 +19,8 @@ pub struct Table {
     observer: Option<Arc<dyn Observer + Send>>,
     notes: Vec<String>,
     reading: Duration,
+    /// For each row, whether a pass shows it.
+    kept_rows: Option<Vec<bool>>,
 }
 
 struct Source {
@@ -49,6 +51,7 @@ impl Table {
             header: reader.shared_header().clone(),
             frames: None,
             observer: None,
+            kept_rows: None,
             notes: reader.notes(),
             reading: Duration::ZERO,
             file: Some(Source {
@@ -107,8 +110,38 @@ impl Table {
         }
     }
 
+    /// Makes later passes show only the rows whose entry is true, or with `None` all of them again.
+    ///
+    /// Entries count every row of the table, with a target or not. Rows past the last are left out.
+    #[doc(hidden)]
+    pub fn keep_rows(&mut self, kept: Option<Vec<bool>>) {
+        self.kept_rows = kept;
+    }
+
     /// One pass over the rows, which ends at the first error. A file with no rows is an error.
     pub fn try_for_each<E: From<Error>>(
+        &mut self,
+        mut visit: impl FnMut(&Frame) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let Some(kept) = self.kept_rows.take() else {
+            return self.pass(visit);
+        };
+        let mut entries = kept.iter();
+        let outcome = self.pass(|frame| {
+            let marked = (0..frame.n_rows()).zip(&mut entries);
+            let rows: Vec<usize> = marked
+                .filter(|(_, kept)| **kept)
+                .map(|(row, _)| row)
+                .collect();
+            // In pieces, since the frame may be the whole table.
+            rows.chunks(8192)
+                .try_for_each(|rows| visit(&frame.select_rows(rows.iter().copied())))
+        });
+        self.kept_rows = Some(kept);
+        outcome
+    }
+
+    fn pass<E: From<Error>>(
         &mut self,
         mut visit: impl FnMut(&Frame) -> Result<(), E>,
     ) -> Result<(), E> {
@@ -190,6 +223,7 @@ impl From<Frame> for Table {
             frames: Some(vec![frame]),
             observer: None,
             notes: Vec::new(),
+            kept_rows: None,
             reading: Duration::ZERO,
         }
     }

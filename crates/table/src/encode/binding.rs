@@ -1,9 +1,10 @@
 use linalg_core::Matrix;
 
-use super::{Coding, Encoder, column::Outcome, lacks_target};
+use super::{Coding, Encoder, roles};
 use crate::{
     Frame, Header, Result, Role,
     error::{counted, listed, quoted},
+    records::{Records, SparseRows, UNSEEN},
 };
 
 /// An [`Encoder`] matched to the columns of one table. It counts the surprises that it meets.
@@ -12,13 +13,45 @@ pub struct Binding<'a> {
     encoder: &'a Encoder,
     /// For each of the encoder's columns, its index in the table.
     found: Vec<Option<usize>>,
-    /// For each input column, its index in the table.
-    sources: Vec<usize>,
+    /// For each input column, its index in the table and whether a number there is its value.
+    sources: Vec<(usize, bool)>,
     n_cols: usize,
     by_position: bool,
     /// For each input column: cells with a new level, and cells that are missing for the first time.
     surprises: Vec<(usize, usize)>,
     first_unseen: Option<String>,
+}
+
+/// Rows on their way to being [`Records`].
+#[derive(Default)]
+pub(super) struct Batch {
+    pub(super) n_rows: usize,
+    pub(super) values: Vec<f64>,
+    pub(super) sparse: SparseRows,
+    pub(super) targets: Vec<f64>,
+    pub(super) weights: Vec<f64>,
+    pub(super) groups: Vec<u64>,
+    pub(super) times: Vec<f64>,
+    pub(super) exposures: Vec<f64>,
+}
+
+impl Batch {
+    /// There must be a row.
+    pub(super) fn into_records(self) -> Records {
+        let matrix = |values: Vec<f64>| {
+            let width = values.len() / self.n_rows;
+            Matrix::from_vec(values, self.n_rows, width).expect("the rows are equally long")
+        };
+        Records {
+            values: matrix(self.values),
+            sparse: self.sparse,
+            targets: matrix(self.targets),
+            weights: self.weights,
+            groups: self.groups,
+            times: self.times,
+            exposures: self.exposures,
+        }
+    }
 }
 
 impl Encoder {
@@ -34,10 +67,10 @@ impl Encoder {
         } else {
             self.matches(header)
         };
-        let sources = self
-            .inputs
-            .iter()
-            .map(|input| found[input.col].ok_or_else(|| header.missing(&columns[input.col].name)));
+        let sources = self.inputs.iter().map(|input| {
+            let col = found[input.col].ok_or_else(|| header.missing(&columns[input.col].name))?;
+            Ok((col, matches!(input.coding, Coding::Number { .. })))
+        });
         Ok(Binding {
             encoder: self,
             sources: sources.collect::<Result<_>>()?,
@@ -69,11 +102,12 @@ impl Encoder {
     }
 
     fn positions(&self, header: &Header) -> Result<Vec<Option<usize>>> {
-        let absent: [&[Role]; 4] = [
+        let absent: [&[Role]; 5] = [
             &[],
             &[Role::Target],
             &[Role::Target, Role::Weight],
-            &[Role::Target, Role::Weight, Role::Unused],
+            &[Role::Target, Role::Weight, Role::Group],
+            &[Role::Target, Role::Weight, Role::Group, Role::Unused],
         ];
         for absent in absent {
             let mut next = 0..;
@@ -119,13 +153,24 @@ impl Binding<'_> {
             .collect()
     }
 
-    pub(super) fn weight(&self, header: &Header) -> Result<Option<usize>> {
+    /// The index in the table of the column that had `role` in training, which must then be there.
+    pub(super) fn required_for(&self, role: Role, header: &Header) -> Result<Option<usize>> {
         self.encoder
-            .columns()
-            .iter()
-            .position(|column| column.role == Role::Weight)
+            .with_role(role)
             .map(|col| self.required(col, header))
             .transpose()
+    }
+
+    /// The index in the table of one of the encoder's columns, if it is there.
+    #[doc(hidden)]
+    pub fn position(&self, col: usize) -> Option<usize> {
+        self.found[col]
+    }
+
+    /// For each input column, its index in the table.
+    #[doc(hidden)]
+    pub fn sources(&self) -> impl ExactSizeIterator<Item = usize> {
+        self.sources.iter().map(|source| source.0)
     }
 
     fn required(&self, col: usize, header: &Header) -> Result<usize> {
@@ -135,7 +180,9 @@ impl Binding<'_> {
     /// The rows of `frame` that have a value in each of `targets`.
     pub fn rows_with_target(&self, frame: &Frame, targets: &[usize]) -> Vec<usize> {
         (0..frame.n_rows())
-            .filter(|&row| !lacks_target(frame, row, targets, Some(self.encoder.task())))
+            .filter(|&row| {
+                !roles::lacks_target(frame, row, targets, self.encoder.has_numeric_targets)
+            })
             .collect()
     }
 
@@ -147,56 +194,90 @@ impl Binding<'_> {
         frame: &Frame,
         rows: impl ExactSizeIterator<Item = usize>,
     ) -> Result<Matrix> {
+        let records = self.inputs(frame, rows, None)?;
+        Ok(self.encoder.schema.expand(&records))
+    }
+
+    /// As [`Binding::encode`], in the compact form and with exposures if training had them.
+    #[doc(hidden)]
+    pub fn records(
+        &mut self,
+        frame: &Frame,
+        rows: impl ExactSizeIterator<Item = usize>,
+    ) -> Result<Records> {
+        let exposure = self.required_for(Role::Exposure, frame.header())?;
+        self.inputs(frame, rows, exposure)
+    }
+
+    fn inputs(
+        &mut self,
+        frame: &Frame,
+        rows: impl ExactSizeIterator<Item = usize>,
+        exposure: Option<usize>,
+    ) -> Result<Records> {
         if frame.n_cols() != self.n_cols {
             return Err(frame.header().place.invalid(
                 "these are not the columns that were bound",
                 "bind the encoder to this header",
             ));
         }
-        let mut x = Matrix::zeros(rows.len(), self.encoder.n_inputs());
-        for (i, row) in rows.enumerate() {
-            self.encode_row(frame, row, x.row_mut(i))?;
+        let n_values = self.encoder.schema.n_values();
+        if rows.len() == 0 {
+            return Ok(Records::new(Matrix::zeros(0, n_values)));
         }
-        Ok(x)
+        let mut batch = Batch::default();
+        batch.values.reserve_exact(rows.len() * n_values);
+        for row in rows {
+            self.push_inputs(frame, row, &mut batch)?;
+            if let Some(col) = exposure {
+                batch.exposures.push(roles::exposure(frame, row, col)?);
+            }
+        }
+        Ok(batch.into_records())
     }
 
-    /// Writes over the zeros in `out`.
+    /// Starts a row of `batch`.
     #[inline]
-    pub(super) fn encode_row(&mut self, frame: &Frame, row: usize, out: &mut [f64]) -> Result<()> {
+    pub(super) fn push_inputs(
+        &mut self,
+        frame: &Frame,
+        row: usize,
+        batch: &mut Batch,
+    ) -> Result<()> {
         let slots = frame.row(row);
-        for ((input, &col), surprises) in self
-            .encoder
-            .inputs
-            .iter()
-            .zip(&self.sources)
-            .zip(&mut self.surprises)
-        {
-            if let (Coding::Number { .. }, Some(number)) = (&input.coding, slots[col].as_number()) {
-                out[input.range.start] = number;
-                continue;
-            }
-            match input.coding.encode(
-                frame.value(slots[col]),
+        for index in 0..self.sources.len() {
+            let (col, is_plain) = self.sources[index];
+            batch.values.push(match slots[col].as_number() {
+                Some(number) if is_plain => number,
+                _ => self.value(index, frame, row, col)?,
+            });
+        }
+        batch.n_rows += 1;
+        Ok(())
+    }
+
+    fn value(&mut self, index: usize, frame: &Frame, row: usize, col: usize) -> Result<f64> {
+        let (input, surprises) = (&self.encoder.inputs[index], &mut self.surprises[index]);
+        let value = (input.coding)
+            .value(
+                frame.cell(row, col),
                 &input.levels,
                 frame.header().date_order,
-                &mut out[input.range.clone()],
-            ) {
-                Ok(Outcome::Known) => {}
-                Ok(Outcome::NewlyMissing) => surprises.1 += 1,
-                Ok(Outcome::Unseen) => {
-                    surprises.0 += 1;
-                    self.first_unseen.get_or_insert_with(|| {
-                        format!(
-                            "{} at {}",
-                            quoted(&frame.text(row, col)),
-                            frame.place(row, col)
-                        )
-                    });
-                }
-                Err((cause, help)) => return Err(frame.place(row, col).invalid(cause, help)),
-            }
+            )
+            .map_err(|(cause, help)| frame.place(row, col).invalid(cause, help))?;
+        if value.is_nan() && !input.coding.has_flag() {
+            surprises.1 += 1;
+        } else if value == UNSEEN && matches!(input.coding, Coding::Category { .. }) {
+            surprises.0 += 1;
+            self.first_unseen.get_or_insert_with(|| {
+                format!(
+                    "{} at {}",
+                    quoted(&frame.text(row, col)),
+                    frame.place(row, col)
+                )
+            });
         }
-        Ok(())
+        Ok(value)
     }
 
     pub(super) fn reset(&mut self) {

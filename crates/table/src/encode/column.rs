@@ -1,14 +1,8 @@
-use std::{f64::consts::TAU, fmt};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Cell, DateOrder,
-    date::{self, Reading},
-    error::quoted,
-    number,
-    text::Lookup,
-};
+use super::Coding;
 
 /// What a column holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,6 +58,10 @@ pub enum Role {
     Weight,
     /// Left out.
     Unused,
+    /// Names the rows that a split keeps together.
+    Group,
+    /// What the predicted rate is multiplied by.
+    Exposure,
 }
 
 impl fmt::Display for Role {
@@ -73,6 +71,8 @@ impl fmt::Display for Role {
             Self::Target => "target",
             Self::Weight => "weight",
             Self::Unused => "unused",
+            Self::Group => "group",
+            Self::Exposure => "exposure",
         })
     }
 }
@@ -125,156 +125,8 @@ impl Column {
 
     /// The number of inputs that it is encoded as.
     pub fn n_inputs(&self) -> usize {
-        self.coding.as_ref().map_or(0, Coding::n_inputs)
+        self.coding
+            .as_ref()
+            .map_or(0, |coding| coding.field().n_inputs())
     }
-}
-
-/// How a cell becomes inputs. With `flag`, a last input is 1 where the cell is missing.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Coding {
-    /// The number, or `fill`.
-    Number { fill: f64, flag: bool },
-    /// One input for each level and, with `other`, one for all the rest.
-    Category {
-        levels: Vec<String>,
-        other: bool,
-        flag: bool,
-    },
-    /// Days since 1970 or `fill`, then the sine and cosine of each cycle.
-    Date {
-        order: Option<DateOrder>,
-        fill: f64,
-        time: bool,
-        flag: bool,
-    },
-}
-
-/// The year, the week and the day, in days.
-const CYCLES: [(&str, f64); 3] = [("year", 365.2425), ("week", 7.0), ("day", 1.0)];
-
-/// How a cell was encoded.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Outcome {
-    Known,
-    /// A level that training did not have.
-    Unseen,
-    /// Missing, in a column that was complete in training.
-    NewlyMissing,
-}
-
-impl Coding {
-    pub(crate) fn has_flag(&self) -> bool {
-        let (Self::Number { flag, .. } | Self::Category { flag, .. } | Self::Date { flag, .. }) =
-            self;
-        *flag
-    }
-
-    fn n_inputs(&self) -> usize {
-        let values = match self {
-            Self::Number { .. } => 1,
-            Self::Category { levels, other, .. } => levels.len() + usize::from(*other),
-            Self::Date { time, .. } => 5 + 2 * usize::from(*time),
-        };
-        values + usize::from(self.has_flag())
-    }
-
-    pub(super) fn input_names(&self, column: &str) -> Vec<String> {
-        let mut names = match self {
-            Self::Number { .. } => vec![column.to_owned()],
-            Self::Category { levels, other, .. } => {
-                let levels = levels.iter().map(|level| format!("{column}={level}"));
-                levels
-                    .chain(other.then(|| format!("{column} (other)")))
-                    .collect()
-            }
-            Self::Date { time, .. } => {
-                let cycles = CYCLES[..2 + usize::from(*time)]
-                    .iter()
-                    .flat_map(|(cycle, _)| {
-                        ["sin", "cos"].map(|f| format!("{column} ({cycle} {f})"))
-                    });
-                std::iter::once(column.to_owned()).chain(cycles).collect()
-            }
-        };
-        names.extend(self.has_flag().then(|| format!("{column} (missing)")));
-        names
-    }
-
-    /// Writes the inputs of `cell` over the zeros in `out`. A `date_order` overrides that of training.
-    /// The error is a cause and a help.
-    pub(super) fn encode(
-        &self,
-        cell: Cell<'_>,
-        lookup: &Lookup,
-        date_order: Option<DateOrder>,
-        out: &mut [f64],
-    ) -> Result<Outcome, (String, String)> {
-        match (self, cell) {
-            (_, Cell::Number(number)) if !number.is_finite() => {
-                return Err(number::explain(&number.to_string(), ""));
-            }
-            (Self::Number { .. }, Cell::Number(number)) => out[0] = number,
-            (Self::Category { levels, other, .. }, Cell::Number(_) | Cell::Text(_)) => {
-                let level = match cell {
-                    Cell::Number(number) => {
-                        lookup.find(number::spell(number, &mut zmij::Buffer::new()))
-                    }
-                    Cell::Text(text) if *other => lookup.exact(text),
-                    Cell::Text(text) => lookup.find(text),
-                    Cell::Missing => None,
-                };
-                match level.or(other.then_some(levels.len())) {
-                    Some(level) => out[level] = 1.0,
-                    None => return Ok(Outcome::Unseen),
-                }
-            }
-            (Self::Number { .. }, Cell::Text(text)) if !number::is_placeholder(text) => {
-                // A column that was given as booleans is written to a file as these words.
-                let mut words = ["false", "true"].into_iter();
-                let truth = words.position(|word| text.eq_ignore_ascii_case(word));
-                out[0] = truth.ok_or_else(|| number::explain(text, "leave it empty"))? as f64;
-            }
-            (Self::Date { order, time, .. }, Cell::Text(text)) if !number::is_placeholder(text) => {
-                let reading = date::parse(text);
-                let days = reading
-                    .and_then(|reading| reading.days(date_order.or(*order)))
-                    .ok_or_else(|| not_a_date(text, reading))?;
-                out[0] = days;
-                for (pair, (_, period)) in out[1..]
-                    .chunks_mut(2)
-                    .zip(&CYCLES[..2 + usize::from(*time)])
-                {
-                    (pair[0], pair[1]) = (TAU * (days / period).fract()).sin_cos();
-                }
-            }
-            (Self::Date { .. }, Cell::Number(number)) => {
-                return Err(not_a_date(&number.to_string(), None));
-            }
-            _ => {
-                if let Self::Number { fill, .. } | Self::Date { fill, .. } = self {
-                    out[0] = *fill;
-                }
-                if !self.has_flag() {
-                    return Ok(Outcome::NewlyMissing);
-                }
-                out[out.len() - 1] = 1.0;
-            }
-        }
-        Ok(Outcome::Known)
-    }
-}
-
-fn not_a_date(text: &str, reading: Option<Reading>) -> (String, String) {
-    let (cause, help) = match reading {
-        Some(_) => (
-            "is not written as the dates in training were",
-            "pass --date-order dmy or --date-order mdy",
-        ),
-        None => (
-            "is not a date",
-            "write it as year-month-day, as in 2024-01-31",
-        ),
-    };
-    (format!("{} {cause}", quoted(text)), help.into())
 }

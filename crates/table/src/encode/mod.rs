@@ -1,18 +1,25 @@
 //! Turns rows into inputs and outputs, in the same way for training and for prediction.
 
 mod binding;
+mod coding;
 mod column;
+mod named_row;
+pub(crate) mod roles;
 mod rows;
+mod source;
+mod survey;
 
 use std::ops::Range;
 
 pub use binding::Binding;
-pub(crate) use column::Coding;
+pub(crate) use coding::Coding;
 pub use column::{Column, Kind, Role};
-pub use rows::{EncodedRows, Survey};
+pub use rows::EncodedRows;
 use serde::{Deserialize, Serialize};
+pub use source::TableRecords;
+pub use survey::Survey;
 
-use crate::{Cell, Error, Frame, Place, Result, Task, limits, number, text::Lookup};
+use crate::{DateOrder, Error, Place, Result, Task, limits, number, records::Schema, text::Lookup};
 
 /// The decisions about a table's columns, ready to be applied to any rows with those columns.
 ///
@@ -25,7 +32,9 @@ pub struct Encoder {
     /// Finds the index of a column.
     names: Lookup,
     labels: Lookup,
-    n_inputs: usize,
+    schema: Schema,
+    /// Whether a placeholder such as `-` in the target is a gap, and not a class.
+    has_numeric_targets: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,6 +46,15 @@ struct Stored {
     labels: Vec<String>,
     /// Whether the columns had names of their own.
     named: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    clock: Option<Clock>,
+}
+
+/// The column that puts the rows in order of time.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Clock {
+    pub(crate) col: usize,
+    pub(crate) order: Option<DateOrder>,
 }
 
 #[derive(Clone, Debug)]
@@ -74,7 +92,7 @@ impl TryFrom<Stored> for Encoder {
             labels,
             ..
         } = &stored;
-        let n_inputs = columns.iter().map(Column::n_inputs).sum();
+        let n_inputs: usize = columns.iter().map(Column::n_inputs).sum();
         if n_inputs > limits::INPUTS
             || columns.len() > limits::COLUMNS
             || labels.len() > limits::CLASSES
@@ -122,7 +140,10 @@ impl TryFrom<Stored> for Encoder {
         if n_inputs == 0
             || !outputs_fit
             || !with_role(Role::Target).eq(sorted_targets)
-            || with_role(Role::Weight).count() > 1
+            || [Role::Weight, Role::Group, Role::Exposure]
+                .into_iter()
+                .any(|role| with_role(role).count() > 1)
+            || stored.clock.is_some_and(|clock| clock.col >= columns.len())
         {
             return Err(invalid(
                 "the inputs, targets and labels do not fit together",
@@ -132,11 +153,18 @@ impl TryFrom<Stored> for Encoder {
             return Err(invalid("a name or a label is repeated"));
         }
         Ok(Self {
+            schema: inputs
+                .iter()
+                .map(|input| input.coding.field())
+                .collect::<Vec<_>>()
+                .into(),
+            has_numeric_targets: labels
+                .iter()
+                .all(|label| number::is_number_somewhere(label)),
             stored,
             inputs,
             names,
             labels: label_lookup,
-            n_inputs,
         })
     }
 }
@@ -148,6 +176,7 @@ impl Encoder {
         task: Task,
         labels: Vec<String>,
         named: bool,
+        clock: Option<Clock>,
     ) -> Result<Self> {
         Stored {
             columns,
@@ -155,6 +184,7 @@ impl Encoder {
             task,
             labels,
             named,
+            clock,
         }
         .try_into()
     }
@@ -203,6 +233,7 @@ impl Encoder {
             task,
             labels.unwrap_or_default(),
             false,
+            None,
         )
     }
 
@@ -279,7 +310,25 @@ impl Encoder {
 
     /// The number of inputs that a row becomes.
     pub fn n_inputs(&self) -> usize {
-        self.n_inputs
+        self.schema.n_inputs()
+    }
+
+    /// A field for each input column.
+    #[doc(hidden)]
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// The column that puts the rows in order of time, if one was named.
+    #[doc(hidden)]
+    pub fn time_column(&self) -> Option<&Column> {
+        self.stored
+            .clock
+            .map(|clock| &self.stored.columns[clock.col])
+    }
+
+    fn with_role(&self, role: Role) -> Option<usize> {
+        self.columns().iter().position(|column| column.role == role)
     }
 
     /// The number of outputs: one for each class, or for each target.
@@ -305,66 +354,6 @@ impl Encoder {
             })
             .collect()
     }
-
-    /// The inputs of one row, given as names and values in any order.
-    ///
-    /// Text is read as a cell of a file is, with a decimal point. Names that are not inputs are
-    /// passed over, and an input that is not given is an error.
-    pub fn encode_row<'a, N: AsRef<str>, V: Into<Cell<'a>>>(
-        &self,
-        row: impl IntoIterator<Item = (N, V)>,
-    ) -> Result<Vec<f64>> {
-        let place = || Place::new("the row", false);
-        let mut cells = vec![None; self.stored.columns.len()];
-        for (name, value) in row {
-            match self.names.exact(name.as_ref()) {
-                Some(col) => cells[col] = Some(value.into()),
-                None => {
-                    _ = self
-                        .names
-                        .find(name.as_ref())
-                        .map(|col| cells[col].get_or_insert(value.into()))
-                }
-            }
-        }
-        let mut out = vec![0.0; self.n_inputs];
-        for input in &self.inputs {
-            let name = &self.stored.columns[input.col].name;
-            let cell = match cells[input.col] {
-                Some(Cell::Text(text)) if input.levels.exact(text).is_none() => {
-                    number::Syntax::default().cell(text.trim())
-                }
-                Some(cell) => cell,
-                None => {
-                    return Err(Error::MissingColumn {
-                        place: place(),
-                        name: name.clone(),
-                        help: "give it a value, or Cell::Missing".into(),
-                    });
-                }
-            };
-            input
-                .coding
-                .encode(cell, &input.levels, None, &mut out[input.range.clone()])
-                .map_err(|(cause, help)| place().in_column(name).invalid(cause, help))?;
-        }
-        Ok(out)
-    }
-}
-
-/// Whether a row is dropped. Among classes, a placeholder such as `-` is a label.
-#[inline]
-pub(crate) fn lacks_target(
-    frame: &Frame,
-    row: usize,
-    targets: &[usize],
-    task: Option<Task>,
-) -> bool {
-    targets.iter().any(|&col| match frame.cell(row, col) {
-        Cell::Missing => true,
-        Cell::Text(text) => task == Some(Task::Regress) && number::is_placeholder(text),
-        Cell::Number(_) => false,
-    })
 }
 
 /// Puts labels in the order of the outputs: by value if all are numbers, and otherwise by text.

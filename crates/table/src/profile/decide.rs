@@ -1,7 +1,7 @@
 //! Decides what an input column holds, and how to encode it.
 
 use super::{
-    ColumnOptions,
+    options::Plan,
     tally::{Sighting, Tally, Words},
 };
 use crate::{
@@ -22,6 +22,7 @@ pub(super) enum Forced {
     Nothing,
     Number,
     Category,
+    Text,
 }
 
 pub(super) struct Decision {
@@ -44,7 +45,7 @@ pub(super) struct Evidence<'a> {
     pub(super) col: usize,
     pub(super) tally: &'a Tally,
     pub(super) forced: Forced,
-    pub(super) options: &'a ColumnOptions,
+    pub(super) plan: &'a Plan,
 }
 
 impl Evidence<'_> {
@@ -210,6 +211,8 @@ impl Evidence<'_> {
             self.as_numbers()
         } else if numbers.min == numbers.max && self.n_missing_numbers() == 0 {
             left_out(Kind::Constant, "the same in every row")
+        } else if self.plan.time == Some(self.col) {
+            self.as_numbers()
         } else {
             self.numbering().unwrap_or_else(|| self.as_numbers())
         }
@@ -221,13 +224,14 @@ impl Evidence<'_> {
         if !numbers.all_whole || numbers.min < 0.0 {
             return None;
         }
-        let n = numbers.count as f64;
+        let n = numbers.count.max(self.plan.sampled_from) as f64;
+        let step = n / numbers.count as f64;
         let has_evidence =
             numbers.count >= MIN_EVIDENCE && 10 * self.tally.missing <= numbers.count;
         // Gaps are allowed, so that a fold or a filtered table is judged as the whole one is.
         if has_evidence
             && numbers.rising
-            && numbers.min <= (n / 4.0).min(20.0)
+            && numbers.min <= (n / 4.0).min(20.0 * step)
             && numbers.max <= 2.5 * n
         {
             return Some(left_out(Kind::Index, "it counts the rows"));
@@ -269,8 +273,9 @@ impl Evidence<'_> {
             .sum();
         let is_prose = n_words >= 4 * levels.len();
         let n_single = levels.iter().filter(|(_, count)| *count == 1).count();
-        let has_evidence = words.levels.seen_with_room >= MIN_EVIDENCE && levels.len() > 5;
-        let is_distinct = words.levels.mostly_distinct() && (has_evidence || levels.is_empty());
+        let has_evidence = words.levels.n_counted >= MIN_EVIDENCE && levels.len() > 5;
+        let is_distinct = levels.is_empty()
+            || has_evidence && words.levels.mostly_distinct() && !words.levels.many_repeat();
         if levels.len() == 1 && self.tally.missing == 0 && !words.levels.overflowed {
             left_out(Kind::Constant, "the same in every row")
         } else if is_prose && (is_distinct || has_evidence && 3 * n_single >= levels.len()) {
@@ -286,7 +291,7 @@ impl Evidence<'_> {
         let counts = words.levels.by_count();
         let mut levels: Vec<String> = counts
             .iter()
-            .take(self.options.max_levels)
+            .take(self.plan.max_levels)
             .map(|(text, _)| (*text).into())
             .collect();
         levels.sort_unstable();

@@ -15,7 +15,7 @@ pub use options::ColumnOptions;
 
 use crate::{
     Column, Encoder, Error, Header, Kind, Result, Role, Table, Task,
-    encode::Coding,
+    encode::{Clock, Coding},
     error::{counted, listed, quoted},
     number,
     text::lookalikes,
@@ -32,8 +32,10 @@ pub struct Profile {
     columns: Vec<Column>,
     targets: Vec<usize>,
     task: Option<Task>,
+    task_was_guessed: bool,
     labels: Vec<String>,
     named: bool,
+    clock: Option<Clock>,
     notes: Vec<String>,
     input_fault: Option<Error>,
     target_fault: Option<Error>,
@@ -47,7 +49,7 @@ impl Profile {
         if scan.n_rows + scan.n_dropped == 0 {
             return Err(crate::read::no_rows(&table.header().place));
         }
-        let mut profile = Self::decide(table.header(), &scan, &plan, options);
+        let mut profile = Self::decide(table.header(), &scan, &plan);
         // The first pass counted only the words of such columns as levels.
         let is_mixed = |&col: &usize| {
             let (tally, column) = (&scan.tallies[col], &profile.columns[col]);
@@ -62,7 +64,7 @@ impl Profile {
             mixed
                 .iter()
                 .for_each(|&col| plan.forced[col] = Forced::Category);
-            profile = Self::decide(table.header(), &scan, &plan, options);
+            profile = Self::decide(table.header(), &scan, &plan);
             let names: Vec<_> = mixed
                 .iter()
                 .map(|&col| profile.columns[col].name())
@@ -75,17 +77,19 @@ impl Profile {
         Ok(profile)
     }
 
-    fn decide(header: &Header, scan: &Scan, plan: &Plan, options: &ColumnOptions) -> Self {
+    fn decide(header: &Header, scan: &Scan, plan: &Plan) -> Self {
         let mut profile = Self {
             n_rows: scan.n_rows,
             n_dropped: scan.n_dropped,
             columns: Vec::new(),
             targets: plan.targets.clone(),
             task: None,
+            task_was_guessed: plan.task.is_none(),
             labels: Vec::new(),
             named: header.has_names(),
             notes: Vec::new(),
-            input_fault: scan.totals_row(header, plan),
+            clock: None,
+            input_fault: scan.totals_row(header, plan).or(scan.fault.clone()),
             target_fault: None,
         };
         let evidence = |col: usize| Evidence {
@@ -93,7 +97,7 @@ impl Profile {
             col,
             tally: &scan.tallies[col],
             forced: plan.forced[col],
-            options,
+            plan,
         };
         for col in 0..header.n_cols() {
             let column = profile.decide_column(&evidence(col), plan, scan.missing_in_dropped[col]);
@@ -163,7 +167,7 @@ impl Profile {
             mut coding,
         } = evidence.decide().unwrap_or_else(|fault| {
             let reason = fault.to_string();
-            if role == Role::Input {
+            if role == Role::Input || plan.time == Some(evidence.col) {
                 self.input_fault.get_or_insert(fault);
             }
             Decision {
@@ -172,7 +176,20 @@ impl Profile {
                 coding: None,
             }
         });
+        if plan.time == Some(evidence.col) {
+            let order = match coding {
+                Some(Coding::Date { order, .. }) => order,
+                _ => evidence.header.date_order,
+            };
+            self.clock = Some(Clock {
+                col: evidence.col,
+                order,
+            });
+            reason.insert_str(0, "the time of each row, ");
+        }
         match role {
+            Role::Group => (kind, reason) = (Kind::Category, "the group of each row".into()),
+            Role::Exposure => (kind, reason) = (Kind::Number, "the exposure of each row".into()),
             Role::Input if coding.is_none() => role = Role::Unused,
             Role::Input => {}
             Role::Unused => reason = "ignored, as asked".into(),
@@ -316,6 +333,12 @@ impl Profile {
         self.task
     }
 
+    /// Whether the task was told from the target's values, and not asked for.
+    #[doc(hidden)]
+    pub fn task_was_guessed(&self) -> bool {
+        self.task_was_guessed
+    }
+
     /// The decisions that the user should know of, and how to override them.
     pub fn notes(&self) -> &[String] {
         &self.notes
@@ -337,6 +360,7 @@ impl Profile {
                 task,
                 self.labels.clone(),
                 self.named,
+                self.clock,
             ),
             (None, None) => Err(Error::Options("there is no target column".into())),
         }

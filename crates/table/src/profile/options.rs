@@ -1,8 +1,8 @@
-use super::decide::Forced;
+use super::{decide::Forced, tally::MAX_LEVELS};
 use crate::{Error, Header, Result, Role, Task, error::quoted};
 
 /// What to do with the columns of a table. Each is given by its name, or by its position from 1.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct ColumnOptions {
     /// `None` for the format's usual target.
@@ -10,25 +10,17 @@ pub struct ColumnOptions {
     ignore: Vec<String>,
     categorical: Vec<String>,
     numeric: Vec<String>,
+    text: Vec<String>,
     weight: Option<String>,
-    pub(super) task: Option<Task>,
-
-    pub(super) max_levels: usize,
-}
-
-impl Default for ColumnOptions {
-    fn default() -> Self {
-        Self {
-            targets: None,
-            ignore: Vec::new(),
-            categorical: Vec::new(),
-            numeric: Vec::new(),
-            weight: None,
-            task: None,
-
-            max_levels: 100,
-        }
-    }
+    group: Option<String>,
+    time: Option<String>,
+    exposure: Option<String>,
+    task: Option<Task>,
+    max_levels: Option<usize>,
+    compact: bool,
+    not_negative: bool,
+    labels: Option<Vec<String>>,
+    sampled_from: usize,
 }
 
 fn owned(names: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
@@ -41,6 +33,16 @@ pub(super) struct Plan {
     pub(super) forced: Vec<Forced>,
     pub(super) targets: Vec<usize>,
     pub(super) task: Option<Task>,
+    /// Whether a placeholder such as `-` in the target is a gap, and not a class.
+    pub(super) has_numeric_targets: bool,
+    pub(super) not_negative: bool,
+    pub(super) time: Option<usize>,
+    #[expect(dead_code)]
+    pub(super) compact: bool,
+    pub(super) max_levels: usize,
+    pub(super) labels: Option<Vec<String>>,
+    /// The rows of the table that this one is a sample of, or 0.
+    pub(super) sampled_from: usize,
 }
 
 impl ColumnOptions {
@@ -81,20 +83,74 @@ impl ColumnOptions {
         self
     }
 
+    /// Columns to read as free text, whose words are the inputs.
+    pub fn text(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.text = owned(columns);
+        self
+    }
+
+    /// The column that names each row's group. No split parts a group, and it is not an input.
+    pub fn group(mut self, column: impl Into<String>) -> Self {
+        self.group = Some(column.into());
+        self
+    }
+
+    /// The column of dates or numbers by which every split trains on earlier rows and scores later
+    /// ones. It stays an input, unless it is also ignored.
+    pub fn time(mut self, column: impl Into<String>) -> Self {
+        self.time = Some(column.into());
+        self
+    }
+
+    /// The column that a predicted rate is multiplied by. It is not an input, and implies regression.
+    pub fn exposure(mut self, column: impl Into<String>) -> Self {
+        self.exposure = Some(column.into());
+        self
+    }
+
+    /// The classes, in the order of the outputs. Some may have no row.
+    #[doc(hidden)]
+    pub fn labels(mut self, labels: Vec<String>) -> Self {
+        (self.labels, self.task) = (Some(labels), Some(Task::Classify));
+        self
+    }
+
+    /// Says that the rows are a sample, in order, of a table of `n_rows`.
+    #[doc(hidden)]
+    pub fn sampled_from(mut self, n_rows: usize) -> Self {
+        self.sampled_from = n_rows;
+        self
+    }
+
+    /// Says that the learner takes records, so that an input may be far too wide to expand.
+    #[doc(hidden)]
+    pub fn compact(mut self, compact: bool) -> Self {
+        self.compact = compact;
+        self
+    }
+
+    /// Says that the target is a count or an amount, so that a negative one is an error.
+    #[doc(hidden)]
+    pub fn not_negative(mut self, not_negative: bool) -> Self {
+        self.not_negative = not_negative;
+        self
+    }
+
     /// Whether the target is classes or numbers.
     pub fn task(mut self, task: Task) -> Self {
         self.task = Some(task);
         self
     }
 
-    /// The most levels of one category that get an input of their own. The default is 100.
+    /// The most levels of one category that are kept apart. The default is 100, or 50,000 for a
+    /// learner that takes a category whole.
     pub fn max_levels(mut self, levels: usize) -> Self {
-        self.max_levels = levels;
+        self.max_levels = Some(levels);
         self
     }
 
     pub(super) fn plan(&self, header: &Header) -> Result<Plan> {
-        if self.max_levels == 0 {
+        if self.max_levels == Some(0) {
             return Err(Error::Options("a category needs at least one level".into()));
         }
         let mut roles = vec![Role::Input; header.n_cols()];
@@ -112,12 +168,33 @@ impl ColumnOptions {
             Ok(columns)
         };
         assign(&self.ignore, Role::Unused)?;
-        assign(self.weight.as_slice(), Role::Weight)?;
+        for (name, role) in [
+            (&self.weight, Role::Weight),
+            (&self.group, Role::Group),
+            (&self.exposure, Role::Exposure),
+        ] {
+            if assign(name.as_slice(), role)?.len() > 1 {
+                return Err(Error::Options(format!("only one column can be the {role}")));
+            }
+        }
+        let time = self
+            .time
+            .as_deref()
+            .map(|name| header.find(name))
+            .transpose()?;
         let mut targets = assign(self.targets.as_deref().unwrap_or(&[]), Role::Target)?;
+        if let Some(col) = time.filter(|col| targets.contains(col)) {
+            let name = quoted(&header.names()[col]);
+            return Err(Error::Options(format!(
+                "column {name} cannot be both time and target"
+            )));
+        }
         if self.targets.is_none() {
             // pandas writes its index after the last column of a Parquet file.
             let is_free = |&col: &usize| {
-                roles[col] == Role::Input && !header.names()[col].starts_with("__index_level_")
+                roles[col] == Role::Input
+                    && Some(col) != time
+                    && !header.names()[col].starts_with("__index_level_")
             };
             let usual = (0..=header.default_target).rev().find(is_free);
             let col =
@@ -129,17 +206,23 @@ impl ColumnOptions {
         for (names, kind) in [
             (&self.numeric, Forced::Number),
             (&self.categorical, Forced::Category),
+            (&self.text, Forced::Text),
         ] {
             for col in header.find_all(names)? {
                 if ![Forced::Nothing, kind].contains(&std::mem::replace(&mut forced[col], kind)) {
                     return Err(Error::Options(format!(
-                        "column {} cannot be both numeric and categorical",
+                        "column {} can be only one of numeric, categorical and text",
                         quoted(&header.names()[col])
                     )));
                 }
             }
         }
+        let not_negative = self.not_negative || self.exposure.is_some();
         let task = match (self.task, targets.as_slice()) {
+            (Some(Task::Classify), _) if not_negative => {
+                return Err(Error::Options("an exposure or a loss with a log link is for counts and amounts, and not for classes".into()));
+            }
+            _ if not_negative => Some(Task::Regress),
             (Some(Task::Classify), [_, _, ..]) => {
                 return Err(Error::Options(
                     "classification takes one target column; several are for regression".into(),
@@ -155,6 +238,15 @@ impl ColumnOptions {
             forced,
             targets,
             task,
+            has_numeric_targets: task == Some(Task::Regress),
+            not_negative,
+            time,
+            compact: self.compact,
+            labels: self.labels.clone(),
+            sampled_from: self.sampled_from,
+            max_levels: self
+                .max_levels
+                .unwrap_or(if self.compact { MAX_LEVELS } else { 100 }),
         })
     }
 }

@@ -3,11 +3,14 @@
 use super::{
     decide::Forced,
     options::Plan,
-    tally::{Budget, Tally},
+    tally::{Budget, MAX_LEVELS, Tally},
     target,
 };
 use crate::{
-    Cell, Error, Frame, Header, Result, Role, Table, Task, encode::lacks_target, header::Declared,
+    Cell, DateOrder, Error, Frame, Header, Result, Role, Table, Task,
+    encode::roles::{self, lacks_target},
+    header::Declared,
+    limits,
     text::folded,
 };
 
@@ -18,6 +21,8 @@ pub(super) struct Scan {
     /// For each column, its missing cells in the rows that were dropped.
     pub(super) missing_in_dropped: Vec<usize>,
     last_row: Option<Frame>,
+    /// The first cell that cannot serve in its role.
+    pub(super) fault: Option<Error>,
 }
 
 impl Scan {
@@ -43,13 +48,27 @@ impl Scan {
             n_dropped: 0,
             missing_in_dropped: vec![0; header.n_cols()],
             last_row: None,
+            fault: None,
         };
         // Labels have a budget of their own, so that other columns cannot crowd them out.
-        let mut budgets = [Budget::new(header.n_cols()), Budget::new(header.n_cols())];
+        let mut budgets =
+            [MAX_LEVELS, limits::CLASSES + 1].map(|most| Budget::new(header.n_cols(), most));
+        let checked: Vec<usize> = (0..header.n_cols())
+            .filter(|&col| match plan.roles[col] {
+                Role::Weight | Role::Group | Role::Exposure => true,
+                role => plan.time == Some(col) || role == Role::Target && plan.not_negative,
+            })
+            .collect();
+        let group = plan.roles.iter().position(|&role| role == Role::Group);
+        group.inspect(|&col| table.keep_spelling(col));
         label.inspect(|&col| table.keep_spelling(col));
         table.try_for_each(|frame| {
             for row in 0..frame.n_rows() {
-                scan.add_row(frame, row, plan, label, &mut budgets);
+                if scan.add_row(frame, row, plan, label, &mut budgets) && scan.fault.is_none() {
+                    scan.fault = checked
+                        .iter()
+                        .find_map(|&col| check_role(frame, row, col, plan).err());
+                }
             }
             scan.last_row = Some(frame.select_rows(frame.n_rows().checked_sub(1)));
             match label.filter(|&col| target::is_hopeless(&scan.tallies[col], plan.task)) {
@@ -62,6 +81,7 @@ impl Scan {
         Ok(scan)
     }
 
+    /// False if the row is dropped.
     #[inline]
     fn add_row(
         &mut self,
@@ -70,14 +90,14 @@ impl Scan {
         plan: &Plan,
         label: Option<usize>,
         [budget, label_budget]: &mut [Budget; 2],
-    ) {
+    ) -> bool {
         let (slots, line) = (frame.row(row), frame.lines[row]);
-        if lacks_target(frame, row, &plan.targets, plan.task) {
+        if lacks_target(frame, row, &plan.targets, plan.has_numeric_targets) {
             self.n_dropped += 1;
             for (missing, &slot) in self.missing_in_dropped.iter_mut().zip(slots) {
                 *missing += usize::from(frame.value(slot) == Cell::Missing);
             }
-            return;
+            return false;
         }
         self.n_rows += 1;
         for (col, (tally, &slot)) in self.tallies.iter_mut().zip(slots).enumerate() {
@@ -91,6 +111,7 @@ impl Scan {
                 _ => tally.add(frame.value(slot), line, budget),
             }
         }
+        true
     }
 
     /// A spreadsheet's row of totals, which would otherwise be learned as a huge outlier.
@@ -98,7 +119,7 @@ impl Scan {
         let last = self.last_row.as_ref().filter(|last| {
             last.n_rows() == 1
                 && self.n_rows > 5
-                && !lacks_target(last, 0, &plan.targets, plan.task)
+                && !lacks_target(last, 0, &plan.targets, plan.has_numeric_targets)
         })?;
         let is_sum = |col: &usize| {
             let numbers = &self.tallies[*col].numbers;
@@ -119,5 +140,22 @@ impl Scan {
                 "remove that row",
             )
         })
+    }
+}
+
+fn check_role(frame: &Frame, row: usize, col: usize, plan: &Plan) -> Result<()> {
+    if plan.time == Some(col) {
+        // Which order the dates are in is for the whole column to show.
+        let time = |order| roles::time(frame, row, col, Some(order));
+        time(DateOrder::Dmy).or_else(|_| time(DateOrder::Mdy))?;
+    }
+    match plan.roles[col] {
+        Role::Target => roles::check_not_negative(frame, row, col),
+        Role::Weight => roles::weight(frame, row, col).map(drop),
+        Role::Exposure => roles::exposure(frame, row, col).map(drop),
+        Role::Group if frame.cell(row, col) == Cell::Missing => {
+            roles::group(frame, row, col).map(drop)
+        }
+        _ => Ok(()),
     }
 }

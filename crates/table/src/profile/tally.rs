@@ -8,7 +8,10 @@ use crate::{
 };
 
 /// Different texts counted in one column; later ones are only counted as a whole.
-const MAX_TRACKED: usize = crate::limits::CLASSES + 1;
+pub(super) const MAX_LEVELS: usize = 50_000;
+
+/// Room for the texts of one column, so that long ones cannot crowd out the other columns.
+const COLUMN_BYTES: usize = 8 << 20;
 
 /// A text, and the line it is on.
 pub(super) type Sighting = Option<(u64, String)>;
@@ -49,8 +52,9 @@ pub(super) struct Words {
 pub(super) struct Levels {
     /// For each text in composed form, its count and how it was first spelled if that differs.
     pub(super) counts: foldhash::HashMap<Box<str>, (usize, Option<Box<str>>)>,
-    /// Cells seen until there was no room for a new text.
-    pub(super) seen_with_room: usize,
+    /// The sum of the counts.
+    pub(super) n_counted: usize,
+    bytes: usize,
     pub(super) overflowed: bool,
 }
 
@@ -72,14 +76,16 @@ pub(super) struct Dates {
 /// Memory that all columns share.
 pub(super) struct Budget {
     pub(super) sample_len: usize,
-    pub(super) level_bytes: usize,
+    level_bytes: usize,
+    max_levels: usize,
 }
 
 impl Budget {
-    pub(super) fn new(n_cols: usize) -> Self {
+    pub(super) fn new(n_cols: usize, max_levels: usize) -> Self {
         Self {
             sample_len: (1_000_000 / n_cols).clamp(1, 2_000),
-            level_bytes: 32 << 20,
+            level_bytes: 64 << 20,
+            max_levels,
         }
     }
 }
@@ -209,9 +215,10 @@ impl Numbers {
 impl Levels {
     fn add(&mut self, text: &str, budget: &mut Budget) {
         let key = composed(text);
-        self.seen_with_room += usize::from(!self.overflowed);
+
         if let Some((count, _)) = self.counts.get_mut(&*key) {
             *count += 1;
+            self.n_counted += 1;
             return;
         }
         // Every column has room for a few short levels, however many columns there are.
@@ -220,7 +227,11 @@ impl Levels {
         } else {
             text.len() + 80
         };
-        if self.counts.len() < MAX_TRACKED && cost <= budget.level_bytes {
+        if self.counts.len() < budget.max_levels
+            && cost <= budget.level_bytes.min(COLUMN_BYTES - self.bytes)
+        {
+            self.bytes += cost;
+            self.n_counted += 1;
             budget.level_bytes -= cost;
             self.counts
                 .insert((*key).into(), (1, (key != text).then(|| text.into())));
@@ -240,9 +251,19 @@ impl Levels {
         levels
     }
 
-    /// Whether over half of the cells brought a new text.
+    /// Whether enough texts come back, in enough rows, to learn from, though the rest occur once.
+    pub(super) fn many_repeat(&self) -> bool {
+        let n_single = self
+            .counts
+            .values()
+            .filter(|(count, _)| *count == 1)
+            .count();
+        self.counts.len() - n_single >= 300 && 10 * n_single <= 6 * self.n_counted
+    }
+
+    /// Whether the counted texts occur less than twice on average.
     pub(super) fn mostly_distinct(&self) -> bool {
-        2 * self.counts.len() > self.seen_with_room
+        2 * self.counts.len() > self.n_counted
     }
 }
 

@@ -7,6 +7,7 @@ use crate::{
     error::{counted, quoted},
     header::Declared,
     limits,
+    text::Lookup,
 };
 
 /// Whole numbers with no more different values than this are taken as classes.
@@ -80,6 +81,20 @@ pub(super) fn decide(evidence: &Evidence<'_>, asked: Option<Task>) -> Result<Tar
     }
     if words.levels.overflowed || levels.len() > limits::CLASSES {
         return Err(too_many_classes(&place));
+    }
+    if let Some(labels) = &evidence.plan.labels {
+        let given = Lookup::new(labels);
+        return match levels.iter().find(|(label, _)| given.find(label).is_none()) {
+            Some((label, _)) => Err(place.invalid(
+                format!("{} is not among the classes that were given", quoted(label)),
+                "add it to them, or remove its rows",
+            )),
+            None => Ok(TargetDecision {
+                task,
+                labels: labels.clone(),
+                reason: format!("{} classes (as given)", labels.len()),
+            }),
+        };
     }
     if words.levels.mostly_distinct() && levels.len() > if asked.is_some() { 1_000 } else { 50 } {
         return Err(place.limit(

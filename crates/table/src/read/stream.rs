@@ -17,6 +17,9 @@ use crate::{Error, Format, Input, Place, ReadOptions, Result};
 
 const PEEKED: u64 = 6;
 
+const GRIDDED_HELP: &str = "open it with xarray and give the fields to ferrelm.CrossSVD in Python, or write a field as a \
+    table with a row for each time and a column for each cell; docs/svd.md has an example";
+
 /// The content of an input, decompressed.
 pub(super) struct Stream {
     bytes: Box<dyn Read + Send>,
@@ -78,6 +81,9 @@ impl Stream {
                 "compressed with something other than gzip",
                 "decompress it into a pipe, and read - instead",
             ),
+            [b'C', b'D', b'F', 1 | 2 | 5, ..] => ("a NetCDF file", GRIDDED_HELP),
+            b"\x89HDF\r\n" => ("a NetCDF-4 or HDF5 file", GRIDDED_HELP),
+            [b'G', b'R', b'I', b'B', 0..9 | 0xff, _] => ("a GRIB file", GRIDDED_HELP),
             b"\x89FERRE" => (
                 "a ferrelm model",
                 "give the model first and the table second",

@@ -12,6 +12,8 @@ use linalg_core::{Matrix, SourceError};
 pub use schema::{Field, Schema, UNSEEN};
 pub use sparse::SparseRows;
 
+pub use crate::encode::roles::group_hash;
+
 /// Some rows. A part that the table lacks is empty.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Records {

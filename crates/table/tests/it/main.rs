@@ -7,5 +7,6 @@ mod delimited;
 mod encoding;
 mod fuzz;
 mod published;
+mod records;
 mod sparse;
 mod support;

@@ -5,15 +5,9 @@ use std::path::PathBuf;
 use ferrelm_table::{ColumnOptions, Input, Kind, Profile, ReadOptions, Role, Table};
 
 #[test]
+#[ignore = "needs FERRELM_DATA"]
 fn each_file_has_the_shape_in_its_manifest_and_the_right_columns_are_left_out() {
-    let Some(data) = std::env::var_os("FERRELM_DATA") else {
-        // The harness would hide an eprintln!.
-        _ = std::io::Write::write_all(
-            &mut std::io::stderr(),
-            b"skipped: FERRELM_DATA is not set\n",
-        );
-        return;
-    };
+    let data = std::env::var_os("FERRELM_DATA").expect("FERRELM_DATA names the folder of data");
     let folder = PathBuf::from(data).join("as-published");
     let manifest = std::fs::read_to_string(folder.join("manifest.tsv")).unwrap();
     for line in manifest.lines().skip(1) {

@@ -1,4 +1,9 @@
-use ferrelm_table::{Cell, ColumnOptions, Error, Frame, Input, Profile, ReadOptions, Table};
+use std::ops::ControlFlow;
+
+use ferrelm_table::{
+    Cell, ColumnOptions, Encoder, Error, Frame, Input, Profile, ReadOptions, Table,
+    records::{RecordSource, Records},
+};
 
 pub(crate) fn open(content: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Table, Error> {
     Table::open(&Input::bytes("t", content), options)
@@ -61,4 +66,25 @@ pub(crate) fn csv(header: &str, n: usize, row: impl Fn(usize) -> String) -> Stri
         .chain((0..n).map(row))
         .map(|line| line + "\n")
         .collect()
+}
+
+/// The encoder of `table`, and all its records in one.
+pub(crate) fn records(table: &mut Table, options: &ColumnOptions) -> (Encoder, Records) {
+    let profile = Profile::new(table, options).unwrap();
+    let encoder = profile.encoder().unwrap();
+    let mut all: Option<Records> = None;
+    let mut source = encoder.records(table, profile.n_rows()).unwrap();
+    let mut add = |records: &Records| {
+        match &mut all {
+            Some(all) => all.append(records).unwrap(),
+            None => all = Some(records.clone()),
+        }
+        ControlFlow::Continue(())
+    };
+    source.read(&mut add).unwrap();
+    (encoder, all.unwrap())
+}
+
+pub(crate) fn table(content: impl AsRef<[u8]>) -> Table {
+    open(content, &ReadOptions::new()).unwrap()
 }

@@ -1,0 +1,97 @@
+//! One row, given as names and values.
+
+use super::{Encoder, binding::Batch, roles};
+use crate::{Cell, Error, Place, Result, Role, number::Syntax, records::Records};
+
+fn place() -> Place {
+    Place::new("the row", false)
+}
+
+impl Encoder {
+    /// The inputs of one row, given as names and values in any order.
+    ///
+    /// Text is read as a cell of a file is, with a decimal point. Names that are not inputs are
+    /// passed over, and an input that is not given is an error.
+    pub fn encode_row<'a, N: AsRef<str>, V: Into<Cell<'a>>>(
+        &self,
+        row: impl IntoIterator<Item = (N, V)>,
+    ) -> Result<Vec<f64>> {
+        let records = self.inputs_of(&self.arranged(row))?;
+        Ok(self.schema.expand(&records).into_vec())
+    }
+
+    /// As [`Encoder::encode_row`], in the compact form and with the exposure if training had one.
+    #[doc(hidden)]
+    pub fn record<'a, N: AsRef<str>, V: Into<Cell<'a>>>(
+        &self,
+        row: impl IntoIterator<Item = (N, V)>,
+    ) -> Result<Records> {
+        let cells = self.arranged(row);
+        let mut records = self.inputs_of(&cells)?;
+        if let Some(col) = self.with_role(Role::Exposure) {
+            let exposure = match parsed(self.given(&cells, col)?) {
+                Cell::Number(number) => roles::checked_exposure(Some(number)),
+                Cell::Missing => roles::checked_exposure(None),
+                Cell::Text(_) => Err("an exposure must be a number".into()),
+            };
+            let place = || place().in_column(self.columns()[col].name());
+            records
+                .exposures
+                .push(exposure.map_err(|cause| place().invalid(cause, "correct the value"))?);
+        }
+        Ok(records)
+    }
+
+    /// The value given for each column.
+    fn arranged<'a, N: AsRef<str>, V: Into<Cell<'a>>>(
+        &self,
+        row: impl IntoIterator<Item = (N, V)>,
+    ) -> Vec<Option<Cell<'a>>> {
+        let mut cells = vec![None; self.columns().len()];
+        for (name, value) in row {
+            if let Some(col) = self.names.exact(name.as_ref()) {
+                cells[col] = Some(value.into());
+            } else if let Some(col) = self.names.find(name.as_ref()) {
+                cells[col].get_or_insert(value.into());
+            }
+        }
+        cells
+    }
+
+    fn given<'a>(&self, cells: &[Option<Cell<'a>>], col: usize) -> Result<Cell<'a>> {
+        cells[col].ok_or_else(|| Error::MissingColumn {
+            place: place(),
+            name: self.columns()[col].name.clone(),
+            help: "give it a value, or Cell::Missing".into(),
+        })
+    }
+
+    fn inputs_of(&self, cells: &[Option<Cell<'_>>]) -> Result<Records> {
+        let mut batch = Batch::default();
+        for input in &self.inputs {
+            let cell = match self.given(cells, input.col)? {
+                Cell::Text(text) if input.levels.exact(text).is_some() => Cell::Text(text),
+                cell => parsed(cell),
+            };
+            let value =
+                input
+                    .coding
+                    .value(cell, &input.levels, None)
+                    .map_err(|(cause, help)| {
+                        place()
+                            .in_column(self.columns()[input.col].name())
+                            .invalid(cause, help)
+                    })?;
+            batch.values.push(value);
+        }
+        batch.n_rows = 1;
+        Ok(batch.into_records())
+    }
+}
+
+fn parsed(cell: Cell<'_>) -> Cell<'_> {
+    match cell {
+        Cell::Text(text) => Syntax::default().cell(text.trim()),
+        cell => cell,
+    }
+}

@@ -1,0 +1,141 @@
+//! The cells that are not inputs: targets, weights, groups, times and exposures.
+
+use crate::{
+    Cell, DateOrder, Frame, Result,
+    date::{self, Reading},
+    error::quoted,
+    number,
+    text::composed,
+};
+
+/// The square of a larger weight, summed over the rows, could overflow.
+const MAX_WEIGHT: f64 = 1e100;
+
+/// Whether a row is dropped. Unless the targets `are_numbers`, a placeholder such as `-` is a label.
+#[inline]
+pub(crate) fn lacks_target(
+    frame: &Frame,
+    row: usize,
+    targets: &[usize],
+    are_numbers: bool,
+) -> bool {
+    targets.iter().any(|&col| match frame.cell(row, col) {
+        Cell::Missing => true,
+        Cell::Text(text) => are_numbers && number::is_placeholder(text),
+        Cell::Number(_) => false,
+    })
+}
+
+pub(crate) fn check_not_negative(frame: &Frame, row: usize, col: usize) -> Result<()> {
+    match frame.cell(row, col) {
+        Cell::Number(number) if number < 0.0 => Err(frame.place(row, col).invalid(
+            format!(
+                "the target is {}, and a count or an amount cannot be negative",
+                frame.text(row, col)
+            ),
+            "correct the cell, or pass --loss squared",
+        )),
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn weight(frame: &Frame, row: usize, col: usize) -> Result<f64> {
+    let (cause, help) = match frame.number(row, col, "name another column with --weight")? {
+        Some(weight @ 0.0..=MAX_WEIGHT) => return Ok(weight),
+        Some(MAX_WEIGHT..) => (
+            "a weight must be at most 1e100",
+            "correct the cell, or divide all the weights by one number",
+        ),
+        _ => (
+            "a weight must be a number that is not negative",
+            "correct the cell; 0 leaves the row out",
+        ),
+    };
+    Err(frame.place(row, col).invalid(cause, help))
+}
+
+pub(crate) fn exposure(frame: &Frame, row: usize, col: usize) -> Result<f64> {
+    checked_exposure(frame.number(row, col, "name another column with --exposure")?).map_err(
+        |cause| {
+            frame
+                .place(row, col)
+                .invalid(cause, "correct the cell, or remove the row")
+        },
+    )
+}
+
+pub(super) fn checked_exposure(exposure: Option<f64>) -> Result<f64, String> {
+    match exposure {
+        Some(exposure) if exposure > 0.0 && exposure.is_finite() => Ok(exposure),
+        Some(exposure) => Err(format!(
+            "an exposure must be above zero, and this one is {exposure}"
+        )),
+        None => Err("the exposure is missing".into()),
+    }
+}
+
+/// A number as it is, and a date in days.
+pub(crate) fn time(frame: &Frame, row: usize, col: usize, order: Option<DateOrder>) -> Result<f64> {
+    let (cause, help) = match frame.cell(row, col) {
+        Cell::Number(number) => return Ok(number),
+        Cell::Text(text) if !number::is_placeholder(text) => {
+            match date::parse(text).and_then(|reading| reading.days(order)) {
+                Some(days) => return Ok(days),
+                None => (
+                    format!("the time {} is neither a number nor a date", quoted(text)),
+                    "write it as a number or as in 2024-01-31, or name another column with --time",
+                ),
+            }
+        }
+        _ => (
+            "the time is missing, so the row has no place in the order".into(),
+            "fill it in, or remove the row",
+        ),
+    };
+    Err(frame.place(row, col).invalid(cause, help))
+}
+
+pub(crate) fn group(frame: &Frame, row: usize, col: usize) -> Result<u64> {
+    match (frame.cell(row, col), frame.spelling(row, col)) {
+        (Cell::Missing, _) => Err(frame.place(row, col).invalid(
+            "the group is missing, so the row could fall on either side of a split",
+            "give the row a group, which may be one of its own, or remove it",
+        )),
+        (Cell::Number(_), Some(text)) if is_digits(text) => Ok(group_hash(text)),
+        (Cell::Number(number), _) => Ok(hash_number(number)),
+        (Cell::Text(text), _) => Ok(group_hash(text)),
+    }
+}
+
+/// A hash of a group's name, which is the same for every way that a format has to write it.
+pub fn group_hash(name: &str) -> u64 {
+    let name = name.trim();
+    // Digits alone say more than their value: 007 is not 7, and long keys outgrow a double.
+    if is_digits(name) {
+        hash(name.as_bytes())
+    } else if let Some(number) = number::parse(name, None).or(number::truth(name)) {
+        hash_number(number)
+    } else if let Some(Reading::Certain(days)) = date::parse(name) {
+        !hash_number(days)
+    } else {
+        hash(composed(name).as_bytes())
+    }
+}
+
+fn is_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn hash_number(number: f64) -> u64 {
+    hash((number + 0.0).to_string().as_bytes())
+}
+
+/// FNV-1a and SplitMix64's finish. Folds follow from it, so it must not change with a dependency.
+fn hash(bytes: &[u8]) -> u64 {
+    let fnv = bytes.iter().fold(0xcbf2_9ce4_8422_2325_u64, |hash, &byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    });
+    let mixed = (fnv ^ fnv >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    mixed ^ mixed >> 31
+}

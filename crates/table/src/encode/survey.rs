@@ -1,0 +1,87 @@
+use super::{Encoder, roles::lacks_target, sort_labels};
+use crate::{Result, Table, Task, limits, text::Lookup};
+
+/// What a pass over further rows found.
+#[derive(Clone, Debug)]
+pub struct Survey {
+    n_rows: usize,
+    n_dropped: usize,
+    new_labels: Vec<String>,
+}
+
+impl Survey {
+    /// The number of rows that have a target.
+    pub fn n_rows(&self) -> usize {
+        self.n_rows
+    }
+
+    /// The number of rows that have none.
+    pub fn n_dropped(&self) -> usize {
+        self.n_dropped
+    }
+
+    /// The classes that the encoder does not have, in order.
+    pub fn new_labels(&self) -> &[String] {
+        &self.new_labels
+    }
+}
+
+impl Encoder {
+    /// Counts the rows of a table other than the one profiled, and finds its new classes.
+    pub fn survey(&self, table: &mut Table) -> Result<Survey> {
+        let targets = self.bind(table.header())?.targets(table.header())?;
+        let label = (self.task() == Task::Classify).then(|| targets[0]);
+        label.inspect(|&col| table.keep_spelling(col));
+        let mut survey = Survey {
+            n_rows: 0,
+            n_dropped: 0,
+            new_labels: Vec::new(),
+        };
+        let mut new = Lookup::default();
+        table.try_for_each(|frame| {
+            for row in 0..frame.n_rows() {
+                if lacks_target(frame, row, &targets, self.has_numeric_targets) {
+                    survey.n_dropped += 1;
+                    continue;
+                }
+                survey.n_rows += 1;
+                let Some(col) = label else { continue };
+                let text = frame.text(row, col);
+                if new.exact(&text).or_else(|| self.class_of(&text)).is_none() {
+                    if self.labels().len() + new.len() >= limits::CLASSES {
+                        return Err(frame.place(row, col).limit(
+                            format!("there are more than {} classes", limits::CLASSES),
+                            "check that this column holds the labels",
+                        ));
+                    }
+                    new.insert(&text, 0);
+                    survey.new_labels.push(text.into());
+                }
+            }
+            Ok(())
+        })?;
+        if survey.n_rows == 0 {
+            return Err(table.header().place.invalid(
+                "there are no rows with a target",
+                "check that this is the right file",
+            ));
+        }
+        sort_labels(&mut survey.new_labels);
+        Ok(survey)
+    }
+
+    /// For each row that has a target, its position among all the rows of `table`.
+    #[doc(hidden)]
+    pub fn positions_with_target(&self, table: &mut Table) -> Result<Vec<usize>> {
+        let binding = self.bind(table.header())?;
+        let targets = binding.targets(table.header())?;
+        let (mut positions, mut start) = (Vec::new(), 0);
+        table.try_for_each(|frame| {
+            let rows = binding.rows_with_target(frame, &targets);
+            positions.extend(rows.iter().map(|row| start + row));
+            start += frame.n_rows();
+            Ok::<_, crate::Error>(())
+        })?;
+        Ok(positions)
+    }
+}
