@@ -1,5 +1,7 @@
 use std::io;
 
+use ferrelm_table::advice::{Advice, Terms};
+
 /// The result of a fallible operation in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -44,6 +46,8 @@ pub enum Error {
         cause: String,
         /// What to do about it.
         help: &'static str,
+        #[doc(hidden)]
+        advice: Option<&'static Advice>,
     },
     /// An option has a value that no data could satisfy.
     #[error("{0}")]
@@ -53,7 +57,45 @@ pub enum Error {
     Cancelled,
 }
 
+/// A way out: plain words, or a `fixed_advice!` if it names a setting.
+pub(crate) struct Help(&'static str, Option<&'static Advice>);
+
+impl From<&'static str> for Help {
+    fn from(words: &'static str) -> Self {
+        Self(words, None)
+    }
+}
+
+impl From<&'static Advice> for Help {
+    fn from(advice: &'static Advice) -> Self {
+        Self(advice.as_str(), Some(advice))
+    }
+}
+
 impl Error {
+    pub(crate) fn unsuitable(cause: impl Into<String>, help: impl Into<Help>) -> Self {
+        let Help(help, advice) = help.into();
+        Self::Unsuitable {
+            cause: cause.into(),
+            help,
+            advice,
+        }
+    }
+
+    /// The help in a front end's own terms. It is empty if that has no way out.
+    #[doc(hidden)]
+    pub fn help_in(&self, terms: Terms<'_>) -> String {
+        let advice = match self {
+            Self::Table(error) => error.advice(),
+            Self::Unsuitable { advice, .. } => *advice,
+            _ => None,
+        };
+        advice.map_or_else(
+            || self.help().unwrap_or("").into(),
+            |advice| advice.worded(terms),
+        )
+    }
+
     /// What the user can do about it, in terms of the command line's options.
     pub fn help(&self) -> Option<&str> {
         match self {

@@ -170,9 +170,11 @@ fn checksum(header: &[u8], body: &[u8]) -> [u8; 4] {
 
 /// The bytes of a model file that holds `content`.
 pub(crate) fn encode(kind: ModelKind, content: &impl Serialize) -> Result<Vec<u8>> {
-    let unsuitable = |cause| Error::Unsuitable {
-        cause,
-        help: "use fewer neurons or learners, or leave out --resumable",
+    let unsuitable = |cause: String| {
+        Error::unsuitable(
+            cause,
+            "use fewer neurons or learners, or leave out --resumable",
+        )
     };
     let mut bytes = [
         &MAGIC[..],

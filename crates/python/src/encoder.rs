@@ -6,8 +6,9 @@ use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
 use crate::arrays::{Array, NewArray, give, view};
-use crate::error::{Result, without_flags};
+use crate::error::{Result, terms};
 use crate::threads::run;
+use ferrelm::table::advice::Notice;
 
 #[derive(FromPyObject)]
 enum Values<'py> {
@@ -138,9 +139,9 @@ impl Encoder {
             Ok((
                 Self(encoder),
                 profile
-                    .notes()
+                    .typed_notes()
                     .iter()
-                    .map(|note| without_flags(note))
+                    .map(|note| note.worded(&terms))
                     .collect(),
             ))
         })

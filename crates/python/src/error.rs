@@ -2,6 +2,7 @@
 
 use std::io;
 
+use ferrelm::table::advice::{Mention, Setting};
 use ferrelm::{Error, csvd, elm, linalg_core, table};
 use pyo3::PyErr;
 use pyo3::exceptions::{PyOSError, PyValueError};
@@ -24,47 +25,48 @@ impl From<PyErr> for Failure {
     }
 }
 
-/// The command line's flags in advice, and what stands for them here.
-const FLAGS: [(&str, &str); 8] = [
-    ("pass --categorical", "give the dtype category to"),
-    ("--numeric or --categorical", "--categorical"),
-    ("--categorical keeps", "the dtype category keeps"),
-    ("--neurons", "n_neurons"),
-    ("--learners", "n_learners"),
-    ("--resumable", "resumable=True"),
-    ("--memory", "memory"),
-    ("--reduce", "reduce"),
-];
-
-/// Advice in Python's terms. A clause about a flag that has no counterpart is left out.
-pub(crate) fn without_flags(advice: &str) -> String {
-    let advice = FLAGS
-        .iter()
-        .fold(advice.to_owned(), |advice, (flag, ours)| {
-            advice.replace(flag, ours)
-        });
-    let has_flag = |clause: &&str| clause.split(' ').any(|word| word.starts_with("--"));
-    let parts = advice.split("; ").map(|part| {
-        part.split(", or ")
-            .filter(|clause| !has_flag(clause))
-            .collect::<Vec<_>>()
-            .join(", or ")
-    });
-    parts
-        .filter(|part| !part.is_empty())
-        .collect::<Vec<_>>()
-        .join("; ")
+/// Python's words for a setting that advice names, if it has the setting.
+pub(crate) fn terms(mention: &Mention) -> Option<String> {
+    let (name, is_list) = match mention.setting {
+        Setting::Categorical => ("categorical", true),
+        Setting::Numeric => ("numeric", true),
+        Setting::Text => ("text", true),
+        Setting::Group => ("groups", false),
+        Setting::Time => ("time", false),
+        Setting::Exposure => ("exposure", false),
+        Setting::MaxLevels => ("max_levels", false),
+        Setting::Loss => ("loss", false),
+        Setting::Effort => ("effort", false),
+        Setting::Neurons => ("n_neurons", false),
+        Setting::Learners => ("n_learners", false),
+        Setting::Memory => ("memory", false),
+        Setting::Reduce => ("reduce", false),
+        Setting::Threshold => ("threshold", false),
+        Setting::Balanced => return Some("class_weight=\"balanced\"".into()),
+        Setting::Resumable => return Some("resumable=True".into()),
+        _ => return None,
+    };
+    Some(match &mention.value {
+        None => format!("{name}="),
+        Some(column) if is_list => format!("{name}=[{column:?}]"),
+        Some(column)
+            if matches!(
+                mention.setting,
+                Setting::Group | Setting::Time | Setting::Exposure
+            ) =>
+        {
+            format!("{name}=X[{column:?}]")
+        }
+        Some(number) if number.parse::<f64>().is_ok() => format!("{name}={number}"),
+        Some(word) => format!("{name}={word:?}"),
+    })
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let message = match error
-            .help()
-            .map(without_flags)
-            .filter(|help| !help.is_empty())
-        {
-            Some(help) => format!("{error}; {help}"),
-            None => error.to_string(),
+        let message = match error.help_in(&terms) {
+            help if help.is_empty() => error.to_string(),
+            help => format!("{error}; {help}"),
         };
         Self(match error {
             Error::Io { name, error, .. } => match error.raw_os_error().filter(|_| cfg!(unix)) {

@@ -2,7 +2,10 @@
 
 use jiff::{civil::Date, tz::Offset};
 
-use crate::DateOrder;
+use crate::{
+    DateOrder, advice,
+    advice::{Advice, Setting},
+};
 
 const DAY: f64 = 86_400.0;
 
@@ -41,6 +44,14 @@ pub(crate) fn parse(text: &str) -> Option<Reading> {
 /// The days since 1970 of a date whose day and month, where that is in doubt, are in `order`.
 pub fn days_since_1970(text: &str, order: DateOrder) -> Option<f64> {
     parse(text)?.days(Some(order))
+}
+
+pub(crate) fn order_advice() -> Advice {
+    advice![
+        "pass {} or {}",
+        Setting::DateOrder.to("dmy"),
+        Setting::DateOrder.to("mdy")
+    ]
 }
 
 fn partial_date(text: &str) -> Option<f64> {

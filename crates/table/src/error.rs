@@ -1,5 +1,7 @@
 use std::{fmt, io, sync::Arc};
 
+use crate::advice::Advice;
+
 /// The result of a fallible operation in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -56,19 +58,37 @@ impl Place {
         self.column.as_deref()
     }
 
-    pub(crate) fn invalid(&self, cause: impl Into<String>, help: impl Into<String>) -> Error {
+    pub(crate) fn invalid(&self, cause: impl Into<String>, advice: impl Into<Advice>) -> Error {
+        let advice = Arc::new(advice.into());
         Error::Invalid {
             place: self.clone(),
             cause: cause.into(),
-            help: help.into(),
+            help: advice.as_str().into(),
+            advice,
         }
     }
 
-    pub(crate) fn limit(&self, cause: impl Into<String>, help: impl Into<String>) -> Error {
+    pub(crate) fn limit(&self, cause: impl Into<String>, advice: impl Into<Advice>) -> Error {
+        let advice = Arc::new(advice.into());
         Error::Limit {
             place: self.clone(),
             cause: cause.into(),
-            help: help.into(),
+            help: advice.as_str().into(),
+            advice,
+        }
+    }
+
+    pub(crate) fn missing_column(
+        &self,
+        name: impl Into<String>,
+        advice: impl Into<Advice>,
+    ) -> Error {
+        let advice = Arc::new(advice.into());
+        Error::MissingColumn {
+            place: self.clone(),
+            name: name.into(),
+            help: advice.as_str().into(),
+            advice,
         }
     }
 
@@ -120,6 +140,8 @@ pub enum Error {
         cause: String,
         /// What to do about it.
         help: String,
+        #[doc(hidden)]
+        advice: Arc<Advice>,
     },
     /// The content is past one of the [limits](crate::limits).
     #[error("{place}: {cause}")]
@@ -131,6 +153,8 @@ pub enum Error {
         cause: String,
         /// What to do about it.
         help: String,
+        #[doc(hidden)]
+        advice: Arc<Advice>,
     },
     /// A column that is needed is not there.
     #[error("{place}: there is no column {}", quoted(name))]
@@ -142,6 +166,8 @@ pub enum Error {
         name: String,
         /// The columns that are there.
         help: String,
+        #[doc(hidden)]
+        advice: Arc<Advice>,
     },
     /// An option has a value that no table could satisfy.
     #[error("{0}")]
@@ -158,6 +184,17 @@ impl Error {
             Self::Invalid { help, .. }
             | Self::Limit { help, .. }
             | Self::MissingColumn { help, .. } => Some(help),
+            _ => None,
+        }
+    }
+
+    /// The help, for a front end to word in its own terms.
+    #[doc(hidden)]
+    pub fn advice(&self) -> Option<&Advice> {
+        match self {
+            Self::Invalid { advice, .. }
+            | Self::Limit { advice, .. }
+            | Self::MissingColumn { advice, .. } => Some(advice),
             _ => None,
         }
     }

@@ -3,7 +3,11 @@ use std::{borrow::Cow, sync::Arc};
 use linalg_core::Matrix;
 use rayon::prelude::*;
 
-use crate::{Header, Place, Result, number};
+use crate::{
+    Header, Place, Result, advice,
+    advice::{Advice, Setting},
+    number,
+};
 
 /// The value of one cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -210,11 +214,16 @@ impl Frame {
 
     /// One cell of a column of numbers: `None` if it is missing, and an error if it is a word.
     #[inline]
-    pub(crate) fn number(&self, row: usize, col: usize, otherwise: &str) -> Result<Option<f64>> {
+    pub(crate) fn number(
+        &self,
+        row: usize,
+        col: usize,
+        otherwise: fn() -> Advice,
+    ) -> Result<Option<f64>> {
         match self.cell(row, col) {
             Cell::Number(number) => Ok(Some(number)),
             Cell::Text(text) if !number::is_placeholder(text) => {
-                let (cause, help) = number::explain(text, otherwise);
+                let (cause, help) = number::explain(text, otherwise());
                 Err(self.place(row, col).invalid(cause, help))
             }
             _ => Ok(None),
@@ -235,7 +244,7 @@ impl Frame {
                         .number(
                             row,
                             col,
-                            "list it in --na, or leave its column out with --ignore",
+                            || advice!["list it in {}", Setting::Na; "leave its column out with {}", Setting::Ignore],
                         )?
                         .unwrap_or(f64::NAN),
                 };

@@ -1,5 +1,6 @@
 use crate::{
-    DateOrder, Error, Place, Result,
+    DateOrder, Error, Place, Result, advice,
+    advice::{Advice, Setting},
     error::{counted, listed, quoted},
     limits,
     text::{Lookup, folded},
@@ -120,7 +121,7 @@ impl Header {
     }
 
     fn mistyped(&self, name: &str) -> Error {
-        let (typed, mut error) = (folded(name), self.missing(name));
+        let typed = folded(name);
         let likeness =
             |known: &String| strsim::normalized_damerau_levenshtein(&typed, &folded(known));
         let scored = self
@@ -128,12 +129,11 @@ impl Header {
             .iter()
             .filter(|known| known.len() < 200)
             .map(|known| (likeness(known), known));
-        if let (Some((0.7.., nearest)), Error::MissingColumn { help, .. }) =
-            (scored.max_by(|a, b| a.0.total_cmp(&b.0)), &mut error)
-        {
-            *help = format!("the nearest name is {}; {help}", quoted(nearest));
-        }
-        error
+        let hint = match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some((0.7.., nearest)) => advice!["the nearest name is {}", quoted(nearest)],
+            _ => Advice::default(),
+        };
+        self.place.missing_column(name, hint.and(self.choices()))
     }
 
     /// The indices of several columns, as [`Header::find`] gives them.
@@ -175,18 +175,14 @@ impl Header {
     }
 
     pub(crate) fn missing(&self, name: &str) -> Error {
-        let help = if self.has_names() {
-            format!("the columns are {}", listed(&self.names))
+        self.place.missing_column(name, self.choices())
+    }
+
+    fn choices(&self) -> Advice {
+        if self.has_names() {
+            advice!["the columns are {}", listed(&self.names)]
         } else {
-            format!(
-                "it has {} and no header: give a position from 1, or pass --header yes",
-                counted(self.n_cols(), "column")
-            )
-        };
-        Error::MissingColumn {
-            place: self.place.clone(),
-            name: name.into(),
-            help,
+            advice!["it has {} and no header: give a position from 1", counted(self.n_cols(), "column"); "pass {}", Setting::Header.to("yes")]
         }
     }
 }

@@ -20,6 +20,8 @@
 //!
 //! The features `npy` and `parquet` add those formats.
 
+#[doc(hidden)]
+pub mod advice;
 mod date;
 mod encode;
 mod error;
@@ -28,6 +30,7 @@ mod frame_builder;
 mod header;
 mod input;
 pub mod limits;
+mod note;
 mod number;
 mod options;
 mod profile;
@@ -50,4 +53,4 @@ pub use read::Reader;
 pub use table::Table;
 pub use write::CsvWriter;
 #[doc(hidden)]
-pub use {date::days_since_1970, encode::TableRecords};
+pub use {date::days_since_1970, encode::TableRecords, note::Note};

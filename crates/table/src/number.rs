@@ -1,6 +1,9 @@
 //! Numbers and missing values as people write them.
 
-use crate::{Cell, Decimal, Format, ReadOptions};
+use crate::{
+    Cell, Decimal, Format, ReadOptions, advice,
+    advice::{Advice, Setting},
+};
 
 /// What turns the text of a cell into its value.
 #[derive(Clone, Debug, Default)]
@@ -192,14 +195,17 @@ pub(crate) fn is_number_somewhere(text: &str) -> bool {
 }
 
 /// Why `text` is not a number, and what to do. `otherwise` is the way out that the column's role allows.
-pub(crate) fn explain(text: &str, otherwise: &str) -> (String, String) {
+pub(crate) fn explain(text: &str, otherwise: impl Into<Advice>) -> (String, Advice) {
     let shown = crate::error::quoted(text);
     if is_number_somewhere(text) {
-        let help =
-            "pass --decimal point if a point marks decimals, or --decimal comma if a comma does";
+        let help = advice![
+            "pass {} if a point marks decimals, or {} if a comma does",
+            Setting::Decimal.to("point"),
+            Setting::Decimal.to("comma")
+        ];
         (
             format!("{shown} is a number only with the right decimal mark and thousands separator"),
-            help.into(),
+            help,
         )
     } else if fast_float2::parse::<f64, _>(text).is_ok() {
         (
@@ -209,7 +215,7 @@ pub(crate) fn explain(text: &str, otherwise: &str) -> (String, String) {
     } else {
         (
             format!("{shown} is not a number"),
-            format!("correct the cell, or {otherwise}"),
+            advice!["correct the cell"].or(otherwise),
         )
     }
 }

@@ -6,7 +6,9 @@ use std::{
 
 use linalg_core::{Observer, Progress};
 
-use crate::{Error, Frame, Header, Input, Layout, Place, ReadOptions, Reader, Result};
+use crate::{
+    Error, Frame, Header, Input, Layout, Note, Place, ReadOptions, Reader, Result, note::Notes,
+};
 
 /// Rows that can be read many times: a file, a pipe that has been copied to one, or a [`Frame`].
 ///
@@ -17,7 +19,7 @@ pub struct Table {
     /// Every row, once they are all in memory.
     frames: Option<Vec<Frame>>,
     observer: Option<Arc<dyn Observer + Send>>,
-    notes: Vec<String>,
+    notes: Notes,
     reading: Duration,
     /// For each row, whether a pass shows it.
     kept_rows: Option<Vec<bool>>,
@@ -52,7 +54,7 @@ impl Table {
             frames: None,
             observer: None,
             kept_rows: None,
-            notes: reader.notes(),
+            notes: reader.typed_notes().into(),
             reading: Duration::ZERO,
             file: Some(Source {
                 input: input.clone(),
@@ -91,7 +93,13 @@ impl Table {
 
     /// What the user should know about how the file was read.
     pub fn notes(&self) -> &[String] {
-        &self.notes
+        &self.notes.worded
+    }
+
+    /// The same with their facts.
+    #[doc(hidden)]
+    pub fn typed_notes(&self) -> &[Note] {
+        &self.notes.typed
     }
 
     /// The time spent in reading and parsing so far.
@@ -172,7 +180,7 @@ impl Table {
         if bytes == 0 {
             return Err(crate::read::no_rows(&self.header.place).into());
         }
-        (self.frames, self.notes) = (kept, reader.notes());
+        (self.frames, self.notes) = (kept, reader.typed_notes().into());
         Ok(())
     }
 
@@ -222,7 +230,7 @@ impl From<Frame> for Table {
             file: None,
             frames: Some(vec![frame]),
             observer: None,
-            notes: Vec::new(),
+            notes: Notes::default(),
             kept_rows: None,
             reading: Duration::ZERO,
         }

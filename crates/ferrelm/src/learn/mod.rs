@@ -49,11 +49,8 @@ impl From<elm::Error> for Error {
     }
 }
 
-fn unsuitable(cause: impl Into<String>, help: &'static str) -> Error {
-    Error::Unsuitable {
-        cause: cause.into(),
-        help,
-    }
+fn unsuitable(cause: impl Into<String>, help: impl Into<crate::error::Help>) -> Error {
+    Error::unsuitable(cause, help)
 }
 
 fn check_size(what: &'static str, expected: usize, found: usize) -> crate::Result<()> {

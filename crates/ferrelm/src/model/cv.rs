@@ -51,10 +51,10 @@ impl Folds {
         let mut folds: Vec<_> = rows.into_iter().map(deal).collect();
         if dealt.iter().all(|&count| count < self.count) {
             let cause = format!("there are too few rows to fill {} folds", self.count);
-            return Err(Error::Unsuitable {
+            return Err(Error::unsuitable(
                 cause,
-                help: "lower --folds; each needs a row, and for classes a row of the largest class",
-            });
+                "lower --folds; each needs a row, and for classes a row of the largest class",
+            ));
         }
         folds.sort_unstable();
         Ok(folds)

@@ -157,10 +157,10 @@ impl<'a> Scorer<'a> {
                 frame.place(row, col),
                 limits::CLASSES
             );
-            return Err(Error::Unsuitable {
+            return Err(Error::unsuitable(
                 cause,
-                help: "check that this column holds the labels",
-            });
+                "check that this column holds the labels",
+            ));
         }
         let best = elm::largest(probabilities);
         let p_actual = classes
@@ -180,10 +180,10 @@ impl Model {
         let mut scorer = Scorer::new(&self.encoder);
         let mut notes = scorer.add(self, data.into())?;
         if scorer.metrics.n_rows() == 0 {
-            return Err(Error::Unsuitable {
-                cause: "no row has a target to score against".into(),
-                help: "use `predict` for such rows",
-            });
+            return Err(Error::unsuitable(
+                "no row has a target to score against",
+                "use `predict` for such rows",
+            ));
         }
         notes.extend(dropped_note(scorer.n_dropped));
         let (n_strangers, first) = (scorer.strangers.len(), scorer.strangers.keys().min());

@@ -53,9 +53,11 @@ impl Model {
     /// [`fit_shard`](Self::fit_shard) or [`update`](Self::update). Their classes may differ.
     pub fn merge(&self, other: &Self) -> Result<Self> {
         self.check_resumable().and(other.check_resumable())?;
-        let unrelated = || Error::Unsuitable {
-            cause: "the models differ in their columns, or in how those are encoded".into(),
-            help: "fit each shard with --like MODEL --resumable",
+        let unrelated = || {
+            Error::unsuitable(
+                "the models differ in their columns, or in how those are encoded",
+                "fit each shard with --like MODEL --resumable",
+            )
         };
         if self.task() != other.task() {
             return Err(unrelated());
@@ -87,10 +89,10 @@ impl Model {
         if self.predictor.is_resumable() {
             return Ok(());
         }
-        Err(Error::Unsuitable {
-            cause: "the model cannot take more rows: it did not keep the sums of its own".into(),
-            help: "fit it with --resumable",
-        })
+        Err(Error::unsuitable(
+            "the model cannot take more rows: it did not keep the sums of its own",
+            "fit it with --resumable",
+        ))
     }
 
     fn class_map(&self, encoder: &Encoder) -> ClassMap {

@@ -27,11 +27,8 @@ pub use pairs::Pairs;
 
 use crate::Error;
 
-fn unsuitable(cause: impl Into<String>, help: &'static str) -> Error {
-    Error::Unsuitable {
-        cause: cause.into(),
-        help,
-    }
+fn unsuitable(cause: impl Into<String>, help: impl Into<crate::error::Help>) -> Error {
+    Error::unsuitable(cause, help)
 }
 
 /// An error of [`csvd`], with the way out in terms of the command line's options.

@@ -2,8 +2,9 @@ use linalg_core::Matrix;
 
 use super::{Coding, Encoder, roles};
 use crate::{
-    Frame, Header, Result, Role,
-    error::{counted, listed, quoted},
+    Frame, Header, Note, Result, Role,
+    advice::in_flags,
+    error::{counted, quoted},
     records::{Records, SparseRows, UNSEEN},
 };
 
@@ -286,26 +287,30 @@ impl Binding<'_> {
 
     /// What the user should know about the rows encoded so far.
     pub fn notes(&self) -> Vec<String> {
-        let tell = |count: fn(&(usize, usize)) -> usize| {
-            let columns = self
+        in_flags(&self.typed_notes())
+    }
+
+    /// The same with their facts.
+    #[doc(hidden)]
+    pub fn typed_notes(&self) -> Vec<Note> {
+        let tally = |count: fn(&(usize, usize)) -> usize| {
+            let met = self
                 .encoder
                 .inputs()
                 .zip(&self.surprises)
                 .filter(|(_, surprises)| count(surprises) > 0);
-            let names: Vec<_> = columns.map(|((column, _), _)| column.name()).collect();
-            (!names.is_empty()).then(|| {
-                format!(
-                    "{} in {}",
-                    counted(self.surprises.iter().map(count).sum(), "cell"),
-                    listed(&names)
-                )
-            })
+            let columns: Vec<String> = met.map(|((column, _), _)| column.name().into()).collect();
+            (!columns.is_empty()).then(|| (self.surprises.iter().map(count).sum(), columns))
         };
-        let first = self.first_unseen.as_deref().unwrap_or("");
+        let first = self.first_unseen.clone().unwrap_or_default();
         [
-            self.by_position.then(|| "columns are matched by position, since only one of the two tables has names".into()),
-            tell(|counts| counts.0).map(|cells| format!("unseen categories count as none of the known ones: {cells}; the first is {first}")),
-            tell(|counts| counts.1).map(|cells| format!("values are missing where training had none, and are filled in: {cells}")),
+            self.by_position.then_some(Note::ByPosition),
+            tally(|counts| counts.0).map(|(cells, columns)| Note::UnseenLevels {
+                cells,
+                columns,
+                first,
+            }),
+            tally(|counts| counts.1).map(|(cells, columns)| Note::NewGaps { cells, columns }),
         ]
         .into_iter()
         .flatten()

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Cell, DateOrder,
+    advice::Advice,
     date::{self, Reading},
     error::quoted,
     number,
@@ -84,7 +85,7 @@ impl Coding {
         cell: Cell<'_>,
         lookup: &Lookup,
         date_order: Option<DateOrder>,
-    ) -> Result<f64, (String, String)> {
+    ) -> Result<f64, (String, Advice)> {
         Ok(match (self, cell) {
             (_, Cell::Number(number)) if !number.is_finite() => {
                 return Err(number::explain(&number.to_string(), ""));
@@ -120,16 +121,16 @@ impl Coding {
     }
 }
 
-fn not_a_date(text: &str, reading: Option<Reading>) -> (String, String) {
+fn not_a_date(text: &str, reading: Option<Reading>) -> (String, Advice) {
     let (cause, help) = match reading {
         Some(_) => (
             "is not written as the dates in training were",
-            "pass --date-order dmy or --date-order mdy",
+            date::order_advice(),
         ),
         None => (
             "is not a date",
-            "write it as year-month-day, as in 2024-01-31",
+            "write it as year-month-day, as in 2024-01-31".into(),
         ),
     };
-    (format!("{} {cause}", quoted(text)), help.into())
+    (format!("{} {cause}", quoted(text)), help)
 }

@@ -19,7 +19,10 @@ use serde::{Deserialize, Serialize};
 pub use source::TableRecords;
 pub use survey::Survey;
 
-use crate::{DateOrder, Error, Place, Result, Task, limits, number, records::Schema, text::Lookup};
+use crate::{
+    DateOrder, Error, Place, Result, Task, advice, advice::Setting, limits, number,
+    records::Schema, text::Lookup,
+};
 
 /// The decisions about a table's columns, ready to be applied to any rows with those columns.
 ///
@@ -105,7 +108,7 @@ impl TryFrom<Stored> for Encoder {
             );
             return Err(Place::new("the data", false).limit(
                 cause,
-                "leave columns out with --ignore, or lower --max-levels",
+                advice!["leave columns out with {}", Setting::Ignore; "lower {}", Setting::MaxLevels],
             ));
         }
         let mut inputs: Vec<InputColumn> = Vec::new();

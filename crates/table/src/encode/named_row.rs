@@ -1,7 +1,7 @@
 //! One row, given as names and values.
 
 use super::{Encoder, binding::Batch, roles};
-use crate::{Cell, Error, Place, Result, Role, number::Syntax, records::Records};
+use crate::{Cell, Place, Result, Role, number::Syntax, records::Records};
 
 fn place() -> Place {
     Place::new("the row", false)
@@ -59,10 +59,11 @@ impl Encoder {
     }
 
     fn given<'a>(&self, cells: &[Option<Cell<'a>>], col: usize) -> Result<Cell<'a>> {
-        cells[col].ok_or_else(|| Error::MissingColumn {
-            place: place(),
-            name: self.columns()[col].name.clone(),
-            help: "give it a value, or Cell::Missing".into(),
+        cells[col].ok_or_else(|| {
+            place().missing_column(
+                self.columns()[col].name(),
+                "give it a value, or Cell::Missing",
+            )
         })
     }
 

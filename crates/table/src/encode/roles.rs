@@ -1,7 +1,8 @@
 //! The cells that are not inputs: targets, weights, groups, times and exposures.
 
 use crate::{
-    Cell, DateOrder, Frame, Result,
+    Cell, DateOrder, Frame, Result, advice,
+    advice::Setting,
     date::{self, Reading},
     error::quoted,
     number,
@@ -33,14 +34,16 @@ pub(crate) fn check_not_negative(frame: &Frame, row: usize, col: usize) -> Resul
                 "the target is {}, and a count or an amount cannot be negative",
                 frame.text(row, col)
             ),
-            "correct the cell, or pass --loss squared",
+            advice!["correct the cell"; "pass {}", Setting::Loss.to("squared")],
         )),
         _ => Ok(()),
     }
 }
 
 pub(crate) fn weight(frame: &Frame, row: usize, col: usize) -> Result<f64> {
-    let (cause, help) = match frame.number(row, col, "name another column with --weight")? {
+    let (cause, help) = match frame.number(row, col, || {
+        advice!["name another column with {}", Setting::Weight]
+    })? {
         Some(weight @ 0.0..=MAX_WEIGHT) => return Ok(weight),
         Some(MAX_WEIGHT..) => (
             "a weight must be at most 1e100",
@@ -55,13 +58,14 @@ pub(crate) fn weight(frame: &Frame, row: usize, col: usize) -> Result<f64> {
 }
 
 pub(crate) fn exposure(frame: &Frame, row: usize, col: usize) -> Result<f64> {
-    checked_exposure(frame.number(row, col, "name another column with --exposure")?).map_err(
-        |cause| {
-            frame
-                .place(row, col)
-                .invalid(cause, "correct the cell, or remove the row")
-        },
-    )
+    checked_exposure(frame.number(row, col, || {
+        advice!["name another column with {}", Setting::Exposure]
+    })?)
+    .map_err(|cause| {
+        frame
+            .place(row, col)
+            .invalid(cause, "correct the cell, or remove the row")
+    })
 }
 
 pub(super) fn checked_exposure(exposure: Option<f64>) -> Result<f64, String> {
@@ -83,13 +87,13 @@ pub(crate) fn time(frame: &Frame, row: usize, col: usize, order: Option<DateOrde
                 Some(days) => return Ok(days),
                 None => (
                     format!("the time {} is neither a number nor a date", quoted(text)),
-                    "write it as a number or as in 2024-01-31, or name another column with --time",
+                    advice!["write it as a number or as in 2024-01-31"; "name another column with {}", Setting::Time],
                 ),
             }
         }
         _ => (
             "the time is missing, so the row has no place in the order".into(),
-            "fill it in, or remove the row",
+            "fill it in, or remove the row".into(),
         ),
     };
     Err(frame.place(row, col).invalid(cause, help))

@@ -38,6 +38,12 @@ impl EncodedRows<'_> {
     pub fn notes(&self) -> Vec<String> {
         self.records.binding().notes()
     }
+
+    /// The same with their facts.
+    #[doc(hidden)]
+    pub fn typed_notes(&self) -> Vec<crate::Note> {
+        self.records.binding().typed_notes()
+    }
 }
 
 fn show(

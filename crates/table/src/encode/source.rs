@@ -157,7 +157,7 @@ impl RoleColumns {
                     class.ok_or_else(|| changed(&frame.place(row, col)))? as f64
                 }
                 Task::Regress => frame
-                    .number(row, col, "leave it empty")?
+                    .number(row, col, || "leave it empty".into())?
                     .unwrap_or(f64::NAN),
             });
         }

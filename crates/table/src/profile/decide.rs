@@ -5,7 +5,9 @@ use super::{
     tally::{Sighting, Tally, Words},
 };
 use crate::{
-    DateOrder, Error, Header, Kind, Place, Result,
+    DateOrder, Error, Header, Kind, Place, Result, advice,
+    advice::{Advice, Setting},
+    date,
     encode::Coding,
     error::{counted, quoted},
     header::Declared,
@@ -53,19 +55,6 @@ impl Evidence<'_> {
         &self.header.names()[self.col]
     }
 
-    /// The column as it would be typed after an option.
-    fn argument(&self) -> String {
-        let is_plain = self
-            .name()
-            .chars()
-            .all(|c| c.is_alphanumeric() || "_.".contains(c));
-        if is_plain {
-            self.name().into()
-        } else {
-            quoted(self.name())
-        }
-    }
-
     fn at<'s>(&self, sighting: &'s Sighting) -> (Place, &'s str) {
         let place = self.header.place.in_column(self.name());
         sighting
@@ -75,11 +64,14 @@ impl Evidence<'_> {
             })
     }
 
-    pub(super) fn stray_word(&self, words: &Words, otherwise: &str) -> Error {
+    pub(super) fn stray_word(&self, words: &Words, otherwise: Advice) -> Error {
         let (place, text) = self.at(&words.first);
         let (cause, mut help) = number::explain(text, otherwise);
         if !self.header.has_names() && place.line() == Some(1) {
-            help.push_str("; if this line is a header, pass --header yes");
+            help = help.and(advice![
+                "if this line is a header, pass {}",
+                Setting::Header.to("yes")
+            ]);
         }
         place.invalid(cause, help)
     }
@@ -112,7 +104,12 @@ impl Evidence<'_> {
         if words.count == 0 && (numbers.count > 0 || self.forced == Forced::Number) {
             return Ok(self.numbers());
         }
-        let stray = || self.stray_word(words, &format!("pass --categorical {}", self.argument()));
+        let stray = || {
+            self.stray_word(
+                words,
+                advice!["pass {}", Setting::Categorical.to(self.name())],
+            )
+        };
         let filled = words.count + numbers.count;
         if self.forced == Forced::Number || self.are_misread_numbers(words) {
             return Err(stray());
@@ -176,11 +173,7 @@ impl Evidence<'_> {
         match unit(first).filter(is_measure) {
             Some(unit) => Err(place.invalid(
                 format!("{} is a number with a unit", quoted(first)),
-                format!(
-                    "remove {} from the cells, or pass --categorical {} or --ignore {1}",
-                    quoted(unit),
-                    self.argument()
-                ),
+                advice!["remove {} from the cells", quoted(unit); "pass {}", Setting::Categorical.to(self.name())],
             )),
             None => Ok(()),
         }
@@ -330,10 +323,7 @@ impl Evidence<'_> {
             };
             place.invalid(
                 cause,
-                format!(
-                    "correct the cell, or pass --ignore {0} or --categorical {0}",
-                    self.argument()
-                ),
+                advice!["correct the cell"; "pass {}", Setting::Categorical.to(self.name()); "leave it out with {}", Setting::Ignore.to(self.name())],
             )
         };
         if dates.first_other.is_some() || self.tally.numbers.count > 0 {
@@ -353,7 +343,7 @@ impl Evidence<'_> {
                         "the date {} could have the day or the month first",
                         quoted(text)
                     ),
-                    "pass --date-order dmy or --date-order mdy",
+                    date::order_advice(),
                 ));
             }
             (Some(DateOrder::Dmy), failure, _) | (Some(DateOrder::Mdy), _, failure) => {

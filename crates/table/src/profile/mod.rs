@@ -1,6 +1,7 @@
 //! Looks at every row of a table, and decides what each column is.
 
 mod decide;
+mod notes;
 mod options;
 mod scan;
 mod tally;
@@ -14,11 +15,10 @@ use self::{
 pub use options::ColumnOptions;
 
 use crate::{
-    Column, Encoder, Error, Header, Kind, Result, Role, Table, Task,
+    Column, Encoder, Error, Header, Kind, Note, Result, Role, Table, Task, advice,
+    advice::Setting,
     encode::{Clock, Coding},
-    error::{counted, listed, quoted},
-    number,
-    text::lookalikes,
+    note::Notes,
 };
 
 /// What each column of a table holds, and what is done with it.
@@ -36,7 +36,7 @@ pub struct Profile {
     labels: Vec<String>,
     named: bool,
     clock: Option<Clock>,
-    notes: Vec<String>,
+    notes: Notes,
     input_fault: Option<Error>,
     target_fault: Option<Error>,
 }
@@ -44,7 +44,7 @@ pub struct Profile {
 impl Profile {
     /// Reads `table` once, or twice if a column mixes numbers with words. Memory does not grow with the rows.
     pub fn new(table: &mut Table, options: &ColumnOptions) -> Result<Self> {
-        let plan = options.plan(table.header())?;
+        let mut plan = options.plan(table.header())?;
         let mut scan = Scan::run(table, &plan, &[])?;
         if scan.n_rows + scan.n_dropped == 0 {
             return Err(crate::read::no_rows(&table.header().place));
@@ -59,21 +59,13 @@ impl Profile {
         };
         let mixed: Vec<usize> = (0..profile.columns.len()).filter(is_mixed).collect();
         if !mixed.is_empty() {
-            let mut plan = plan;
             scan = Scan::run(table, &plan, &mixed)?;
             mixed
                 .iter()
                 .for_each(|&col| plan.forced[col] = Forced::Category);
             profile = Self::decide(table.header(), &scan, &plan);
-            let names: Vec<_> = mixed
-                .iter()
-                .map(|&col| profile.columns[col].name())
-                .collect();
-            profile.notes.push(format!(
-                "taken as categories, since they mix numbers and words: {}",
-                listed(&names)
-            ));
         }
+        profile.notes = profile.find_notes(&plan, &mixed).into();
         Ok(profile)
     }
 
@@ -87,7 +79,7 @@ impl Profile {
             task_was_guessed: plan.task.is_none(),
             labels: Vec::new(),
             named: header.has_names(),
-            notes: Vec::new(),
+            notes: Notes::default(),
             clock: None,
             input_fault: scan.totals_row(header, plan).or(scan.fault.clone()),
             target_fault: None,
@@ -130,7 +122,7 @@ impl Profile {
             let place = header.place.in_column(&header.names()[plan.targets[0]]);
             profile.target_fault = Some(place.invalid(
                 "the target is missing in every row",
-                "name another column with --target",
+                advice!["name another column with {}", Setting::Target],
             ));
         } else if !profile
             .columns
@@ -139,9 +131,16 @@ impl Profile {
             && !plan.targets.is_empty()
         {
             let help = match header.n_cols() {
-                1 => "the table has one column; if it should have more, pass --delimiter",
+                1 => advice![
+                    "the table has one column; if it should have more, pass {}",
+                    Setting::Delimiter
+                ],
                 _ => {
-                    "see why with `ferrelm inspect`, and keep a column with --numeric or --categorical"
+                    advice![
+                        "see why with `ferrelm inspect`, and keep a column with {} or {}",
+                        Setting::Numeric,
+                        Setting::Categorical
+                    ]
                 }
             };
             profile.target_fault.get_or_insert(
@@ -150,7 +149,6 @@ impl Profile {
                     .invalid("no column is left to predict from", help),
             );
         }
-        profile.add_notes(plan);
         profile
     }
 
@@ -226,93 +224,6 @@ impl Profile {
         }
     }
 
-    fn add_notes(&mut self, plan: &Plan) {
-        let names = |keep: &dyn Fn(&Column) -> bool| -> Vec<&str> {
-            let automatic = self
-                .columns
-                .iter()
-                .zip(&plan.roles)
-                .filter(|(_, role)| **role == Role::Input);
-            automatic
-                .map(|(column, _)| column)
-                .filter(|column| keep(column))
-                .map(Column::name)
-                .collect()
-        };
-        let mut notes = Vec::new();
-        if let (Some(task), None, &[col]) = (self.task, plan.task, self.targets.as_slice()) {
-            let column = &self.columns[col];
-            let way_out = match task {
-                Task::Regress => "; --task classify overrides that",
-                _ if self
-                    .labels
-                    .iter()
-                    .any(|label| number::is_number_somewhere(label)) =>
-                {
-                    "; --task regress overrides that"
-                }
-                _ => "",
-            };
-            notes.push(format!(
-                "the target {} is taken as {}{way_out}",
-                quoted(&column.name),
-                column.reason
-            ));
-        }
-        if self.n_dropped > 0 {
-            notes.push(format!(
-                "dropped {} with no target",
-                counted(self.n_dropped, "row")
-            ));
-        }
-        for (kind, what, way_back) in [
-            (Kind::Index, "a row index", "; --numeric keeps it"),
-            (
-                Kind::Identifier,
-                "an identifier",
-                "; --numeric or --categorical keeps it",
-            ),
-            (Kind::Text, "free text", "; --categorical keeps it"),
-            (Kind::Constant, "constant", ""),
-            (Kind::Empty, "empty", ""),
-        ] {
-            let names = names(&|column| column.kind == kind);
-            if !names.is_empty() {
-                notes.push(format!("left out as {what}: {}{way_back}", listed(&names)));
-            }
-        }
-        let imputed = names(&|column| column.coding.as_ref().is_some_and(Coding::has_flag));
-        if !imputed.is_empty() {
-            notes.push(format!(
-                "missing values are filled in and flagged in {}",
-                listed(&imputed)
-            ));
-        }
-        let capped =
-            names(&|column| matches!(column.coding, Some(Coding::Category { other: true, .. })));
-        if !capped.is_empty() {
-            notes.push(format!(
-                "rare levels are pooled in {}; --max-levels keeps more",
-                listed(&capped)
-            ));
-        }
-        let spellings = self.columns.iter().filter_map(|column| {
-            let (a, b) = lookalikes(if column.role == Role::Target {
-                &self.labels
-            } else {
-                column.levels()
-            })?;
-            Some(format!(
-                "column {} has both {} and {}, which are kept apart",
-                quoted(&column.name),
-                quoted(a),
-                quoted(b)
-            ))
-        });
-        notes.extend(spellings.take(5));
-        self.notes = notes;
-    }
-
     /// The number of rows that have a target.
     pub fn n_rows(&self) -> usize {
         self.n_rows
@@ -341,7 +252,13 @@ impl Profile {
 
     /// The decisions that the user should know of, and how to override them.
     pub fn notes(&self) -> &[String] {
-        &self.notes
+        &self.notes.worded
+    }
+
+    /// The same with their facts.
+    #[doc(hidden)]
+    pub fn typed_notes(&self) -> &[Note] {
+        &self.notes.typed
     }
 
     /// The first fault in the inputs, such as a word among numbers.

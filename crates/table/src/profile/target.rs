@@ -2,7 +2,8 @@
 
 use super::{decide::Evidence, tally::Tally};
 use crate::{
-    Place, Result, Task,
+    Place, Result, Task, advice,
+    advice::Setting,
     encode::sort_labels,
     error::{counted, quoted},
     header::Declared,
@@ -25,7 +26,7 @@ pub(super) fn too_many_classes(place: &Place) -> crate::Error {
             "the target has more than {} different values, which is the limit on classes",
             limits::CLASSES
         ),
-        "pass --task regress if it is a quantity, or name another column with --target",
+        advice!["pass {} if it is a quantity", Setting::Task.to(Task::Regress); "name another column with {}", Setting::Target],
     )
 }
 
@@ -71,7 +72,9 @@ pub(super) fn decide(evidence: &Evidence<'_>, asked: Option<Task>) -> Result<Tar
     };
     if task == Task::Regress {
         if words.count > 0 {
-            return Err(evidence.stray_word(words, "pass --task classify"));
+            return Err(
+                evidence.stray_word(words, advice!["pass {}", Setting::Task.to(Task::Classify)])
+            );
         }
         return Ok(TargetDecision {
             task,
@@ -99,13 +102,13 @@ pub(super) fn decide(evidence: &Evidence<'_>, asked: Option<Task>) -> Result<Tar
     if words.levels.mostly_distinct() && levels.len() > if asked.is_some() { 1_000 } else { 50 } {
         return Err(place.limit(
             format!("the target has {} different values in {}, like an identifier or a quantity and not like classes", levels.len(), counted(n_rows, "row")),
-            "name another column with --target, or pass --task regress if it is a quantity",
+            advice!["name another column with {}", Setting::Target; "pass {} if it is a quantity", Setting::Task.to(Task::Regress)],
         ));
     }
     if let [(only, _)] = levels.as_slice() {
         return Err(place.invalid(
             format!("the target has only one class, {}", quoted(only)),
-            "add rows of another class, or name another column with --target",
+            advice!["add rows of another class"; "name another column with {}", Setting::Target],
         ));
     }
     let mut labels: Vec<String> = levels.iter().map(|(label, _)| (*label).into()).collect();

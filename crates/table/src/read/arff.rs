@@ -7,7 +7,8 @@ use super::{
     fields::{Dialect, Fields},
 };
 use crate::{
-    Cell, Frame, Header, Place, ReadOptions, Result,
+    Cell, Frame, Header, Place, ReadOptions, Result, advice,
+    advice::{Advice, Setting},
     error::{counted, quoted},
     frame::Slot,
     header::Declared,
@@ -18,7 +19,10 @@ const DIALECT: Dialect = Dialect {
     delimiter: b',',
     arff: true,
 };
-const HELP: &str = "correct the line, or pass --format if this is not ARFF";
+
+fn help() -> Advice {
+    advice!["correct the line"; "pass {} if this is not ARFF", Setting::Format]
+}
 
 enum Attribute {
     Numeric,
@@ -84,7 +88,7 @@ impl Arff {
         loop {
             let chunk = chunker
                 .next(None, 1)?
-                .ok_or_else(|| place.invalid("there is no @data line", HELP))?;
+                .ok_or_else(|| place.invalid("there is no @data line", help()))?;
             let line = chunk.text(&place)?.trim();
             let here = place.at_line(chunk.first_line);
             if let Some(declaration) = after_keyword(line, "@attribute") {
@@ -97,7 +101,7 @@ impl Arff {
             } else if is_content(line) && !line.starts_with('@') {
                 return Err(here.invalid(
                     format!("expected @attribute or @data, found {}", quoted(line)),
-                    HELP,
+                    help(),
                 ));
             }
         }
@@ -144,7 +148,9 @@ impl Arff {
                 self.attributes.len()
             );
             let is_weighted = values.last().is_some_and(|value| value.starts_with('{'));
-            return Err(here(frame).invalid(cause, if is_weighted { WEIGHT_HELP } else { HELP }));
+            return Err(
+                here(frame).invalid(cause, if is_weighted { weight_help() } else { help() })
+            );
         }
         for (col, value) in values.iter().enumerate() {
             let slot = self.store(value, col, frame, verbatim[col])?;
@@ -157,7 +163,7 @@ impl Arff {
         let place = here(frame);
         let mut rest = entries
             .strip_suffix('}')
-            .ok_or_else(|| place.invalid("the sparse row has no closing brace", HELP))?
+            .ok_or_else(|| place.invalid("the sparse row has no closing brace", help()))?
             .trim();
         let start = frame.slots.len();
         for (col, attribute) in self.attributes.iter().enumerate() {
@@ -185,9 +191,9 @@ impl Arff {
                     place.invalid(
                         cause,
                         if rest.starts_with('{') {
-                            WEIGHT_HELP
+                            weight_help()
                         } else {
-                            HELP
+                            help()
                         },
                     )
                 })?;
@@ -232,8 +238,12 @@ impl Arff {
     }
 }
 
-const WEIGHT_HELP: &str =
-    "weights in braces are not read: make them an attribute, and pass --weight";
+fn weight_help() -> Advice {
+    advice![
+        "weights in braces are not read: make them an attribute, and pass {}",
+        Setting::Weight
+    ]
+}
 
 fn here(frame: &Frame) -> Place {
     frame
@@ -276,7 +286,7 @@ fn attribute(declaration: &str, place: &Place) -> Result<(String, Attribute)> {
         declaration.find([' ', '\t', '{'])
     };
     let (name, kind) = declaration.split_at(
-        name_end.ok_or_else(|| place.invalid("the attribute needs a name and a type", HELP))?,
+        name_end.ok_or_else(|| place.invalid("the attribute needs a name and a type", help()))?,
     );
     let name = Fields::new(
         name,

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use memchr::{memchr, memchr_iter, memchr2_iter, memrchr2};
 
 use super::fields::Dialect;
-use crate::{Place, Result, limits};
+use crate::{Place, Result, advice, advice::Setting, limits};
 
 /// Small enough that a chunk and its cells stay in a core's cache.
 const CHUNK_BYTES: usize = 256 << 10;
@@ -27,7 +27,7 @@ fn utf8<'a>(bytes: &'a [u8], first_line: u64, place: &Place) -> Result<&'a str> 
         let line = first_line + count_lines(&bytes[..error.valid_up_to()]) as u64;
         place.at_line(line).invalid(
             "the text is not UTF-8",
-            "name its encoding, as in --encoding windows-1252, or save it as UTF-8",
+            advice!["name its encoding, as in {}", Setting::Encoding.to("windows-1252"); "save it as UTF-8"],
         )
     })
 }

@@ -10,7 +10,10 @@ use super::{
     top::Top,
 };
 use crate::{
-    Decimal, Format, Frame, Header, Layout, ReadOptions, Result, error::counted, number::Syntax,
+    Decimal, Format, Frame, Header, Layout, Note, ReadOptions, Result, advice,
+    advice::{Advice, Setting},
+    error::counted,
+    number::Syntax,
 };
 
 pub(super) struct Delimited {
@@ -23,7 +26,7 @@ impl Delimited {
     pub(super) fn open(
         chunker: &mut Chunker,
         options: &ReadOptions,
-        notes: &mut Vec<String>,
+        notes: &mut Vec<Note>,
     ) -> Result<(Self, Header, Layout)> {
         let place = chunker.place.clone();
         let (announced, len) = sniff::announced_delimiter(chunker.sample()?);
@@ -139,13 +142,17 @@ impl Delimited {
         Ok(Parsed { frame, empty_rows })
     }
 
-    fn ragged_help(&self, too_many: bool) -> &'static str {
+    fn ragged_help(&self, too_many: bool) -> Advice {
         match (too_many, self.dialect.delimiter, self.syntax.decimal) {
             (true, b',', None | Some(Decimal::Comma)) => {
-                "quote any text or number that holds a comma, or pass --delimiter"
+                advice!["quote any text or number that holds a comma"; "pass {}", Setting::Delimiter]
             }
-            (true, ..) => "quote any text that holds the delimiter, or pass --delimiter",
-            (false, ..) => "complete the row or remove it; a missing value still needs its place",
+            (true, ..) => {
+                advice!["quote any text that holds the delimiter"; "pass {}", Setting::Delimiter]
+            }
+            (false, ..) => {
+                "complete the row or remove it; a missing value still needs its place".into()
+            }
         }
     }
 }

@@ -4,12 +4,18 @@ use std::sync::Arc;
 
 use super::chunks::{Chunk, Chunker};
 use crate::{
-    Cell, Format, Frame, Header, Place, ReadOptions, Result, error::quoted, frame::Slot, limits,
+    Cell, Format, Frame, Header, Place, ReadOptions, Result, advice,
+    advice::{Advice, Setting},
+    error::quoted,
+    frame::Slot,
+    limits,
     number::Syntax,
 };
 
-const HELP: &str =
-    "a line is a label and then index:value pairs; pass --format if this is not LIBSVM";
+fn help() -> Advice {
+    advice!["a line is a label and then index:value pairs"]
+        .and(advice!["pass {} if this is not LIBSVM", Setting::Format])
+}
 
 pub(super) struct Libsvm {
     /// 0 or 1: both are in use.
@@ -128,13 +134,13 @@ impl Libsvm {
                 if std::mem::replace(&mut last_seen_on[col], line) == line {
                     return Err(frame
                         .place(row, col)
-                        .invalid(format!("index {index} is given twice"), HELP));
+                        .invalid(format!("index {index} is given twice"), help()));
                 }
                 let cell = syntax.cell(value);
                 if value.is_empty() || matches!(cell, Cell::Text(_)) {
                     return Err(frame
                         .place(row, col)
-                        .invalid(format!("{} is not a finite number", quoted(value)), HELP));
+                        .invalid(format!("{} is not a finite number", quoted(value)), help()));
                 }
                 frame.slots[start + col] = frame.store(cell, value, verbatim[col]);
             }
@@ -155,6 +161,6 @@ fn checked_pair<'a>(token: &'a str, place: &Place, line: u64) -> Result<(usize, 
         )),
         None => Err(place
             .at_line(line)
-            .invalid(format!("{} is not index:value", quoted(token)), HELP)),
+            .invalid(format!("{} is not index:value", quoted(token)), help())),
     }
 }

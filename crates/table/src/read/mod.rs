@@ -19,7 +19,8 @@ use std::{fmt, sync::Arc};
 
 use self::{chunks::Chunk, stream::Stream, text::TextRows};
 use crate::{
-    Error, Format, Frame, Header, Input, Layout, Place, ReadOptions, Result, error::counted, number,
+    Error, Format, Frame, Header, Input, Layout, Note, Place, ReadOptions, Result,
+    advice::in_flags, number,
 };
 
 /// Reads a table once, a batch of rows at a time, in bounded memory.
@@ -47,7 +48,7 @@ pub struct Reader {
     verbatim: Vec<bool>,
     /// Numbers that stand for a missing value.
     marked: Vec<f64>,
-    notes: Vec<String>,
+    notes: Vec<Note>,
 }
 
 enum Rows {
@@ -176,12 +177,17 @@ impl Reader {
 
     /// What the user should know about how the file has been read so far.
     pub fn notes(&self) -> Vec<String> {
+        in_flags(&self.typed_notes())
+    }
+
+    /// The same with their facts.
+    #[doc(hidden)]
+    pub fn typed_notes(&self) -> Vec<Note> {
         let mut notes = self.notes.clone();
         match &self.rows {
-            Rows::Text(rows) if rows.empty_rows > 0 => notes.push(format!(
-                "skipped {} with every cell empty",
-                counted(rows.empty_rows, "row")
-            )),
+            Rows::Text(rows) if rows.empty_rows > 0 => notes.push(Note::EmptyRows {
+                count: rows.empty_rows,
+            }),
             _ => {}
         }
         notes

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::fields::{Dialect, Fields};
-use crate::{Decimal, Error, ReadOptions, Result, date, error::quoted, limits, number};
+use crate::{Decimal, Error, Note, ReadOptions, Result, date, limits, number};
 
 /// A record of the sample that is not blank.
 pub(super) struct Record<'a> {
@@ -156,7 +156,7 @@ pub(super) fn decimal(
     records: &[Record<'_>],
     delimiter: u8,
     options: &ReadOptions,
-    notes: &mut Vec<String>,
+    notes: &mut Vec<Note>,
 ) -> Option<Decimal> {
     let cells = || {
         records
@@ -188,7 +188,9 @@ pub(super) fn decimal(
         && delimiter == b';'
         && let Some(cell) = cells().find(|cell| number::parse(cell, None).is_some())
     {
-        notes.push(format!("the point in {} is read as a decimal mark; if it separates thousands, pass --decimal comma", quoted(cell)));
+        notes.push(Note::PointIsDecimal {
+            cell: cell.to_string(),
+        });
     }
     decimal
 }

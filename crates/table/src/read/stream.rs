@@ -13,9 +13,11 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use super::chunks::Chunker;
-use crate::{Error, Format, Input, Place, ReadOptions, Result};
+use crate::{Error, Format, Input, Place, ReadOptions, Result, advice, advice::Setting};
 
 const PEEKED: u64 = 6;
+
+const NOT_A_TABLE: &str = "this is not a table that can be read: it is";
 
 const GRIDDED_HELP: &str = "open it with xarray and give the fields to ferrelm.CrossSVD in Python, or write a field as a \
     table with a row for each time and a column for each cell; docs/svd.md has an example";
@@ -88,16 +90,17 @@ impl Stream {
                 "a ferrelm model",
                 "give the model first and the table second",
             ),
-            [_, 0, _, 0, _, 0] | [0, _, 0, _, 0, _] => (
-                "binary, or UTF-16 with no byte-order mark",
-                "for UTF-16, pass --encoding utf-16le or --encoding utf-16be",
-            ),
+            [_, 0, _, 0, _, 0] | [0, _, 0, _, 0, _] => {
+                let [little, big] =
+                    ["utf-16le", "utf-16be"].map(|label| Setting::Encoding.to(label));
+                return Err(place.invalid(
+                    format!("{NOT_A_TABLE} binary, or UTF-16 with no byte-order mark"),
+                    advice!["for UTF-16, pass {} or {}", little, big],
+                ));
+            }
             _ => return Ok(None),
         };
-        Err(place.invalid(
-            format!("this is not a table that can be read: it is {what}"),
-            help,
-        ))
+        Err(place.invalid(format!("{NOT_A_TABLE} {what}"), help))
     }
 
     /// The content as a file, for formats that seek.

@@ -18,7 +18,9 @@ use super::{
     libsvm::{Libsvm, is_libsvm},
     stream::Stream,
 };
-use crate::{Format, Frame, Header, Input, Layout, ReadOptions, Result};
+use crate::{
+    Format, Frame, Header, Input, Layout, Note, ReadOptions, Result, advice, advice::Setting,
+};
 
 /// Chunks parsed at once.
 const GROUP: usize = 16;
@@ -48,7 +50,7 @@ impl TextRows {
         stream: Stream,
         input: &Input,
         options: &ReadOptions,
-        notes: &mut Vec<String>,
+        notes: &mut Vec<Note>,
     ) -> Result<(Self, Header, Layout)> {
         let (mut consumed, mut size) = (stream.consumed.clone(), input.size());
         let mut chunker = stream.into_text(input, options)?;
@@ -60,7 +62,7 @@ impl TextRows {
             None if is_markup(sample) => {
                 return Err(input.place().invalid(
                     "this looks like JSON, HTML or XML, and not a table",
-                    "export it as CSV, or pass --format csv if it is one",
+                    advice!["export it as CSV"; "pass {} if it is one", Setting::Format.to("csv")],
                 ));
             }
             None => Format::Csv,

@@ -2,8 +2,7 @@
 
 use super::sniff::{Record, usual_width};
 use crate::{
-    Cell, ReadOptions, date,
-    error::{counted, quoted},
+    Cell, Note, ReadOptions, date,
     number::{self, Syntax},
     text::Lookup,
 };
@@ -40,7 +39,7 @@ impl Top {
         delimiter: u8,
         syntax: &Syntax,
         options: &ReadOptions,
-        notes: &mut Vec<String>,
+        notes: &mut Vec<Note>,
     ) -> Option<Self> {
         let sample = Sample::new(records, syntax)?;
         let known = Lookup::new(
@@ -53,11 +52,11 @@ impl Top {
         let first = sample.first_row(&known, options.header == Some(false), delimiter);
         let record = &records[first];
         if first > 0 {
-            let title = quoted(records[0].cells.iter().find(|cell| !cell.is_empty())?);
-            notes.push(format!(
-                "skipped {} above the table, from {title}",
-                counted(first, "title row")
-            ));
+            let title = records[0].cells.iter().find(|cell| !cell.is_empty())?;
+            notes.push(Note::TitleRows {
+                count: first,
+                first: title.to_string(),
+            });
         }
         let has_header = options
             .header
@@ -87,10 +86,7 @@ impl Top {
         }
         let mut data_offset = if has_header { record.end } else { record.start };
         if has_header && body.len() > 2 && sample.is_units(&body[0]) {
-            notes.push(format!(
-                "skipped line {}, a row of units below the header",
-                body[0].line
-            ));
+            notes.push(Note::UnitsRow { line: body[0].line });
             data_offset = body[0].end;
         }
         Some(Self {
@@ -251,7 +247,7 @@ impl<'a> Sample<'a> {
         row: usize,
         known: &Lookup,
         options: &ReadOptions,
-        notes: &mut Vec<String>,
+        notes: &mut Vec<Note>,
     ) -> bool {
         let (record, body) = (&self.records[row], &self.records[row + 1..]);
         let n_known = record
@@ -327,10 +323,7 @@ impl<'a> Sample<'a> {
                         || has_fractions() && heads.len() >= 3
                         || stands_out && heads.len() >= 5));
         if is_header {
-            notes.push(format!(
-                "line {} is taken as a header of numbers; pass --header no if it is data",
-                record.line
-            ));
+            notes.push(Note::HeaderOfNumbers { line: record.line });
         }
         is_header
     }

@@ -1,0 +1,75 @@
+//! The decisions of a profile that the user should know of.
+
+use super::{Profile, options::Plan};
+use crate::{Column, Kind, Note, Role, Task, encode::Coding, number, text::lookalikes};
+
+impl Profile {
+    /// `mixed` are the columns whose numbers were taken as levels, beside words.
+    pub(super) fn find_notes(&self, plan: &Plan, mixed: &[usize]) -> Vec<Note> {
+        let names = |keep: &dyn Fn(usize, &Column) -> bool| {
+            let columns = self.columns.iter().enumerate();
+            let kept = columns
+                .filter(|&(col, column)| plan.roles[col] == Role::Input && keep(col, column));
+            let names: Vec<String> = kept.map(|(_, column)| column.name.clone()).collect();
+            (!names.is_empty()).then_some(names)
+        };
+        let coded = |keep: fn(&Coding) -> bool| {
+            names(&|_, column| column.coding.as_ref().is_some_and(keep))
+        };
+        let mut notes = Vec::from_iter(self.task_note());
+        notes.extend((self.n_dropped > 0).then_some(Note::NoTarget {
+            rows: self.n_dropped,
+        }));
+        for kind in [
+            Kind::Index,
+            Kind::Identifier,
+            Kind::Text,
+            Kind::Constant,
+            Kind::Empty,
+        ] {
+            let columns = names(&|_, column| column.kind == kind && column.coding.is_none());
+            notes.extend(columns.map(|columns| Note::LeftOut { kind, columns }));
+        }
+        notes.extend(coded(Coding::has_flag).map(|columns| Note::Filled { columns }));
+        let pooled = coded(|coding| matches!(coding, Coding::Category { other: true, .. }));
+        notes.extend(pooled.map(|columns| Note::Pooled { columns }));
+        notes.extend(
+            self.columns
+                .iter()
+                .filter_map(|column| self.lookalike_note(column))
+                .take(5),
+        );
+        let mixed = names(&|col, _| mixed.binary_search(&col).is_ok());
+        notes.extend(mixed.map(|columns| Note::MixedLevels { columns }));
+        notes
+    }
+
+    fn task_note(&self) -> Option<Note> {
+        let task = self.task.filter(|_| self.task_was_guessed)?;
+        let column = &self.columns[self.targets[0]];
+        let has_numbers = self
+            .labels
+            .iter()
+            .any(|label| number::is_number_somewhere(label));
+        Some(Note::TaskGuessed {
+            column: column.name.clone(),
+            reason: column.reason.clone(),
+            other: match task {
+                Task::Regress => Some(Task::Classify),
+                Task::Classify => has_numbers.then_some(Task::Regress),
+            },
+        })
+    }
+
+    fn lookalike_note(&self, column: &Column) -> Option<Note> {
+        let (a, b) = lookalikes(match column.role {
+            Role::Target => &self.labels,
+            _ => column.levels(),
+        })?;
+        Some(Note::Lookalikes {
+            column: column.name.clone(),
+            a: a.into(),
+            b: b.into(),
+        })
+    }
+}
