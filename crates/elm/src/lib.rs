@@ -18,6 +18,9 @@
 //! targets and call [`Elm::classify`]. [`Statistics`] fits rows that come in blocks or lie on many
 //! machines, and [`OnlineElm`] keeps a model current after every row.
 //!
+//! A [`Forest`] grows thousands of rule neurons, a [`Readout`] fits output weights under another
+//! [`Loss`], and [`KernelParams`] fits the kernel ELM.
+//!
 //! With the `serde` feature every fitted type can be saved, and is validated when it is loaded.
 
 mod activation;
@@ -26,12 +29,16 @@ mod draw;
 mod equations;
 mod error;
 mod float;
+mod forest;
+mod kernel;
 mod layer;
+mod loss;
 mod metric;
 mod model;
 mod online;
 mod params;
 mod path;
+mod readout;
 mod scatter;
 mod sensitivity;
 mod statistics;
@@ -43,15 +50,21 @@ pub use draw::Draw;
 pub use equations::NormalEquations;
 pub use error::{Error, Result};
 pub use float::Precision;
+#[doc(hidden)]
+pub use forest::{Binned, Bins, Growth};
+pub use forest::{Forest, ForestParams};
+pub use kernel::KernelParams;
 pub use layer::HiddenLayer;
 pub use linalg_core::{
     Block, Error as DataError, Matrix, MatrixView, Observer, Progress, RowSource, Silent,
     SourceError,
 };
+pub use loss::{Loss, Targets};
 pub use metric::Metric;
 pub use model::Elm;
 pub use online::OnlineElm;
 pub use params::ElmParams;
 pub use path::RidgePath;
+pub use readout::Readout;
 pub use scatter::HiddenOutputs;
 pub use statistics::Statistics;

@@ -77,6 +77,18 @@ impl Ncelm {
         Ok(self.predict(x)?.iter_rows().map(largest).collect())
     }
 
+    /// The rescaled ensemble as one ELM.
+    #[doc(hidden)]
+    pub fn rescaled(&self) -> Result<Elm> {
+        let (weights, mut intercepts) =
+            (self.ensemble.weights(), self.ensemble.intercepts().to_vec());
+        self.rescale(&mut intercepts);
+        let weights = Matrix::from_fn(weights.n_rows(), weights.n_cols(), |j, k| {
+            self.scales[j] * weights[(j, k)]
+        });
+        Elm::from_parts(self.ensemble.layer().clone(), weights, intercepts)
+    }
+
     fn rescale(&self, outputs: &mut [f64]) {
         for ((output, centre), scale) in outputs.iter_mut().zip(&self.centres).zip(&self.scales) {
             *output = centre + scale * (*output - centre);
@@ -93,6 +105,24 @@ pub struct Fit {
 }
 
 impl Fit {
+    /// One learner that was solved directly, in `f64`.
+    #[doc(hidden)]
+    pub fn solved(learner: Elm) -> Result<Self> {
+        let (widths, outputs) = (vec![learner.layer().n_neurons()], learner.n_outputs());
+        Ok(Self {
+            model: Ncelm::new(learner, widths, vec![0.0; outputs], vec![1.0; outputs])?,
+            report: Report {
+                stop: crate::Stop::Converged,
+                steps: Vec::new(),
+                residual: 0.0,
+                lambda: 0.0,
+                coupling: 0.0,
+                way: crate::Way::CrossGram,
+                precision: crate::Precision::F64,
+            },
+        })
+    }
+
     /// The ensemble.
     pub fn model(&self) -> &Ncelm {
         &self.model

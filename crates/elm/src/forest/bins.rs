@@ -1,0 +1,164 @@
+//! Each input as one byte. Bin 0 is for missing values.
+
+use std::sync::OnceLock;
+
+use linalg_core::MatrixView;
+use rayon::prelude::*;
+
+use super::lanes::Group;
+use crate::Result;
+use crate::error::check_size;
+
+/// Rows that are stored, and tested, together.
+pub(super) const TILE: usize = 256;
+pub(super) type Line = [u8; TILE];
+
+/// Rows from which the edges are found.
+const EDGE_ROWS: usize = 65_536;
+
+/// Where the bins of each input meet: in the middle of a gap between two values.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(transparent)
+)]
+pub struct Bins {
+    pub(super) edges: Vec<Vec<f64>>,
+}
+
+/// At most `most` edges, for values in order.
+fn edges(sorted: &[f64], most: usize) -> Vec<f64> {
+    // A cut at `at` lies between the values `at - 1` and `at`.
+    let mut cuts: Vec<usize> = (1..sorted.len())
+        .filter(|&at| sorted[at - 1] < sorted[at])
+        .collect();
+    let gap = |at: usize| sorted[at] / 2.0 - sorted[at - 1] / 2.0;
+    if cuts.len() > most {
+        // Bins of equal counts would bridge the gaps between clusters, and lump a long tail together.
+        let mut widest = cuts.clone();
+        widest.select_nth_unstable_by(most / 16, |&a, &b| {
+            gap(b).total_cmp(&gap(a)).then(a.cmp(&b))
+        });
+        widest.truncate(most / 16);
+        let (mut left, mut start) = (most - widest.len(), 0);
+        cuts.retain(|&at| {
+            let is_full = left > 0 && (at - start) * (left + 1) >= sorted.len() - start;
+            if is_full {
+                (left, start) = (left - 1, at);
+            }
+            is_full || widest.contains(&at)
+        });
+    }
+    // Between neighbouring doubles the middle may round up, and a value equal to an edge is below it.
+    let middle = |at: usize| (sorted[at - 1] + gap(at)).min(sorted[at].next_down());
+    cuts.into_iter().map(middle).collect()
+}
+
+impl Bins {
+    /// At most `most` bins, from 2 to 255, for each column of `x`. NaN is missing.
+    pub fn fit(x: MatrixView<'_>, most: usize) -> Self {
+        let rows: Vec<usize> = (0..x.n_rows())
+            .filter(|&i| (super::mix(i as u32) as usize) % x.n_rows() < EDGE_ROWS)
+            .collect();
+        let of_column = |j| {
+            let values = rows.iter().map(|&i| x[(i, j)]);
+            let mut values: Vec<f64> = values.filter(|value| value.is_finite()).collect();
+            values.sort_unstable_by(f64::total_cmp);
+            edges(&values, most.clamp(2, 255) - 1)
+        };
+        Self {
+            edges: (0..x.n_cols()).into_par_iter().map(of_column).collect(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn bin(&self, input: usize, value: f64) -> u8 {
+        if value.is_nan() {
+            0
+        } else {
+            1 + self.edges[input].partition_point(|&edge| edge < value) as u8
+        }
+    }
+
+    /// Writes the bins of `x` into the lines of a tile, from position `start` on.
+    pub(super) fn fill(&self, x: MatrixView<'_>, tile: &mut [Line], start: usize) {
+        for (input, line) in tile.iter_mut().enumerate() {
+            for (bin, value) in line[start..].iter_mut().zip(x.col(input)) {
+                *bin = self.bin(input, value);
+            }
+        }
+    }
+}
+
+/// Rows as bins.
+#[derive(Debug)]
+pub struct Binned {
+    pub(super) bins: Bins,
+    /// The inputs whose values name levels, which a rule may also test for equality.
+    pub(super) levels: Vec<usize>,
+    /// For each tile, a line for each input.
+    lines: Vec<Line>,
+    n_rows: usize,
+    groups: OnceLock<Vec<Group>>,
+}
+
+impl Binned {
+    /// The rows of `x`. The inputs at the positions `levels` name levels.
+    pub fn new(bins: &Bins, levels: &[usize], x: MatrixView<'_>) -> Result<Self> {
+        let mut binned = Self {
+            bins: bins.clone(),
+            levels: levels.to_vec(),
+            lines: Vec::new(),
+            n_rows: 0,
+            groups: OnceLock::new(),
+        };
+        binned.append(x).map(|()| binned)
+    }
+
+    /// Other rows, in the same bins.
+    pub fn like(&self, x: MatrixView<'_>) -> Result<Self> {
+        Self::new(&self.bins, &self.levels, x)
+    }
+
+    /// Adds rows.
+    pub fn append(&mut self, x: MatrixView<'_>) -> Result<()> {
+        let (width, before) = (self.n_inputs(), self.n_rows);
+        check_size("columns of x", width.max(1), x.n_cols())?;
+        self.n_rows += x.n_rows();
+        self.lines
+            .resize(self.n_rows.div_ceil(TILE) * width, [0; TILE]);
+        self.groups.take();
+        let tiles = self.lines.par_chunks_mut(width).enumerate();
+        tiles.skip(before / TILE).for_each(|(at, tile)| {
+            let (start, end) = ((at * TILE).max(before), ((at + 1) * TILE).min(self.n_rows));
+            let rows = x.rows(start - before..end - before);
+            self.bins.fill(rows, tile, start % TILE);
+        });
+        Ok(())
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.n_rows
+    }
+
+    /// The number of inputs.
+    pub fn n_inputs(&self) -> usize {
+        self.bins.edges.len()
+    }
+
+    pub(super) fn tile(&self, at: usize) -> &[Line] {
+        &self.lines[at * self.n_inputs()..][..self.n_inputs()]
+    }
+
+    /// The bins of one input, row after row.
+    pub(super) fn column(&self, input: usize) -> impl Iterator<Item = u8> {
+        let lines = self.lines.iter().skip(input).step_by(self.n_inputs());
+        lines.flatten().copied().take(self.n_rows)
+    }
+
+    pub(super) fn groups(&self) -> &[Group] {
+        self.groups.get_or_init(|| Group::arrange(self))
+    }
+}
