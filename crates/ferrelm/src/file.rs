@@ -7,7 +7,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::{Error, Result};
 
 const MAGIC: &[u8; 8] = b"\x89FERRELM";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// The magic, the version, the kind and the length of the body.
 const HEADER_BYTES: usize = 24;
 /// The most that one MessagePack value can hold.

@@ -10,7 +10,8 @@ use crate::Result;
 const MOST_ERRORS: usize = 1999;
 
 /// Out-of-sample outputs, with their targets and weights.
-pub(super) struct HeldOut {
+#[derive(Clone, Debug)]
+pub(super) struct OutOfFold {
     pub outputs: Matrix,
     pub y: Matrix,
     pub weights: Vec<f64>,
@@ -40,7 +41,7 @@ fn softmax(logits: &mut [f64]) {
     logits.iter_mut().for_each(|odds| *odds /= total);
 }
 
-impl HeldOut {
+impl OutOfFold {
     /// The sharpness with the least log loss at `floor`, and that loss.
     fn sharpness(&self, floor: f64) -> (f64, f64) {
         let links = Matrix::from_fn(self.y.n_rows(), self.y.n_cols(), |i, j| {
@@ -79,35 +80,33 @@ impl HeldOut {
 
     /// The absolute errors of target `j` at evenly spaced quantiles of the weight.
     fn errors(&self, j: usize) -> Vec<f64> {
-        let rows = self.weights.len();
-        let mut errors: Vec<(f64, f64)> = (0..rows)
-            .map(|i| {
-                (
-                    (self.y[(i, j)] - self.outputs[(i, j)]).abs(),
-                    self.weights[i],
-                )
-            })
-            .collect();
-        errors.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let cumulative: Vec<f64> = errors
-            .iter()
-            .scan(0.0, |sum, error| {
-                *sum += error.1;
-                Some(*sum)
-            })
-            .collect();
-        let count = rows.min(MOST_ERRORS);
-        let at = |k: usize| {
-            cumulative.partition_point(|&sum| {
-                sum < cumulative[rows - 1] * (k as f64 + 0.5) / count as f64
-            })
-        };
-        (0..count).map(|k| errors[at(k).min(rows - 1)].0).collect()
+        let error =
+            |(i, &weight): (usize, &f64)| ((self.y[(i, j)] - self.outputs[(i, j)]).abs(), weight);
+        even_quantiles(
+            self.weights.iter().enumerate().map(error).collect(),
+            MOST_ERRORS,
+        )
     }
 }
 
+/// At most `most` of some values with their weights, at evenly spaced quantiles of the weight.
+pub(super) fn even_quantiles(mut values: Vec<(f64, f64)>, most: usize) -> Vec<f64> {
+    values.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let sums = values.iter().scan(0.0, |sum, value| {
+        *sum += value.1;
+        Some(*sum)
+    });
+    let (sums, count): (Vec<f64>, _) = (sums.collect(), values.len().min(most));
+    let at = |k: usize| {
+        sums.partition_point(|&sum| sum < sums[sums.len() - 1] * (k as f64 + 0.5) / count as f64)
+    };
+    (0..count)
+        .map(|k| values[at(k).min(values.len() - 1)].0)
+        .collect()
+}
+
 impl Calibration {
-    pub(super) fn fit(task: Task, held_out: &HeldOut) -> Result<Self> {
+    pub(super) fn fit(task: Task, held_out: &OutOfFold) -> Result<Self> {
         use rayon::prelude::*;
         if task == Task::Classify {
             let tried: Vec<_> = [1.0, 0.2, 0.04]

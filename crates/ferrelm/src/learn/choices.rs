@@ -3,7 +3,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Activation, Penalty, Precision, Solver};
+use super::{Activation, Loss, Penalty, Precision, Solver};
 use crate::Error;
 
 /// An option whose values have the same names in code, on the command line and in files.
@@ -37,10 +37,12 @@ macro_rules! named {
 named!(
     /// The kind of model.
     Family, "model" {
-        /// An ensemble of ELMs with a correlation penalty.
+        /// An ensemble of ELMs with a correlation penalty, joined to grown rules unless its own settings are given.
         Ncelm = "ncelm",
         /// One hidden layer and one ridge solve.
-        Elm = "elm"
+        Elm = "elm",
+        /// A radial neuron on each row, or on some of many rows, and one kernel ridge solve.
+        Kernel = "kernel"
     }
 );
 
@@ -63,6 +65,18 @@ named!(
         /// The NCELM paper's: standardised inputs, uniform random weights, 25 learners of 50 sigmoid
         /// neurons, no intercept, `C` = 1, `lambda` = 1e-4, `f64`, and classes by the largest raw output.
         Paper = "paper"
+    }
+);
+
+named!(
+    /// The kinds of neuron in the default model.
+    Parts, "parts" {
+        /// Rules and smooth neurons, with weights chosen on held-out rows.
+        Both = "both",
+        /// Rules alone.
+        Rules = "rules",
+        /// Smooth neurons alone.
+        Smooth = "smooth"
     }
 );
 
@@ -103,6 +117,19 @@ pub struct Choices {
     pub reduce: Option<usize>,
     /// Whether the classes were given equal total weight.
     pub balanced: bool,
+    /// The loss of the output weights.
+    #[serde(default)]
+    pub loss: Loss,
+    /// The number of grown rules that are joined to the smooth neurons.
+    #[serde(default)]
+    pub rules: usize,
+    /// The weight of the smooth neurons in that blend, from 0 to 1.
+    #[serde(default = "whole")]
+    pub smooth_share: f64,
+}
+
+fn whole() -> f64 {
+    1.0
 }
 
 impl Choices {

@@ -26,6 +26,13 @@ impl Column {
         soft: false,
     };
 
+    pub(super) fn dividing(scale: f64) -> Self {
+        Self {
+            scale: if scale.is_normal() { scale } else { 1.0 },
+            ..Self::UNCHANGED
+        }
+    }
+
     pub(super) fn standardising(values: &[f64], shares: &[f64]) -> Self {
         let centre = if values.iter().all(|&v| v == values[0]) {
             values[0]

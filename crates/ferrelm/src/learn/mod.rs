@@ -13,26 +13,49 @@
 //! # Ok::<(), ferrelm::Error>(())
 //! ```
 
-mod auto;
+mod blend;
+mod budget;
 mod calibration;
 mod cautions;
 mod choices;
 mod column;
+mod design;
+mod features;
 mod fit;
+mod intervals;
+mod joined;
+mod objective;
 mod params;
 mod plan;
 mod predictor;
+mod recipe;
+mod rows;
+mod rules;
 mod sample;
 mod scaling;
+mod smooth;
+mod source;
+mod split;
 
 pub(crate) use cautions::Caution;
-pub use choices::{Choices, Effort, Family, Preset};
-pub use elm::{Activation, Precision};
+pub use choices::{Choices, Effort, Family, Parts, Preset};
+pub use elm::{Activation, Loss, Precision};
 pub use ferrelm_table::Task;
 pub use ncelm::{Penalty, Report, Solver, Stop};
 pub use params::Params;
 pub use plan::{Plan, Sums};
 pub use predictor::Predictor;
+#[doc(hidden)]
+pub use {
+    fit::HeldOut,
+    sample::sample_positions,
+    source::Expanded,
+    split::{Split, Splitter},
+};
+
+pub(crate) fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(format!("K_{name}")).map_or(default, |v| v.parse().unwrap())
+}
 
 use crate::Error;
 

@@ -1,7 +1,6 @@
-use super::{Activation, Effort, Family, Penalty, Precision, Preset, Solver};
+use super::budget::{Budget, DEFAULT_MEMORY};
+use super::{Activation, Effort, Family, Loss, Parts, Penalty, Precision, Preset, Solver};
 use crate::{Error, Result};
-
-pub(super) const DEFAULT_MEMORY: usize = 2_000_000_000;
 
 /// How to fit a [`Predictor`](super::Predictor). Whatever is not set is chosen from the rows.
 ///
@@ -12,6 +11,8 @@ pub struct Params {
     pub(super) model: Option<Family>,
     pub(super) preset: Option<Preset>,
     pub(super) effort: Option<Effort>,
+    pub(super) loss: Option<Loss>,
+    pub(super) parts: Option<Parts>,
     pub(super) learners: Option<usize>,
     pub(super) neurons: Option<usize>,
     pub(super) activation: Option<Activation>,
@@ -51,6 +52,10 @@ impl Params {
         preset: Preset,
         /// Trades time for accuracy. Default normal.
         effort: Effort,
+        /// The loss. By default it is chosen on held-out rows.
+        loss: Loss,
+        /// The kinds of neuron. Default both, or smooth ones alone if their settings are given.
+        parts: Parts,
         /// The number of learners.
         learners: usize,
         /// The neurons of each learner.
@@ -69,7 +74,7 @@ impl Params {
         tol: f64,
         /// The arithmetic of training.
         precision: Precision,
-        /// The bytes that training may plan for. It changes the way, not the model. Default 2 GB.
+        /// The bytes that training may plan for. It changes the way, and the model only of a large table. Default 2 GB.
         memory: usize,
         /// Projects the inputs on this many modes of their cross-covariance with the targets.
         reduce: usize,
@@ -90,7 +95,8 @@ impl Params {
         Self { seed, ..self }
     }
 
-    /// Whether to weigh the rows so that every class has the same total. Default no.
+    /// Whether every class counts the same: in [`decide`](super::Predictor::decide), or for an NCELM
+    /// that stands alone in the weights of its rows. Default no.
     pub fn balanced(self, balanced: bool) -> Self {
         Self { balanced, ..self }
     }
@@ -105,8 +111,52 @@ impl Params {
         Self { diagnose, ..self }
     }
 
-    pub(super) fn memory_budget(&self) -> usize {
-        self.memory.unwrap_or(DEFAULT_MEMORY)
+    pub(super) fn budget(&self) -> Budget {
+        Budget {
+            effort: self.effort.unwrap_or(Effort::Normal),
+            memory: self.memory.unwrap_or(DEFAULT_MEMORY),
+        }
+    }
+
+    /// Whether a setting of the NCELM itself is given, which asks for that model and no rules.
+    pub(super) fn sets_the_ncelm(&self) -> bool {
+        self.model == Some(Family::Elm)
+            || self.learners.or(self.neurons).or(self.max_iter).is_some()
+            || self.c.or(self.tol).is_some()
+            || self.activation.is_some()
+            || self.penalty.is_some()
+            || self.solver.is_some()
+            || self.diagnose
+    }
+
+    /// The option, if any, that only one least-squares solve on the plain inputs can honour.
+    pub(super) fn needs_least_squares(&self) -> Option<&'static str> {
+        let needs = [
+            (self.preset.is_some(), "a preset"),
+            (self.resumable, "a resumable fit"),
+            (self.reduce.is_some(), "a fit on reduced inputs"),
+            (self.model == Some(Family::Kernel), "a kernel ELM"),
+        ];
+        needs.into_iter().find(|need| need.0).map(|need| need.1)
+    }
+
+    /// Whether a loss or parts are given that only the joined model has.
+    fn needs_joining(&self) -> bool {
+        self.loss.is_some_and(|loss| loss != Loss::Squared)
+            || self.parts.is_some_and(|parts| parts != Parts::Smooth)
+    }
+
+    /// Whether it makes a joined model, which takes many levels, text and sparse input as they are.
+    #[doc(hidden)]
+    pub fn takes_compact(&self) -> bool {
+        self.needs_least_squares().is_none() && (self.needs_joining() || !self.sets_the_ncelm())
+    }
+
+    /// Whether the loss is one for counts or amounts.
+    #[doc(hidden)]
+    pub fn has_log_link(&self) -> bool {
+        self.loss
+            .is_some_and(|loss| loss.variance_power().is_some())
     }
 
     /// Refuses values that no data could satisfy. Fitting does this first.
@@ -116,6 +166,21 @@ impl Params {
         {
             return Err(Error::Options(
                 "an ELM is one learner: learners, lambda and coupling belong to an NCELM".into(),
+            ));
+        }
+        if let Some(what) = self.needs_least_squares().filter(|_| self.needs_joining()) {
+            return Err(Error::Options(format!(
+                "{what} has the squared loss and no grown rules"
+            )));
+        }
+        let has_ensemble = self.learners.is_some_and(|n| n != 1)
+            || self.penalty.is_some()
+            || self.activation.is_some();
+        if self.model == Some(Family::Kernel)
+            && (has_ensemble || self.preset.is_some() || self.resumable || self.diagnose)
+        {
+            return Err(Error::Options(
+                "a kernel ELM is one solve: it takes c, and neurons as the number of its centres, but no learners, penalty, activation, preset or diagnosis, and is not resumable".into(),
             ));
         }
         if self.reduce == Some(0) {

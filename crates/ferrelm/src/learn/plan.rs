@@ -1,35 +1,15 @@
 use elm::{HiddenLayer, Statistics};
+use ferrelm_table::advice::Setting;
+use ferrelm_table::fixed_advice;
 use linalg_core::{Matrix, MatrixView, Observer, RowSource, SourceError};
-use ncelm::{NcelmParams, Problem};
+use ncelm::{Diagnosis, Fit, NcelmParams, Problem};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::calibration::Calibration;
-use super::params::DEFAULT_MEMORY;
-use super::scaling::{Scaled, Scaling};
-use super::{Choices, Predictor, check_size, unsuitable};
+use super::budget::{Budget, DEFAULT_MEMORY};
+use super::recipe::{Recipe, Scaled};
+use super::{Caution, Choices, Params, Penalty, Precision, Predictor, check_size, unsuitable};
 use crate::{Error, Result};
-
-/// All of a predictor that is settled before its output weights, apart from the hidden layers.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Recipe {
-    pub choices: Choices,
-    pub scaling: Scaling,
-    pub calibration: Calibration,
-    pub importances: Vec<f64>,
-}
-
-impl Recipe {
-    pub(super) fn validate(&self, n_features: usize, n_outputs: usize) -> Result<()> {
-        self.scaling.validate(n_features, n_outputs)?;
-        check_size(
-            "importances",
-            self.scaling.inputs.len(),
-            self.importances.len(),
-        )?;
-        self.calibration.validate(n_outputs)
-    }
-}
 
 /// Every choice of a fit, its scaling and its hidden layers, ready to be fitted on other rows.
 ///
@@ -106,6 +86,13 @@ impl Plan {
         &self.recipe.choices
     }
 
+    fn budget(&self) -> Budget {
+        Budget {
+            effort: self.choices().effort,
+            memory: self.memory,
+        }
+    }
+
     fn ensemble(&self) -> NcelmParams {
         self.recipe.choices.ensemble(&self.layers, self.memory)
     }
@@ -114,6 +101,7 @@ impl Plan {
         Scaled {
             source,
             scaling: &self.recipe.scaling,
+            features: self.recipe.features.as_ref(),
         }
     }
 
@@ -123,7 +111,7 @@ impl Plan {
         let (problem, statistics) = build(
             &self.recipe.choices,
             &self.layers,
-            self.memory,
+            self.budget(),
             self.resumable,
             &mut scaled,
             observer,
@@ -136,9 +124,7 @@ impl Plan {
     fn is_one_pass(&self) -> bool {
         let neurons: usize = self.layers.iter().map(HiddenLayer::n_neurons).sum();
         // A merge holds two triangles and two whole matrices.
-        self.resumable
-            || self.layers.len() == 1
-            || 24.0 * (neurons as f64).powi(2) <= self.memory as f64
+        self.resumable || self.layers.len() == 1 || self.budget().holds_grams(2, neurons)
     }
 
     /// The sums of the rows of `source`, which may be none.
@@ -212,6 +198,15 @@ impl Plan {
         statistics: Statistics,
         observer: &dyn Observer,
     ) -> Result<Predictor> {
+        if !is_precise(self.choices(), &statistics)? {
+            return Err(unsuitable(
+                format!(
+                    "the ridge 1/C = {:.1e} is too small for sums of so many rows in mixed precision",
+                    1.0 / self.choices().c
+                ),
+                fixed_advice!["fit the model again with {}", Setting::Precision.to("f64")],
+            ));
+        }
         let problem = Problem::from_statistics(&self.ensemble(), &statistics)?;
         self.solve(problem, self.resumable.then_some(statistics), observer)
     }
@@ -222,39 +217,56 @@ impl Plan {
         statistics: Option<Statistics>,
         observer: &dyn Observer,
     ) -> Result<Predictor> {
-        Predictor::new(
-            self.recipe.clone(),
-            problem.solve(self.choices().penalty, observer)?,
-            statistics,
-        )
+        let fit = problem.solve(self.choices().penalty, observer)?;
+        let cautions = self
+            .recipe
+            .features
+            .iter()
+            .map(|_| Caution::SmoothAlone)
+            .collect();
+        Ok(Predictor::new(self.recipe.clone(), fit, statistics)?.with_cautions(cautions))
     }
+}
+
+/// The fixed point, and the convergence theory if that was asked for.
+pub(super) fn solve(
+    problem: &mut Problem<'_>,
+    params: &Params,
+    penalty: Penalty,
+    observer: &dyn Observer,
+) -> Result<(Fit, Option<Diagnosis>)> {
+    /// Picard steps that a diagnosis follows, as in the paper's Figure 1.
+    const DIAGNOSED_STEPS: usize = 10;
+    let fit = problem.solve(penalty, observer)?;
+    let diagnosis = params
+        .diagnose
+        .then(|| problem.diagnose(penalty, DIAGNOSED_STEPS, observer));
+    Ok((fit, diagnosis.transpose()?))
+}
+
+/// Whether the ridge is well above the rounding error of the sums.
+fn is_precise(choices: &Choices, statistics: &Statistics) -> Result<bool> {
+    Ok(choices.precision == Precision::F64
+        || statistics
+            .equations(choices.preset.is_none())?
+            .is_precise_for(choices.c))
 }
 
 /// Builds the learners on scaled rows, and keeps their sums if the fit is to be `resumable`.
 pub(super) fn build<'a>(
     choices: &Choices,
     layers: &[HiddenLayer],
-    memory: usize,
+    budget: Budget,
     resumable: bool,
     source: &'a mut dyn RowSource,
     observer: &dyn Observer,
 ) -> Result<(Problem<'a>, Option<Statistics>)> {
-    let params = choices.ensemble(layers, memory);
-    let squares = |neurons: usize| 12.0 * (neurons as f64).powi(2);
-    let widths = layers.iter().map(HiddenLayer::n_neurons);
-    let least = if resumable {
-        squares(widths.sum())
-    } else {
-        widths.map(squares).sum()
-    };
-    // Below the default, the budget only picks the way: the smallest model must always run.
-    if least > memory.max(DEFAULT_MEMORY) as f64 {
-        let cause = format!("the Gram matrices of this model need {:.1} GB", least / 1e9);
-        return Err(unsuitable(
-            cause,
-            "use fewer --neurons and more --learners, leave out --resumable, or raise --memory",
-        ));
-    }
+    let params = choices.ensemble(layers, budget.memory);
+    budget.check_model(
+        layers.len(),
+        layers.iter().map(HiddenLayer::n_neurons).max().unwrap_or(0),
+        resumable,
+    )?;
     if !resumable {
         return Ok((Problem::new(&params, source, observer)?, None));
     }
@@ -262,6 +274,14 @@ pub(super) fn build<'a>(
         .statistics(source.n_outputs())?
         .precision(choices.precision);
     statistics.update_from(source, observer)?;
+    if !is_precise(choices, &statistics)? {
+        let exact = Choices {
+            precision: Precision::F64,
+            ..choices.clone()
+        };
+        drop(statistics);
+        return build(&exact, layers, budget, resumable, source, observer);
+    }
     Ok((
         Problem::from_statistics(&params, &statistics)?,
         Some(statistics),

@@ -1,45 +1,36 @@
 use std::cell::Cell;
 
 use elm::Statistics;
+use ferrelm_table::advice::Setting;
+use ferrelm_table::fixed_advice;
+use ferrelm_table::records::{Records, Schema};
 use linalg_core::{Matrix, MatrixView, Observer, RowSource, Silent};
 use ncelm::{Diagnosis, Fit, Ncelm};
 use serde::{Deserialize, Serialize};
 
-use super::plan::Recipe;
-use super::{Caution, Choices, Family, Plan, Report, Stop, Task, check_size, unsuitable};
+use super::joined::{Joined, Network};
+use super::recipe::{Recipe, is_rescaled, outputs};
+use super::{
+    Caution, Choices, Family, HeldOut, Loss, Plan, Report, Stop, Task, check_size, unsuitable,
+};
 use crate::{Error, Result};
 
 /// A fitted model on plain numbers, with its scaling and calibration.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "Stored")]
 pub struct Predictor {
-    recipe: Recipe,
-    network: Ncelm,
+    pub(super) recipe: Recipe,
+    pub(super) network: Ncelm,
     report: Report,
     statistics: Option<Statistics>,
+    /// The rest of a model in which the network is one part.
+    pub(super) joined: Option<Joined>,
     #[serde(skip)]
     diagnosis: Option<Diagnosis>,
     #[serde(skip)]
     cautions: Vec<Caution>,
-}
-
-/// An ELM needs no rescaling, and the paper takes classes from the raw output.
-fn is_rescaled(choices: &Choices, task: Task) -> bool {
-    choices.model == Family::Ncelm && (choices.preset.is_none() || task != Task::Classify)
-}
-
-/// The outputs on scaled features, in the units of the scaled targets.
-pub(super) fn outputs(
-    network: &Ncelm,
-    choices: &Choices,
-    task: Task,
-    features: MatrixView<'_>,
-) -> Result<Matrix> {
-    Ok(if is_rescaled(choices, task) {
-        network.predict(features)
-    } else {
-        network.ensemble().predict(features)
-    }?)
+    #[serde(skip)]
+    held_out: Option<HeldOut>,
 }
 
 impl Predictor {
@@ -53,30 +44,61 @@ impl Predictor {
             return Err(Error::Cancelled);
         }
         recipe.choices.precision = report.precision();
-        Ok(Self {
+        Stored {
             recipe,
             network,
             report,
             statistics,
-            diagnosis: None,
-            cautions: Vec::new(),
-        })
+            joined: None,
+        }
+        .try_into()
     }
 
-    pub(super) fn with_findings(
-        self,
-        diagnosis: Option<Diagnosis>,
-        cautions: Vec<Caution>,
-    ) -> Self {
+    pub(super) fn with_joined(self, joined: Joined) -> Self {
         Self {
-            diagnosis,
-            cautions,
+            joined: Some(joined),
             ..self
         }
     }
 
+    pub(super) fn with_diagnosis(self, diagnosis: Option<Diagnosis>) -> Self {
+        Self { diagnosis, ..self }
+    }
+
+    pub(super) fn with_cautions(mut self, cautions: Vec<Caution>) -> Self {
+        self.cautions.extend(cautions);
+        self
+    }
+
+    pub(super) fn with_held_out(self, held_out: Option<HeldOut>) -> Self {
+        Self { held_out, ..self }
+    }
+
     pub(crate) fn cautions(&self) -> &[Caution] {
         &self.cautions
+    }
+
+    /// Predictions for training rows by fits that did not see them, if the fit made a split. They are not saved.
+    #[doc(hidden)]
+    pub fn held_out(&self) -> Option<&HeldOut> {
+        self.held_out.as_ref()
+    }
+
+    /// With a log link, the power of its deviance.
+    #[doc(hidden)]
+    pub fn tweedie_power(&self) -> Option<f64> {
+        self.choices().loss.variance_power()
+    }
+
+    /// A joined model, with the parts of it that the network has too.
+    pub(super) fn whole(&self) -> Option<(&Joined, Network<'_>)> {
+        Some((
+            self.joined.as_ref()?,
+            Network {
+                features: self.recipe.features.as_ref()?,
+                scaling: &self.recipe.scaling,
+            },
+        ))
     }
 
     /// Whether it predicts classes or numbers.
@@ -86,7 +108,7 @@ impl Predictor {
 
     /// The number of inputs.
     pub fn n_inputs(&self) -> usize {
-        self.recipe.scaling.inputs.len()
+        self.recipe.n_inputs()
     }
 
     /// The number of classes or targets.
@@ -110,6 +132,10 @@ impl Predictor {
     }
 
     /// The ensemble, which reads scaled inputs. An ELM is one learner.
+    ///
+    /// Of a model that also has [rules](Choices::rules) or another [loss](Choices::loss), it is the
+    /// least-squares fit of the smooth neurons: a whole model of the targets, but not the one that
+    /// [`predict`](Self::predict) uses, and on that model's own features.
     pub fn network(&self) -> &Ncelm {
         &self.network
     }
@@ -124,111 +150,181 @@ impl Predictor {
         self.statistics.is_some()
     }
 
-    fn in_target_units(&self, outputs: &mut [f64]) {
-        for (output, target) in outputs
-            .iter_mut()
-            .zip(self.recipe.scaling.targets.iter().cycle())
-        {
-            *output = target.undo(*output);
-        }
-    }
-
-    /// Turns one row's outputs into its prediction.
-    fn finish(&self, outputs: &mut [f64]) {
-        if self.recipe.calibration.probabilities(outputs).is_none() {
-            self.in_target_units(outputs);
+    /// The class for one row's probabilities: the most probable or, if the classes were
+    /// [balanced](super::Params::balanced), the one that is most above its share in training.
+    pub fn decide(&self, probabilities: &[f64]) -> usize {
+        match self.joined.as_ref().map(|joined| &joined.class_weights) {
+            Some(weights) if weights.len() == probabilities.len() => elm::largest(
+                &probabilities
+                    .iter()
+                    .zip(weights)
+                    .map(|(p, weight)| p * weight)
+                    .collect::<Vec<_>>(),
+            ),
+            _ => elm::largest(probabilities),
         }
     }
 
     /// For each row of `x`, the probability of each class or the value of each target.
     pub fn predict<'a>(&self, x: impl Into<MatrixView<'a>>) -> Result<Matrix> {
-        use rayon::prelude::*;
-        let mut outputs = outputs(
+        let x = x.into();
+        if let Some((joined, network)) = self.whole() {
+            return joined.predict(network, &network.features.compact(x)?);
+        }
+        let outputs = outputs(
             &self.network,
             self.choices(),
             self.task(),
-            self.recipe.scaling.features(x.into())?.view(),
+            self.recipe.inputs(x)?.view(),
         )?;
-        outputs
-            .as_mut_slice()
-            .par_chunks_mut(self.n_outputs())
-            .with_min_len(256)
-            .for_each(|row| self.finish(row));
-        Ok(outputs)
+        Ok(self.recipe.finished(outputs))
     }
 
     /// Writes the prediction for one row. After a thread's first call it allocates nothing.
     pub fn predict_row(&self, x: &[f64], outputs: &mut [f64]) -> Result<()> {
-        thread_local!(static FEATURES: Cell<Vec<f64>> = const { Cell::new(Vec::new()) });
-        let mut scratch = FEATURES.take();
-        let features = self.recipe.scaling.row_features(x, &mut scratch)?;
-        if is_rescaled(self.choices(), self.task()) {
-            self.network.predict_row(features, outputs)?;
+        thread_local!(static SCRATCH: Cell<Scratch> = Cell::default());
+        check_size("columns of x", self.n_inputs(), x.len())?;
+        check_size("length of the outputs", self.n_outputs(), outputs.len())?;
+        MatrixView::from_row(x).check_finite("x")?;
+        let mut scratch = SCRATCH.take();
+        let Scratch {
+            values,
+            entries,
+            statistics,
+            features,
+            scaled,
+        } = &mut scratch;
+        let row = self
+            .recipe
+            .features
+            .as_ref()
+            .map(|all| all.row(x, values, entries, statistics));
+        if let (Some((joined, network)), Some(row)) = (self.whole(), row) {
+            joined.predict_row(network, row, 1.0, outputs)?;
         } else {
-            self.network.ensemble().predict_row(features, outputs)?;
+            let x = match self.recipe.features.as_ref().zip(row) {
+                Some((all, row)) => row.features(&all.smooth, features),
+                None => x,
+            };
+            let x = self.recipe.scaling.row_features(x, scaled)?;
+            if is_rescaled(self.choices(), self.task()) {
+                self.network.predict_row(x, outputs)?;
+            } else {
+                self.network.ensemble().predict_row(x, outputs)?;
+            }
+            self.recipe.finish(outputs);
         }
-        FEATURES.set(scratch);
-        self.finish(outputs);
+        SCRATCH.set(scratch);
         Ok(())
     }
 
     /// The raw ensemble output of Eq. 5, before rescaling and calibration, in the targets' units.
+    /// For a model that is more than its [network](Self::network), the predictions.
     pub fn scores<'a>(&self, x: impl Into<MatrixView<'a>>) -> Result<Matrix> {
+        if self.joined.is_some() {
+            return self.predict(x);
+        }
         let mut scores = self
             .network
             .ensemble()
-            .predict(&self.recipe.scaling.features(x.into())?)?;
-        self.in_target_units(scores.as_mut_slice());
+            .predict(&self.recipe.inputs(x.into())?)?;
+        self.recipe.in_target_units(scores.as_mut_slice());
         Ok(scores)
     }
 
-    /// The hidden outputs, learner after learner.
+    /// The hidden outputs of the [network](Self::network), learner after learner.
     pub fn transform<'a>(&self, x: impl Into<MatrixView<'a>>) -> Result<Matrix> {
         Ok(self
             .network
             .ensemble()
             .layer()
-            .transform(&self.recipe.scaling.features(x.into())?)?)
+            .transform(&self.recipe.inputs(x.into())?)?)
     }
 
-    /// For each target, the distance from the prediction within which a share `level` of new rows
-    /// fall. It is conformal, from errors on rows that a fit did not see.
-    pub fn half_widths(&self, level: f64) -> Result<Vec<f64>> {
-        elm::Error::check_parameter(
-            "an interval's level",
-            "between 0 and 1",
-            level,
-            level > 0.0 && level < 1.0,
-        )?;
-        let scaled = self.recipe.calibration.half_widths(level);
-        let scaled = scaled.ok_or_else(|| {
-            unsuitable(
-                "classes have no intervals",
-                "ask for probabilities, with --proba",
-            )
-        })?;
-        Ok(scaled
-            .iter()
-            .zip(&self.recipe.scaling.targets)
-            .map(|(width, target)| width * target.scale)
-            .collect())
+    /// As [`predict`](Self::predict), times each row's exposure. One row needs no thread pool.
+    #[doc(hidden)]
+    pub fn predict_records(&self, schema: &Schema, records: &Records) -> Result<Matrix> {
+        check_size("inputs of the records", self.n_inputs(), schema.n_inputs())?;
+        match self.whole() {
+            Some((joined, network)) if self.reads(schema) => joined.predict(network, records),
+            _ if records.n_rows() == 1 => {
+                let mut outputs = Matrix::zeros(1, self.n_outputs());
+                self.predict_row(schema.expand(records).as_slice(), outputs.as_mut_slice())?;
+                Ok(outputs)
+            }
+            _ => self.predict(&schema.expand(records)),
+        }
     }
 
-    /// Its choices, scaling and hidden layers, to fit on other rows.
+    /// Whether its features read records of this schema as they are. One that was fitted on plain numbers may not.
+    pub(super) fn reads(&self, schema: &Schema) -> bool {
+        self.recipe
+            .features
+            .as_ref()
+            .is_some_and(|features| features.schema == *schema)
+    }
+
+    /// As [`scores`](Self::scores).
+    #[doc(hidden)]
+    pub fn scores_records(&self, schema: &Schema, records: &Records) -> Result<Matrix> {
+        match self.joined {
+            Some(_) => self.predict_records(schema, records),
+            None => self.scores(&schema.expand(records)),
+        }
+    }
+
+    /// As [`transform`](Self::transform).
+    #[doc(hidden)]
+    pub fn transform_records(&self, schema: &Schema, records: &Records) -> Result<Matrix> {
+        let Some(features) = self.recipe.features.as_ref().filter(|_| self.reads(schema)) else {
+            return self.transform(&schema.expand(records));
+        };
+        let x = self
+            .recipe
+            .scaling
+            .features(features.matrix(&features.smooth, records, None).view())?;
+        Ok(self.network.ensemble().layer().transform(&x)?)
+    }
+
+    /// Its choices, scaling and hidden layers, to fit on other rows. Grown rules have no part in a plan.
     pub fn plan(&self) -> Result<Plan> {
+        if self.choices().model == Family::Kernel
+            || self
+                .joined
+                .as_ref()
+                .is_some_and(|joined| joined.has_exposure)
+        {
+            return Err(unsuitable(
+                "a kernel ELM, or a model with an exposure, cannot be fitted again on other rows",
+                fixed_advice!["fit a new model, without {}", Setting::Like],
+            ));
+        }
+        let choices = Choices {
+            loss: Loss::Squared,
+            rules: 0,
+            smooth_share: 1.0,
+            ..self.choices().clone()
+        };
         let layers = self
             .network
             .ensemble()
             .layer()
             .split(self.network.widths())?;
-        Ok(Plan::new(self.recipe.clone(), layers, self.is_resumable()))
+        Ok(Plan::new(
+            Recipe {
+                choices,
+                ..self.recipe.clone()
+            },
+            layers,
+            self.is_resumable(),
+        ))
     }
 
     fn sums(&self) -> Result<&Statistics> {
         self.statistics.as_ref().ok_or_else(|| {
             unsuitable(
                 "the model did not keep the sums of its rows",
-                "fit it with --resumable",
+                fixed_advice!["fit it with {}", Setting::Resumable],
             )
         })
     }
@@ -247,12 +343,18 @@ impl Predictor {
             &self.recipe.scaling,
             &other.recipe.scaling,
         );
-        let alike =
-            self.task() == other.task() && self.choices() == other.choices() && ours == theirs;
+        let alike = self.task() == other.task()
+            && self.choices() == other.choices()
+            && ours == theirs
+            && self.recipe.features == other.recipe.features;
         if !alike || statistics.layer() != other.sums()?.layer() {
             return Err(unsuitable(
                 "the models differ in their scaling, settings or hidden layers",
-                "fit each shard with --like MODEL --resumable",
+                fixed_advice![
+                    "fit each shard with {} and {}",
+                    Setting::Like.to("MODEL"),
+                    Setting::Resumable
+                ],
             ));
         }
         statistics.merge(other.sums()?)?;
@@ -268,12 +370,24 @@ impl Predictor {
     }
 }
 
+/// What one row passes through.
+#[derive(Default)]
+struct Scratch {
+    values: Vec<f64>,
+    entries: Vec<(u32, f64)>,
+    statistics: Vec<f64>,
+    features: Vec<f64>,
+    scaled: Vec<f64>,
+}
+
 #[derive(Deserialize)]
 struct Stored {
     recipe: Recipe,
     network: Ncelm,
     report: Report,
     statistics: Option<Statistics>,
+    #[serde(default)]
+    joined: Option<Joined>,
 }
 
 impl TryFrom<Stored> for Predictor {
@@ -284,6 +398,7 @@ impl TryFrom<Stored> for Predictor {
             network,
             report,
             statistics,
+            joined,
         }: Stored,
     ) -> Result<Self> {
         let outputs = network.ensemble().n_outputs();
@@ -293,13 +408,18 @@ impl TryFrom<Stored> for Predictor {
             outputs,
             statistics.as_ref().map_or(outputs, Statistics::n_outputs),
         )?;
+        let joined = joined
+            .map(|joined| joined.attached(&recipe, network.ensemble().layer()))
+            .transpose()?;
         Ok(Self {
             recipe,
             network,
             report,
             statistics,
+            joined,
             diagnosis: None,
             cautions: Vec::new(),
+            held_out: None,
         })
     }
 }

@@ -1,20 +1,15 @@
 //! From encoded rows to the rows that the hidden layers see.
 
-use std::ops::ControlFlow;
-
-use linalg_core::{
-    Block, Matrix, MatrixView, MatrixViewMut, RowSource, SourceError, Store, dot, gemm, product,
-};
+use ferrelm_table::advice::Setting;
+use ferrelm_table::fixed_advice;
+use linalg_core::{Matrix, MatrixView, MatrixViewMut, Store, dot, gemm, product};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::column::Column;
-use super::sample::{Rows, Sample};
+use super::rows::Rows;
 use super::{Params, Penalty, Task, check_size, unsuitable};
 use crate::Result;
-
-/// Cells that are scaled at once when a source is streamed.
-const STREAM_CELLS: usize = 1 << 21;
 
 fn apply(columns: &[Column], values: MatrixView<'_>) -> Matrix {
     let mut scaled = values.to_matrix();
@@ -41,8 +36,9 @@ pub(super) struct Scaling {
 }
 
 impl Scaling {
-    pub(super) fn fit(params: &Params, task: Task, sample: &Sample) -> Result<Self> {
-        let Rows { x, y, weights } = &sample.rows;
+    /// `totals` has the weight of each class in the whole source.
+    pub(super) fn fit(params: &Params, task: Task, rows: &Rows, totals: &[f64]) -> Result<Self> {
+        let Rows { x, y, weights } = rows;
         let inputs = Column::each(
             x,
             weights,
@@ -62,20 +58,48 @@ impl Scaling {
             Column::each(y, weights, Column::standardising)
         };
         let class_weights = if params.balanced {
-            elm::balanced_weights(&sample.totals)
+            elm::balanced_weights(totals)
         } else {
             Vec::new()
         };
-        let modes = params
-            .reduce
-            .map(|k| leading_modes(&apply(&inputs, x.view()), &apply(&targets, y.view()), k))
-            .transpose()?;
-        Ok(Self {
+        Self {
             inputs,
-            modes,
+            modes: None,
             targets,
             class_weights,
+        }
+        .reduced(params.reduce, rows)
+    }
+
+    /// The same scaling, with `k` modes found on `rows`. They read the targets, so each fold finds its own.
+    pub(super) fn reduced(&self, k: Option<usize>, rows: &Rows) -> Result<Self> {
+        let modes = |k| {
+            leading_modes(
+                &apply(&self.inputs, rows.x.view()),
+                &apply(&self.targets, rows.y.view()),
+                k,
+            )
+        };
+        Ok(Self {
+            modes: k.map(modes).transpose()?,
+            ..self.clone()
         })
+    }
+
+    /// For features, with targets whose units are settled.
+    pub(super) fn of_features(x: &Matrix, weights: &[f64], targets: &[Column]) -> Self {
+        Self {
+            inputs: Column::each(x, weights, Column::robust),
+            modes: None,
+            targets: targets.to_vec(),
+            class_weights: Vec::new(),
+        }
+    }
+
+    pub(super) fn n_features(&self) -> usize {
+        self.modes
+            .as_ref()
+            .map_or(self.inputs.len(), Matrix::n_cols)
     }
 
     /// Checks a loaded scaling against the model that it feeds.
@@ -185,7 +209,8 @@ impl Scaling {
             .collect()
     }
 
-    pub(super) fn rows(&self, block: Block<'_>) -> Result<Rows> {
+    /// The rows of `block`, with `x` in place of its inputs.
+    pub(super) fn rows(&self, x: MatrixView<'_>, block: linalg_core::Block<'_>) -> Result<Rows> {
         check_size("columns of y", self.targets.len(), block.y().n_cols())?;
         let y = apply(&self.targets, block.y());
         let weight = |i| {
@@ -198,7 +223,7 @@ impl Scaling {
         };
         Ok(Rows {
             weights: (0..block.n_rows()).map(weight).collect(),
-            x: self.features(block.x())?,
+            x: self.features(x)?,
             y,
         })
     }
@@ -213,7 +238,10 @@ fn leading_modes(x: &Matrix, y: &Matrix, k: usize) -> Result<Matrix> {
             x.n_cols(),
             y.n_cols()
         );
-        return Err(unsuitable(cause, "pass a smaller --reduce"));
+        return Err(unsuitable(
+            cause,
+            fixed_advice!["pass a smaller {}", Setting::Reduce],
+        ));
     }
     let triplets = csvd::CrossSvd::params()
         .modes(k)
@@ -222,7 +250,7 @@ fn leading_modes(x: &Matrix, y: &Matrix, k: usize) -> Result<Matrix> {
     let triplets = triplets.map_err(|error| {
         unsuitable(
             format!("cannot reduce the inputs: {error}"),
-            "leave out --reduce",
+            fixed_advice!["leave out {}", Setting::Reduce],
         )
     })?;
     let modes = triplets.left();
@@ -235,49 +263,4 @@ fn leading_modes(x: &Matrix, y: &Matrix, k: usize) -> Result<Matrix> {
     Ok(Matrix::from_fn(modes.n_rows(), k, |i, j| {
         modes[(i, j)] / scores[j].scale.max(1e-3 * scores[0].scale)
     }))
-}
-
-/// A source whose rows are scaled as they pass.
-pub(super) struct Scaled<'a> {
-    pub source: &'a mut dyn RowSource,
-    pub scaling: &'a Scaling,
-}
-
-impl RowSource for Scaled<'_> {
-    fn n_rows(&self) -> usize {
-        self.source.n_rows()
-    }
-
-    fn n_inputs(&self) -> usize {
-        self.scaling
-            .modes
-            .as_ref()
-            .map_or(self.scaling.inputs.len(), Matrix::n_cols)
-    }
-
-    fn n_outputs(&self) -> usize {
-        self.scaling.targets.len()
-    }
-
-    fn read(
-        &mut self,
-        visit: &mut dyn FnMut(Block<'_>) -> ControlFlow<()>,
-    ) -> Result<(), SourceError> {
-        let step = (STREAM_CELLS / (self.scaling.inputs.len() + self.n_outputs()))
-            .max(1)
-            .next_multiple_of(1024);
-        let mut outcome = Ok(());
-        self.source.read(&mut |block| {
-            block.chunks(step).try_for_each(|block| {
-                self.scaling
-                    .rows(block)
-                    .and_then(|rows| Ok(visit(rows.block()?)))
-                    .unwrap_or_else(|error| {
-                        outcome = Err(error);
-                        ControlFlow::Break(())
-                    })
-            })
-        })?;
-        Ok(outcome?)
-    }
 }

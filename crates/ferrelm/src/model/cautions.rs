@@ -1,49 +1,100 @@
+use ferrelm_table::advice;
+use ferrelm_table::advice::{Advice, Notice, Setting, in_flags};
+
 use super::Model;
 use crate::learn::Caution;
 
 /// More columns than this with wild values are a trait of the table, and not slips.
 const MOST_WILD_INPUTS: usize = 3;
 
+/// A caution, with the name of the column that it is about.
+#[derive(Clone, Debug)]
+pub(super) struct Finding {
+    caution: Caution,
+    column: String,
+}
+
+impl Notice for Finding {
+    fn fact(&self) -> String {
+        let name = &self.column;
+        let wild = |value: f64, effect: &str| {
+            format!(
+                "column {name:?} has values far from the rest, as far as {value:.3e}, which {effect}"
+            )
+        };
+        match self.caution {
+            Caution::Copies(share) => format!(
+                "{:.0}% of the rows are exact copies of others, which makes cross-validation, probabilities and intervals too confident",
+                100.0 * share
+            ),
+            Caution::WildInput(_, value) => wild(value, "count only as very large or small"),
+            Caution::WildTarget(_, value) => wild(value, "will dominate the fit"),
+            Caution::OneClass => "only one class has any weight, so the model predicts it for every row".into(),
+            Caution::Reweighted => {
+                "this kind of fit balances the classes by weighting their rows, so its probabilities are those of a table in which all classes are equally common, and overstate the rare ones".into()
+            }
+            Caution::SmoothAlone => {
+                "a model that is fitted like another has that one's smooth neurons and not its grown rules, so it may be less accurate".into()
+            }
+            Caution::Memory(bytes) => format!(
+                "the least that a fit holds of so many classes or columns is about {} MB, which is more memory than was allowed",
+                bytes / 1_000_000
+            ),
+        }
+    }
+
+    fn advice(&self) -> Advice {
+        match self.caution {
+            Caution::Copies(_) => advice![
+                "if they were copied on purpose, remove them and use {}", Setting::Weight;
+                "keep them together with {}", Setting::Group
+            ],
+            Caution::WildInput(..) | Caution::WildTarget(..) => {
+                advice!["if they are slips or stand for missing values, correct them"; "pass {}", Setting::Na]
+            }
+            Caution::OneClass => Advice::default(),
+            Caution::Reweighted => {
+                advice!["for true probabilities, leave the model's own settings to the default"]
+            }
+            Caution::SmoothAlone => advice![
+                "a first model that is fitted with {} has rules among its neurons",
+                Setting::Resumable
+            ],
+            Caution::Memory(_) => advice!["raise {}", Setting::Memory; "pool the rare classes"],
+        }
+    }
+}
+
 impl Model {
     /// What its fit noticed in the rows that may spoil it, such as wild values or many copies of
     /// rows. These are among the [notes](super::Fit::notes) of the fit, and are not saved.
     pub fn cautions(&self) -> Vec<String> {
+        in_flags(&self.findings())
+    }
+
+    pub(super) fn findings(&self) -> Vec<Finding> {
         let cautions = self.predictor.cautions();
         let wild_inputs = cautions
             .iter()
             .filter(|caution| matches!(caution, Caution::WildInput(..)))
             .count();
-        let wild = |name: &str, value: f64, effect: &str| {
-            format!(
-                "column {name:?} has values far from the rest, as far as {value:.3e}, which {effect}; if they are slips or stand for missing values, correct them or pass --na"
-            )
-        };
-        let describe = |caution: &Caution| match *caution {
-            Caution::Copies(share) => Some(format!(
-                "{:.0}% of the rows are exact copies of others; if they were copied on purpose, cross-validation, probabilities and intervals are too confident, so remove them and use --weight or --balanced",
-                100.0 * share
-            )),
-            Caution::WildInput(..) if wild_inputs > MOST_WILD_INPUTS => None,
-            Caution::WildInput(at, value) => {
-                let (column, _) = self
+        let named = |&caution: &Caution| {
+            let column = match caution {
+                Caution::WildInput(..) if wild_inputs > MOST_WILD_INPUTS => return None,
+                Caution::WildInput(at, _) => self
                     .encoder
                     .inputs()
-                    .find(|(_, inputs)| inputs.contains(&at))?;
-                Some(wild(
-                    column.name(),
-                    value,
-                    "count only as very large or small",
-                ))
-            }
-            Caution::WildTarget(at, value) => Some(wild(
-                self.encoder.targets().nth(at)?.name(),
-                value,
-                "will dominate the fit",
-            )),
-            Caution::OneClass => {
-                Some("only one class has any weight, so the model predicts it for every row".into())
-            }
+                    .find(|(_, inputs)| inputs.contains(&at))?
+                    .0
+                    .name(),
+                Caution::WildTarget(at, _) => self.encoder.targets().nth(at)?.name(),
+                _ => "",
+            };
+            Some(Finding {
+                caution,
+                column: column.into(),
+            })
         };
-        cautions.iter().filter_map(describe).collect()
+        cautions.iter().filter_map(named).collect()
     }
 }

@@ -9,19 +9,13 @@ use super::guide::{self, Guide};
 use super::mix::{Kind, Mix, Part};
 use super::size::Size;
 use crate::Result;
-use crate::learn::sample::Rows;
-use crate::learn::{Activation, Params, Precision};
+use crate::learn::rows::Rows;
+use crate::learn::{Activation, Params, Precision, blend};
 
 /// A smaller `C` wins if its error is within this fraction of the least.
 const AS_GOOD: f64 = 0.003;
-/// A kind with less of the blend is left out.
-const LEAST_SHARE: f64 = 0.06;
 /// With fewer rows than this, held-out errors say nothing and every kind gets a light ridge.
 const LEAST_ROWS: usize = 20;
-/// Blends are tried in steps of one over this.
-const BLEND_STEPS: usize = 8;
-/// A Gaussian likelihood has the exponent rows / 2. Less is used, as errors have heavy tails.
-const EVIDENCE_PER_ROW: f64 = 0.15;
 
 /// Values of `C`, half a decade apart.
 pub(super) fn grid(rows: &Rows) -> Vec<f64> {
@@ -45,10 +39,16 @@ struct Tried {
     eigenvalues: Vec<f64>,
 }
 
-fn try_kind(kind: Kind, fold: &Fold, cs: &[f64], size: &Size, seed: u64) -> Result<Tried> {
+fn try_kind(
+    kind: Kind,
+    (fold, guide): (&Fold, Option<&Guide>),
+    cs: &[f64],
+    size: &Size,
+    seed: u64,
+) -> Result<Tried> {
     let layer = kind.draw(
         &fold.train,
-        fold.guide.as_ref().map(|guide| &guide.metric),
+        guide.map(|guide| &guide.metric),
         size.pilot(&fold.train),
         seed,
         (0, 1),
@@ -67,28 +67,34 @@ fn try_kind(kind: Kind, fold: &Fold, cs: &[f64], size: &Size, seed: u64) -> Resu
     })
 }
 
-/// Scores each kind on the folds, and leaves each fold's guide in it if the mix uses one.
+/// What the pilots found.
+pub(super) struct Pilots {
+    pub mix: Mix,
+    /// One for each fold, if the mix uses them.
+    pub guides: Vec<Guide>,
+    /// The weighted held-out errors of their blend.
+    pub errors: Vec<f64>,
+}
+
+/// Scores each kind on the folds.
 pub(super) fn run(
     params: &Params,
     size: &Size,
-    folds: &mut [Fold],
+    folds: &[Fold],
     observer: &dyn Observer,
-) -> Result<Mix> {
-    let learned = folds[0].train.x.n_cols() <= guide::MOST_INPUTS;
+) -> Result<Pilots> {
+    let learned = size.n_inputs <= guide::MOST_INPUTS;
     let mut kinds = vec![Kind::Ridge(params.activation.unwrap_or(Activation::Relu))];
     if params.activation.is_none() {
-        kinds.extend(
-            [Kind::Rules, Kind::Radial { learned: false }]
-                .into_iter()
-                .chain(learned.then_some(Kind::Radial { learned })),
-        );
+        kinds.extend(size.is_lone.then_some(Kind::Rules));
+        kinds.push(Kind::Radial { learned: false });
+        kinds.extend(learned.then_some(Kind::Radial { learned }));
     }
     elm::Error::check_progress(observer, "choosing", 0, 2)?;
-    if learned {
-        folds.par_iter_mut().try_for_each(|fold| {
-            Guide::learn(&fold.train, size, params.seed).map(|guide| fold.guide = Some(guide))
-        })?;
-    }
+    let guided = folds.par_iter().filter(|_| learned);
+    let mut guides = guided
+        .map(|fold| Guide::learn(&fold.train, size, params.seed))
+        .collect::<Result<Vec<_>>>()?;
     elm::Error::check_progress(observer, "choosing", 1, 2)?;
 
     let (cs, held_rows) = (
@@ -98,7 +104,8 @@ pub(super) fn run(
     let score = |&kind: &Kind| {
         let tried = folds
             .par_iter()
-            .map(|fold| try_kind(kind, fold, &cs, size, params.seed))
+            .enumerate()
+            .map(|(at, fold)| try_kind(kind, (fold, guides.get(at)), &cs, size, params.seed))
             .collect::<Result<Vec<_>>>()?;
         let pooled = (0..cs.len())
             .map(|k| pool(folds, tried.iter().map(|tried| &tried.outputs[k])))
@@ -143,57 +150,28 @@ pub(super) fn run(
         .collect::<Result<Vec<_>>>()?
         .into_iter()
         .unzip();
-    let shares = blend(&errors, if held_rows < LEAST_ROWS { 0 } else { held_rows });
-    parts
-        .iter_mut()
-        .zip(shares)
-        .for_each(|(part, share)| part.share = share);
-    parts.retain(|part| part.share >= LEAST_SHARE);
-    let kept: f64 = parts.iter().map(|part| part.share).sum();
-    parts.iter_mut().for_each(|part| part.share /= kept);
-    if !parts.iter().any(|part| part.kind.is_learned()) {
-        folds.iter_mut().for_each(|fold| fold.guide = None);
-    }
-    Ok(Mix(parts))
-}
-
-/// The mean of all blends of the pilots, each weighted by its likelihood on `rows` held-out rows.
-/// Few rows leave the shares near equal, where picking the best blend would pick noise.
-fn blend(errors: &[Vec<f64>], rows: usize) -> Vec<f64> {
     let n = errors.len();
     let products = Matrix::from_fn(n, n, |a, b| dot(&errors[a], &errors[b]));
-    let digits = |code: usize| {
-        (0..n).map(move |place| code / (BLEND_STEPS + 1).pow(place as u32) % (BLEND_STEPS + 1))
-    };
-    let blends: Vec<Vec<f64>> = (0..(BLEND_STEPS + 1).pow(n as u32))
-        .filter(|&code| digits(code).sum::<usize>() == BLEND_STEPS)
-        .map(|code| {
-            digits(code)
-                .map(|steps| steps as f64 / BLEND_STEPS as f64)
-                .collect()
-        })
-        .collect();
-    let error = |blend: &Vec<f64>| {
+    let error = |blend: &[f64]| {
         products
             .iter_rows()
             .zip(blend)
             .map(|(row, share)| share * dot(row, blend))
-            .sum::<f64>()
-            .max(1e-300)
+            .sum()
     };
-    let least = blends.iter().map(error).fold(f64::MAX, f64::min);
-    let odds: Vec<f64> = blends
-        .iter()
-        .map(|blend| (least / error(blend)).powf(rows as f64 * EVIDENCE_PER_ROW))
-        .collect();
-    (0..n)
-        .map(|kind| {
-            blends
-                .iter()
-                .zip(&odds)
-                .map(|(blend, odds)| blend[kind] * odds)
-                .sum::<f64>()
-                / odds.iter().sum::<f64>()
-        })
-        .collect()
+    let shares = blend::shares(n, if held_rows < LEAST_ROWS { 0 } else { held_rows }, error);
+    let mut blended = vec![0.0; errors[0].len()];
+    for ((part, errors), share) in parts.iter_mut().zip(&errors).zip(shares) {
+        part.share = share;
+        linalg_core::axpy(share, errors, &mut blended);
+    }
+    parts.retain(|part| part.share > 0.0);
+    if !parts.iter().any(|part| part.kind.is_learned()) {
+        guides.clear();
+    }
+    Ok(Pilots {
+        mix: Mix(parts),
+        guides,
+        errors: blended,
+    })
 }

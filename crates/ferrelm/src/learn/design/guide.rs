@@ -10,7 +10,7 @@ use super::pilot::{fit, grid};
 use super::size::Size;
 use crate::Result;
 use crate::learn::Activation;
-use crate::learn::sample::Rows;
+use crate::learn::rows::Rows;
 
 /// A metric is a square matrix of the inputs, and must be decomposed.
 pub(super) const MOST_INPUTS: usize = 1024;
@@ -22,7 +22,7 @@ const METRIC_POWER: f64 = 0.6;
 const SECOND_ROUND_ROWS: usize = 1500;
 
 #[derive(Clone)]
-pub(super) struct Guide {
+pub(in crate::learn) struct Guide {
     pub metric: Metric,
     pilot: Elm,
 }

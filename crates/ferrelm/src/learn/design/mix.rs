@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::guide::Guide;
 use crate::Result;
-use crate::learn::sample::Rows;
+use crate::learn::rows::Rows;
 use crate::learn::{Activation, Choices, Penalty};
 
 /// Rows that a learner's radial neurons measure distances on, at least.
@@ -35,6 +35,17 @@ impl Kind {
         matches!(self, Self::Ridge(_) | Self::Radial { learned: true })
     }
 
+    /// Each kind of each learner has its own random stream. The low half of it has room for four
+    /// kinds, and further ones go on in the high half.
+    fn stream(self, learner: usize) -> u64 {
+        let kind = match self {
+            Self::Plain(_) | Self::Ridge(_) => 0,
+            Self::Radial { learned } => 1 + u64::from(learned),
+            Self::Rules => 3,
+        };
+        (kind / 4) << 32 | (4 * learner as u64 + kind % 4)
+    }
+
     /// Draws `neurons` for learner `learner` of `learners`.
     pub(super) fn draw(
         self,
@@ -55,12 +66,7 @@ impl Kind {
         } else {
             rows
         };
-        let kind = match self {
-            Self::Plain(_) | Self::Ridge(_) => 0,
-            Self::Radial { learned } => 1 + u64::from(learned),
-            Self::Rules => 3,
-        };
-        let mut draw = Draw::new(rows.block()?, seed, 4 * learner as u64 + kind)?;
+        let mut draw = Draw::new(rows.block()?, seed, self.stream(learner))?;
         if let Some(metric) = metric.filter(|_| self.is_learned()) {
             draw = draw.metric(metric)?;
         }

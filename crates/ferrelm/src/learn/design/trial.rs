@@ -1,13 +1,13 @@
 //! The full design on the folds, along a warm-started path of penalties.
 
 use elm::HiddenLayer;
-use linalg_core::{Matrix, Observer};
-use ncelm::{Problem, Stop};
+use linalg_core::Observer;
+use ncelm::{Ncelm, Problem, Stop};
 use rayon::prelude::*;
 
 use super::folds::{Fold, first_near_best, pool};
-use crate::learn::calibration::HeldOut;
-use crate::learn::predictor::outputs;
+use crate::learn::calibration::OutOfFold;
+use crate::learn::recipe::outputs;
 use crate::learn::{Choices, Penalty, Precision, Task};
 use crate::{Error, Result};
 
@@ -16,16 +16,25 @@ const TOLERANCE: f64 = 1e-2;
 /// A weaker penalty wins if its error is within this fraction of the least.
 const AS_GOOD: f64 = 0.002;
 
-/// The position of the weakest penalty with about the least held-out error, and the outputs there.
+/// The design at the weakest penalty with about the least held-out error.
+pub(in crate::learn) struct Trial {
+    /// The position of that penalty.
+    pub best: usize,
+    pub held_out: OutOfFold,
+    /// For each fold.
+    pub networks: Vec<Ncelm>,
+}
+
+/// `draw` gives the layers for a fold's position.
 pub(super) fn run(
     choices: &Choices,
     task: Task,
     folds: &[Fold],
-    draw: impl Fn(&Fold) -> Result<Vec<HiddenLayer>> + Sync,
+    draw: impl Fn(usize) -> Result<Vec<HiddenLayer>> + Sync,
     penalties: &[Penalty],
     memory: usize,
     observer: &dyn Observer,
-) -> Result<(usize, HeldOut)> {
+) -> Result<Trial> {
     // The same arithmetic whatever precision is asked of the final fit, so the same choices.
     let quick = Choices {
         precision: Precision::Mixed,
@@ -33,9 +42,9 @@ pub(super) fn run(
         penalty: penalties[penalties.len() - 1],
         ..choices.clone()
     };
-    let path = |fold: &Fold| {
+    let path = |(at, fold): (usize, &Fold)| {
         let (params, mut rows) = (
-            quick.ensemble(&draw(fold)?, memory / folds.len()),
+            quick.ensemble(&draw(at)?, memory / folds.len()),
             fold.train.block()?,
         );
         let mut problem = Problem::new(&params, &mut rows, observer)?;
@@ -44,20 +53,31 @@ pub(super) fn run(
             if fit.report().stop() == Stop::Cancelled {
                 Err(Error::Cancelled)
             } else {
-                outputs(fit.model(), choices, task, fold.held.x.view())
+                Ok((
+                    outputs(fit.model(), choices, task, fold.held.x.view())?,
+                    fit.into_parts().0,
+                ))
             }
         };
-        penalties.iter().map(solve).collect::<Result<Vec<Matrix>>>()
+        penalties.iter().map(solve).collect::<Result<Vec<_>>>()
     };
     let paths = folds
         .par_iter()
         .with_max_len(1)
+        .enumerate()
         .map(path)
         .collect::<Result<Vec<_>>>()?;
     let mut pooled = (0..penalties.len())
-        .map(|k| pool(folds, paths.iter().map(|path| &path[k])))
+        .map(|k| pool(folds, paths.iter().map(|path| &path[k].0)))
         .collect::<Result<Vec<_>>>()?;
-    let errors: Vec<f64> = pooled.iter().map(HeldOut::squared_error).collect();
+    let errors: Vec<f64> = pooled.iter().map(OutOfFold::squared_error).collect();
     let best = first_near_best(&errors, AS_GOOD);
-    Ok((best, pooled.swap_remove(best)))
+    Ok(Trial {
+        best,
+        held_out: pooled.swap_remove(best),
+        networks: paths
+            .into_iter()
+            .map(|mut path| path.swap_remove(best).1)
+            .collect(),
+    })
 }

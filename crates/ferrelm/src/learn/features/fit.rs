@@ -1,0 +1,264 @@
+//! Learns the features that read the targets, from the training rows of one fold.
+
+use elm::{Binned, Bins, Forest, Targets};
+use ferrelm_table::records::{Field, Records, Schema};
+use linalg_core::{Matrix, Observer};
+use rayon::prelude::*;
+
+use super::effects::{Candidate, PARTS, cross_fit};
+use super::key::{Coded, NONE, Part, Table};
+use super::residuals::Residuals;
+use super::terms::Terms;
+use super::{Feature, Features, select};
+use crate::Result;
+use crate::learn::{Splitter, knob};
+
+/// The statistics of one key, and of the sparse entries, when there are more scores than that.
+const KEY_WIDTH: usize = 3;
+const TERMS_WIDTH: usize = 24;
+/// A category with no more levels than this is put in the order of their means, with no cross-fitting,
+/// since its levels are few and those with too few rows to hide one target are left at 0.
+const ORDERED_LEVELS: usize = 16;
+const ORDERED_ROWS: usize = 20;
+/// The most columns that are tried as keys.
+const MOST_COLUMNS: usize = 24;
+/// The sparse positions that rules can test, by the cells that they take, and those that smooth neurons read.
+const ENTRY_CELLS: usize = 8_000_000;
+const MOST_ENTRIES: usize = 256;
+const SMOOTH_ENTRIES: usize = 32;
+
+/// Features, with the statistics that their own training rows get.
+pub(in crate::learn) struct Fitted {
+    pub features: Features,
+    /// A block of columns for each table, and then for the terms.
+    pub statistics: Vec<Matrix>,
+}
+
+/// The training rows.
+pub(in crate::learn) struct Evidence<'a> {
+    pub records: &'a Records,
+    pub targets: &'a Targets,
+    pub splitter: Splitter,
+    pub seed: u64,
+}
+
+impl Fitted {
+    pub(in crate::learn) fn new(
+        plain: &Features,
+        rows: &Evidence<'_>,
+        observer: &dyn Observer,
+    ) -> Result<Self> {
+        let mut fitted = Self {
+            features: plain.clone(),
+            statistics: Vec::new(),
+        };
+        let columns = columns(&plain.schema, rows.records);
+        if columns.is_empty() && plain.schema.n_sparse() == 0 {
+            return Ok(fitted);
+        }
+        let parts = rows.splitter.parts(PARTS);
+        let constant: Vec<f32> = rows
+            .targets
+            .constant()
+            .into_iter()
+            .map(|score| score as f32)
+            .collect();
+        let constant = constant.repeat(parts.len());
+        let centred = Residuals::new(rows.targets, &constant, KEY_WIDTH)?;
+        let categories = columns
+            .iter()
+            .filter(|column| column.is_category && column.part.len() > 2);
+        let (few, many): (Vec<_>, Vec<_>) =
+            categories.partition(|column| column.part.len() <= ORDERED_LEVELS);
+        few.into_iter()
+            .for_each(|column| fitted.add_order(column, &centred));
+
+        // Effects are sought in what a few rules leave, so that they hold what is a key's own.
+        let (scores, gains) = if plain.rules.is_empty() {
+            (constant, Vec::new())
+        } else {
+            fitted.first_rules(rows, observer)?
+        };
+        let means = many.par_iter().flat_map(|column| {
+            let key = Candidate::new(
+                vec![column.part.clone()],
+                column.coded.clone(),
+                &parts,
+                &centred,
+            );
+            cross_fit(&[key], &parts, &centred)
+        });
+        for (table, own) in means.collect::<Vec<_>>() {
+            fitted.add_table(table, own);
+        }
+
+        let mut keyed: Vec<(Part, Coded)> = columns
+            .into_iter()
+            .map(|column| (column.part, column.coded))
+            .collect();
+        keyed.sort_by(|a, b| f64::total_cmp(&gains[b.0.at], &gains[a.0.at]));
+        keyed.truncate(MOST_COLUMNS);
+        let residuals = Residuals::new(rows.targets, &scores, KEY_WIDTH)?;
+        let keys = select::keys(&keyed, &parts, &residuals);
+        if knob("say", 0.0) > 0.0 {
+            eprintln!(
+                "keys {:?}",
+                keys.iter()
+                    .map(|k| (
+                        k.parts.iter().map(|p| p.at).collect::<Vec<_>>(),
+                        k.ridge,
+                        (k.gain / residuals.variance()) as i64
+                    ))
+                    .collect::<Vec<_>>()
+            );
+        }
+        let effects = cross_fit(&keys, &parts, &residuals).into_iter();
+        let starts: Vec<usize> = effects
+            .map(|(table, own)| fitted.add_table(table, own))
+            .collect();
+        for j in (0..residuals.width()).filter(|_| starts.len() > 1) {
+            fitted.features.add(Feature::Statistics(
+                starts.iter().map(|start| start + j).collect(),
+            ));
+        }
+        if plain.schema.n_sparse() > 0 {
+            fitted.add_terms(
+                rows,
+                &parts,
+                &Residuals::new(rows.targets, &scores, TERMS_WIDTH)?,
+            );
+        }
+        Ok(fitted)
+    }
+
+    /// The scores of a small forest on the features so far, and the gain of each value.
+    fn first_rules(
+        &self,
+        rows: &Evidence<'_>,
+        observer: &dyn Observer,
+    ) -> Result<(Vec<f32>, Vec<f64>)> {
+        let x = self
+            .features
+            .matrix(&self.features.rules, rows.records, Some(&self.statistics));
+        let binned = Binned::new(&Bins::fit(x.view(), 64), &self.features.levels, x.view())?;
+        let leaves = (x.n_rows() / 200).clamp(4, knob("fleaves", 24.0) as usize);
+        let params = Forest::params()
+            .trees(knob("ftrees", 30.0) as usize)
+            .leaves(leaves)
+            .rate(0.2)
+            .least_rows(20.0)
+            .seed(rows.seed);
+        let growth = params.grow((&binned, rows.targets), observer)?;
+        let mut gains = vec![0.0; self.features.schema.n_values()];
+        for (feature, gain) in self.features.rules.iter().zip(growth.forest().gains()) {
+            feature.value().into_iter().for_each(|at| gains[at] += gain);
+        }
+        Ok((growth.scores().to_vec(), gains))
+    }
+
+    fn add_order(&mut self, column: &Column, centred: &Residuals) {
+        let mut sums = vec![(0.0, 1.0, 0); column.part.len()];
+        for (i, &code) in column
+            .coded
+            .rows
+            .iter()
+            .enumerate()
+            .filter(|row| *row.1 != NONE)
+        {
+            let sum = &mut sums[code as usize];
+            *sum = (
+                sum.0 + centred.pulls[(i, 0)],
+                sum.1 + centred.weights[i],
+                sum.2 + 1,
+            );
+        }
+        let mean = |&(pull, weight, rows): &(f64, f64, usize)| {
+            if rows < ORDERED_ROWS {
+                0.0
+            } else {
+                (pull / weight) as f32
+            }
+        };
+        let Part { at, values, .. } = &column.part;
+        let mut numbers = vec![0.0; values.last().map_or(0, |&last| last as usize + 1)];
+        values
+            .iter()
+            .zip(&sums)
+            .for_each(|(&level, sums)| numbers[level as usize] = mean(sums));
+        let missing = sums.get(values.len()).map_or(0.0, mean);
+        self.features.rules.push(Feature::Lookup {
+            at: *at,
+            numbers,
+            unseen: 0.0,
+            missing,
+        });
+    }
+
+    /// Makes each of `own` a feature. Gives the position of the first among the statistics.
+    fn add_statistics(&mut self, own: Matrix) -> usize {
+        let start = self.statistics.iter().map(Matrix::n_cols).sum();
+        (start..start + own.n_cols())
+            .for_each(|at| self.features.add(Feature::Statistics(vec![at])));
+        self.statistics.push(own);
+        start
+    }
+
+    fn add_table(&mut self, table: Table, own: Matrix) -> usize {
+        self.features.tables.push(table);
+        self.add_statistics(own)
+    }
+
+    fn add_terms(&mut self, rows: &Evidence<'_>, parts: &[u32], residuals: &Residuals) {
+        let (terms, own) = Terms::cross_fit(&self.features.schema, rows.records, parts, residuals);
+        self.add_statistics(own);
+        let strengths = terms.strengths(rows.records);
+        let mut leading: Vec<usize> = (0..strengths.len()).collect();
+        leading.sort_by(|&a, &b| strengths[b].total_cmp(&strengths[a]));
+        leading.truncate((ENTRY_CELLS / parts.len()).min(MOST_ENTRIES));
+        for (rank, position) in leading.into_iter().map(|at| at as u32).enumerate() {
+            let is_term = terms
+                .texts
+                .iter()
+                .any(|text| (text.0..text.1).contains(&position));
+            self.features
+                .rules
+                .push(Feature::Entry { position, is_term });
+            self.features.smooth.extend(
+                (rank < SMOOTH_ENTRIES && !is_term).then_some(Feature::Entry { position, is_term }),
+            );
+        }
+        self.features.terms = Some(terms);
+    }
+}
+
+/// A column whose values repeat.
+struct Column {
+    part: Part,
+    coded: Coded,
+    is_category: bool,
+}
+
+fn columns(schema: &Schema, records: &Records) -> Vec<Column> {
+    let ways = schema
+        .places()
+        .filter(|(field, _)| !field.is_sparse())
+        .flat_map(|(field, at)| {
+            let has_time = matches!(field, Field::Date { time: true, .. });
+            [false, true]
+                .into_iter()
+                .filter(move |&by_day| has_time || !by_day)
+                .map(move |by_day| (field, at, by_day))
+        });
+    let column = |(field, at, by_day)| {
+        let part = Part::new(field, at, by_day, records)?;
+        Some(Column {
+            coded: part.codes(records),
+            part,
+            is_category: matches!(field, Field::Category { .. }),
+        })
+    };
+    ways.collect::<Vec<_>>()
+        .into_par_iter()
+        .filter_map(column)
+        .collect()
+}

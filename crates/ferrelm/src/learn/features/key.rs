@@ -1,0 +1,170 @@
+//! What rows can have in common: the value of a column, or those of two.
+
+use ferrelm_table::records::{Field, Records};
+use serde::{Deserialize, Serialize};
+
+/// The values of one column that training saw more than once.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(in crate::learn) struct Part {
+    pub at: usize,
+    /// Whether a time counts as its day.
+    pub by_day: bool,
+    /// Whether being missing is a value, after all the others.
+    pub missing: bool,
+    pub values: Vec<f64>,
+}
+
+impl Part {
+    /// `None` for a column whose values hardly repeat, or never differ.
+    pub(super) fn new(field: Field, at: usize, by_day: bool, records: &Records) -> Option<Self> {
+        let mut part = Self {
+            at,
+            by_day,
+            missing: field.has_flag(),
+            values: Vec::new(),
+        };
+        let is_category = matches!(field, Field::Category { .. });
+        let known = records
+            .values
+            .view()
+            .col(at)
+            .filter(|&value| !(value.is_nan() || is_category && value < 0.0));
+        let mut sorted: Vec<f64> = known.map(|value| part.rounded(value)).collect();
+        sorted.sort_unstable_by(f64::total_cmp);
+        let runs: Vec<&[f64]> = sorted.chunk_by(|a, b| a == b).collect();
+        part.values = runs
+            .iter()
+            .filter(|run| is_category || run.len() > 1)
+            .map(|run| run[0])
+            .collect();
+        (part.len() > 1 && (is_category || 2 * runs.len() <= sorted.len())).then_some(part)
+    }
+
+    fn rounded(&self, value: f64) -> f64 {
+        if self.by_day {
+            value.floor()
+        } else {
+            value + 0.0
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.values.len() + usize::from(self.missing)
+    }
+
+    #[inline]
+    fn code(&self, values: &[f64]) -> Option<u32> {
+        let value = self.rounded(values[self.at]);
+        if value.is_nan() {
+            return self.missing.then_some(self.values.len() as u32);
+        }
+        // A level is most often at its own position.
+        if self.values.get(value as usize) == Some(&value) {
+            return Some(value as u32);
+        }
+        self.values
+            .binary_search_by(|known| known.total_cmp(&value))
+            .ok()
+            .map(|at| at as u32)
+    }
+
+    pub(super) fn codes(&self, records: &Records) -> Coded {
+        let code = |i| self.code(records.values.row(i)).unwrap_or(NONE);
+        Coded {
+            rows: (0..records.n_rows()).map(code).collect(),
+            codes: (0..self.len() as u64).collect(),
+        }
+    }
+}
+
+/// Stands for a row whose key was not seen.
+pub(super) const NONE: u32 = u32::MAX;
+
+/// The rows of training under one key.
+#[derive(Clone, Debug)]
+pub(super) struct Coded {
+    /// For each row, its position among `codes`, or [`NONE`].
+    pub rows: Vec<u32>,
+    pub codes: Vec<u64>,
+}
+
+impl Coded {
+    /// The key of two single columns, with the pairs that occur.
+    pub(super) fn pair(&self, other: &Self) -> Self {
+        let width = other.codes.len() as u64;
+        let known = self
+            .rows
+            .iter()
+            .zip(&other.rows)
+            .enumerate()
+            .filter(|(_, (a, b))| **a != NONE && **b != NONE);
+        let known = known.map(|(row, (&a, &b))| (u64::from(a) * width + u64::from(b), row));
+        let (mut rows, all) = (vec![NONE; self.rows.len()], self.codes.len() as u64 * width);
+        if all <= 8 * self.rows.len() as u64 {
+            let mut positions = vec![NONE; all as usize];
+            known
+                .clone()
+                .for_each(|(code, _)| positions[code as usize] = 0);
+            let codes: Vec<u64> = (0..all)
+                .filter(|&code| positions[code as usize] == 0)
+                .collect();
+            codes
+                .iter()
+                .zip(0..)
+                .for_each(|(&code, at)| positions[code as usize] = at);
+            known.for_each(|(code, row)| rows[row] = positions[code as usize]);
+            return Self { rows, codes };
+        }
+        let (mut sorted, mut codes): (Vec<_>, Vec<u64>) = (known.collect(), Vec::new());
+        sorted.sort_unstable();
+        for run in sorted.chunk_by(|a, b| a.0 == b.0) {
+            run.iter()
+                .for_each(|&(_, row)| rows[row] = codes.len() as u32);
+            codes.push(run[0].0);
+        }
+        Self { rows, codes }
+    }
+}
+
+/// Statistics for each value of a key. A value that is not listed has zeros.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(in crate::learn) struct Table {
+    pub parts: Vec<Part>,
+    /// Ascending. The code of a pair is the first's times the second's length, plus the second's.
+    pub codes: Vec<u64>,
+    pub width: usize,
+    /// `width` for each code.
+    pub statistics: Vec<f32>,
+}
+
+impl Table {
+    /// Appends the statistics of a row.
+    #[inline]
+    pub(super) fn look_up(&self, values: &[f64], out: &mut Vec<f64>) {
+        let code = self.parts.iter().try_fold(0u64, |code, part| {
+            Some(
+                code.wrapping_mul(part.len() as u64)
+                    .wrapping_add(part.code(values)?.into()),
+            )
+        });
+        let position = |code: u64| match self.codes.get(code as usize) {
+            Some(&own) if own == code => Some(code as usize),
+            _ => self.codes.binary_search(&code).ok(),
+        };
+        match code.and_then(position) {
+            Some(at) => out.extend(
+                self.statistics[at * self.width..][..self.width]
+                    .iter()
+                    .map(|&v| f64::from(v)),
+            ),
+            None => out.resize(out.len() + self.width, 0.0),
+        }
+    }
+
+    pub(super) fn is_valid(&self, n_values: usize) -> bool {
+        self.parts.iter().all(|part| part.at < n_values)
+            && !self.codes.is_empty()
+            && self.codes.len().checked_mul(self.width) == Some(self.statistics.len())
+            && self.statistics.iter().all(|value| value.is_finite())
+    }
+}

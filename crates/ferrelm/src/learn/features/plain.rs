@@ -1,0 +1,141 @@
+//! The features that read no target.
+
+use ferrelm_table::records::{Field, Records, Schema};
+
+use super::{Feature, Features};
+
+/// The year, the week and the day, in days, each with the shift that starts it on its first day.
+const CYCLES: [(f64, f64); 3] = [(365.2425, 0.0), (7.0, 3.0), (1.0, 0.0)];
+/// The levels of a column that rules can name.
+const NAMED_LEVELS: usize = 250;
+/// The levels of a column that get an input of the smooth neurons, and the rows that each needs.
+const INDICATED_LEVELS: usize = 32;
+const INDICATED_ROWS: usize = 5;
+/// With more levels than this, their frequency is a feature too.
+const FEW_LEVELS: usize = 16;
+
+impl Features {
+    pub(in crate::learn) fn plain(schema: &Schema, records: &Records) -> Self {
+        let mut plain = Self {
+            schema: schema.clone(),
+            rules: Vec::new(),
+            levels: Vec::new(),
+            smooth: Vec::new(),
+            tables: Vec::new(),
+            terms: None,
+        };
+        for (field, at) in schema.places() {
+            match field {
+                Field::Number { fill, flag } => plain.add_number(at, fill, flag),
+                Field::Date { fill, time, flag } => {
+                    plain.add_number(at, fill, flag);
+                    plain.add_cycles(at, &CYCLES[..2 + usize::from(time)], records);
+                }
+                Field::Category {
+                    levels,
+                    other,
+                    flag,
+                } => plain.add_category(at, levels + usize::from(other), flag, records),
+                Field::Sparse | Field::Words { .. } => {}
+            }
+        }
+        plain
+    }
+
+    fn add_number(&mut self, at: usize, fill: f64, flag: bool) {
+        // Where training had no gaps, no rule has learned a side for them.
+        self.rules.push(Feature::Value {
+            at,
+            fill: (!flag).then_some(fill),
+        });
+        self.smooth.push(Feature::Value {
+            at,
+            fill: Some(fill),
+        });
+        self.smooth.extend(flag.then_some(Feature::Missing { at }));
+    }
+
+    fn add_cycles(&mut self, at: usize, cycles: &[(f64, f64)], records: &Records) {
+        let days = records.values.view().col(at);
+        let span = days.clone().fold(f64::MIN, f64::max) - days.fold(f64::MAX, f64::min);
+        for &(period, shift) in cycles {
+            // Within one period, the phase tells a rule no more than the date does.
+            self.rules
+                .extend((span > period).then_some(Feature::Phase { at, period, shift }));
+            self.smooth
+                .extend([0.0, period / 4.0].map(|shift| Feature::Wave { at, period, shift }));
+        }
+    }
+
+    fn add_category(&mut self, at: usize, levels: usize, flag: bool, records: &Records) {
+        let (mut counts, mut n_missing) = (vec![0; levels], 0);
+        for level in records.values.view().col(at) {
+            n_missing += usize::from(level.is_nan());
+            if level >= 0.0 {
+                counts[level as usize] += 1;
+            }
+        }
+        let mut frequent: Vec<usize> = (0..levels).filter(|&level| counts[level] > 0).collect();
+        frequent.sort_by_key(|&level| std::cmp::Reverse(counts[level]));
+        let common = |most: usize, rows: usize| {
+            let mut common: Vec<usize> = frequent
+                .iter()
+                .copied()
+                .take(most)
+                .filter(|&level| counts[level] >= rows)
+                .collect();
+            common.sort_unstable();
+            common
+        };
+
+        // Levels keep their order, which often means something. The rest share 0.
+        let mut numbers = vec![0.0; levels];
+        let named = common(
+            NAMED_LEVELS,
+            if levels > FEW_LEVELS {
+                INDICATED_ROWS
+            } else {
+                1
+            },
+        );
+        named
+            .iter()
+            .zip(1u8..)
+            .for_each(|(&level, rank)| numbers[level] = f32::from(rank));
+        self.levels.push(self.rules.len());
+        self.rules.push(Feature::Lookup {
+            at,
+            numbers,
+            unseen: 0.0,
+            missing: -f32::from(flag),
+        });
+
+        let indicated = common(
+            INDICATED_LEVELS,
+            if levels > FEW_LEVELS {
+                INDICATED_ROWS.max(records.n_rows() / 100)
+            } else {
+                1
+            },
+        );
+        self.smooth.extend(
+            indicated
+                .into_iter()
+                .map(|level| Feature::Level { at, level }),
+        );
+        self.smooth.extend(flag.then_some(Feature::Missing { at }));
+        if levels > FEW_LEVELS {
+            // A level that was seen once is like one that was never seen.
+            let log = |count: usize| (count.max(1) as f32).ln();
+            let numbers = counts.into_iter().map(log).collect();
+            let frequency = Feature::Lookup {
+                at,
+                numbers,
+                unseen: 0.0,
+                missing: if flag { log(n_missing) } else { 0.0 },
+            };
+            self.rules.push(frequency.clone());
+            self.smooth.push(frequency);
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! What a model left of the targets, as a weighted least-squares problem: one Newton step of the loss.
+
+use elm::Targets;
+use linalg_core::{Matrix, SymmetricEigen, gram, product};
+
+use crate::Result;
+
+#[derive(Clone, Debug)]
+pub(super) struct Residuals {
+    /// For each row, its weight times its residuals.
+    pub pulls: Matrix,
+    /// They average 1.
+    pub weights: Vec<f64>,
+}
+
+impl Residuals {
+    /// With more scores than `most`, along their leading principal directions.
+    pub(super) fn new(targets: &Targets, scores: &[f32], most: usize) -> Result<Self> {
+        /// Past this many scores, the directions are sought among those of the largest residuals.
+        const MOST_DECOMPOSED: usize = 128;
+        let (slopes, curvatures) = targets.derivatives(scores);
+        let (n_rows, width) = (targets.n_rows(), targets.n_scores());
+        let mut weights: Vec<f64> = curvatures
+            .chunks(width)
+            .map(|row| f64::from(row.iter().sum::<f32>()))
+            .collect();
+        let mean = (weights.iter().sum::<f64>() / n_rows as f64).max(1e-12);
+        weights.iter_mut().for_each(|weight| *weight /= mean);
+        let mut kept: Vec<usize> = (0..width).collect();
+        if width > MOST_DECOMPOSED {
+            let mut sizes = vec![0.0; width];
+            slopes
+                .iter()
+                .zip((0..width).cycle())
+                .for_each(|(slope, j)| sizes[j] += slope * slope);
+            kept.sort_by(|&a, &b| f32::total_cmp(&sizes[b], &sizes[a]));
+            kept.truncate(MOST_DECOMPOSED);
+        }
+        let mut pulls = Matrix::from_fn(n_rows, kept.len(), |i, j| {
+            -f64::from(slopes[i * width + kept[j]]) / mean
+        });
+        if kept.len() > most {
+            let eigen = SymmetricEigen::new(gram(pulls.view()).view())?;
+            pulls = product(pulls.view(), eigen.vectors().view().cols(0..most))?;
+        }
+        Ok(Self { pulls, weights })
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.pulls.n_cols()
+    }
+
+    /// The variance of a row's residuals, summed over the scores.
+    pub(super) fn variance(&self) -> f64 {
+        linalg_core::dot(self.pulls.as_slice(), self.pulls.as_slice())
+            / linalg_core::dot(&self.weights, &self.weights).max(1e-300)
+    }
+
+    /// Takes `fitted`, which has their shape, off the residuals.
+    pub(super) fn subtract(&mut self, fitted: &Matrix) {
+        for (i, weight) in self.weights.iter().enumerate() {
+            linalg_core::axpy(-weight, fitted.row(i), self.pulls.row_mut(i));
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Finds the keys whose rows share something that a few rules have missed.
+
+use rayon::prelude::*;
+
+use super::effects::{Candidate, cross_fit};
+use super::key::{Coded, Part};
+use super::residuals::Residuals;
+use crate::learn::knob;
+
+/// The columns that are tried in pairs.
+const PAIRED: usize = 10;
+const MOST_KEYS: usize = 10;
+/// A key must gain so many rows' variance, which chance does not, and this share of all there is.
+const LEAST_ROWS_GAINED: f64 = 10.0;
+const LEAST_SHARE_GAINED: f64 = 0.001;
+
+/// `columns` come with the most important first.
+pub(super) fn keys(
+    columns: &[(Part, Coded)],
+    parts: &[u32],
+    residuals: &Residuals,
+) -> Vec<Candidate> {
+    let least = residuals.variance()
+        * knob("lrg", LEAST_ROWS_GAINED).max(LEAST_SHARE_GAINED * parts.len() as f64);
+    let single = |(part, coded): &(Part, Coded)| {
+        Candidate::new(vec![part.clone()], coded.clone(), parts, residuals)
+    };
+    let mut found: Vec<Candidate> = columns.par_iter().map(single).collect();
+
+    let mut paired: Vec<usize> = (0..columns.len()).collect();
+    paired.sort_by_key(|&at| found[at].gain <= least);
+    paired.truncate(knob("paired", PAIRED as f64) as usize);
+    let pairs: Vec<(usize, usize)> = (paired.iter().enumerate())
+        .flat_map(|(at, &a)| paired[..at].iter().map(move |&b| (a, b)))
+        .filter(|&(a, b)| columns[a].0.at != columns[b].0.at)
+        .collect();
+    let pair = |&(a, b): &(usize, usize)| {
+        let key = vec![columns[a].0.clone(), columns[b].0.clone()];
+        let pair = Candidate::new(key, columns[a].1.pair(&columns[b].1), parts, residuals);
+        // A pair also holds the effects of its two columns, and must add to them.
+        (pair.gain > least + found[a].gain.max(found[b].gain).max(0.0) * knob("pairown", 0.0))
+            .then_some(pair)
+    };
+    let pairs: Vec<Candidate> = pairs.par_iter().filter_map(pair).collect();
+    found.retain(|single| single.gain > least);
+    found.extend(pairs);
+
+    // Greedily. A gain only falls as keys are taken, so the best is found by trying the leaders again.
+    let (mut left, mut taken) = (residuals.clone(), Vec::new());
+    let mut found: Vec<(Candidate, usize)> = found.into_iter().map(|key| (key, 0)).collect();
+    while taken.len() < knob("keys", MOST_KEYS as f64) as usize {
+        found.sort_by(|a, b| a.0.gain.total_cmp(&b.0.gain));
+        let Some((key, as_of)) = found.pop().filter(|best| best.0.gain > least) else {
+            break;
+        };
+        if as_of < taken.len() {
+            found.push((
+                Candidate::new(key.parts, key.coded, parts, &left),
+                taken.len(),
+            ));
+            continue;
+        }
+        left.subtract(&cross_fit(std::slice::from_ref(&key), parts, &left)[0].1);
+        taken.push(key);
+    }
+    taken
+}

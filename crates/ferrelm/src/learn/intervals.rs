@@ -1,0 +1,141 @@
+//! Quantiles and intervals of a predictor.
+
+use ferrelm_table::advice::Setting;
+use ferrelm_table::fixed_advice;
+use ferrelm_table::records::{Records, Schema};
+use linalg_core::Matrix;
+
+use super::joined::Ask;
+use super::{Predictor, unsuitable};
+use crate::Result;
+
+fn check_level(name: &'static str, level: f64) -> Result<()> {
+    Ok(elm::Error::check_parameter(
+        name,
+        "between 0 and 1",
+        level,
+        level > 0.0 && level < 1.0,
+    )?)
+}
+
+impl Predictor {
+    /// For each target, the one distance from the prediction within which a share `level` of new
+    /// rows fall. It is conformal, from errors on rows that a fit did not see.
+    pub fn half_widths(&self, level: f64) -> Result<Vec<f64>> {
+        check_level("an interval's level", level)?;
+        let own = self
+            .joined
+            .as_ref()
+            .and_then(|joined| joined.link.calibration.as_ref());
+        let scaled = own
+            .unwrap_or(&self.recipe.calibration)
+            .half_widths(level)
+            .ok_or_else(|| {
+                unsuitable(
+                    "classes have no intervals or quantiles",
+                    fixed_advice!["ask for probabilities, with {}", Setting::Proba],
+                )
+            })?;
+        let units = &self.recipe.scaling.targets;
+        Ok(scaled
+            .iter()
+            .zip(units)
+            .map(|(width, unit)| width * unit.scale)
+            .collect())
+    }
+
+    /// The low and the high ends of an interval for each row of `x`, within which a share `level` of new rows fall.
+    pub fn intervals<'a>(
+        &self,
+        x: impl Into<linalg_core::MatrixView<'a>>,
+        level: f64,
+    ) -> Result<(Matrix, Matrix)> {
+        let (schema, records) = self.compact(x.into())?;
+        self.interval_records(&schema, &records, level)
+    }
+
+    /// For each of `levels`, the values below which that share of rows like each row of `x` fall. They never cross.
+    pub fn quantiles<'a>(
+        &self,
+        x: impl Into<linalg_core::MatrixView<'a>>,
+        levels: &[f64],
+    ) -> Result<Vec<Matrix>> {
+        let (schema, records) = self.compact(x.into())?;
+        self.quantile_records(&schema, &records, levels)
+    }
+
+    fn compact(&self, x: linalg_core::MatrixView<'_>) -> Result<(Schema, Records)> {
+        let schema = self.recipe.features.as_ref().map_or_else(
+            || Schema::plain(self.n_inputs()),
+            |features| features.schema.clone(),
+        );
+        x.check_finite("x")?;
+        let records = schema.compact(x)?;
+        Ok((schema, records))
+    }
+
+    /// As [`quantiles`](Self::quantiles).
+    #[doc(hidden)]
+    pub fn quantile_records(
+        &self,
+        schema: &Schema,
+        records: &Records,
+        levels: &[f64],
+    ) -> Result<Vec<Matrix>> {
+        levels
+            .iter()
+            .try_for_each(|&level| check_level("a quantile", level))?;
+        self.answer(
+            schema,
+            records,
+            &levels
+                .iter()
+                .map(|&level| Ask::Quantile(level))
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    /// As [`intervals`](Self::intervals).
+    #[doc(hidden)]
+    pub fn interval_records(
+        &self,
+        schema: &Schema,
+        records: &Records,
+        level: f64,
+    ) -> Result<(Matrix, Matrix)> {
+        check_level("an interval's level", level)?;
+        let mut ends = self.answer(schema, records, &[Ask::Low(level), Ask::High(level)])?;
+        Ok((ends.swap_remove(0), ends.swap_remove(0)))
+    }
+
+    fn answer(&self, schema: &Schema, records: &Records, asks: &[Ask]) -> Result<Vec<Matrix>> {
+        // Classes are refused here.
+        self.half_widths(0.5)?;
+        let predictions = self.predict_records(schema, records)?;
+        if let Some((joined, network)) = self.whole() {
+            let own = (!self.reads(schema))
+                .then(|| network.features.compact(schema.expand(records).view()))
+                .transpose()?;
+            return joined.answer(network, own.as_ref().unwrap_or(records), &predictions, asks);
+        }
+        // An NCELM that stands alone has only the sizes of its errors.
+        let symmetric = |ask: &Ask| {
+            let signed = match *ask {
+                Ask::Quantile(level) => 2.0 * level - 1.0,
+                Ask::Low(level) => -level,
+                Ask::High(level) => level,
+            };
+            let widths = if signed == 0.0 {
+                vec![0.0; self.n_outputs()]
+            } else {
+                self.half_widths(signed.abs().min(1f64.next_down()))?
+            };
+            Ok(Matrix::from_fn(
+                predictions.n_rows(),
+                widths.len(),
+                |i, j| predictions[(i, j)] + widths[j].copysign(signed),
+            ))
+        };
+        asks.iter().map(symmetric).collect()
+    }
+}

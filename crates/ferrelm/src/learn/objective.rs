@@ -1,0 +1,91 @@
+//! The targets in the units that a loss wants.
+
+use elm::{Loss, Targets};
+use ferrelm_table::records::Records;
+use linalg_core::Matrix;
+
+use super::Task;
+use super::column::Column;
+use super::sample::Sample;
+use super::source;
+use crate::Result;
+
+#[derive(Clone, Debug)]
+pub(super) struct Objective {
+    pub task: Task,
+    pub loss: Loss,
+    /// For each output. With a log link it only divides, by the mean rate.
+    pub units: Vec<Column>,
+    /// Makes the weights average 1.
+    mean_weight: f64,
+}
+
+/// A count over an exposure `e` is a rate of weight `e^(2 - power)`: the same loss as an offset of `ln e`.
+fn weight(loss: Loss, records: &Records, row: usize) -> f64 {
+    match (records.exposures.get(row), loss.variance_power()) {
+        (Some(exposure), Some(power)) => records.weight(row) * exposure.powf(2.0 - power),
+        _ => records.weight(row),
+    }
+}
+
+impl Objective {
+    pub(super) fn new(sample: &Sample, loss: Loss) -> Self {
+        let (records, n_rows) = (&sample.records, sample.len());
+        let weights: Vec<f64> = (0..n_rows).map(|i| weight(loss, records, i)).collect();
+        let mean_weight: f64 = weights.iter().map(|weight| weight / n_rows as f64).sum();
+        let mean_rate = |j: usize| {
+            let part = |i: usize| {
+                weights[i] / mean_weight / n_rows as f64 * records.targets[(i, j)]
+                    / records.exposure(i)
+            };
+            Column::dividing((0..n_rows).map(part).sum())
+        };
+        let units = match (sample.task, loss) {
+            (Task::Classify, _) => vec![Column::UNCHANGED; sample.n_outputs()],
+            (_, Loss::Squared) => Column::each(&records.targets, &weights, Column::standardising),
+            _ => (0..sample.n_outputs()).map(mean_rate).collect(),
+        };
+        Self {
+            task: sample.task,
+            loss,
+            units,
+            mean_weight,
+        }
+    }
+
+    /// The number of scores of a row.
+    pub(super) fn n_scores(&self) -> usize {
+        match (self.loss, self.units.len()) {
+            (Loss::Logistic, 2) => 1,
+            (_, outputs) => outputs,
+        }
+    }
+
+    /// A column for each class or target.
+    pub(super) fn outputs(&self, records: &Records) -> Matrix {
+        let mut y = source::outputs(records, self.task, self.units.len());
+        for i in 0..y.n_rows() {
+            for (y, unit) in y.row_mut(i).iter_mut().zip(&self.units) {
+                // A row beyond the sample may be far wilder than any in it.
+                *y = unit.apply(*y / records.exposure(i)).clamp(-1e9, 1e9);
+            }
+        }
+        y
+    }
+
+    pub(super) fn weights(&self, records: &Records) -> Vec<f64> {
+        (0..records.n_rows())
+            .map(|i| (weight(self.loss, records, i) / self.mean_weight).min(1e9))
+            .collect()
+    }
+
+    pub(super) fn targets(&self, records: &Records) -> Result<Targets> {
+        self.targets_of(&self.outputs(records), &self.weights(records))
+    }
+
+    /// From its own outputs and weights.
+    pub(super) fn targets_of(&self, y: &Matrix, weights: &[f64]) -> Result<Targets> {
+        let scored = y.view().cols(y.n_cols() - self.n_scores()..y.n_cols());
+        Ok(Targets::new(self.loss, scored)?.weighted(weights)?)
+    }
+}
