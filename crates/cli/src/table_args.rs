@@ -33,7 +33,7 @@ where
 #[derive(Debug, Default, Args)]
 #[command(next_help_heading = "File options (what is not given is found from the content)")]
 pub(crate) struct ReadArgs {
-    /// csv (any delimited text), arff, libsvm, npy or parquet; any may be gzipped
+    /// csv (any delimited text), arff, libsvm, npy, parquet or excel; any may be gzipped
     #[arg(long, value_name = "NAME")]
     format: Option<Format>,
     /// A character, or comma, semicolon, tab, pipe or space (any run of spaces and tabs)
@@ -62,6 +62,9 @@ pub(crate) struct ReadArgs {
     /// Lines to pass over at the top
     #[arg(long, value_name = "N")]
     skip: Option<usize>,
+    /// The sheet of a workbook, by name or position from 1 [default: the first with any cells]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
 }
 
 impl ReadArgs {
@@ -76,7 +79,8 @@ impl ReadArgs {
             header,
             encoding,
             na as missing_markers,
-            skip as skip_lines
+            skip as skip_lines,
+            sheet
         )
     }
 }

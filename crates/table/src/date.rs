@@ -1,6 +1,6 @@
 //! Dates, with an optional time, as days since 1970.
 
-use jiff::{civil::Date, tz::Offset};
+use jiff::civil::{Date, DateTime};
 
 use crate::{
     DateOrder, advice,
@@ -8,6 +8,7 @@ use crate::{
 };
 
 const DAY: f64 = 86_400.0;
+const EPOCH: Date = Date::constant(1970, 1, 1);
 
 /// What a text means as a date. Only a numeric day and month before the year leave a choice.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,6 +17,11 @@ pub(crate) enum Reading {
     /// A month, as its first day, or a time of day, on 1 January 1970.
     Partial(f64),
     ByOrder {
+        dmy: Option<f64>,
+        mdy: Option<f64>,
+    },
+    /// With dots, which put the day first unless something says otherwise.
+    Dotted {
         dmy: Option<f64>,
         mdy: Option<f64>,
     },
@@ -29,11 +35,13 @@ impl Reading {
                 DateOrder::Dmy => dmy,
                 DateOrder::Mdy => mdy,
             },
+            Self::Dotted { mdy, .. } if order == Some(DateOrder::Mdy) => mdy,
+            Self::Dotted { dmy, .. } => dmy,
         }
     }
 }
 
-/// Reads a whole date, a month such as `2024-01` or `Jan 2024`, or a time such as `13:45`.
+/// Reads a whole date, a month such as `2024-01`, `Jan 2024` or `Jan-24`, or a time such as `13:45`.
 pub(crate) fn parse(text: &str) -> Option<Reading> {
     if !(4..=48).contains(&text.len()) {
         return None;
@@ -61,13 +69,30 @@ fn partial_date(text: &str) -> Option<f64> {
         (1 | 2, b':', 2, _) => time_of_day(text),
         (4, b'-', 2, "") => days(first.parse().ok()?, second.parse().ok()?, 1),
         (_, b' ' | b'-', 4, "") => days(second.parse().ok()?, month_named(first)?, 1),
+        (_, b'-', 2, "") => days(full_year(second.parse().ok()?), month_named(first)?, 1),
         _ => None,
     }
 }
 
 fn days(year: i16, month: i8, day: i8) -> Option<f64> {
-    let midnight = Date::new(year, month, day).ok()?.at(0, 0, 0, 0);
-    Some(Offset::UTC.to_timestamp(midnight).ok()?.as_second() as f64 / DAY)
+    Some(
+        Date::new(year, month, day)
+            .ok()?
+            .duration_since(EPOCH)
+            .as_secs() as f64
+            / DAY,
+    )
+}
+
+/// POSIX's rule for a year of two digits.
+fn full_year(year: i16) -> i16 {
+    year + if year < 69 { 2000 } else { 1900 }
+}
+
+/// Whether a date has an offset from UTC, if it has a time at all.
+pub(crate) fn has_offset(text: &str) -> Option<bool> {
+    let (_, clock) = text.split_once(':')?;
+    Some(clock.contains(['+', '-', 'Z', 'U', 'G']))
 }
 
 /// Reads `2024-01-31`, `31/01/2024`, `31 Jan 2024`, `Jan 31, 2024` and the like, then a time.
@@ -83,8 +108,8 @@ fn whole_date(text: &str) -> Option<Reading> {
     let on = |year: &str, month: Option<i8>, day: &str| {
         let year = match (year.len(), year.parse::<i16>().ok()?) {
             (4, year) => year,
-            // POSIX's rule. Dotted and spaced triples of small numbers are more often codes.
-            (2, year) if "/-".contains(separator) => year + if year < 69 { 2000 } else { 1900 },
+            // Dotted and spaced triples of small numbers are more often codes.
+            (2, year) if "/-".contains(separator) => full_year(year),
             _ => return None,
         };
         Some(days(year, month?, day.parse().ok()?)? + time)
@@ -95,12 +120,14 @@ fn whole_date(text: &str) -> Option<Reading> {
         on(first, month_named(second).or(second.parse().ok()), third).map(Reading::Certain)
     } else if let Some(month) = month_named(second) {
         on(third, Some(month), first).map(Reading::Certain)
-    } else if separator == '.' {
-        on(third, second.parse().ok(), first).map(Reading::Certain)
     } else {
         let dmy = on(third, second.parse().ok(), first);
         let mdy = on(third, first.parse().ok(), second);
-        (separator != ' ' && dmy.or(mdy).is_some()).then_some(Reading::ByOrder { dmy, mdy })
+        match (separator, dmy.or(mdy)) {
+            (' ', _) | (_, None) => None,
+            ('.', _) => Some(Reading::Dotted { dmy, mdy }),
+            _ => Some(Reading::ByOrder { dmy, mdy }),
+        }
     }
 }
 
@@ -181,11 +208,18 @@ fn offset_minutes(text: &str) -> Option<f64> {
     Some(if text.starts_with('-') { -size } else { size })
 }
 
+/// ISO 8601, with no time at midnight.
+pub(crate) fn spell(moment: DateTime) -> String {
+    moment.to_string().trim_end_matches("T00:00:00").to_owned()
+}
+
+/// The moment that binary formats store as nanoseconds since 1970.
 #[cfg(feature = "parquet")]
-/// ISO 8601 for a time in microseconds since 1970, as binary formats store it.
-pub(crate) fn spell(microseconds: i64) -> Option<String> {
-    let text = Offset::UTC
-        .to_datetime(jiff::Timestamp::from_microsecond(microseconds).ok()?)
-        .to_string();
-    Some(text.trim_end_matches("T00:00:00").to_owned())
+pub(crate) fn after_epoch(nanoseconds: i128) -> Option<DateTime> {
+    let since = jiff::SignedDuration::try_from_nanos_i128(nanoseconds)?;
+    EPOCH
+        .at(0, 0, 0, 0)
+        .checked_add(since)
+        .ok()
+        .filter(|moment| moment.year() >= 0)
 }

@@ -1,10 +1,10 @@
-use std::{borrow::Cow, sync::Arc};
+use std::{borrow::Cow, ops::Range, sync::Arc};
 
 use linalg_core::Matrix;
 use rayon::prelude::*;
 
 use crate::{
-    Header, Place, Result, advice,
+    Error, Header, Place, Result, advice,
     advice::{Advice, Setting},
     number,
 };
@@ -57,6 +57,7 @@ pub(crate) struct Slot(u64);
 impl Slot {
     pub(crate) const MISSING: Self = Self(0x7ff8 << 48);
     pub(crate) const ZERO: Self = Self(0);
+    const TEXT: Self = Self(0x7ff9 << 48);
     const SPELLED: u64 = 0x7ffc << 48;
 
     /// `number` must be finite.
@@ -79,8 +80,25 @@ impl Slot {
 #[derive(Clone, Copy, Debug)]
 struct Spelled {
     end: usize,
-    /// The number, [`Slot::MISSING`], or `None` for text.
-    value: Option<Slot>,
+    /// The number, [`Slot::MISSING`] or [`Slot::TEXT`].
+    value: Slot,
+    /// False for a number that is kept only because its spelling says more than its value.
+    is_shown: bool,
+}
+
+/// Which cells a sparse frame holds. The rest are zero.
+#[derive(Clone, Debug, Default)]
+struct Held {
+    /// The column of each slot, ascending within a row.
+    cols: Vec<u32>,
+    ends: Vec<usize>,
+}
+
+impl Held {
+    #[inline]
+    fn range(&self, row: usize) -> Range<usize> {
+        row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]
+    }
 }
 
 /// Rows in memory: a whole table, or one batch from a [`Reader`](crate::Reader).
@@ -94,11 +112,16 @@ pub struct Frame {
     pub(crate) lines: Vec<u64>,
     spelled: Vec<Spelled>,
     text: String,
+    held: Option<Held>,
+    /// The first cell of each column that could not be read. It matters unless the column is ignored.
+    pub(crate) faults: Vec<(usize, Error)>,
 }
 
 impl Frame {
     pub(crate) fn empty(header: Arc<Header>) -> Self {
         Self {
+            held: header.is_sparse.then(Held::default),
+            faults: Vec::new(),
             header,
             slots: Vec::new(),
             lines: Vec::new(),
@@ -111,21 +134,71 @@ impl Frame {
     #[inline]
     pub(crate) fn store(&mut self, cell: Cell<'_>, text: &str, verbatim: bool) -> Slot {
         let value = match cell {
-            Cell::Missing => Some(Slot::MISSING),
-            Cell::Number(number) => Some(Slot::number(number)),
-            Cell::Text(_) => None,
+            Cell::Missing if !verbatim => return Slot::MISSING,
+            Cell::Number(number) if !verbatim && !number::says_more(text) => {
+                return Slot::number(number);
+            }
+            Cell::Missing => Slot::MISSING,
+            Cell::Number(number) => Slot::number(number),
+            Cell::Text(_) => return self.store_spelled(text, Slot::TEXT, true),
         };
-        match value {
-            Some(slot) if !verbatim => slot,
-            _ => self.store_spelled(text, value),
-        }
+        self.store_spelled(text, value, verbatim)
     }
 
-    fn store_spelled(&mut self, text: &str, value: Option<Slot>) -> Slot {
+    /// The slot for a cell that could not be read.
+    pub(crate) fn store_fault(
+        &mut self,
+        row: usize,
+        col: usize,
+        fault: impl FnOnce(Place) -> Error,
+    ) -> Slot {
+        if self.faults.iter().all(|(known, _)| *known != col) {
+            self.faults.push((col, fault(self.place(row, col))));
+        }
+        Slot::MISSING
+    }
+
+    /// Forgets a row that was begun, and whose cells were never all added.
+    pub(crate) fn drop_partial_row(&mut self) {
+        let n_rows = self
+            .held
+            .as_ref()
+            .map_or(self.slots.len() / self.n_cols(), |held| held.ends.len());
+        if self.held.is_none() {
+            self.slots.truncate(n_rows * self.n_cols());
+        }
+        self.lines.truncate(n_rows);
+    }
+
+    /// Adds a row in which every cell is missing to a frame that is not sparse.
+    pub(crate) fn push_empty_row(&mut self, line: u64) {
+        self.lines.push(line);
+        self.slots
+            .resize(self.lines.len() * self.n_cols(), Slot::MISSING);
+    }
+
+    /// Adds the cells of a row that are not zero, whose columns must ascend, and empties `entries`.
+    pub(crate) fn push_entries(&mut self, entries: &mut Vec<(u32, Slot)>) {
+        let (start, n_cols) = (self.slots.len(), self.n_cols());
+        let Some(held) = &mut self.held else {
+            self.slots.resize(start + n_cols, Slot::ZERO);
+            for (col, slot) in entries.drain(..) {
+                self.slots[start + col as usize] = slot;
+            }
+            return;
+        };
+        entries.retain(|(_, slot)| slot.0 != Slot::ZERO.0);
+        held.cols.extend(entries.iter().map(|entry| entry.0));
+        held.ends.push(held.cols.len());
+        self.slots.extend(entries.drain(..).map(|entry| entry.1));
+    }
+
+    fn store_spelled(&mut self, text: &str, value: Slot, is_shown: bool) -> Slot {
         self.text.push_str(text);
         self.spelled.push(Spelled {
             end: self.text.len(),
             value,
+            is_shown,
         });
         Slot(Slot::SPELLED | (self.spelled.len() - 1) as u64)
     }
@@ -156,9 +229,28 @@ impl Frame {
         self.header.n_cols()
     }
 
+    /// The slots that a row holds and, unless that is all of them, their columns.
     #[inline]
-    pub(crate) fn row(&self, row: usize) -> &[Slot] {
-        &self.slots[row * self.n_cols()..][..self.n_cols()]
+    pub(crate) fn row(&self, row: usize) -> (&[Slot], Option<&[u32]>) {
+        match &self.held {
+            None => (&self.slots[row * self.n_cols()..][..self.n_cols()], None),
+            Some(held) => (
+                &self.slots[held.range(row)],
+                Some(&held.cols[held.range(row)]),
+            ),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn slot(&self, row: usize, col: usize) -> Slot {
+        match self.row(row) {
+            (slots, None) => slots[col],
+            (slots, Some(cols)) => {
+                assert!(col < self.n_cols(), "the column is out of range");
+                cols.binary_search(&(col as u32))
+                    .map_or(Slot::ZERO, |at| slots[at])
+            }
+        }
     }
 
     #[inline]
@@ -169,8 +261,8 @@ impl Frame {
         match slot.spelled_index() {
             None => Cell::Missing,
             Some(index) => match self.spelled[index].value {
-                Some(value) => value.as_number().into(),
-                None => Cell::Text(self.spelling_at(index)),
+                Slot(bits) if bits == Slot::TEXT.0 => Cell::Text(self.spelling_at(index)),
+                value => value.as_number().into(),
             },
         }
     }
@@ -178,7 +270,7 @@ impl Frame {
     /// One cell. Panics if it is out of range.
     #[inline]
     pub fn cell(&self, row: usize, col: usize) -> Cell<'_> {
-        self.value(self.row(row)[col])
+        self.value(self.slot(row, col))
     }
 
     /// One cell as text. Panics if it is out of range.
@@ -186,10 +278,10 @@ impl Frame {
     /// A number is spelled as it was typed if [`Reader::keep_spelling`](crate::Reader::keep_spelling)
     /// was called for its column, and otherwise in its shortest form.
     pub fn text(&self, row: usize, col: usize) -> Cow<'_, str> {
-        let slot = self.row(row)[col];
-        match (slot.spelled_index(), slot.as_number()) {
-            (Some(index), _) => self.spelling_at(index).into(),
-            (_, Some(number)) => number::spell(number, &mut zmij::Buffer::new())
+        let slot = self.slot(row, col);
+        match (slot.spelled_index(), self.value(slot)) {
+            (Some(index), _) if self.spelled[index].is_shown => self.spelling_at(index).into(),
+            (_, Cell::Number(number)) => number::spell(number, &mut zmij::Buffer::new())
                 .to_owned()
                 .into(),
             _ => "".into(),
@@ -198,10 +290,8 @@ impl Frame {
 
     /// The cell as it was typed, if that is kept.
     #[inline]
-    pub(crate) fn spelling(&self, row: usize, col: usize) -> Option<&str> {
-        self.row(row)[col]
-            .spelled_index()
-            .map(|index| self.spelling_at(index))
+    pub(crate) fn spelling(&self, slot: Slot) -> Option<&str> {
+        slot.spelled_index().map(|index| self.spelling_at(index))
     }
 
     /// Where a cell is in its file. Panics if it is out of range.
@@ -236,9 +326,8 @@ impl Frame {
     pub fn numbers(&self, cols: &[usize]) -> Result<Matrix> {
         let mut matrix = Matrix::zeros(self.n_rows(), cols.len());
         for row in 0..self.n_rows() {
-            let slots = self.row(row);
             for (out, &col) in matrix.row_mut(row).iter_mut().zip(cols) {
-                *out = match slots[col].as_number() {
+                *out = match self.slot(row, col).as_number() {
                     Some(number) => number,
                     None => self
                         .number(
@@ -262,7 +351,7 @@ impl Frame {
 
     /// Appends all the rows of `other`.
     pub(crate) fn extend(&mut self, other: &Self) {
-        if !other.spelled.is_empty() {
+        if !other.spelled.is_empty() || other.held.is_some() {
             return self.append(other, 0..other.n_rows());
         }
         // In parallel, since the time goes in first touching the new pages.
@@ -274,15 +363,22 @@ impl Frame {
     pub(crate) fn append(&mut self, other: &Self, rows: impl IntoIterator<Item = usize>) {
         for row in rows {
             let start = self.slots.len();
-            self.slots.extend_from_slice(other.row(row));
+            let (slots, cols) = other.row(row);
+            self.slots.extend_from_slice(slots);
+            if let (Some(held), Some(cols)) = (&mut self.held, cols) {
+                held.cols.extend(cols);
+                held.ends.push(held.cols.len());
+            }
             self.lines.push(other.lines[row]);
             if other.spelled.is_empty() {
                 continue;
             }
             for at in start..self.slots.len() {
                 if let Some(index) = self.slots[at].spelled_index() {
-                    self.slots[at] =
-                        self.store_spelled(other.spelling_at(index), other.spelled[index].value);
+                    let Spelled {
+                        value, is_shown, ..
+                    } = other.spelled[index];
+                    self.slots[at] = self.store_spelled(other.spelling_at(index), value, is_shown);
                 }
             }
         }
@@ -290,10 +386,7 @@ impl Frame {
 
     /// Makes every cell that holds one of `numbers` missing.
     pub(crate) fn blank(&mut self, numbers: &[f64]) {
-        let spelled = self
-            .spelled
-            .iter_mut()
-            .filter_map(|cell| cell.value.as_mut());
+        let spelled = self.spelled.iter_mut().map(|cell| &mut cell.value);
         for slot in self.slots.iter_mut().chain(spelled) {
             if slot
                 .as_number()
@@ -309,5 +402,8 @@ impl Frame {
         8 * (self.slots.capacity() + self.lines.capacity())
             + size_of::<Spelled>() * self.spelled.capacity()
             + self.text.capacity()
+            + self.held.as_ref().map_or(0, |held| {
+                4 * held.cols.capacity() + 8 * held.ends.capacity()
+            })
     }
 }

@@ -1,5 +1,5 @@
 use crate::{
-    DateOrder, Error, Place, Result, advice,
+    DateOrder, Decimal, Error, Place, Result, advice,
     advice::{Advice, Setting},
     error::{counted, listed, quoted},
     limits,
@@ -12,7 +12,14 @@ pub(crate) enum Declared {
     #[default]
     Nothing,
     Category,
+    /// Strings, among which `NA` is a value like any other.
+    Strings,
+    /// Spans of time, as numbers of seconds.
+    Durations,
 }
+
+/// A table of a sparse format with more columns than this is not expanded.
+pub(crate) const WIDE: usize = 1_000;
 
 /// The columns of a table. Their names are all different.
 #[derive(Clone, Debug)]
@@ -26,12 +33,20 @@ pub struct Header {
     pub(crate) default_target: usize,
     /// The order of day and month, if the user gave it.
     pub(crate) date_order: Option<DateOrder>,
+    pub(crate) decimal: Option<Decimal>,
+    /// Whether frames leave out their zeros.
+    pub(crate) is_sparse: bool,
 }
 
 impl Header {
     /// An empty name becomes `column_N`, and a repeated one gets `_2`, `_3` and so on.
-    pub(crate) fn new(place: Place, mut names: Vec<String>) -> Result<Self> {
+    pub(crate) fn new(place: Place, names: Vec<String>) -> Result<Self> {
         Self::check_width(&place, names.len())?;
+        Ok(Self::of_any_width(place, names))
+    }
+
+    /// There must be a name.
+    pub(crate) fn of_any_width(place: Place, mut names: Vec<String>) -> Self {
         let named: Vec<bool> = names.iter().map(|name| !name.is_empty()).collect();
         let given = Lookup::new(names.iter().filter(|name| !name.is_empty()));
         let mut lookup = Lookup::default();
@@ -50,15 +65,17 @@ impl Header {
             }
             lookup.insert(name, index);
         }
-        Ok(Self {
+        Self {
             place,
             declared: vec![Declared::Nothing; names.len()],
             default_target: names.len() - 1,
             date_order: None,
+            decimal: None,
+            is_sparse: false,
             names,
             lookup,
             named,
-        })
+        }
     }
 
     pub(crate) fn unnamed(place: Place, n_cols: usize) -> Result<Self> {

@@ -24,7 +24,7 @@ enum Origin {
 }
 
 impl Input {
-    /// A file or a named pipe.
+    /// A file, a named pipe, or a folder of Parquet files.
     pub fn path(path: impl AsRef<Path>) -> Self {
         let path = path.as_ref();
         Self {
@@ -58,7 +58,18 @@ impl Input {
         Place::new(&self.name, true)
     }
 
-    /// The size in bytes of anything but a pipe.
+    pub(crate) fn folder(&self) -> Option<&Path> {
+        match &self.origin {
+            Origin::Path(path) if path.is_dir() => Some(path),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_pipe(&self) -> bool {
+        self.size().is_none() && self.folder().is_none()
+    }
+
+    /// The size in bytes of a file.
     pub(crate) fn size(&self) -> Option<u64> {
         match &self.origin {
             Origin::Path(path) => path
@@ -93,7 +104,7 @@ impl Input {
 
     /// An input that can be opened many times: a pipe is copied to a temporary file.
     pub(crate) fn rewindable(&self) -> Result<Self> {
-        if self.size().is_some() {
+        if !self.is_pipe() {
             return Ok(self.clone());
         }
         let stream = self.open().map_err(|error| self.place().io(error))?;

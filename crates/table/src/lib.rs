@@ -1,6 +1,6 @@
 //! Reads tables as people have them, and encodes them as numbers.
 //!
-//! A [`Reader`] streams delimited text, ARFF, LIBSVM, `.npy` or Parquet as [`Frame`]s, and a [`Table`]
+//! A [`Reader`] streams delimited text, ARFF, LIBSVM, `.npy`, Parquet or a workbook as [`Frame`]s, and a [`Table`]
 //! does so as often as needed. A [`Profile`] decides what each column is, and its [`Encoder`] turns
 //! rows into inputs and outputs. Nothing here scales a number.
 //!
@@ -18,7 +18,7 @@
 //! # Ok::<(), ferrelm_table::Error>(())
 //! ```
 //!
-//! The features `npy` and `parquet` add those formats.
+//! The features `excel`, `npy` and `parquet` add those formats.
 
 #[doc(hidden)]
 pub mod advice;
@@ -39,6 +39,8 @@ mod read;
 pub mod records;
 mod table;
 mod text;
+mod unit;
+mod words;
 mod write;
 
 pub use encode::{Binding, Column, EncodedRows, Encoder, Kind, Role, Survey};
@@ -53,4 +55,8 @@ pub use read::Reader;
 pub use table::Table;
 pub use write::CsvWriter;
 #[doc(hidden)]
-pub use {date::days_since_1970, encode::TableRecords, note::Note};
+pub use {
+    date::days_since_1970,
+    encode::TableRecords,
+    note::{Note, Respelling},
+};

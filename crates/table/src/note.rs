@@ -56,6 +56,37 @@ pub enum Note {
     MixedLevels {
         columns: Vec<String>,
     },
+    Codes {
+        columns: Vec<String>,
+    },
+    Words {
+        columns: Vec<String>,
+    },
+    MixedPercent {
+        columns: Vec<String>,
+    },
+    MixedOffsets {
+        columns: Vec<String>,
+    },
+    /// `first` is the place of the first such cell.
+    Respelled {
+        column: String,
+        how: Respelling,
+        first: String,
+    },
+    /// A quoted field that holds what look like rows.
+    LongQuote {
+        from: u64,
+        to: u64,
+    },
+    /// A LIBSVM file whose indices start at `here`, unlike those of training.
+    IndexBase {
+        here: usize,
+    },
+    FirstSheet {
+        read: String,
+        others: Vec<String>,
+    },
     ByPosition,
     /// `first` is the cell and its place.
     UnseenLevels {
@@ -67,6 +98,51 @@ pub enum Note {
         cells: usize,
         columns: Vec<String>,
     },
+}
+
+/// How a column is written otherwise than in training.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Respelling {
+    PercentGone,
+    PercentCame,
+    DurationGone,
+    DurationCame,
+    OffsetGone,
+    OffsetCame,
+}
+
+impl Respelling {
+    /// The change, and the way out.
+    fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::PercentGone => (
+                "had per cent signs in training and has bare numbers here, so 0.12 is read as 12% and 12 as 1200%",
+                "if they are per cent, add the sign",
+            ),
+            Self::PercentCame => (
+                "had bare numbers in training and has per cent signs here, so 12% is read as 0.12",
+                "if training had 12 for 12%, remove the sign",
+            ),
+            Self::DurationGone => (
+                "had durations in training and has bare numbers here, which are read as seconds",
+                "if they are in another unit, convert them",
+            ),
+            Self::DurationCame => (
+                "had bare numbers in training and has durations here, which are read as seconds",
+                "if training had another unit, convert them to it",
+            ),
+            Self::OffsetGone => (
+                "had times with a time zone in training and has none here, so they are read as UTC",
+                "if they are local times, add their offset",
+            ),
+            Self::OffsetCame => (
+                "had times with no time zone in training and has one here, so they are converted to UTC",
+                "if training had local times, remove the offset",
+            ),
+        }
+    }
 }
 
 impl Notice for Note {
@@ -119,6 +195,36 @@ impl Notice for Note {
                     listed(columns)
                 )
             }
+            Self::Codes { columns } => format!(
+                "taken as categories, since their numbers are codes: {}",
+                listed(columns)
+            ),
+            Self::Words { columns } => format!("read as free text: {}", listed(columns)),
+            Self::MixedPercent { columns } => format!(
+                "only some numbers have a per cent sign in {}, where 12% is 0.12 and 12 is 12",
+                listed(columns)
+            ),
+            Self::MixedOffsets { columns } => format!(
+                "only some times have a time zone in {}, and the others are read as UTC",
+                listed(columns)
+            ),
+            Self::Respelled { column, how, first } => format!(
+                "column {} {} (first at {first})",
+                quoted(column),
+                how.words().0
+            ),
+            Self::LongQuote { from, to } => format!(
+                "a quote on line {from} is closed on line {to}, so the lines between are one cell, though they look like rows"
+            ),
+            Self::IndexBase { here } => format!(
+                "the indices seem to start at {here} here and at {} in training, and are matched as they are written",
+                usize::from(*here == 0)
+            ),
+            Self::FirstSheet { read, others } => format!(
+                "read the sheet {}, and not {}",
+                quoted(read),
+                listed(others)
+            ),
             Self::ByPosition => {
                 "columns are matched by position, since only one of the two tables has names".into()
             }
@@ -158,8 +264,17 @@ impl Notice for Note {
             } => advice!["{} or {} keeps it", Numeric, Categorical],
             Self::LeftOut {
                 kind: Kind::Text, ..
-            } => advice!["{} keeps it", Categorical],
+            } => advice!["{} or {} keeps it", Setting::Text, Categorical],
             Self::Pooled { .. } => advice!["{} keeps more", MaxLevels],
+            Self::Codes { .. } => advice!["{} keeps them as numbers", Numeric],
+            Self::Words { .. } => advice!["{} leaves it out", Setting::Ignore],
+            Self::Respelled { how, .. } => how.words().1.into(),
+            Self::LongQuote { .. } => "if the quotes are strays, remove them".into(),
+            Self::IndexBase { .. } => {
+                "if so, every feature is one place off: write the file with the base of training"
+                    .into()
+            }
+            Self::FirstSheet { .. } => advice!["{} names another", Setting::Sheet],
             _ => Advice::default(),
         }
     }

@@ -39,6 +39,14 @@ impl Syntax {
         }
     }
 
+    /// The value of a string in a format that has nulls of its own, so that `NA` is a word.
+    pub(crate) fn string<'a>(&self, text: &'a str) -> Cell<'a> {
+        match self.cell(text) {
+            Cell::Missing if self.missing_markers.is_none() && !text.is_empty() => Cell::Text(text),
+            cell => cell,
+        }
+    }
+
     /// Whether whatever reads as a plain number is that number, so that readers may take a short cut.
     pub(crate) fn is_plain(&self) -> bool {
         self.decimal != Some(Decimal::Comma)
@@ -54,7 +62,7 @@ pub(crate) fn marked(markers: &[String], decimal: Option<Decimal>) -> Vec<f64> {
         .collect()
 }
 
-fn is_missing(text: &str) -> bool {
+pub(crate) fn is_missing(text: &str) -> bool {
     matches!(
         text,
         "" | "?"
@@ -88,7 +96,23 @@ pub(crate) fn is_placeholder(text: &str) -> bool {
             | "n.a."
             | "N.A."
             | "Null"
-    )
+    ) || is_missing(text)
+}
+
+/// Whether a number has a zero before its other digits, as codes do.
+#[inline]
+pub(crate) fn is_padded(text: &[u8]) -> bool {
+    matches!(text, [b'0', b'0'..=b'9', ..])
+}
+
+pub(crate) fn is_percent(text: &str) -> bool {
+    text.trim_end_matches(')').ends_with('%')
+}
+
+/// Whether the spelling of a number bears on what its column means.
+#[inline]
+pub(crate) fn says_more(text: &str) -> bool {
+    is_padded(text.as_bytes()) || is_percent(text)
 }
 
 const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
@@ -111,6 +135,8 @@ pub(crate) fn parse(text: &str, decimal: Option<Decimal>) -> Option<f64> {
 /// The digits of a number, whether it is negative, and whether it is a percentage.
 fn undecorated(text: &str) -> (&str, bool, bool) {
     let bracketed = text
+        .trim_start_matches(CURRENCIES)
+        .trim_start()
         .strip_prefix('(')
         .and_then(|rest| rest.strip_suffix(')'));
     let text = bracketed.unwrap_or(text).trim_start_matches(CURRENCIES);

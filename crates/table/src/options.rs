@@ -1,8 +1,8 @@
-use std::{fmt, str::FromStr};
+use std::{fmt, str::FromStr, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Encoder, Error, Result};
+use crate::{Column, Encoder, Error, Header, Result, Role};
 
 /// Gives an enum of plain variants its names, for options and messages.
 macro_rules! named {
@@ -41,6 +41,8 @@ pub enum Format {
     Npy,
     /// Apache Parquet. Needs the feature `parquet`.
     Parquet,
+    /// A workbook: `.xlsx`, `.xlsm`, `.xlsb`, `.xls` or `.ods`. Needs the feature `excel`.
+    Excel,
 }
 
 named!(
@@ -50,7 +52,8 @@ named!(
     Arff = "arff",
     Libsvm = "libsvm" | "svmlight",
     Npy = "npy",
-    Parquet = "parquet"
+    Parquet = "parquet",
+    Excel = "excel" | "xlsx" | "xls" | "xlsb" | "ods"
 );
 
 /// The mark between the whole and the fractional part of a number.
@@ -102,6 +105,13 @@ named!(
     Regress = "regress" | "regression"
 );
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Need {
+    Nothing,
+    Value,
+    Spelling,
+}
+
 /// How to read a file. Whatever is not set is found from its content.
 #[derive(Clone, Debug, Default)]
 #[must_use]
@@ -113,10 +123,13 @@ pub struct ReadOptions {
     pub(crate) encoding: Option<String>,
     pub(crate) missing_markers: Option<Vec<String>>,
     pub(crate) skip_lines: usize,
+    pub(crate) sheet: Option<String>,
     pub(crate) date_order: Option<DateOrder>,
     /// The layout and names of the file that a model was trained on.
     pub(crate) usual: Option<Layout>,
-    pub(crate) usual_names: Vec<String>,
+    pub(crate) usual_names: Arc<[String]>,
+    /// What the model needs of each of those columns. Empty if that is not known.
+    pub(crate) needs: Arc<[Need]>,
 }
 
 impl ReadOptions {
@@ -176,12 +189,53 @@ impl ReadOptions {
         self
     }
 
+    /// The sheet of a workbook, by name or by position from 1. The default is the first that shows any cell.
+    pub fn sheet(mut self, sheet: impl Into<String>) -> Self {
+        self.sheet = Some(sheet.into());
+        self
+    }
+
     /// Reads as the table behind `encoder` was read, wherever the content leaves a doubt. `layout` is
     /// that table's, if it was a file.
     pub fn like(self, layout: Option<&Layout>, encoder: &Encoder) -> Self {
         let in_memory = Layout::new(Format::Csv, encoder.has_names(), &Self::new());
         let names = encoder.columns().iter().map(|column| column.name());
-        self.like_columns(layout.unwrap_or(&in_memory), names)
+        let need = |column: &Column| match &column.coding {
+            Some(coding) if coding.needs_spelling() => Need::Spelling,
+            None if column.role == Role::Unused => Need::Nothing,
+            _ => Need::Value,
+        };
+        Self {
+            needs: encoder.columns().iter().map(need).collect(),
+            ..self.like_columns(layout.unwrap_or(&in_memory), names)
+        }
+    }
+
+    pub(crate) fn follows_types(&self) -> bool {
+        self.usual
+            .as_ref()
+            .is_none_or(|layout| layout.follows_types)
+    }
+
+    /// For each column of `header`, whether the model needs its spelling, and whether it needs nothing of it.
+    pub(crate) fn needs(&self, header: &Header) -> (Vec<bool>, Vec<bool>) {
+        let all = |value| vec![value; header.n_cols()];
+        if self.needs.is_empty() {
+            return (all(false), all(false));
+        }
+        // By position, any column may turn out to be the one.
+        if !header.has_names() || self.usual.as_ref().is_some_and(|layout| !layout.header) {
+            return (all(self.needs.contains(&Need::Spelling)), all(false));
+        }
+        let (mut spelled, mut ignored) = (all(false), all(true));
+        for (name, &need) in self.usual_names.iter().zip(&*self.needs) {
+            if need != Need::Nothing
+                && let Some(col) = header.lookup().find(name)
+            {
+                (spelled[col], ignored[col]) = (spelled[col] || need == Need::Spelling, false);
+            }
+        }
+        (spelled, ignored)
     }
 
     /// The same, for a table that is known by its layout and the names of all its columns.
@@ -209,6 +263,13 @@ pub struct Layout {
     pub(crate) header: bool,
     pub(crate) encoding: Option<String>,
     pub(crate) missing_markers: Option<Vec<String>>,
+    /// The first release read Parquet's durations and times of day as bare counts, and passed over
+    /// ARFF's date formats. Its models need their files read so.
+    #[serde(default)]
+    pub(crate) follows_types: bool,
+    /// Whether a row of units was skipped. The first release did not record that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) has_units: Option<bool>,
 }
 
 impl Layout {
@@ -220,6 +281,8 @@ impl Layout {
             header,
             encoding: options.encoding.clone(),
             missing_markers: options.missing_markers.clone(),
+            follows_types: options.follows_types(),
+            has_units: Some(false),
         }
     }
 

@@ -31,7 +31,8 @@ struct Source {
     layout: Layout,
     /// The reader that found the header, until the first pass takes it.
     unread: Option<Reader>,
-    spelled: Vec<usize>,
+    spelled: Vec<bool>,
+    ignored: Vec<bool>,
     cache_bytes: usize,
 }
 
@@ -60,8 +61,9 @@ impl Table {
                 input: input.clone(),
                 options: options.clone(),
                 layout: reader.layout().clone(),
+                spelled: reader.verbatim.clone(),
+                ignored: reader.ignored.clone(),
                 unread: Some(reader),
-                spelled: Vec::new(),
                 cache_bytes: 0,
             }),
         })
@@ -111,10 +113,18 @@ impl Table {
     pub fn keep_spelling(&mut self, col: usize) {
         if let Some(file) = &mut self.file
             && col < self.header.n_cols()
-            && !file.spelled.contains(&col)
+            && !file.spelled[col]
         {
-            file.spelled.push(col);
+            (file.spelled[col], file.ignored[col]) = (true, false);
             self.frames = None;
+        }
+    }
+
+    /// Says that a column is not needed, so that a cell of it that cannot be read is missing, and no error.
+    #[doc(hidden)]
+    pub fn ignore(&mut self, col: usize) {
+        if let Some(file) = &mut self.file {
+            file.ignored[col] = true;
         }
     }
 
@@ -199,7 +209,7 @@ impl Source {
     fn reader(&mut self, header: &Header) -> Result<Reader> {
         let mut reader = match self.unread.take() {
             Some(reader) => reader,
-            None if self.input.size().is_none() => {
+            None if self.input.is_pipe() => {
                 return Err(header
                     .place
                     .invalid("a pipe can be read only once", "open it with Table::open"));
@@ -209,9 +219,7 @@ impl Source {
         if reader.header().names() != header.names() {
             return Err(changed(&header.place));
         }
-        self.spelled
-            .iter()
-            .for_each(|&col| reader.keep_spelling(col));
+        (reader.verbatim, reader.ignored) = (self.spelled.clone(), self.ignored.clone());
         Ok(reader)
     }
 }

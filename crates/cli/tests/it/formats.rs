@@ -1,6 +1,6 @@
 //! Any format gives the same model, and public files train as they were published.
 
-use crate::support::{Folder, class, data, number, table};
+use crate::support::{Folder, class, number, public_data, table};
 
 /// Small, since what is tested is the table and not the learner.
 const SMALL: &str = "--learners 2 --neurons 30 --effort fast";
@@ -64,10 +64,9 @@ fn the_model_remembers_how_to_read_its_files() {
 }
 
 #[test]
+#[ignore = "needs FERRELM_DATA"]
 fn published_files_train_and_predict_with_a_target_and_a_task() {
-    let Some(published) = data("as-published") else {
-        return;
-    };
+    let published = public_data("as-published");
     let folder = Folder::new();
     for line in std::fs::read_to_string(published.join("manifest.tsv"))
         .unwrap()
@@ -98,8 +97,9 @@ fn published_files_train_and_predict_with_a_target_and_a_task() {
 }
 
 #[test]
+#[ignore = "needs FERRELM_DATA"]
 fn benchmark_tables_train_and_predict() {
-    let Some(tables) = data("tables") else { return };
+    let tables = public_data("tables");
     let folder = Folder::new();
     let paths = std::fs::read_dir(tables)
         .unwrap()

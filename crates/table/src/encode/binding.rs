@@ -1,11 +1,17 @@
+use std::collections::BTreeMap;
+
 use linalg_core::Matrix;
 
-use super::{Coding, Encoder, roles};
+use super::{Coding, Encoder, roles, value::Given};
 use crate::{
-    Frame, Header, Note, Result, Role,
+    Frame, Header, Note, Place, Result, Role,
     advice::in_flags,
     error::{counted, quoted},
+    frame::Slot,
+    header::Declared,
+    note::Respelling,
     records::{Records, SparseRows, UNSEEN},
+    unit::Unit,
 };
 
 /// An [`Encoder`] matched to the columns of one table. It counts the surprises that it meets.
@@ -14,13 +20,30 @@ pub struct Binding<'a> {
     encoder: &'a Encoder,
     /// For each of the encoder's columns, its index in the table.
     found: Vec<Option<usize>>,
-    /// For each input column, its index in the table and whether a number there is its value.
-    sources: Vec<(usize, bool)>,
+    /// For each input column, its index in the table.
+    sources: Vec<usize>,
+    /// The inputs that have a column in [`Records::values`].
+    dense: Vec<Dense>,
+    /// The inputs of free text.
+    worded: Vec<usize>,
+    /// For each column of the table, the sparse number that it is. Empty if there are none.
+    sparse: Vec<Option<u32>>,
+    entries: Vec<(u32, f64)>,
+    /// For the inputs that are written otherwise than in training: how, and the first such line.
+    respelled: BTreeMap<usize, (Respelling, Place)>,
     n_cols: usize,
     by_position: bool,
     /// For each input column: cells with a new level, and cells that are missing for the first time.
     surprises: Vec<(usize, usize)>,
     first_unseen: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Dense {
+    input: usize,
+    col: usize,
+    /// Whether a bare number there is its value, with nothing to check.
+    is_plain: bool,
 }
 
 /// Rows on their way to being [`Records`].
@@ -56,6 +79,18 @@ impl Batch {
 }
 
 impl Encoder {
+    /// Makes `table` keep the spelling of the cells that the inputs need it of, such as levels `1.1` and `1.10`.
+    #[doc(hidden)]
+    pub fn bind_table(&self, table: &mut crate::Table) -> Result<Binding<'_>> {
+        let binding = self.bind(table.header())?;
+        for (input, &col) in self.inputs.iter().zip(&binding.sources) {
+            if input.coding.needs_spelling() {
+                table.keep_spelling(col);
+            }
+        }
+        Ok(binding)
+    }
+
     /// Matches the input columns to those of `header` by name. Other columns may come and go.
     ///
     /// If either table has no names, columns match by position: there must be as many as in
@@ -68,13 +103,44 @@ impl Encoder {
         } else {
             self.matches(header)
         };
-        let sources = self.inputs.iter().map(|input| {
-            let col = found[input.col].ok_or_else(|| header.missing(&columns[input.col].name))?;
-            Ok((col, matches!(input.coding, Coding::Number { .. })))
-        });
+        let source = |input: &super::InputColumn| {
+            found[input.col].ok_or_else(|| header.missing(&columns[input.col].name))
+        };
+        let sources: Vec<usize> = self.inputs.iter().map(source).collect::<Result<_>>()?;
+        let (mut dense, mut worded, mut sparse) = (Vec::new(), Vec::new(), Vec::new());
+        for (input, &col) in sources.iter().enumerate() {
+            let is_duration = header.declared[col] == Declared::Durations;
+            let is_plain = match &self.inputs[input].coding {
+                Coding::Words { .. } => {
+                    worded.push(input);
+                    continue;
+                }
+                Coding::Sparse => {
+                    sparse.resize(header.n_cols(), None);
+                    sparse[col] = Some(input as u32);
+                    continue;
+                }
+                Coding::Number {
+                    unit: Some(Unit::Seconds),
+                    ..
+                } => is_duration,
+                Coding::Number { unit, .. } => !is_duration && *unit != Some(Unit::Percent),
+                Coding::Category { .. } | Coding::Date { .. } => false,
+            };
+            dense.push(Dense {
+                input,
+                col,
+                is_plain,
+            });
+        }
         Ok(Binding {
             encoder: self,
-            sources: sources.collect::<Result<_>>()?,
+            sources,
+            dense,
+            worded,
+            sparse,
+            entries: Vec::new(),
+            respelled: BTreeMap::new(),
             found,
             n_cols: header.n_cols(),
             by_position: by_position && (self.stored.named || header.has_names()),
@@ -171,7 +237,7 @@ impl Binding<'_> {
     /// For each input column, its index in the table.
     #[doc(hidden)]
     pub fn sources(&self) -> impl ExactSizeIterator<Item = usize> {
-        self.sources.iter().map(|source| source.0)
+        self.sources.iter().copied()
     }
 
     fn required(&self, col: usize, header: &Header) -> Result<usize> {
@@ -245,27 +311,71 @@ impl Binding<'_> {
         row: usize,
         batch: &mut Batch,
     ) -> Result<()> {
-        let slots = frame.row(row);
-        for index in 0..self.sources.len() {
-            let (col, is_plain) = self.sources[index];
-            batch.values.push(match slots[col].as_number() {
+        for index in 0..self.dense.len() {
+            let Dense {
+                input,
+                col,
+                is_plain,
+            } = self.dense[index];
+            let slot = frame.slot(row, col);
+            batch.values.push(match slot.as_number() {
                 Some(number) if is_plain => number,
-                _ => self.value(index, frame, row, col)?,
+                _ => self.value(input, frame, row, slot)?,
             });
+        }
+        if self.encoder.schema.n_sparse() > 0 {
+            self.find_entries(frame, row)?;
+            batch.sparse.push(self.entries.iter().copied());
         }
         batch.n_rows += 1;
         Ok(())
     }
 
-    fn value(&mut self, index: usize, frame: &Frame, row: usize, col: usize) -> Result<f64> {
+    /// The work grows with the cells that the frame holds, and not with its columns.
+    fn find_entries(&mut self, frame: &Frame, row: usize) -> Result<()> {
+        self.entries.clear();
+        let (slots, cols) = frame.row(row);
+        for (at, &slot) in slots.iter().enumerate().take(self.sparse.len()) {
+            let Some(input) = self.sparse[cols.map_or(at, |cols| cols[at] as usize)] else {
+                continue;
+            };
+            let value = match slot.as_number() {
+                Some(number) => number,
+                None => self.value(input as usize, frame, row, slot)?,
+            };
+            if value != 0.0 && !value.is_nan() {
+                self.entries
+                    .push((self.encoder.inputs[input as usize].place as u32, value));
+            }
+        }
+        for &input in &self.worded {
+            let col = self.sources[input];
+            if frame.cell(row, col) != crate::Cell::Missing {
+                self.encoder.inputs[input].count_terms(&frame.text(row, col), &mut self.entries);
+            }
+        }
+        self.entries.sort_unstable_by_key(|entry| entry.0);
+        Ok(())
+    }
+
+    fn value(&mut self, index: usize, frame: &Frame, row: usize, slot: Slot) -> Result<f64> {
         let (input, surprises) = (&self.encoder.inputs[index], &mut self.surprises[index]);
-        let value = (input.coding)
-            .value(
-                frame.cell(row, col),
-                &input.levels,
-                frame.header().date_order,
-            )
+        let (header, col) = (frame.header(), self.sources[index]);
+        let given = Given {
+            cell: frame.value(slot),
+            spelling: frame.spelling(slot),
+            declared: header.declared[col],
+            decimal: header.decimal,
+            date_order: header.date_order,
+        };
+        let value = input
+            .value(given)
             .map_err(|(cause, help)| frame.place(row, col).invalid(cause, help))?;
+        if let Some(how) = input.respelling(given).filter(|_| !value.is_nan()) {
+            self.respelled
+                .entry(index)
+                .or_insert_with(|| (how, header.place.at_line(frame.lines[row])));
+        }
         if value.is_nan() && !input.coding.has_flag() {
             surprises.1 += 1;
         } else if value == UNSEEN && matches!(input.coding, Coding::Category { .. }) {
@@ -283,6 +393,7 @@ impl Binding<'_> {
 
     pub(super) fn reset(&mut self) {
         self.surprises.fill((0, 0));
+        self.respelled.clear();
     }
 
     /// What the user should know about the rows encoded so far.
@@ -302,6 +413,16 @@ impl Binding<'_> {
             let columns: Vec<String> = met.map(|((column, _), _)| column.name().into()).collect();
             (!columns.is_empty()).then(|| (self.surprises.iter().map(count).sum(), columns))
         };
+        let respelled = self
+            .respelled
+            .iter()
+            .map(|(&input, (how, place))| Note::Respelled {
+                column: self.encoder.columns()[self.encoder.inputs[input].col]
+                    .name
+                    .clone(),
+                how: *how,
+                first: place.to_string(),
+            });
         let first = self.first_unseen.clone().unwrap_or_default();
         [
             self.by_position.then_some(Note::ByPosition),
@@ -314,6 +435,7 @@ impl Binding<'_> {
         ]
         .into_iter()
         .flatten()
+        .chain(respelled)
         .collect()
     }
 }

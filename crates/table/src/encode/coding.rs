@@ -1,23 +1,21 @@
-//! From a cell to its one value, which [`Field::expand`] turns into inputs.
+//! What a model records about how each input column is encoded.
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Cell, DateOrder,
-    advice::Advice,
-    date::{self, Reading},
-    error::quoted,
-    number,
-    records::{Field, UNSEEN},
-    text::Lookup,
-};
+use crate::{DateOrder, number, records::Field, unit::Unit};
 
 /// How a column is encoded. With `flag`, a last input is 1 where the cell is missing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Coding {
     /// The number, or `fill`.
-    Number { fill: f64, flag: bool },
+    Number {
+        fill: f64,
+        flag: bool,
+        /// Unknown for a matrix, and in a model of the first release.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        unit: Option<Unit>,
+    },
     /// One input for each level and, with `other`, one for all the rest.
     Category {
         levels: Vec<String>,
@@ -30,13 +28,30 @@ pub(crate) enum Coding {
         fill: f64,
         time: bool,
         flag: bool,
+        /// Unknown in a model of the first release.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        style: Option<DateStyle>,
     },
+    /// A number that is mostly zero, and is zero if it is missing.
+    Sparse,
+    /// The count of each term.
+    Words { terms: Vec<String> },
+}
+
+/// How the dates in training were written.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct DateStyle {
+    /// Whether they had offsets from UTC; `None` if only some had.
+    pub(crate) has_offsets: Option<bool>,
+    pub(crate) has_dots: bool,
 }
 
 impl Coding {
     pub(crate) fn field(&self) -> Field {
         match *self {
-            Self::Number { fill, flag } => Field::Number { fill, flag },
+            Self::Sparse => Field::Sparse,
+            Self::Words { ref terms } => Field::Words { terms: terms.len() },
+            Self::Number { fill, flag, .. } => Field::Number { fill, flag },
             Self::Category {
                 ref levels,
                 other,
@@ -52,13 +67,32 @@ impl Coding {
         }
     }
 
+    /// The levels or the terms.
+    pub(crate) fn texts(&self) -> &[String] {
+        match self {
+            Self::Category { levels: texts, .. } | Self::Words { terms: texts } => texts,
+            _ => &[],
+        }
+    }
+
+    /// Whether some level would be lost if its cell were read as a number or as missing.
+    pub(crate) fn needs_spelling(&self) -> bool {
+        let is_at_risk =
+            |level: &String| number::is_missing(level) || number::is_number_somewhere(level);
+        matches!(self, Self::Category { levels, .. } if levels.iter().any(is_at_risk))
+    }
+
     pub(crate) fn has_flag(&self) -> bool {
         self.field().has_flag()
     }
 
     pub(super) fn input_names(&self, column: &str) -> Vec<String> {
         let mut names = match self {
-            Self::Number { .. } => vec![column.to_owned()],
+            Self::Number { .. } | Self::Sparse => vec![column.to_owned()],
+            Self::Words { terms } => terms
+                .iter()
+                .map(|term| format!("{column}: {term}"))
+                .collect(),
             Self::Category { levels, other, .. } => {
                 let levels = levels.iter().map(|level| format!("{column}={level}"));
                 levels
@@ -77,60 +111,4 @@ impl Coding {
         names.extend(self.has_flag().then(|| format!("{column} (missing)")));
         names
     }
-
-    /// The value of `cell`, which is NaN if it is missing. A `date_order` overrides that of training.
-    /// The error is a cause and a help.
-    pub(super) fn value(
-        &self,
-        cell: Cell<'_>,
-        lookup: &Lookup,
-        date_order: Option<DateOrder>,
-    ) -> Result<f64, (String, Advice)> {
-        Ok(match (self, cell) {
-            (_, Cell::Number(number)) if !number.is_finite() => {
-                return Err(number::explain(&number.to_string(), ""));
-            }
-            (Self::Number { .. }, Cell::Number(number)) => number,
-            (Self::Category { levels, other, .. }, Cell::Number(_) | Cell::Text(_)) => {
-                let level = match cell {
-                    Cell::Number(number) => {
-                        lookup.find(number::spell(number, &mut zmij::Buffer::new()))
-                    }
-                    Cell::Text(text) if *other => lookup.exact(text),
-                    Cell::Text(text) => lookup.find(text),
-                    Cell::Missing => None,
-                };
-                level
-                    .or(other.then_some(levels.len()))
-                    .map_or(UNSEEN, |level| level as f64)
-            }
-            (Self::Number { .. }, Cell::Text(text)) if !number::is_placeholder(text) => {
-                number::truth(text).ok_or_else(|| number::explain(text, "leave it empty"))?
-            }
-            (Self::Date { order, .. }, Cell::Text(text)) if !number::is_placeholder(text) => {
-                let reading = date::parse(text);
-                reading
-                    .and_then(|reading| reading.days(date_order.or(*order)))
-                    .ok_or_else(|| not_a_date(text, reading))?
-            }
-            (Self::Date { .. }, Cell::Number(number)) => {
-                return Err(not_a_date(&number.to_string(), None));
-            }
-            _ => f64::NAN,
-        })
-    }
-}
-
-fn not_a_date(text: &str, reading: Option<Reading>) -> (String, Advice) {
-    let (cause, help) = match reading {
-        Some(_) => (
-            "is not written as the dates in training were",
-            date::order_advice(),
-        ),
-        None => (
-            "is not a date",
-            "write it as year-month-day, as in 2024-01-31".into(),
-        ),
-    };
-    (format!("{} {cause}", quoted(text)), help)
 }

@@ -123,6 +123,15 @@ impl Column {
         }
     }
 
+    /// The words and pairs of words that are counted, if it is an input of free text.
+    #[doc(hidden)]
+    pub fn terms(&self) -> &[String] {
+        match &self.coding {
+            Some(Coding::Words { terms }) => terms,
+            _ => &[],
+        }
+    }
+
     /// The number of inputs that it is encoded as.
     pub fn n_inputs(&self) -> usize {
         self.coding

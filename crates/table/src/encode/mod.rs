@@ -8,11 +8,12 @@ pub(crate) mod roles;
 mod rows;
 mod source;
 mod survey;
+mod value;
 
 use std::ops::Range;
 
 pub use binding::Binding;
-pub(crate) use coding::Coding;
+pub(crate) use coding::{Coding, DateStyle};
 pub use column::{Column, Kind, Role};
 pub use rows::EncodedRows;
 use serde::{Deserialize, Serialize};
@@ -64,8 +65,11 @@ pub(crate) struct Clock {
 struct InputColumn {
     col: usize,
     coding: Coding,
-    levels: Lookup,
+    /// Finds a level or a term.
+    texts: Lookup,
     range: Range<usize>,
+    /// Its first sparse position, if its field is sparse.
+    place: usize,
 }
 
 impl Serialize for Encoder {
@@ -97,7 +101,7 @@ impl TryFrom<Stored> for Encoder {
         } = &stored;
         let n_inputs: usize = columns.iter().map(Column::n_inputs).sum();
         if n_inputs > limits::INPUTS
-            || columns.len() > limits::COLUMNS
+            || columns.len() > limits::INPUTS
             || labels.len() > limits::CLASSES
         {
             let cause = format!(
@@ -111,13 +115,14 @@ impl TryFrom<Stored> for Encoder {
                 advice!["leave columns out with {}", Setting::Ignore; "lower {}", Setting::MaxLevels],
             ));
         }
-        let mut inputs: Vec<InputColumn> = Vec::new();
+        let (mut inputs, mut n_sparse) = (Vec::<InputColumn>::new(), 0);
         for (col, column) in columns.iter().enumerate() {
             let is_finite = !matches!(column.coding, Some(Coding::Number { fill, .. } | Coding::Date { fill, .. }) if !fill.is_finite());
-            let levels = Lookup::new(column.levels());
+            let listed = column.coding.as_ref().map_or(&[][..], Coding::texts);
+            let texts = Lookup::new(listed);
             if column.coding.is_some() != (column.role == Role::Input)
                 || !is_finite
-                || levels.len() != column.levels().len()
+                || texts.len() != listed.len()
             {
                 return Err(invalid("a column's encoding is inconsistent"));
             }
@@ -125,9 +130,17 @@ impl TryFrom<Stored> for Encoder {
             inputs.extend(column.coding.clone().map(|coding| InputColumn {
                 col,
                 coding,
-                levels,
+                texts,
                 range: start..start + column.n_inputs(),
+                place: n_sparse,
             }));
+            if column
+                .coding
+                .as_ref()
+                .is_some_and(|coding| coding.field().is_sparse())
+            {
+                n_sparse += column.n_inputs();
+            }
         }
         let mut sorted_targets = targets.clone();
         sorted_targets.sort_unstable();
@@ -215,7 +228,11 @@ impl Encoder {
                 format!("column_{i}"),
                 Kind::Number,
                 Role::Input,
-                Some(Coding::Number { fill, flag: false }),
+                Some(Coding::Number {
+                    fill,
+                    flag: false,
+                    unit: None,
+                }),
             )
         });
         let targets = (1..=n_targets).map(|j| {

@@ -1,7 +1,7 @@
 //! One row, given as names and values.
 
-use super::{Encoder, binding::Batch, roles};
-use crate::{Cell, Place, Result, Role, number::Syntax, records::Records};
+use super::{Coding, Encoder, binding::Batch, roles, value::Given};
+use crate::{Cell, Place, Result, Role, header::Declared, number::Syntax, records::Records};
 
 fn place() -> Place {
     Place::new("the row", false)
@@ -69,21 +69,44 @@ impl Encoder {
 
     fn inputs_of(&self, cells: &[Option<Cell<'_>>]) -> Result<Records> {
         let mut batch = Batch::default();
+        let mut entries = Vec::new();
         for input in &self.inputs {
-            let cell = match self.given(cells, input.col)? {
-                Cell::Text(text) if input.levels.exact(text).is_some() => Cell::Text(text),
-                cell => parsed(cell),
+            let cell = self.given(cells, input.col)?;
+            let spelling = match cell {
+                Cell::Text(text) => Some(text.trim()),
+                _ => None,
             };
-            let value =
-                input
-                    .coding
-                    .value(cell, &input.levels, None)
-                    .map_err(|(cause, help)| {
-                        place()
-                            .in_column(self.columns()[input.col].name())
-                            .invalid(cause, help)
-                    })?;
-            batch.values.push(value);
+            if let Coding::Words { .. } = input.coding {
+                match parsed(cell) {
+                    Cell::Number(number) => input.count_terms(&number.to_string(), &mut entries),
+                    Cell::Text(text) => input.count_terms(text, &mut entries),
+                    Cell::Missing => {}
+                }
+                continue;
+            }
+            let given = Given {
+                cell: match cell {
+                    Cell::Text(text) if input.texts.exact(text).is_some() => cell,
+                    cell => parsed(cell),
+                },
+                spelling,
+                declared: Declared::Nothing,
+                decimal: None,
+                date_order: None,
+            };
+            let value = input.value(given).map_err(|(cause, help)| {
+                place()
+                    .in_column(self.columns()[input.col].name())
+                    .invalid(cause, help)
+            })?;
+            match input.coding {
+                Coding::Sparse if value == 0.0 || value.is_nan() => {}
+                Coding::Sparse => entries.push((input.place as u32, value)),
+                _ => batch.values.push(value),
+            }
+        }
+        if self.schema.n_sparse() > 0 {
+            batch.sparse.push(entries);
         }
         batch.n_rows = 1;
         Ok(batch.into_records())

@@ -100,7 +100,7 @@ pub(crate) fn time(frame: &Frame, row: usize, col: usize, order: Option<DateOrde
 }
 
 pub(crate) fn group(frame: &Frame, row: usize, col: usize) -> Result<u64> {
-    match (frame.cell(row, col), frame.spelling(row, col)) {
+    match (frame.cell(row, col), frame.spelling(frame.slot(row, col))) {
         (Cell::Missing, _) => Err(frame.place(row, col).invalid(
             "the group is missing, so the row could fall on either side of a split",
             "give the row a group, which may be one of its own, or remove it",

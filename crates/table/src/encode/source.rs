@@ -66,8 +66,8 @@ impl<'a> TableRecords<'a> {
         n_rows: usize,
         batch_rows: usize,
     ) -> Result<Self> {
+        let binding = encoder.bind_table(table)?;
         let header = table.header();
-        let binding = encoder.bind(header)?;
         let columns = RoleColumns {
             targets: binding.targets(header)?,
             weight: binding.required_for(Role::Weight, header)?,

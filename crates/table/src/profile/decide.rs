@@ -2,29 +2,37 @@
 
 use super::{
     options::Plan,
-    tally::{Sighting, Tally, Words},
+    tally::{Numbers, Sighting, Tally, Words},
 };
 use crate::{
     DateOrder, Error, Header, Kind, Place, Result, advice,
     advice::{Advice, Setting},
     date,
-    encode::Coding,
+    encode::{Coding, DateStyle},
     error::{counted, quoted},
     header::Declared,
     number,
     text::folded,
+    unit::Unit,
+    words,
 };
 
 /// Fewer rows than this cannot show that a column is a counter or an identifier.
 const MIN_EVIDENCE: usize = 8;
 
-/// What the user has said that a column is.
+/// Terms of one column of free text, for a learner that takes them sparse and for one that does not.
+const MAX_TERMS: usize = 50_000;
+const MAX_EXPANDED_TERMS: usize = 1_000;
+
+/// What the user, or a first pass, has said that a column is.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Forced {
     Nothing,
     Number,
     Category,
     Text,
+    /// Whole numbers that a first pass took for codes. They are levels if they repeat.
+    Codes,
 }
 
 pub(super) struct Decision {
@@ -83,8 +91,13 @@ impl Evidence<'_> {
         let Some(words) = tally.words.as_deref() else {
             return Ok(self.numbers());
         };
-        if self.forced == Forced::Category {
-            return Ok(self.category(words));
+        match self.forced {
+            Forced::Category => return Ok(self.category(words)),
+            Forced::Text => return Ok(self.terms(words)),
+            Forced::Codes if !words.levels.mostly_distinct() || words.levels.many_repeat() => {
+                return Ok(self.category(words));
+            }
+            _ => {}
         }
         if is_declared {
             let is_flag = words
@@ -104,6 +117,9 @@ impl Evidence<'_> {
         if words.count == 0 && (numbers.count > 0 || self.forced == Forced::Number) {
             return Ok(self.numbers());
         }
+        if let Some(decision) = self.quantities(words)? {
+            return Ok(decision);
+        }
         let stray = || {
             self.stray_word(
                 words,
@@ -122,7 +138,7 @@ impl Evidence<'_> {
             return self.dates(words);
         }
         if words.count > numbers.count || numbers.count == 0 {
-            return self.check_units(words).map(|()| self.text(words));
+            return Ok(self.text(words));
         }
         // Words among numbers are a fault, unless they are so regular that the numbers are codes too.
         let (distinct, _) = numbers.distinct_and_median();
@@ -150,33 +166,35 @@ impl Evidence<'_> {
         words.count > 0 && texts.all(|text| number::is_number_somewhere(text))
     }
 
-    /// Measurements such as `12.5 kg` would otherwise pass for identifiers, and be left out.
-    fn check_units(&self, words: &Words) -> Result<()> {
-        fn unit(text: &str) -> Option<&str> {
-            let unit = text.trim_start_matches(|c: char| c.is_ascii_digit() || "+-.,".contains(c));
-            let is_unit =
-                (1..=8).contains(&unit.len()) && !unit.contains(|c: char| c.is_ascii_digit());
-            (is_unit && number::is_number_somewhere(&text[..text.len() - unit.len()]))
-                .then(|| unit.trim())
-        }
-        let (place, first) = self.at(&words.first);
-        let texts = &words.levels.counts;
-        let is_measure = |shared: &&str| {
-            texts.len() > 12
-                && 10
-                    * texts
-                        .keys()
-                        .filter(|text| unit(text) == Some(shared))
-                        .count()
-                    >= 9 * texts.len()
+    /// Measurements such as `12.5 kg` would otherwise pass for identifiers. A few different ones are levels.
+    fn quantities(&self, words: &Words) -> Result<Option<Decision>> {
+        let quantities = &words.quantities;
+        let Some(unit) = &quantities.unit else {
+            return Ok(None);
         };
-        match unit(first).filter(is_measure) {
-            Some(unit) => Err(place.invalid(
-                format!("{} is a number with a unit", quoted(first)),
-                advice!["remove {} from the cells", quoted(unit); "pass {}", Setting::Categorical.to(self.name())],
-            )),
-            None => Ok(()),
+        let are_many = words.levels.counts.len() > 12
+            || *unit == Unit::Seconds
+            || self.forced == Forced::Number;
+        if !are_many
+            || 10 * quantities.numbers.count < 9 * words.count
+            || words.count < self.tally.numbers.count
+        {
+            return Ok(None);
         }
+        if quantities.first_other.is_some() {
+            let (place, text) = self.at(&quantities.first_other);
+            return Err(place.invalid(
+                format!(
+                    "{} is not a number with the unit of the others",
+                    quoted(text)
+                ),
+                advice!["correct the cell"; "pass {}", Setting::Categorical.to(self.name())],
+            ));
+        }
+        Ok(Some(self.measured(
+            &quantities.numbers.joined(&self.tally.numbers),
+            unit.clone(),
+        )))
     }
 
     fn n_missing_numbers(&self) -> usize {
@@ -185,13 +203,33 @@ impl Evidence<'_> {
 
     pub(super) fn as_numbers(&self) -> Decision {
         let numbers = &self.tally.numbers;
+        let unit = match self.tally.words.as_ref().map_or(0, |words| words.n_percent) {
+            _ if self.header.declared[self.col] == Declared::Durations => Unit::Seconds,
+            0 => Unit::Plain,
+            count if count + numbers.n_zeros == numbers.count => Unit::Percent,
+            _ => Unit::Mixed,
+        };
+        self.measured(numbers, unit)
+    }
+
+    fn measured(&self, numbers: &Numbers, unit: Unit) -> Decision {
         let spell = |value| number::spell(value, &mut zmij::Buffer::new()).to_owned();
+        let word = match &unit {
+            Unit::Seconds => " seconds".into(),
+            Unit::Word(word) => format!(" {}", word.escape_debug()),
+            _ => String::new(),
+        };
         Decision {
             kind: Kind::Number,
-            reason: format!("from {} to {}", spell(numbers.min), spell(numbers.max)),
+            reason: format!(
+                "from {} to {}{word}",
+                spell(numbers.min),
+                spell(numbers.max)
+            ),
             coding: Some(Coding::Number {
                 fill: numbers.mean(),
                 flag: self.n_missing_numbers() > 0,
+                unit: Some(unit),
             }),
         }
     }
@@ -208,6 +246,56 @@ impl Evidence<'_> {
             self.as_numbers()
         } else {
             self.numbering().unwrap_or_else(|| self.as_numbers())
+        }
+    }
+
+    /// Whether whole numbers may be codes, by their leading zeros or the column's name.
+    pub(super) fn may_be_codes(&self) -> bool {
+        let numbers = &self.tally.numbers;
+        let is_open = self.forced == Forced::Nothing
+            && self.plan.time != Some(self.col)
+            && !self.tally.counts_numbers;
+        if !is_open
+            || self.tally.n_words() > 0
+            || !numbers.all_whole
+            || numbers.rising
+            || numbers.min < 0.0
+            || numbers.min >= numbers.max
+        {
+            return false;
+        }
+        // Months and hours are padded to two digits.
+        let width = self
+            .tally
+            .words
+            .as_ref()
+            .map_or(0, |words| words.padded_width);
+        if width >= 3 && numbers.max.log10() < width as f64 {
+            return true;
+        }
+        let is_named =
+            is_postal_name(self.name()) || self.plan.compact && is_identifier_name(self.name());
+        is_named && (3..numbers.sample.len()).contains(&numbers.distinct_and_median().0)
+    }
+
+    fn terms(&self, words: &Words) -> Decision {
+        let most = if self.plan.compact {
+            MAX_TERMS
+        } else {
+            MAX_EXPANDED_TERMS
+        };
+        let terms = words
+            .vocabulary
+            .as_ref()
+            .map(|vocabulary| vocabulary.terms(most))
+            .unwrap_or_default();
+        if terms.is_empty() {
+            return left_out(Kind::Text, "no word occurs in two rows");
+        }
+        Decision {
+            kind: Kind::Text,
+            reason: format!("as the counts of {} words and pairs of words", terms.len()),
+            coding: Some(Coding::Words { terms }),
         }
     }
 
@@ -236,7 +324,7 @@ impl Evidence<'_> {
             is_index || is_identifier_name(self.name()) || (is_unnamed && self.col < 3);
         let (distinct, median) = is_candidate.then(|| numbers.distinct_and_median())?;
         let share = distinct as f64 / numbers.sample.len() as f64;
-        if is_index && share > 0.9 {
+        if is_index && (share > 0.9 || self.name().starts_with("__")) {
             Some(left_out(Kind::Index, "it numbers the rows"))
         } else if has_evidence && !is_unnamed && share > 0.5 {
             Some(left_out(
@@ -260,10 +348,7 @@ impl Evidence<'_> {
 
     fn text(&self, words: &Words) -> Decision {
         let levels = words.levels.by_count();
-        let n_words: usize = levels
-            .iter()
-            .map(|(text, _)| text.split_whitespace().count())
-            .sum();
+        let n_words: usize = levels.iter().map(|(text, _)| words::count(text)).sum();
         let is_prose = n_words >= 4 * levels.len();
         let n_single = levels.iter().filter(|(_, count)| *count == 1).count();
         let has_evidence = words.levels.n_counted >= MIN_EVIDENCE && levels.len() > 5;
@@ -334,6 +419,7 @@ impl Evidence<'_> {
         }
         let order = match (self.header.date_order, &dates.not_dmy, &dates.not_mdy) {
             (given, ..) if dates.first_by_order.is_none() => given,
+            (None, None, _) if dates.n_by_order == 0 => None,
             (Some(DateOrder::Dmy), None, _) | (None, None, Some(_)) => Some(DateOrder::Dmy),
             (Some(DateOrder::Mdy), _, None) | (None, Some(_), None) => Some(DateOrder::Mdy),
             (None, None, None) => {
@@ -369,6 +455,14 @@ impl Evidence<'_> {
                 fill,
                 time: dates.has_time,
                 flag: self.n_missing_numbers() > 0,
+                style: Some(DateStyle {
+                    has_offsets: match dates.n_by_offset {
+                        [_, 0] => Some(false),
+                        [0, _] => Some(true),
+                        _ => None,
+                    },
+                    has_dots: dates.n_dotted > 0,
+                }),
             }),
         })
     }
@@ -378,10 +472,19 @@ fn is_index_name(name: &str) -> bool {
     let name = folded(name);
     name.starts_with("unnamed:")
         || name.starts_with("indexlevel")
+        || name == "nulldaskindex"
         || matches!(
             &*name,
             "index" | "idx" | "#" | "row" | "rowid" | "rownames" | "rownumber"
         )
+}
+
+fn is_postal_name(name: &str) -> bool {
+    let name = folded(name);
+    matches!(&*name, "zip" | "plz")
+        || ["zipcode", "postcode", "postalcode"]
+            .iter()
+            .any(|end| name.ends_with(end))
 }
 
 /// `id`, `customer_id`, `PassengerId`, `ID number` and the like, but not `acid` or `paid`.

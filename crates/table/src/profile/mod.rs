@@ -6,6 +6,7 @@ mod options;
 mod scan;
 mod tally;
 mod target;
+mod vocabulary;
 
 use self::{
     decide::{Decision, Evidence, Forced},
@@ -18,7 +19,9 @@ use crate::{
     Column, Encoder, Error, Header, Kind, Note, Result, Role, Table, Task, advice,
     advice::Setting,
     encode::{Clock, Coding},
+    header::{Declared, WIDE},
     note::Notes,
+    unit::Unit,
 };
 
 /// What each column of a table holds, and what is done with it.
@@ -42,38 +45,112 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// Reads `table` once, or twice if a column mixes numbers with words. Memory does not grow with the rows.
+    /// Reads `table` once, or twice if a column turns out to hold codes or free text. Memory does not
+    /// grow with the rows.
     pub fn new(table: &mut Table, options: &ColumnOptions) -> Result<Self> {
         let mut plan = options.plan(table.header())?;
-        let mut scan = Scan::run(table, &plan, &[])?;
+        let mut scan = Scan::run(table, &plan)?;
         if scan.n_rows + scan.n_dropped == 0 {
             return Err(crate::read::no_rows(&table.header().place));
         }
         let mut profile = Self::decide(table.header(), &scan, &plan);
-        // The first pass counted only the words of such columns as levels.
-        let is_mixed = |&col: &usize| {
-            let (tally, column) = (&scan.tallies[col], &profile.columns[col]);
-            matches!(column.coding, Some(Coding::Category { .. }))
-                && tally.numbers.count > 0
-                && !tally.counts_numbers
-        };
-        let mixed: Vec<usize> = (0..profile.columns.len()).filter(is_mixed).collect();
-        if !mixed.is_empty() {
-            scan = Scan::run(table, &plan, &mixed)?;
-            mixed
-                .iter()
-                .for_each(|&col| plan.forced[col] = Forced::Category);
+        let findings = profile.findings(table.header(), &scan, &plan);
+        let has_gaps = !plan.has_numeric_targets
+            && plan.task.is_none()
+            && plan.targets.iter().any(|&col| {
+                table.header().declared[col] != Declared::Category
+                    && target::has_gaps(&scan.tallies[col])
+            });
+        if has_gaps || !findings.is_empty() {
+            plan.has_numeric_targets |= has_gaps;
+            for &(col, found) in &findings {
+                plan.forced[col] = found;
+            }
+            drop((scan, profile));
+            scan = Scan::run(table, &plan)?;
             profile = Self::decide(table.header(), &scan, &plan);
         }
-        profile.notes = profile.find_notes(&plan, &mixed).into();
+        if plan.compact {
+            profile.make_sparse(&scan, &plan);
+        }
+        profile.notes = profile.find_notes(&plan, &findings).into();
         Ok(profile)
+    }
+
+    /// The columns that need a second pass, since the first counted neither their numbers as levels
+    /// nor their terms.
+    fn findings(&self, header: &Header, scan: &Scan, plan: &Plan) -> Vec<(usize, Forced)> {
+        let finding = |col: usize| {
+            let (tally, column) = (&scan.tallies[col], &self.columns[col]);
+            let evidence = Evidence {
+                header,
+                col,
+                tally,
+                forced: plan.forced[col],
+                plan,
+            };
+            match column.coding {
+                _ if plan.roles[col] != Role::Input => None,
+                Some(Coding::Category { .. })
+                    if tally.numbers.count > 0 && !tally.counts_numbers =>
+                {
+                    Some(Forced::Category)
+                }
+                None if column.kind == Kind::Text
+                    && plan.compact
+                    && evidence.forced != Forced::Text =>
+                {
+                    Some(Forced::Text)
+                }
+                _ => {
+                    (column.kind != Kind::Index && evidence.may_be_codes()).then_some(Forced::Codes)
+                }
+            }
+        };
+        (0..self.columns.len())
+            .filter_map(|col| Some((col, finding(col)?)))
+            .collect()
+    }
+
+    /// In a wide table of mostly zeros, the columns that are mostly zero are not expanded.
+    fn make_sparse(&mut self, scan: &Scan, plan: &Plan) {
+        let complete = || {
+            let inputs = scan
+                .tallies
+                .iter()
+                .enumerate()
+                .filter(|(col, _)| plan.roles[*col] == Role::Input);
+            inputs.filter(|(_, tally)| tally.numbers.count == scan.n_rows)
+        };
+        let (n_cols, n_zeros) = (
+            complete().count(),
+            complete()
+                .map(|(_, tally)| tally.numbers.n_zeros as f64)
+                .sum::<f64>(),
+        );
+        if n_cols <= WIDE || n_zeros < 0.9 * n_cols as f64 * scan.n_rows as f64 {
+            return;
+        }
+        for (col, tally) in complete() {
+            let coding = &mut self.columns[col].coding;
+            if matches!(
+                coding,
+                Some(Coding::Number {
+                    unit: Some(Unit::Plain),
+                    ..
+                })
+            ) && 2 * tally.numbers.n_zeros >= scan.n_rows
+            {
+                *coding = Some(Coding::Sparse);
+            }
+        }
     }
 
     fn decide(header: &Header, scan: &Scan, plan: &Plan) -> Self {
         let mut profile = Self {
             n_rows: scan.n_rows,
             n_dropped: scan.n_dropped,
-            columns: Vec::new(),
+            columns: Vec::with_capacity(header.n_cols()),
             targets: plan.targets.clone(),
             task: None,
             task_was_guessed: plan.task.is_none(),

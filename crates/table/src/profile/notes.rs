@@ -1,11 +1,17 @@
 //! The decisions of a profile that the user should know of.
 
-use super::{Profile, options::Plan};
-use crate::{Column, Kind, Note, Role, Task, encode::Coding, number, text::lookalikes};
+use super::{Profile, decide::Forced, options::Plan};
+use crate::{
+    Column, Kind, Note, Role, Task,
+    encode::{Coding, DateStyle},
+    number,
+    text::lookalikes,
+    unit::Unit,
+};
 
 impl Profile {
-    /// `mixed` are the columns whose numbers were taken as levels, beside words.
-    pub(super) fn find_notes(&self, plan: &Plan, mixed: &[usize]) -> Vec<Note> {
+    /// `findings` are what the first pass found, in order of column.
+    pub(super) fn find_notes(&self, plan: &Plan, findings: &[(usize, Forced)]) -> Vec<Note> {
         let names = |keep: &dyn Fn(usize, &Column) -> bool| {
             let columns = self.columns.iter().enumerate();
             let kept = columns
@@ -39,8 +45,42 @@ impl Profile {
                 .filter_map(|column| self.lookalike_note(column))
                 .take(5),
         );
-        let mixed = names(&|col, _| mixed.binary_search(&col).is_ok());
-        notes.extend(mixed.map(|columns| Note::MixedLevels { columns }));
+        let found = |what: Forced| {
+            names(&|col, column| {
+                let at = findings.binary_search_by_key(&col, |finding| finding.0);
+                at.is_ok_and(|at| findings[at].1 == what)
+                    && column
+                        .coding
+                        .as_ref()
+                        .is_some_and(|coding| !coding.texts().is_empty())
+            })
+        };
+        notes.extend(found(Forced::Category).map(|columns| Note::MixedLevels { columns }));
+        notes.extend(found(Forced::Codes).map(|columns| Note::Codes { columns }));
+        notes.extend(found(Forced::Text).map(|columns| Note::Words { columns }));
+        let percent = coded(|coding| {
+            matches!(
+                coding,
+                Coding::Number {
+                    unit: Some(Unit::Mixed),
+                    ..
+                }
+            )
+        });
+        notes.extend(percent.map(|columns| Note::MixedPercent { columns }));
+        let offsets = coded(|coding| {
+            matches!(
+                coding,
+                Coding::Date {
+                    style: Some(DateStyle {
+                        has_offsets: None,
+                        ..
+                    }),
+                    ..
+                }
+            )
+        });
+        notes.extend(offsets.map(|columns| Note::MixedOffsets { columns }));
         notes
     }
 

@@ -37,7 +37,7 @@ pub(super) struct Plan {
     pub(super) has_numeric_targets: bool,
     pub(super) not_negative: bool,
     pub(super) time: Option<usize>,
-    #[expect(dead_code)]
+
     pub(super) compact: bool,
     pub(super) max_levels: usize,
     pub(super) labels: Option<Vec<String>>,

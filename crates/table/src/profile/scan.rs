@@ -3,8 +3,9 @@
 use super::{
     decide::Forced,
     options::Plan,
-    tally::{Budget, MAX_LEVELS, Tally},
+    tally::{MAX_LEVELS, Shared, Tally},
     target,
+    vocabulary::Vocabulary,
 };
 use crate::{
     Cell, DateOrder, Error, Frame, Header, Result, Role, Table, Task,
@@ -26,22 +27,33 @@ pub(super) struct Scan {
 }
 
 impl Scan {
-    /// `as_levels` are further columns whose numbers are counted as levels.
-    pub(super) fn run(table: &mut Table, plan: &Plan, as_levels: &[usize]) -> Result<Self> {
+    pub(super) fn run(table: &mut Table, plan: &Plan) -> Result<Self> {
         let header = table.header();
-        let is_category = |col: usize| {
-            plan.forced[col] == Forced::Category
-                || header.declared[col] == Declared::Category
-                || as_levels.binary_search(&col).is_ok()
-        };
+        let is_category = |col: usize| matches!(plan.forced[col], Forced::Category | Forced::Codes);
         let label = plan
             .targets
             .first()
             .copied()
             .filter(|_| plan.task != Some(Task::Regress));
-        let tallies = (0..header.n_cols())
-            .map(|col| Tally::new(Some(col) == label || is_category(col)))
-            .collect();
+        let n_texts = plan
+            .forced
+            .iter()
+            .filter(|&&forced| forced == Forced::Text)
+            .count();
+        let tally = |col: usize| {
+            let is_text = plan.forced[col] == Forced::Text;
+            let mut tally = Tally::new(
+                Some(col) == label
+                    || is_text
+                    || is_category(col)
+                    || header.declared[col] == Declared::Category,
+            );
+            if is_text {
+                tally.words.get_or_insert_default().vocabulary = Some(Vocabulary::new(n_texts));
+            }
+            tally
+        };
+        let tallies = (0..header.n_cols()).map(tally).collect();
         let mut scan = Self {
             tallies,
             n_rows: 0,
@@ -51,20 +63,24 @@ impl Scan {
             fault: None,
         };
         // Labels have a budget of their own, so that other columns cannot crowd them out.
-        let mut budgets =
-            [MAX_LEVELS, limits::CLASSES + 1].map(|most| Budget::new(header.n_cols(), most));
+        let mut shared = [MAX_LEVELS, limits::CLASSES + 1].map(|most| Shared::new(header, most));
         let checked: Vec<usize> = (0..header.n_cols())
             .filter(|&col| match plan.roles[col] {
                 Role::Weight | Role::Group | Role::Exposure => true,
                 role => plan.time == Some(col) || role == Role::Target && plan.not_negative,
             })
             .collect();
-        let group = plan.roles.iter().position(|&role| role == Role::Group);
-        group.inspect(|&col| table.keep_spelling(col));
-        label.inspect(|&col| table.keep_spelling(col));
+        for (col, &role) in plan.roles.iter().enumerate() {
+            if Some(col) == label || role == Role::Group || is_category(col) {
+                table.keep_spelling(col);
+            }
+            if role == Role::Unused && plan.time != Some(col) {
+                table.ignore(col);
+            }
+        }
         table.try_for_each(|frame| {
             for row in 0..frame.n_rows() {
-                if scan.add_row(frame, row, plan, label, &mut budgets) && scan.fault.is_none() {
+                if scan.add_row(frame, row, plan, label, &mut shared) && scan.fault.is_none() {
                     scan.fault = checked
                         .iter()
                         .find_map(|&col| check_role(frame, row, col, plan).err());
@@ -78,6 +94,9 @@ impl Scan {
                 None => Ok(()),
             }
         })?;
+        for tally in &mut scan.tallies {
+            tally.add_zeros(scan.n_rows, &mut shared[0]);
+        }
         Ok(scan)
     }
 
@@ -89,26 +108,30 @@ impl Scan {
         row: usize,
         plan: &Plan,
         label: Option<usize>,
-        [budget, label_budget]: &mut [Budget; 2],
+        shared: &mut [Shared; 2],
     ) -> bool {
-        let (slots, line) = (frame.row(row), frame.lines[row]);
+        let ((slots, cols), line) = (frame.row(row), frame.lines[row]);
+        let col_at = |at: usize| cols.map_or(at, |cols| cols[at] as usize);
         if lacks_target(frame, row, &plan.targets, plan.has_numeric_targets) {
             self.n_dropped += 1;
-            for (missing, &slot) in self.missing_in_dropped.iter_mut().zip(slots) {
-                *missing += usize::from(frame.value(slot) == Cell::Missing);
+            for (at, &slot) in slots.iter().enumerate() {
+                self.missing_in_dropped[col_at(at)] +=
+                    usize::from(frame.value(slot) == Cell::Missing);
             }
             return false;
         }
         self.n_rows += 1;
-        for (col, (tally, &slot)) in self.tallies.iter_mut().zip(slots).enumerate() {
+        for (at, &slot) in slots.iter().enumerate() {
+            let col = col_at(at);
+            let tally = &mut self.tallies[col];
             match slot.as_number() {
                 Some(number) if !tally.counts_numbers => {
-                    tally.numbers.add(number, budget.sample_len)
+                    tally.numbers.add(number, shared[0].sample_len)
                 }
-                _ if Some(col) == label => {
-                    tally.add_label(frame.value(slot), &frame.text(row, col), line, label_budget)
+                _ => {
+                    let shared = &mut shared[usize::from(Some(col) == label)];
+                    tally.add(frame.value(slot), frame.spelling(slot), line, shared);
                 }
-                _ => tally.add(frame.value(slot), line, budget),
             }
         }
         true

@@ -1,10 +1,12 @@
 //! What one pass learns about a column, in bounded memory.
 
+use super::vocabulary::Vocabulary;
 use crate::{
-    Cell,
+    Cell, Decimal,
     date::{self, Reading},
     number,
     text::composed,
+    unit::{self, Unit},
 };
 
 /// Different texts counted in one column; later ones are only counted as a whole.
@@ -25,9 +27,10 @@ pub(super) struct Tally {
     pub(super) words: Option<Box<Words>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Numbers {
     pub(super) count: usize,
+    pub(super) n_zeros: usize,
     pub(super) sum: f64,
     pub(super) min: f64,
     pub(super) max: f64,
@@ -46,6 +49,19 @@ pub(super) struct Words {
     pub(super) first: Sighting,
     pub(super) levels: Levels,
     pub(super) dates: Dates,
+    pub(super) quantities: Quantities,
+    pub(super) vocabulary: Option<Vocabulary>,
+    pub(super) n_percent: usize,
+    /// The most digits of a number that starts with a needless zero.
+    pub(super) padded_width: usize,
+}
+
+/// The texts that are numbers with the unit of the first.
+#[derive(Debug, Default)]
+pub(super) struct Quantities {
+    pub(super) unit: Option<Unit>,
+    pub(super) numbers: Numbers,
+    pub(super) first_other: Sighting,
 }
 
 #[derive(Debug, Default)]
@@ -71,19 +87,26 @@ pub(super) struct Dates {
     pub(super) sum_dmy: f64,
     pub(super) sum_mdy: f64,
     pub(super) has_time: bool,
+    pub(super) n_dotted: usize,
+    /// Dates that need an order and have no dots.
+    pub(super) n_by_order: usize,
+    /// Times without and with an offset.
+    pub(super) n_by_offset: [usize; 2],
 }
 
-/// Memory that all columns share.
-pub(super) struct Budget {
+/// What all columns share: their memory, and the decimal mark.
+pub(super) struct Shared {
+    decimal: Option<Decimal>,
     pub(super) sample_len: usize,
     level_bytes: usize,
     max_levels: usize,
 }
 
-impl Budget {
-    pub(super) fn new(n_cols: usize, max_levels: usize) -> Self {
+impl Shared {
+    pub(super) fn new(header: &crate::Header, max_levels: usize) -> Self {
         Self {
-            sample_len: (1_000_000 / n_cols).clamp(1, 2_000),
+            decimal: header.decimal,
+            sample_len: (1_000_000 / header.n_cols()).clamp(1, 2_000),
             level_bytes: 64 << 20,
             max_levels,
         }
@@ -92,58 +115,74 @@ impl Budget {
 
 impl Tally {
     pub(super) fn new(counts_numbers: bool) -> Self {
-        let numbers = Numbers {
-            count: 0,
-            sum: 0.0,
-            min: f64::INFINITY,
-            max: f64::NEG_INFINITY,
-            last: f64::NEG_INFINITY,
-            all_whole: true,
-            rising: true,
-            sample: Vec::new(),
-        };
         Self {
-            numbers,
+            numbers: Numbers::default(),
             missing: 0,
             counts_numbers,
             words: None,
         }
     }
 
-    pub(super) fn add(&mut self, cell: Cell<'_>, line: u64, budget: &mut Budget) {
-        match cell {
-            Cell::Missing => self.missing += 1,
-            Cell::Number(value) => {
-                self.numbers.add(value, budget.sample_len);
-                if self.counts_numbers {
-                    self.levels()
-                        .add(number::spell(value, &mut zmij::Buffer::new()), budget);
-                }
-            }
-            Cell::Text(text) => {
-                self.add_word(text, line);
-                self.levels().add(text, budget);
-            }
-        }
-    }
-
-    /// As [`Tally::add`], but the level is the cell's own `spelling`.
-    pub(super) fn add_label(
+    /// `spelling` is the cell as it was typed, if that is kept.
+    pub(super) fn add(
         &mut self,
         cell: Cell<'_>,
-        spelling: &str,
+        spelling: Option<&str>,
         line: u64,
-        budget: &mut Budget,
+        shared: &mut Shared,
     ) {
-        match cell {
-            Cell::Number(value) => self.numbers.add(value, budget.sample_len),
-            Cell::Text(text) => self.add_word(text, line),
-            Cell::Missing => {}
+        let mut buffer = zmij::Buffer::new();
+        let text = match cell {
+            Cell::Missing => return self.missing += 1,
+            Cell::Number(value) => {
+                self.numbers.add(value, shared.sample_len);
+                if let Some(text) = spelling.filter(|text| number::says_more(text)) {
+                    let words = self.words.get_or_insert_default();
+                    words.n_percent += usize::from(number::is_percent(text) && value != 0.0);
+                    if text.bytes().all(|byte| byte.is_ascii_digit()) {
+                        words.padded_width = words.padded_width.max(text.len());
+                    }
+                }
+                if !self.counts_numbers {
+                    return;
+                }
+                spelling.unwrap_or_else(|| number::spell(value, &mut buffer))
+            }
+            Cell::Text(text) => {
+                self.add_word(text, line, shared.decimal);
+                text
+            }
+        };
+        let words = self.words.get_or_insert_default();
+        words.levels.add(text, 1, shared);
+        if let Some(vocabulary) = &mut words.vocabulary {
+            vocabulary.add(text);
         }
-        self.levels().add(spelling, budget);
     }
 
-    fn add_word(&mut self, text: &str, line: u64) {
+    /// Counts the cells of `n_rows` that a sparse frame left out.
+    pub(super) fn add_zeros(&mut self, n_rows: usize, shared: &mut Shared) {
+        let count =
+            n_rows - (self.numbers.count + self.missing + self.n_words() + self.n_placeholders());
+        if count == 0 {
+            return;
+        }
+        let numbers = &mut self.numbers;
+        (numbers.count, numbers.n_zeros) = (numbers.count + count, numbers.n_zeros + count);
+        (numbers.min, numbers.max) = (numbers.min.min(0.0), numbers.max.max(0.0));
+        // With more than one, the column neither counts nor names the rows.
+        if count > 1 {
+            (numbers.rising, numbers.sample) = (false, Vec::new());
+        }
+        if self.counts_numbers {
+            self.words
+                .get_or_insert_default()
+                .levels
+                .add("0", count, shared);
+        }
+    }
+
+    fn add_word(&mut self, text: &str, line: u64, decimal: Option<Decimal>) {
         let words = self.words.get_or_insert_default();
         if number::is_placeholder(text) {
             words.placeholders += 1;
@@ -155,10 +194,9 @@ impl Tally {
         if words.count < 100 + 2 * words.dates.count {
             words.dates.add(text, line);
         }
-    }
-
-    fn levels(&mut self) -> &mut Levels {
-        &mut self.words.get_or_insert_default().levels
+        if words.count < 100 + 2 * words.quantities.numbers.count {
+            words.quantities.add(text, line, decimal);
+        }
     }
 
     pub(super) fn n_words(&self) -> usize {
@@ -174,10 +212,49 @@ fn sight(first: &mut Sighting, line: u64, text: &str) {
     first.get_or_insert_with(|| (line, text.to_owned()));
 }
 
+impl Quantities {
+    fn add(&mut self, text: &str, line: u64, decimal: Option<Decimal>) {
+        match unit::quantity(text, decimal) {
+            Some((value, unit)) if *self.unit.get_or_insert_with(|| unit.clone()) == unit => {
+                self.numbers.add(value, 0)
+            }
+            _ => sight(&mut self.first_other, line, text),
+        }
+    }
+}
+
+impl Default for Numbers {
+    fn default() -> Self {
+        Self {
+            count: 0,
+            n_zeros: 0,
+            sum: 0.0,
+            min: f64::INFINITY,
+            max: f64::NEG_INFINITY,
+            last: f64::NEG_INFINITY,
+            all_whole: true,
+            rising: true,
+            sample: Vec::new(),
+        }
+    }
+}
+
 impl Numbers {
+    /// The count, sum and range of both.
+    pub(super) fn joined(&self, other: &Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            sum: self.sum + other.sum,
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+            ..Self::default()
+        }
+    }
+
     #[inline]
     pub(super) fn add(&mut self, value: f64, sample_len: usize) {
         self.count += 1;
+        self.n_zeros += usize::from(value == 0.0);
         self.sum += value;
         // No NaN comes here, and comparisons are faster than `f64::min`.
         self.min = if value < self.min { value } else { self.min };
@@ -213,12 +290,12 @@ impl Numbers {
 }
 
 impl Levels {
-    fn add(&mut self, text: &str, budget: &mut Budget) {
+    fn add(&mut self, text: &str, times: usize, shared: &mut Shared) {
         let key = composed(text);
 
         if let Some((count, _)) = self.counts.get_mut(&*key) {
-            *count += 1;
-            self.n_counted += 1;
+            *count += times;
+            self.n_counted += times;
             return;
         }
         // Every column has room for a few short levels, however many columns there are.
@@ -227,14 +304,14 @@ impl Levels {
         } else {
             text.len() + 80
         };
-        if self.counts.len() < budget.max_levels
-            && cost <= budget.level_bytes.min(COLUMN_BYTES - self.bytes)
+        if self.counts.len() < shared.max_levels
+            && cost <= shared.level_bytes.min(COLUMN_BYTES - self.bytes)
         {
             self.bytes += cost;
-            self.n_counted += 1;
-            budget.level_bytes -= cost;
+            self.n_counted += times;
+            shared.level_bytes -= cost;
             self.counts
-                .insert((*key).into(), (1, (key != text).then(|| text.into())));
+                .insert((*key).into(), (times, (key != text).then(|| text.into())));
         } else {
             self.overflowed = true;
         }
@@ -277,11 +354,20 @@ impl Dates {
                 (Some(days), Some(days))
             }
             Some(Reading::ByOrder { dmy, mdy }) => {
+                self.n_by_order += 1;
+                sight(&mut self.first_by_order, line, text);
+                (dmy, mdy)
+            }
+            Some(Reading::Dotted { dmy, mdy }) => {
+                self.n_dotted += 1;
                 sight(&mut self.first_by_order, line, text);
                 (dmy, mdy)
             }
         };
         self.count += 1;
+        if let Some(has_offset) = date::has_offset(text) {
+            self.n_by_offset[usize::from(has_offset)] += 1;
+        }
         self.has_time |= dmy.or(mdy).is_some_and(|days| days.fract() != 0.0);
         for (days, sum, failure) in [
             (dmy, &mut self.sum_dmy, &mut self.not_dmy),

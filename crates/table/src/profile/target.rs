@@ -42,6 +42,20 @@ pub(super) fn is_hopeless(tally: &Tally, task: Option<Task>) -> bool {
             .is_some_and(|words| words.levels.overflowed)
 }
 
+/// Whether placeholders such as `-` in a target of numbers are gaps. Many of them, among a few
+/// whole numbers, are a class.
+pub(super) fn has_gaps(tally: &Tally) -> bool {
+    let Some(words) = tally.words.as_ref().filter(|words| words.placeholders > 0) else {
+        return false;
+    };
+    let (numbers, n_odd) = (&tally.numbers, words.placeholders);
+    let is_class = words.levels.counts.len() <= MAX_NUMERIC_CLASSES
+        && numbers.all_whole
+        && n_odd >= 3
+        && 9 * n_odd >= numbers.count;
+    words.count == 0 && numbers.count > 0 && !is_class
+}
+
 pub(super) fn decide(evidence: &Evidence<'_>, asked: Option<Task>) -> Result<TargetDecision> {
     let (tally, numbers) = (evidence.tally, &evidence.tally.numbers);
     let place = evidence

@@ -1,9 +1,8 @@
 //! Weka's ARFF, dense and sparse.
 
-use std::sync::Arc;
-
 use super::{
     chunks::{Chunk, Chunker},
+    date_pattern::DatePattern,
     fields::{Dialect, Fields},
 };
 use crate::{
@@ -11,7 +10,7 @@ use crate::{
     advice::{Advice, Setting},
     error::{counted, quoted},
     frame::Slot,
-    header::Declared,
+    header::{Declared, WIDE},
     number,
 };
 
@@ -27,6 +26,7 @@ fn help() -> Advice {
 enum Attribute {
     Numeric,
     Text,
+    Date(DatePattern),
     /// The first value stands for every one that a sparse row leaves out.
     Nominal {
         first: String,
@@ -36,6 +36,8 @@ enum Attribute {
 
 pub(super) struct Arff {
     attributes: Vec<Attribute>,
+    /// The columns in which a value that a sparse row leaves out is not zero.
+    pub(super) with_defaults: Vec<usize>,
     syntax: number::Syntax,
 }
 
@@ -92,7 +94,8 @@ impl Arff {
             let line = chunk.text(&place)?.trim();
             let here = place.at_line(chunk.first_line);
             if let Some(declaration) = after_keyword(line, "@attribute") {
-                let (name, attribute) = attribute(uncommented(declaration), &here)?;
+                let (name, attribute) =
+                    attribute(uncommented(declaration), &here, options.follows_types())?;
                 names.push(name);
                 attributes.push(attribute);
                 Header::check_width(&here, names.len())?;
@@ -111,8 +114,15 @@ impl Arff {
                 *declared = Declared::Category;
             }
         }
+        header.is_sparse = header.n_cols() > WIDE;
+        let has_default = |&col: &usize| match &attributes[col] {
+            Attribute::Numeric => false,
+            Attribute::Nominal { first, .. } => first != "0",
+            _ => true,
+        };
         Ok((
             Self {
+                with_defaults: (0..attributes.len()).filter(has_default).collect(),
                 attributes,
                 syntax: number::Syntax::given(options),
             },
@@ -120,27 +130,38 @@ impl Arff {
         ))
     }
 
-    pub(super) fn parse(
-        &self,
-        chunk: &Chunk,
-        header: &Arc<Header>,
-        verbatim: &[bool],
-    ) -> Result<Frame> {
-        let mut frame = Frame::empty(header.clone());
-        for (line, text) in super::lines(chunk, &header.place)?.filter(|(_, text)| is_content(text))
-        {
+    pub(super) fn parse(&self, chunk: &Chunk, frame: &mut Frame, verbatim: &[bool]) -> Result<()> {
+        let (place, mut entries) = (frame.header().place.clone(), Vec::new());
+        for (line, text) in super::lines(chunk, &place)?.filter(|(_, text)| is_content(text)) {
             frame.lines.push(line);
             let text = uncommented(text);
             match text.strip_prefix('{') {
-                Some(entries) => self.sparse_row(entries, &mut frame, verbatim)?,
-                None => self.dense_row(text, &mut frame, verbatim)?,
+                Some(text) => self.sparse_row(text, frame, verbatim, &mut entries)?,
+                None => self.dense_row(text, frame, verbatim, &mut entries)?,
             }
+            frame.push_entries(&mut entries);
         }
-        Ok(frame)
+        Ok(())
     }
 
-    fn dense_row(&self, text: &str, frame: &mut Frame, verbatim: &[bool]) -> Result<()> {
-        let values = split(text, &here(frame))?;
+    fn dense_row(
+        &self,
+        text: &str,
+        frame: &mut Frame,
+        verbatim: &[bool],
+        entries: &mut Vec<(u32, Slot)>,
+    ) -> Result<()> {
+        // Weka parts values by white space too.
+        let fits = |values: &Vec<_>| values.len() == self.attributes.len();
+        let parted_by = |delimiter| split(text, delimiter, &here(frame));
+        let values = match parted_by(b',') {
+            Ok(values) if fits(&values) => values,
+            by_commas => [b'\t', b' ']
+                .into_iter()
+                .filter_map(|delimiter| parted_by(delimiter).ok())
+                .find(|values| fits(values) && !values.iter().any(|value| value.ends_with(',')))
+                .map_or(by_commas, Ok)?,
+        };
         if values.len() != self.attributes.len() {
             let cause = format!(
                 "the row has {}, and {} are declared",
@@ -153,29 +174,23 @@ impl Arff {
             );
         }
         for (col, value) in values.iter().enumerate() {
-            let slot = self.store(value, col, frame, verbatim[col])?;
-            frame.slots.push(slot);
+            entries.push((col as u32, self.store(value, col, frame, verbatim[col])));
         }
         Ok(())
     }
 
-    fn sparse_row(&self, entries: &str, frame: &mut Frame, verbatim: &[bool]) -> Result<()> {
+    fn sparse_row(
+        &self,
+        text: &str,
+        frame: &mut Frame,
+        verbatim: &[bool],
+        entries: &mut Vec<(u32, Slot)>,
+    ) -> Result<()> {
         let place = here(frame);
-        let mut rest = entries
+        let mut rest = text
             .strip_suffix('}')
             .ok_or_else(|| place.invalid("the sparse row has no closing brace", help()))?
             .trim();
-        let start = frame.slots.len();
-        for (col, attribute) in self.attributes.iter().enumerate() {
-            let slot = match attribute {
-                Attribute::Numeric => Slot::ZERO,
-                Attribute::Text => Slot::MISSING,
-                Attribute::Nominal { first, .. } => {
-                    frame.store(word_or_number(first), first, verbatim[col])
-                }
-            };
-            frame.slots.push(slot);
-        }
         while !rest.is_empty() {
             let (index, after) = rest.split_once([' ', '\t']).unwrap_or((rest, ""));
             let col = index
@@ -199,43 +214,61 @@ impl Arff {
                 })?;
             let mut fields = Fields::new(after, DIALECT, 1);
             let value = fields.field().map_err(|bad| bad.at(&place))?;
-            frame.slots[start + col] = self.store(&value, col, frame, verbatim[col])?;
+            entries.push((col as u32, self.store(&value, col, frame, verbatim[col])));
             rest = fields.rest().trim_start();
         }
+        // Of a column's entries the last one counts, and its default only if it has none.
+        entries.reverse();
+        for &col in &self.with_defaults {
+            entries.push((
+                col as u32,
+                match &self.attributes[col] {
+                    Attribute::Nominal { first, .. } => store_level(first, frame),
+                    _ => Slot::MISSING,
+                },
+            ));
+        }
+        entries.sort_by_key(|entry| entry.0);
+        entries.dedup_by_key(|entry| entry.0);
         Ok(())
     }
 
-    fn store(&self, text: &str, col: usize, frame: &mut Frame, verbatim: bool) -> Result<Slot> {
-        let place = |frame: &Frame| frame.place(frame.n_rows() - 1, col);
-        let cell = match &self.attributes[col] {
-            _ if self
-                .syntax
-                .missing_markers
-                .iter()
-                .flatten()
-                .any(|marker| marker == text) =>
-            {
-                Cell::Missing
+    fn store(&self, text: &str, col: usize, frame: &mut Frame, verbatim: bool) -> Slot {
+        let mut markers = self.syntax.missing_markers.iter().flatten();
+        let (cause, help) = match &self.attributes[col] {
+            _ if markers.any(|marker| marker == text) => {
+                return frame.store(Cell::Missing, text, verbatim);
             }
-            Attribute::Nominal { values, .. } if values.contains(text) => word_or_number(text),
-            _ if text == "?" || text.is_empty() => Cell::Missing,
-            Attribute::Nominal { .. } => {
-                return Err(place(frame).invalid(
-                    format!("{} is not among the declared values", quoted(text)),
-                    "correct the cell, or add the value to its @attribute line",
-                ));
+            Attribute::Nominal { values, .. } if values.contains(text) => {
+                return store_level(text, frame);
             }
-            Attribute::Text => word_or_number(text),
+            _ if text == "?" || text.is_empty() => {
+                return frame.store(Cell::Missing, text, verbatim);
+            }
+            Attribute::Nominal { .. } => (
+                format!("{} is not among the declared values", quoted(text)),
+                "correct the cell, or add the value to its @attribute line".into(),
+            ),
+            Attribute::Text => return frame.store(word_or_number(text), text, verbatim),
+            Attribute::Date(pattern) => match pattern.to_iso(text) {
+                Some(iso) => return frame.store(Cell::Text(&iso), &iso, true),
+                None => (
+                    format!("{} is not a date in the declared format", quoted(text)),
+                    "correct the cell, or the format on its @attribute line".into(),
+                ),
+            },
             Attribute::Numeric => match self.syntax.cell(text) {
-                Cell::Text(_) => {
-                    let (cause, help) = number::explain(text, "write ? for a missing value");
-                    return Err(place(frame).invalid(cause, help));
-                }
-                cell => cell,
+                Cell::Text(_) => number::explain(text, "write ? for a missing value"),
+                cell => return frame.store(cell, text, verbatim),
             },
         };
-        Ok(frame.store(cell, text, verbatim))
+        frame.store_fault(frame.n_rows() - 1, col, |place| place.invalid(cause, help))
     }
+}
+
+/// A level keeps its spelling, which a flag of 0 or 1 does not need.
+fn store_level(text: &str, frame: &mut Frame) -> Slot {
+    frame.store(word_or_number(text), text, !matches!(text, "0" | "1"))
 }
 
 fn weight_help() -> Advice {
@@ -256,13 +289,11 @@ fn word_or_number(text: &str) -> Cell<'_> {
     number::parse(text, None).map_or(Cell::Text(text), Cell::Number)
 }
 
-/// Values between commas or, on a line that has none, between spaces.
-fn split<'a>(text: &'a str, place: &Place) -> Result<Vec<std::borrow::Cow<'a, str>>> {
-    let delimiter = if text.contains(',') || !text.contains('\t') {
-        b','
-    } else {
-        b'\t'
-    };
+fn split<'a>(
+    text: &'a str,
+    delimiter: u8,
+    place: &Place,
+) -> Result<Vec<std::borrow::Cow<'a, str>>> {
     let mut fields = Fields::new(
         text,
         Dialect {
@@ -277,7 +308,11 @@ fn split<'a>(text: &'a str, place: &Place) -> Result<Vec<std::borrow::Cow<'a, st
         .map_err(|bad| bad.at(place))
 }
 
-fn attribute(declaration: &str, place: &Place) -> Result<(String, Attribute)> {
+fn attribute(
+    declaration: &str,
+    place: &Place,
+    reads_patterns: bool,
+) -> Result<(String, Attribute)> {
     let name_end = if declaration.starts_with(['\'', '"']) {
         DIALECT
             .closing_quote(declaration.as_bytes(), 0)
@@ -308,7 +343,10 @@ fn attribute(declaration: &str, place: &Place) -> Result<(String, Attribute)> {
         .strip_prefix('{')
         .and_then(|rest| rest.strip_suffix('}'))
     {
-        let values = split(list, place)?;
+        let mut values = split(list, b',', place)?;
+        if values.len() == 1 && list.contains('\t') {
+            values = split(list, b'\t', place)?;
+        }
         let first = values
             .first()
             .map(|value| value.to_string())
@@ -319,6 +357,11 @@ fn attribute(declaration: &str, place: &Place) -> Result<(String, Attribute)> {
         }
     } else if is(&["numeric", "real", "integer"]) {
         Attribute::Numeric
+    } else if let Some(pattern) = after_keyword(kind, "date")
+        .filter(|_| reads_patterns)
+        .and_then(DatePattern::new)
+    {
+        Attribute::Date(pattern)
     } else if is(&["string", "date"]) {
         Attribute::Text
     } else {

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use memchr::{memchr, memchr_iter, memchr2_iter, memrchr2};
 
 use super::fields::Dialect;
-use crate::{Place, Result, advice, advice::Setting, limits};
+use crate::{Error, Place, Result, advice, advice::Setting, limits};
 
 /// Small enough that a chunk and its cells stay in a core's cache.
 const CHUNK_BYTES: usize = 256 << 10;
@@ -19,6 +19,15 @@ pub(super) struct Chunk {
 impl Chunk {
     pub(super) fn text(&self, place: &Place) -> Result<&str> {
         utf8(&self.bytes, self.first_line, place)
+    }
+
+    /// Cuts off everything from the first line that is not UTF-8.
+    pub(super) fn keep_valid_lines(&mut self) {
+        if let Err(error) = str::from_utf8(&self.bytes) {
+            let valid = &self.bytes[..error.valid_up_to()];
+            self.bytes
+                .truncate(memrchr2(b'\n', b'\r', valid).map_or(0, |at| at + 1));
+        }
     }
 }
 
@@ -52,6 +61,8 @@ pub(super) struct Chunker {
     buffer: Vec<u8>,
     start: usize,
     ended: bool,
+    /// Why no more can be read. It is reported once the whole records before it are handed out.
+    failure: Option<Error>,
     /// Whether the last byte handed out was a CR, whose LF may be yet to come.
     after_return: bool,
     pub(super) line: u64,
@@ -67,6 +78,7 @@ impl Chunker {
             buffer: Vec::new(),
             start: 0,
             ended: false,
+            failure: None,
             after_return: false,
             line: 1,
             live,
@@ -78,11 +90,15 @@ impl Chunker {
     }
 
     fn read_more(&mut self) -> Result<()> {
+        if let Some(failure) = &self.failure {
+            return Err(failure.clone());
+        }
         self.buffer.drain(..self.start);
         self.start = 0;
         let held = self.buffer.len();
         // Doubling keeps the search for the end of a very long line linear.
-        let wanted = CHUNK_BYTES.max(held);
+        // Holding no more than the longest line and its end makes the limit exact.
+        let wanted = CHUNK_BYTES.max(held).min(limits::LINE_BYTES + 1 - held);
         let read = if self.live && held < CHUNK_BYTES {
             self.buffer.resize(held + (64 << 10), 0);
             let read = loop {
@@ -99,7 +115,10 @@ impl Chunker {
                 .take(wanted as u64)
                 .read_to_end(&mut self.buffer)
         };
-        self.ended = read.map_err(|error| self.place.io(error))? == 0;
+        match read {
+            Ok(len) => self.ended = len == 0,
+            Err(error) => self.failure = Some(self.place.io(error)),
+        }
         if self.after_return && !self.buffer.is_empty() {
             self.start = usize::from(self.buffer[0] == b'\n');
             self.after_return = false;
@@ -107,7 +126,7 @@ impl Chunker {
         Ok(())
     }
 
-    fn too_long(&self) -> crate::Error {
+    fn too_long(&self) -> Error {
         self.place.at_line(self.line).limit(
             format!(
                 "the line is longer than the limit of {} MB",

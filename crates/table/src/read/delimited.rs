@@ -1,16 +1,14 @@
 //! Rows of delimited text.
 
-use std::sync::Arc;
-
 use super::{
-    Parsed,
     chunks::{Chunk, Chunker},
     fields::{Dialect, Fields},
     sniff,
+    text::Parsed,
     top::Top,
 };
 use crate::{
-    Decimal, Format, Frame, Header, Layout, Note, ReadOptions, Result, advice,
+    Decimal, Format, Header, Layout, Note, ReadOptions, Result, advice,
     advice::{Advice, Setting},
     error::counted,
     number::Syntax,
@@ -51,11 +49,17 @@ impl Delimited {
         };
         let top = Top::find(&records, delimiter, &syntax, options, notes)
             .ok_or_else(|| super::no_rows(&place))?;
-        chunker.skip(top.data_offset);
+        let rest_of_line = if is_doubled_return(sample, top.data_offset) {
+            2
+        } else {
+            0
+        };
+        chunker.skip(top.data_offset + rest_of_line);
 
         let layout = Layout {
             delimiter: Some(delimiter.into()),
             decimal,
+            has_units: Some(top.has_units),
             ..Layout::new(Format::Csv, top.has_header, options)
         };
         Ok((
@@ -68,20 +72,29 @@ impl Delimited {
     pub(super) fn parse(
         &self,
         chunk: &Chunk,
-        header: &Arc<Header>,
+        parsed: &mut Parsed,
         verbatim: &[bool],
-    ) -> Result<Parsed> {
+    ) -> Result<()> {
+        let Parsed {
+            frame,
+            last_empty,
+            n_short_empty,
+            long_quote,
+            ..
+        } = parsed;
+        let header = frame.shared_header().clone();
         let text = chunk.text(&header.place)?;
         let n_cols = header.n_cols();
-        let mut frame = Frame::empty(header.clone());
+
         frame
             .slots
             .reserve_exact((chunk.n_lines * n_cols).min(text.len() + 1));
         frame.lines.reserve_exact(chunk.n_lines);
-        let (plain, mut empty_rows) = (self.syntax.is_plain(), 0);
+        let plain = self.syntax.is_plain();
         let mut fields = Fields::new(text, self.dialect, chunk.first_line);
         while fields.next_record() {
-            let (line, start, record) = (fields.line, frame.slots.len(), fields.rest());
+            let (line, start, offset, record) =
+                (fields.line, frame.slots.len(), fields.offset, fields.rest());
             let mut filled = false;
             let outcome = (|| {
                 for &verbatim in verbatim {
@@ -113,11 +126,29 @@ impl Delimited {
             })();
             match outcome {
                 Ok(found) if filled && found == n_cols => {
+                    if fields.line > line + 1
+                        && long_quote.is_none()
+                        && self.looks_like_rows(&text[offset..fields.offset], n_cols)
+                    {
+                        let to = line
+                            + text[offset..fields.offset].trim_end().lines().count() as u64
+                            - 1;
+                        *long_quote = Some(Note::LongQuote { from: line, to });
+                    }
+                    if !last_empty.is_empty() {
+                        let cells = frame.slots.split_off(start);
+                        last_empty
+                            .drain(..)
+                            .for_each(|line| frame.push_empty_row(line));
+                        frame.slots.extend(cells);
+                    }
                     frame.lines.push(line);
                     continue;
                 }
+                Ok(_) if !filled && is_doubled_return(text, offset) => {}
+                Ok(found) if !filled && found == n_cols => last_empty.push(line),
                 Ok(found) if !filled => {
-                    empty_rows += usize::from(found > 1 || record.starts_with('"'))
+                    *n_short_empty += usize::from(found > 1 || record.starts_with('"'))
                 }
                 _ if is_remark(record) => {
                     if outcome.is_err() {
@@ -125,6 +156,7 @@ impl Delimited {
                     }
                 }
                 Ok(found) => {
+                    frame.slots.truncate(start);
                     let cause = format!(
                         "the row has {}, and the table has {}",
                         counted(found, "field"),
@@ -135,11 +167,24 @@ impl Delimited {
                         .at_line(line)
                         .invalid(cause, self.ragged_help(found > n_cols)));
                 }
-                Err(bad) => return Err(bad.at(&header.place.at_line(fields.line))),
+                Err(bad) => {
+                    frame.slots.truncate(start);
+                    return Err(bad.at(&header.place.at_line(fields.line)));
+                }
             }
             frame.slots.truncate(start);
         }
-        Ok(Parsed { frame, empty_rows })
+        Ok(())
+    }
+
+    /// Whether each line of a record would be a row, were its quotes not there.
+    fn looks_like_rows(&self, record: &str, n_cols: usize) -> bool {
+        let n_fields = |line: &str| match self.dialect.delimiter {
+            b' ' => line.split_whitespace().count(),
+            delimiter => line.split(char::from(delimiter)).count(),
+        };
+        let mut lines = record.lines().filter(|line| !line.trim().is_empty());
+        lines.all(|line| n_fields(line) == n_cols) && (n_cols > 1 || !record.contains(' '))
     }
 
     fn ragged_help(&self, too_many: bool) -> Advice {
@@ -155,6 +200,11 @@ impl Delimited {
             }
         }
     }
+}
+
+/// Python on Windows can end its lines with two returns, and no blank line lies between them.
+fn is_doubled_return(text: &str, offset: usize) -> bool {
+    text[..offset].ends_with('\r') && text[offset..].starts_with("\r\n")
 }
 
 /// A comment, a code fence or DOS's end-of-file mark, where it cannot be a row.

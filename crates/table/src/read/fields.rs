@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use memchr::{memchr, memchr2};
 
 use super::{chunks::count_lines, short_number};
+use crate::number::is_padded;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Dialect {
@@ -165,6 +166,9 @@ impl<'a> Fields<'a> {
     #[inline]
     pub(super) fn plain_number(&mut self) -> Option<f64> {
         let rest = &self.text.as_bytes()[self.offset..];
+        if is_padded(rest) {
+            return None;
+        }
         let (number, len) =
             short_number::parse(rest).or_else(|| fast_float2::parse_partial(rest).ok())?;
         if !number.is_finite()

@@ -1,13 +1,11 @@
 //! LIBSVM's `label index:value ...`, in which zeros are left out.
 
-use std::sync::Arc;
-
 use super::chunks::{Chunk, Chunker};
 use crate::{
-    Cell, Format, Frame, Header, Place, ReadOptions, Result, advice,
+    Cell, Format, Frame, Header, Note, Place, ReadOptions, Result, advice,
     advice::{Advice, Setting},
     error::quoted,
-    frame::Slot,
+    header::WIDE,
     limits,
     number::Syntax,
 };
@@ -74,31 +72,47 @@ pub(super) fn is_libsvm(sample: &str) -> bool {
 
 impl Libsvm {
     /// Reads the whole of `chunker`, since only the largest index tells the number of columns.
-    pub(super) fn scan(mut chunker: Chunker, options: &ReadOptions) -> Result<(Self, Header)> {
+    pub(super) fn scan(
+        mut chunker: Chunker,
+        options: &ReadOptions,
+        notes: &mut Vec<Note>,
+    ) -> Result<(Self, Header)> {
         let place = chunker.place.clone();
-        // A file for prediction may lack the last columns of the training file, or its column 0.
-        let usual = options
-            .usual
-            .iter()
-            .filter(|layout| layout.format == Format::Libsvm)
-            .flat_map(|_| &options.usual_names);
-        let usual = usual.filter_map(|name| name.strip_prefix('f')?.parse::<usize>().ok());
-        let (mut least, mut most) = usual.fold((1, 0), |(least, most), index| {
-            (index.min(least), index.max(most))
-        });
+        let widen =
+            |(least, most): (usize, usize), index: usize| (index.min(least), index.max(most));
+        let mut found = (1, 0);
         while let Some(chunk) = chunker.next(None, usize::MAX)? {
             for (line, text) in super::lines(&chunk, &place)? {
                 for token in tokens(text).1 {
-                    let (index, _) = checked_pair(token, &place, line)?;
-                    (least, most) = (least.min(index), most.max(index));
+                    found = widen(found, checked_pair(token, &place, line)?.0);
                 }
             }
         }
-        Header::check_width(&place, most)?;
+        // A file for prediction may lack the last columns of the training file, or its column 0.
+        let is_like_libsvm = options
+            .usual
+            .as_ref()
+            .is_some_and(|layout| layout.format == Format::Libsvm);
+        let indices = options
+            .usual_names
+            .iter()
+            .filter(|_| is_like_libsvm)
+            .filter_map(|name| name.strip_prefix('f')?.parse().ok());
+        let usual = indices.fold((1, 0), widen);
+        let is_shifted = match (usual.0, found.0) {
+            (1, 0) => found.1 < usual.1,
+            (0, 1) => found.1 > usual.1,
+            _ => false,
+        };
+        if is_like_libsvm && is_shifted {
+            notes.push(Note::IndexBase { here: found.0 });
+        }
+        let (least, most) = (found.0.min(usual.0), found.1.max(usual.1));
+        Header::check_width(&place, (most + 1 - least).min(limits::COLUMNS))?;
         let names =
             std::iter::once("label".into()).chain((least..=most).map(|index| format!("f{index}")));
-        let mut header = Header::new(place, names.collect())?;
-        header.default_target = 0;
+        let mut header = Header::of_any_width(place, names.collect());
+        (header.default_target, header.is_sparse) = (0, header.n_cols() > WIDE);
         Ok((
             Self {
                 first_index: least,
@@ -108,55 +122,62 @@ impl Libsvm {
         ))
     }
 
-    pub(super) fn parse(
-        &self,
-        chunk: &Chunk,
-        header: &Arc<Header>,
-        verbatim: &[bool],
-    ) -> Result<Frame> {
-        let syntax = &self.syntax;
-        let mut frame = Frame::empty(header.clone());
-        let mut last_seen_on = vec![0; header.n_cols()];
+    pub(super) fn parse(&self, chunk: &Chunk, frame: &mut Frame, verbatim: &[bool]) -> Result<()> {
+        let (syntax, header) = (&self.syntax, frame.shared_header().clone());
+        let mut entries = Vec::new();
         for (line, text) in super::lines(chunk, &header.place)?.filter(|(_, text)| is_content(text))
         {
-            let (row, start) = (frame.n_rows(), frame.slots.len());
+            let row = frame.n_rows();
             frame.lines.push(line);
-            frame.slots.resize(start + header.n_cols(), Slot::ZERO);
             let (label, pairs) = tokens(text);
             let label = label.unwrap_or("");
-            frame.slots[start] = frame.store(syntax.cell(label), label, verbatim[0]);
+            entries.push((
+                0,
+                match syntax.cell(label) {
+                    Cell::Text(_) if label.contains(',') => frame.store_fault(row, 0, |place| {
+                        place.invalid(
+                format!("{} is several labels, and multi-label LIBSVM is not read", quoted(label)),
+                "write one file for each label, with 1 where a row has it and 0 elsewhere",
+            )
+                    }),
+                    cell => frame.store(cell, label, verbatim[0]),
+                },
+            ));
             for token in pairs {
                 let (index, value) = checked_pair(token, &header.place, line)?;
-                let col = (index + 1 - self.first_index).min(header.n_cols());
-                if col == 0 || col == header.n_cols() {
+                let col = (index + 1).saturating_sub(self.first_index);
+                if col == 0 || col >= header.n_cols() {
                     return Err(crate::table::changed(&header.place));
                 }
-                if std::mem::replace(&mut last_seen_on[col], line) == line {
-                    return Err(frame
-                        .place(row, col)
-                        .invalid(format!("index {index} is given twice"), help()));
-                }
                 let cell = syntax.cell(value);
-                if value.is_empty() || matches!(cell, Cell::Text(_)) {
-                    return Err(frame
-                        .place(row, col)
-                        .invalid(format!("{} is not a finite number", quoted(value)), help()));
-                }
-                frame.slots[start + col] = frame.store(cell, value, verbatim[col]);
+                let slot = if value.is_empty() || matches!(cell, Cell::Text(_)) {
+                    frame.store_fault(row, col, |place| {
+                        place.invalid(format!("{} is not a finite number", quoted(value)), help())
+                    })
+                } else {
+                    frame.store(cell, value, verbatim[col])
+                };
+                entries.push((col as u32, slot));
             }
+            entries.sort_unstable_by_key(|entry| entry.0);
+            if let Some(pair) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+                let col = pair[0].0 as usize;
+                return Err(frame.place(row, col).invalid(
+                    format!("index {} is given twice", col + self.first_index - 1),
+                    help(),
+                ));
+            }
+            frame.push_entries(&mut entries);
         }
-        Ok(frame)
+        Ok(())
     }
 }
 
 fn checked_pair<'a>(token: &'a str, place: &Place, line: u64) -> Result<(usize, &'a str)> {
     match pair(token) {
-        Some((index, value)) if index < limits::COLUMNS as u128 => Ok((index as usize, value)),
+        Some((index, value)) if index <= limits::COLUMNS as u128 => Ok((index as usize, value)),
         Some((index, _)) => Err(place.at_line(line).limit(
-            format!(
-                "index {index} is past the limit of {} columns",
-                limits::COLUMNS
-            ),
+            format!("index {index} is past the limit of {}", limits::COLUMNS),
             "number the features from 1 with no gaps, or hash them into fewer columns",
         )),
         None => Err(place

@@ -2,6 +2,7 @@
 
 mod arff;
 mod chunks;
+mod date_pattern;
 mod delimited;
 mod fields;
 mod libsvm;
@@ -14,6 +15,8 @@ mod sniff;
 mod stream;
 mod text;
 mod top;
+#[cfg(feature = "excel")]
+mod workbook;
 
 use std::{fmt, sync::Arc};
 
@@ -45,10 +48,13 @@ pub struct Reader {
     header: Arc<Header>,
     layout: Layout,
     rows: Rows,
-    verbatim: Vec<bool>,
+    pub(crate) verbatim: Vec<bool>,
+    pub(crate) ignored: Vec<bool>,
     /// Numbers that stand for a missing value.
     marked: Vec<f64>,
     notes: Vec<Note>,
+    /// Found in the last batch, whose rows before it were handed out first.
+    fault: Option<Error>,
 }
 
 enum Rows {
@@ -56,73 +62,87 @@ enum Rows {
     #[cfg(feature = "npy")]
     Npy(npy::Npy),
     #[cfg(feature = "parquet")]
-    Parquet(parquet::Parquet),
+    Parquet(Box<parquet::Parquet>),
 }
 
-/// The rows of one chunk of text.
-struct Parsed {
-    frame: Frame,
-    /// Rows of nothing but delimiters, which are left out.
-    empty_rows: usize,
+impl Rows {
+    fn open(
+        input: &Input,
+        options: &ReadOptions,
+        notes: &mut Vec<Note>,
+    ) -> Result<(Self, Header, Layout)> {
+        let place = Place::new(input.name(), false);
+        #[cfg(feature = "parquet")]
+        let of_parquet = |(rows, header)| {
+            (
+                Self::Parquet(Box::new(rows)),
+                header,
+                Layout::new(Format::Parquet, true, options),
+            )
+        };
+        #[cfg(feature = "parquet")]
+        if let Some(folder) = input.folder() {
+            return parquet::Parquet::open_folder(folder, place, options).map(of_parquet);
+        }
+        let of_text = |(rows, header, layout)| (Self::Text(Box::new(rows)), header, layout);
+        let stream = Stream::open(input)?;
+        let is_utf16 = options
+            .encoding
+            .as_ref()
+            .is_some_and(|label| label.contains("16"));
+        let format = match options.format {
+            None if is_utf16 => stream.binary_format(&input.place()).unwrap_or(None),
+            None => stream.binary_format(&input.place())?,
+            given => given,
+        };
+        match format {
+            #[cfg(feature = "npy")]
+            Some(Format::Npy) => {
+                let (rows, header) = npy::Npy::open(stream.into_file(input)?, place, options)?;
+                let layout = Layout::new(Format::Npy, header.has_names(), options);
+                Ok((Self::Npy(rows), header, layout))
+            }
+            #[cfg(feature = "parquet")]
+            Some(Format::Parquet) => {
+                parquet::Parquet::open(stream.into_file(input)?, place, options).map(of_parquet)
+            }
+            #[cfg(feature = "excel")]
+            Some(Format::Excel) => {
+                let sheet =
+                    workbook::sheet_as_text(&stream.into_bytes(input)?, place, options, notes)?;
+                TextRows::of_sheet(sheet, options, notes).map(of_text)
+            }
+            None | Some(Format::Csv | Format::Arff | Format::Libsvm) => {
+                TextRows::open(stream, input, options, notes).map(of_text)
+            }
+            #[cfg(not(all(feature = "excel", feature = "npy", feature = "parquet")))]
+            Some(format) => Err(place.invalid(
+                "this build does not read the file's format",
+                format!("build with the feature \"{format}\""),
+            )),
+        }
+    }
 }
 
 impl Reader {
     /// Reads as far as the header, and finds whatever `options` leave open.
     pub fn open(input: &Input, options: &ReadOptions) -> Result<Self> {
-        let stream = Stream::open(input)?;
-        let format = match options.format {
-            None if options
-                .encoding
-                .as_ref()
-                .is_some_and(|label| label.contains("16")) =>
-            {
-                stream.binary_format(&input.place()).unwrap_or(None)
-            }
-            None => stream.binary_format(&input.place())?,
-            given => given,
-        };
         let mut notes = Vec::new();
-        let place = Place::new(input.name(), false);
-        let (rows, mut header, layout) = match format {
-            #[cfg(feature = "npy")]
-            Some(Format::Npy) => {
-                let (rows, header) = npy::Npy::open(stream.into_file(input)?, place, options)?;
-                let layout = Layout::new(Format::Npy, header.has_names(), options);
-                (Rows::Npy(rows), header, layout)
-            }
-            #[cfg(feature = "parquet")]
-            Some(Format::Parquet) => {
-                let (rows, header) =
-                    parquet::Parquet::open(stream.into_file(input)?, place, options)?;
-                (
-                    Rows::Parquet(rows),
-                    header,
-                    Layout::new(Format::Parquet, true, options),
-                )
-            }
-            None | Some(Format::Csv | Format::Arff | Format::Libsvm) => {
-                let (rows, header, layout) = TextRows::open(stream, input, options, &mut notes)?;
-                (Rows::Text(Box::new(rows)), header, layout)
-            }
-            #[cfg(not(all(feature = "npy", feature = "parquet")))]
-            Some(format) => {
-                return Err(place.invalid(
-                    "this build does not read the file's format",
-                    format!("build with the feature \"{format}\""),
-                ));
-            }
-        };
-        header.date_order = options.date_order;
+        let (rows, mut header, layout) = Rows::open(input, options, &mut notes)?;
+        (header.date_order, header.decimal) = (options.date_order, layout.decimal);
+        let (verbatim, ignored) = options.needs(&header);
         Ok(Self {
             marked: number::marked(
                 options.missing_markers.as_deref().unwrap_or_default(),
                 layout.decimal,
             ),
-            verbatim: vec![false; header.n_cols()],
+            verbatim,
+            ignored,
             header: Arc::new(header),
             layout,
             rows,
             notes,
+            fault: None,
         })
     }
 
@@ -144,11 +164,22 @@ impl Reader {
     ///
     /// Call it before the first batch. Panics if the column is out of range.
     pub fn keep_spelling(&mut self, col: usize) {
-        self.verbatim[col] = true;
+        (self.verbatim[col], self.ignored[col]) = (true, false);
+    }
+
+    /// Says that a column is not needed, so that a cell of it that cannot be read is missing, and no error.
+    #[doc(hidden)]
+    pub fn ignore(&mut self, col: usize) {
+        self.ignored[col] = true;
     }
 
     /// The next batch, which has at least one row, or `None` at the end.
+    ///
+    /// The rows before a bad one are handed out before its error.
     pub fn next_frame(&mut self) -> Result<Option<Frame>> {
+        if let Some(fault) = self.fault.take() {
+            return Err(fault);
+        }
         let mut frame = match &mut self.rows {
             Rows::Text(rows) => rows.next(&self.header, &self.verbatim),
             #[cfg(feature = "npy")]
@@ -156,10 +187,21 @@ impl Reader {
             #[cfg(feature = "parquet")]
             Rows::Parquet(rows) => rows.next(&self.header, &self.verbatim),
         }?;
-        if let Some(frame) = &mut frame
-            && !self.marked.is_empty()
-        {
-            frame.blank(&self.marked);
+        if let Some(frame) = &mut frame {
+            let faults = frame
+                .faults
+                .drain(..)
+                .filter(|(col, _)| !self.ignored[*col]);
+            let line_of = |fault: &Error| fault.place().and_then(Place::line).unwrap_or(0);
+            if let Some((_, fault)) = faults.min_by_key(|(_, fault)| line_of(fault)) {
+                match frame.lines.partition_point(|&line| line < line_of(&fault)) {
+                    0 => return Err(fault),
+                    n_good => (*frame, self.fault) = (frame.select_rows(0..n_good), Some(fault)),
+                }
+            }
+            if !self.marked.is_empty() {
+                frame.blank(&self.marked);
+            }
         }
         Ok(frame)
     }
@@ -185,9 +227,8 @@ impl Reader {
     pub fn typed_notes(&self) -> Vec<Note> {
         let mut notes = self.notes.clone();
         match &self.rows {
-            Rows::Text(rows) if rows.empty_rows > 0 => notes.push(Note::EmptyRows {
-                count: rows.empty_rows,
-            }),
+            Rows::Text(rows) => notes.extend(rows.notes(&self.header)),
+            #[cfg(any(feature = "npy", feature = "parquet"))]
             _ => {}
         }
         notes

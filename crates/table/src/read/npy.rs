@@ -160,7 +160,7 @@ impl Npy {
                     row,
                     col,
                     verbatim[col],
-                )?;
+                );
                 frame.slots.push(slot);
             }
         }
@@ -246,7 +246,7 @@ impl Field {
         row: usize,
         col: usize,
         verbatim: bool,
-    ) -> Result<Slot> {
+    ) -> Slot {
         let whole = match (self.kind, self.size) {
             (TypeChar::Float, 8) => {
                 return frame.checked(f64::from_bits(self.bits(bytes)), row, col);
@@ -270,13 +270,13 @@ impl Field {
                         .collect(),
                 };
                 let text = text.trim_end_matches('\0').trim();
-                return Ok(frame.store(syntax.cell(text), text, verbatim));
+                return frame.store(syntax.cell(text), text, verbatim);
             }
         };
-        Ok(if verbatim {
+        if verbatim {
             frame.store(Cell::Number(whole as f64), &whole.to_string(), true)
         } else {
             Slot::number(whole as f64)
-        })
+        }
     }
 }

@@ -72,11 +72,9 @@ impl Stream {
         let (what, help) = match self.start.as_slice() {
             b"\x93NUMPY" => return Ok(Some(Format::Npy)),
             [b'P', b'A', b'R', b'1', 0x15, ..] => return Ok(Some(Format::Parquet)),
-            [b'P', b'K', 3, 4, ..] => (
-                "a zip archive, such as an .xlsx or .npz file",
-                "save the sheet as CSV, or unpack the archive",
-            ),
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => ("an Excel workbook", "save the sheet as CSV"),
+            [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+                return Ok(Some(Format::Excel));
+            }
             [0x28, 0xb5, 0x2f, 0xfd, ..]
             | [0xfd, b'7', b'z', b'X', b'Z', ..]
             | [b'B', b'Z', b'h', _, b'1', b'A'] => (
@@ -111,6 +109,15 @@ impl Stream {
             None => crate::input::spool(self.bytes),
         };
         file().map_err(|error| input.place().io(error))
+    }
+
+    #[cfg(feature = "excel")]
+    pub(super) fn into_bytes(mut self, input: &Input) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.bytes
+            .read_to_end(&mut bytes)
+            .map_err(|error| input.place().io(error))?;
+        Ok(bytes)
     }
 
     /// The content as text, from the first line that `options` do not skip.

@@ -2,6 +2,7 @@
 
 use std::{
     collections::VecDeque,
+    ops::Range,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -11,7 +12,6 @@ use std::{
 use rayon::prelude::*;
 
 use super::{
-    Parsed,
     arff::{Arff, is_arff},
     chunks::{Chunk, Chunker},
     delimited::Delimited,
@@ -19,7 +19,7 @@ use super::{
     stream::Stream,
 };
 use crate::{
-    Format, Frame, Header, Input, Layout, Note, ReadOptions, Result, advice, advice::Setting,
+    Error, Format, Frame, Header, Input, Layout, Note, ReadOptions, Result, advice, advice::Setting,
 };
 
 /// Chunks parsed at once.
@@ -34,15 +34,29 @@ enum Parser {
     Libsvm(Libsvm),
 }
 
+/// The rows of one chunk, up to its first fault.
+pub(super) struct Parsed {
+    pub(super) frame: Frame,
+    /// The lines of the empty rows after the last of `frame`.
+    pub(super) last_empty: Vec<u64>,
+    /// Lines of bare delimiters, too few for a row.
+    pub(super) n_short_empty: usize,
+    pub(super) long_quote: Option<Note>,
+    fault: Option<Error>,
+}
+
 pub(super) struct TextRows {
     chunker: Chunker,
     parser: Parser,
     /// Cut while the group before was being parsed.
     ahead: Vec<Result<Chunk>>,
-    ready: VecDeque<Result<Parsed>>,
+    ready: VecDeque<Parsed>,
     consumed: Arc<AtomicU64>,
     size: Option<u64>,
-    pub(super) empty_rows: usize,
+    /// The lines of empty rows, which keep their place only if a row with values follows.
+    held_empty: VecDeque<Range<u64>>,
+    n_short_empty: usize,
+    long_quote: Option<Note>,
 }
 
 impl TextRows {
@@ -86,7 +100,7 @@ impl TextRows {
                 return Self::open(Stream::open(&copy)?, &copy, &options, notes);
             }
             Format::Libsvm => {
-                let (libsvm, header) = Libsvm::scan(chunker, options)?;
+                let (libsvm, header) = Libsvm::scan(chunker, options, notes)?;
                 let stream = Stream::open(input)?;
                 (consumed, size) = (stream.consumed.clone(), input.size());
                 chunker = stream.into_text(input, options)?;
@@ -101,19 +115,92 @@ impl TextRows {
                 (Parser::Delimited(delimited), header, layout)
             }
         };
+        Ok((Self::new(chunker, parser, consumed, size), header, layout))
+    }
+
+    /// The rows of a sheet, which `chunker` gives as CSV.
+    #[cfg(feature = "excel")]
+    pub(super) fn of_sheet(
+        mut chunker: Chunker,
+        options: &ReadOptions,
+        notes: &mut Vec<Note>,
+    ) -> Result<(Self, Header, Layout)> {
+        let as_written = options
+            .clone()
+            .delimiter(',')
+            .decimal(options.decimal.unwrap_or(crate::Decimal::Point));
+        let (delimited, header, found) = Delimited::open(&mut chunker, &as_written, notes)?;
+        let layout = Layout {
+            has_units: found.has_units,
+            ..Layout::new(Format::Excel, found.header, options)
+        };
         Ok((
-            Self {
-                chunker,
-                parser,
-                ahead: Vec::new(),
-                ready: VecDeque::new(),
-                consumed,
-                size,
-                empty_rows: 0,
-            },
+            Self::new(chunker, Parser::Delimited(delimited), Arc::default(), None),
             header,
             layout,
         ))
+    }
+
+    fn new(chunker: Chunker, parser: Parser, consumed: Arc<AtomicU64>, size: Option<u64>) -> Self {
+        Self {
+            chunker,
+            parser,
+            ahead: Vec::new(),
+            ready: VecDeque::new(),
+            consumed,
+            size,
+            held_empty: VecDeque::new(),
+            n_short_empty: 0,
+            long_quote: None,
+        }
+    }
+
+    pub(super) fn notes(&self, header: &Header) -> impl Iterator<Item = Note> {
+        // Blank lines at the end of one column are nothing to speak of.
+        let held = self.held_empty.iter().filter(|_| header.n_cols() > 1);
+        let count = self.n_short_empty
+            + held
+                .map(|lines| (lines.end - lines.start) as usize)
+                .sum::<usize>();
+        (count > 0)
+            .then_some(Note::EmptyRows { count })
+            .into_iter()
+            .chain(self.long_quote.clone())
+    }
+
+    /// The next rows of the chunks that are parsed.
+    fn next_ready(&mut self, header: &Arc<Header>) -> Result<Option<Frame>> {
+        while let Some(parsed) = self.ready.front_mut() {
+            if parsed.frame.n_rows() > 0 {
+                let mut frame = Frame::empty(header.clone());
+                while let Some(lines) = self
+                    .held_empty
+                    .front_mut()
+                    .filter(|_| frame.slots.len() < SPARSE_CELLS)
+                {
+                    match lines.next() {
+                        Some(line) => frame.push_empty_row(line),
+                        None => _ = self.held_empty.pop_front(),
+                    }
+                }
+                if frame.n_rows() == 0 {
+                    std::mem::swap(&mut frame, &mut parsed.frame);
+                }
+                return Ok(Some(frame));
+            }
+            for line in parsed.last_empty.drain(..) {
+                match self.held_empty.back_mut() {
+                    Some(lines) if lines.end == line => lines.end += 1,
+                    _ => self.held_empty.push_back(line..line + 1),
+                }
+            }
+            self.n_short_empty += parsed.n_short_empty;
+            self.long_quote = self.long_quote.take().or(parsed.long_quote.take());
+            if let Some(fault) = self.ready.pop_front().and_then(|parsed| parsed.fault) {
+                return Err(fault);
+            }
+        }
+        Ok(None)
     }
 
     pub(super) fn progress(&self) -> (u64, Option<u64>) {
@@ -126,11 +213,8 @@ impl TextRows {
         verbatim: &[bool],
     ) -> Result<Option<Frame>> {
         loop {
-            while let Some(parsed) = self.ready.pop_front().transpose()? {
-                self.empty_rows += parsed.empty_rows;
-                if parsed.frame.n_rows() > 0 {
-                    return Ok(Some(parsed.frame));
-                }
+            if let Some(frame) = self.next_ready(header)? {
+                return Ok(Some(frame));
             }
             let Self {
                 chunker,
@@ -138,7 +222,7 @@ impl TextRows {
                 ahead,
                 ..
             } = self;
-            let parse = |chunk: Result<Chunk>| parser.parse(&chunk?, header, verbatim);
+            let parse = |chunk: Result<Chunk>| parser.parse(chunk, header, verbatim);
             if chunker.live {
                 match parser.cut(chunker, header) {
                     Some(chunk) => self.ready.push_back(parse(chunk)),
@@ -147,7 +231,7 @@ impl TextRows {
                 continue;
             }
             // Very wide rows make large chunks, so fewer of them are held.
-            let group = (GROUP * SPARSE_CELLS / header.n_cols()).clamp(2, GROUP);
+            let group = (GROUP * SPARSE_CELLS / parser.row_cells(header)).clamp(2, GROUP);
             let mut cut = || {
                 let mut failed = false;
                 let chunks = std::iter::from_fn(|| {
@@ -177,26 +261,63 @@ impl TextRows {
 }
 
 impl Parser {
+    /// The cells that even the shortest line makes a frame hold.
+    fn row_cells(&self, header: &Header) -> usize {
+        match self {
+            _ if !header.is_sparse => header.n_cols(),
+            Self::Arff(arff) => arff.with_defaults.len().max(1),
+            _ => 1,
+        }
+    }
+
     fn cut(&self, chunker: &mut Chunker, header: &Header) -> Option<Result<Chunk>> {
         match self {
             Self::Delimited(delimited) => chunker.next(Some(delimited.dialect), usize::MAX),
             Self::Arff(_) | Self::Libsvm(_) => {
-                chunker.next(None, (SPARSE_CELLS / header.n_cols()).max(1))
+                chunker.next(None, (SPARSE_CELLS / self.row_cells(header)).max(1))
             }
         }
         .transpose()
     }
 
-    fn parse(&self, chunk: &Chunk, header: &Arc<Header>, verbatim: &[bool]) -> Result<Parsed> {
-        let frame = match self {
-            Self::Delimited(delimited) => return delimited.parse(chunk, header, verbatim),
-            Self::Arff(arff) => arff.parse(chunk, header, verbatim)?,
-            Self::Libsvm(libsvm) => libsvm.parse(chunk, header, verbatim)?,
+    fn parse(&self, chunk: Result<Chunk>, header: &Arc<Header>, verbatim: &[bool]) -> Parsed {
+        let attempt = |chunk: &Result<Chunk>| {
+            let mut parsed = Parsed {
+                frame: Frame::empty(header.clone()),
+                last_empty: Vec::new(),
+                n_short_empty: 0,
+                long_quote: None,
+                fault: None,
+            };
+            let outcome = chunk
+                .as_ref()
+                .map_err(Error::clone)
+                .and_then(|chunk| match self {
+                    Self::Delimited(delimited) => delimited.parse(chunk, &mut parsed, verbatim),
+                    Self::Arff(arff) => arff.parse(chunk, &mut parsed.frame, verbatim),
+                    Self::Libsvm(libsvm) => libsvm.parse(chunk, &mut parsed.frame, verbatim),
+                });
+            parsed.frame.drop_partial_row();
+            Parsed {
+                fault: outcome.err(),
+                ..parsed
+            }
         };
-        Ok(Parsed {
-            frame,
-            empty_rows: 0,
-        })
+        match (attempt(&chunk), chunk) {
+            (
+                Parsed {
+                    fault: Some(fault), ..
+                },
+                Ok(mut chunk),
+            ) if chunk.text(&header.place).is_err() => {
+                chunk.keep_valid_lines();
+                Parsed {
+                    fault: Some(fault),
+                    ..attempt(&Ok(chunk))
+                }
+            }
+            (parsed, _) => parsed,
+        }
     }
 }
 

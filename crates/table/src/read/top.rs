@@ -14,6 +14,7 @@ pub(super) struct Top {
     /// Empty where a column has no name.
     pub(super) names: Vec<String>,
     pub(super) has_header: bool,
+    pub(super) has_units: bool,
     pub(super) data_offset: usize,
 }
 
@@ -47,7 +48,7 @@ impl Top {
                 .usual
                 .iter()
                 .filter(|layout| layout.header)
-                .flat_map(|_| &options.usual_names),
+                .flat_map(|_| options.usual_names.iter()),
         );
         let first = sample.first_row(&known, options.header == Some(false), delimiter);
         let record = &records[first];
@@ -85,13 +86,21 @@ impl Top {
             names.pop();
         }
         let mut data_offset = if has_header { record.end } else { record.start };
-        if has_header && body.len() > 2 && sample.is_units(&body[0]) {
+        // If training had no units, words there may as well be a row that is to be predicted.
+        let may_be_words = options
+            .usual
+            .as_ref()
+            .is_some_and(|layout| layout.has_units == Some(false))
+            && body.first().is_some_and(|row| !sample.are_symbols(row));
+        let has_units = has_header && body.len() > 2 && sample.is_units(&body[0]) && !may_be_words;
+        if has_units {
             notes.push(Note::UnitsRow { line: body[0].line });
             data_offset = body[0].end;
         }
         Some(Self {
             names,
             has_header,
+            has_units,
             data_offset,
         })
     }
@@ -326,6 +335,23 @@ impl<'a> Sample<'a> {
             notes.push(Note::HeaderOfNumbers { line: record.line });
         }
         is_header
+    }
+
+    /// Whether the words of `record` can be nothing but units: in brackets, or such as `kg` and `m/s`.
+    fn are_symbols(&self, record: &Record<'_>) -> bool {
+        let over_values = record
+            .cells
+            .iter()
+            .zip(&self.holds_values)
+            .filter(|(_, holds)| **holds);
+        let mut words = over_values
+            .map(|(cell, _)| cell)
+            .filter(|cell| self.look(cell) == Look::Word);
+        words.all(|word| {
+            word.starts_with(['(', '['])
+                || word.chars().count() <= 2
+                || word.contains(['/', '°', '²', '³']) && !word.starts_with('#')
+        })
     }
 
     /// Words, or dashes for no unit, over several columns of values, and no value among them.

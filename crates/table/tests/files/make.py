@@ -1,10 +1,14 @@
-"""Writes the binary fixtures with NumPy and pyarrow, against which the readers are tested."""
+"""Writes the binary fixtures with NumPy, pyarrow, pandas and openpyxl, against which the readers are tested."""
 
 import datetime
 import decimal
+import shutil
+import uuid
 from pathlib import Path
 
 import numpy as np
+import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -45,3 +49,52 @@ for codec in ["snappy", "gzip", "zstd", "lz4"]:
         write_statistics=False,
     )
 pq.write_table(pa.table({"v": [[1, 2]]}), here / "lists.parquet", store_schema=False)
+
+spans = [datetime.timedelta(minutes=90), datetime.timedelta(days=-1)]
+instants = [noon.replace(tzinfo=datetime.timezone(datetime.timedelta(hours=2))), None]
+typed = {
+    "s": pa.array(spans, pa.duration("s")),
+    "ns": pa.array(spans, pa.duration("ns")),
+    "zoned": pa.array(instants, pa.timestamp("ms", "+02:00")),
+    "clock": [noon.time(), None],
+    "end": [datetime.date.max, datetime.date.min],
+    "country": ["NA", None],
+    "level": pa.array(["1.1", "1.10"]).dictionary_encode(),
+    "wide": pa.array([decimal.Decimal(7), decimal.Decimal("-0.5")], pa.decimal256(76, 38)),
+    "big": pa.array([decimal.Decimal(10**19 + 1), None], pa.decimal128(38, 0)),
+    "key": pa.array([uuid.UUID(int=255 << 120).bytes, None], pa.uuid()),
+}
+pq.write_table(pa.table(typed), here / "typed.parquet", write_statistics=False)
+far = pa.table({"at": pa.array([datetime.datetime.max, noon], pa.timestamp("us"))})
+far = far.replace_schema_metadata({"org.apache.spark.version": "3.5.0"})
+pq.write_table(far, here / "spark.parquet", use_deprecated_int96_timestamps=True)
+
+line = pd.DataFrame({"x": [1.25, 2.5, 4.0], "y": [0.5, 1.5, 2.0]})
+line.set_index(pd.date_range("2024-01-01", periods=3, name="day")).to_parquet(
+    here / "indexed.parquet", compression=None, write_page_checksum=True, write_statistics=False
+)
+faulty = pa.table({"tags": [[1], [], None], "ratio": [1.0, np.inf, 2.0], **line})
+pq.write_table(faulty, here / "faulty.parquet", store_schema=False)
+shutil.rmtree(here / "parts", ignore_errors=True)
+parts = pa.table({**line, "shop": ["a b", None, "a b"], "month": [10, 1, 9]})
+pq.write_to_dataset(
+    parts, here / "parts", ["shop", "month"], basename_template="{i}.parquet", store_schema=False
+)
+
+book = openpyxl.Workbook()
+book.active.title = "Empty"
+sales = book.create_sheet("Sales")
+for row in [
+    [],
+    [None, "Sales by day"],
+    [],
+    [None, "day", "shop,\nname", "open", "wait", "at", "sold"],
+    [None, noon.date(), 'the "One"', True, spans[0], noon.time(), 0.1],
+    [],
+    [None, noon, "007", False, datetime.timedelta(hours=26), None, 1e16],
+]:
+    sales.append(row)
+other = book.create_sheet("Other")
+for row in [["a", "b"], [1, 2], [3, 4], [5, "#DIV/0!"], [6, 7.5]]:
+    other.append(row)
+book.save(here / "book.xlsx")

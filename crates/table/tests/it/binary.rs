@@ -2,11 +2,7 @@
 
 use ferrelm_table::ReadOptions;
 
-use crate::support::{open, read, refused, shown};
-
-pub(crate) fn file(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/tests/files/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
-}
+use crate::support::{file, open, read, refused, shown};
 
 #[test]
 fn npy_of_any_type_and_order() {

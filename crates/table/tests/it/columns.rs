@@ -147,7 +147,12 @@ fn a_stray_word_is_an_error_with_its_line() {
         }),
         &["line 11", "--task classify"],
     );
-    refused(around("mass", |i| format!("{i}.5 kg")), &["line 2", "unit"]);
+    refused(
+        around("mass", |i| {
+            format!("{i}.5 {}", if i == 1 { "g" } else { "kg" })
+        }),
+        &["line 3", "unit"],
+    );
     refused(
         around("day", |i| {
             format!("2024-02-{}", if i == 5 { 31 } else { 10 + i % 9 })

@@ -97,7 +97,7 @@ fn samples() -> Vec<Vec<u8>> {
             "records.npy",
             "snappy.parquet",
         ]
-        .map(crate::binary::file),
+        .map(crate::support::file),
     );
     samples.collect()
 }

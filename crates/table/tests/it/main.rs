@@ -6,7 +6,14 @@ mod columns;
 mod delimited;
 mod encoding;
 mod fuzz;
+mod meaning;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod published;
 mod records;
+mod rows;
 mod sparse;
 mod support;
+mod wide;
+#[cfg(feature = "excel")]
+mod workbook;

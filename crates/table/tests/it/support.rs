@@ -88,3 +88,27 @@ pub(crate) fn records(table: &mut Table, options: &ColumnOptions) -> (Encoder, R
 pub(crate) fn table(content: impl AsRef<[u8]>) -> Table {
     open(content, &ReadOptions::new()).unwrap()
 }
+
+/// A fixture that `tests/files/make.py` wrote.
+#[cfg(any(feature = "excel", feature = "parquet"))]
+pub(crate) fn file(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/tests/files/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+/// The values and the notes of `new`, read for a model that was trained on `training`.
+pub(crate) fn predicted(
+    training: impl AsRef<[u8]>,
+    options: &ColumnOptions,
+    new: impl AsRef<[u8]>,
+) -> Result<(Vec<f64>, String), Error> {
+    let mut training = table(training);
+    let encoder = Profile::new(&mut training, options)?.encoder()?;
+    let mut new = open(new, &ReadOptions::new().like(training.layout(), &encoder))?;
+    let frame = new.to_frame()?;
+    let mut binding = encoder.bind(frame.header())?;
+    let values = binding.records(&frame, 0..frame.n_rows())?.values;
+    Ok((
+        values.into_vec(),
+        [new.notes(), &binding.notes()].concat().join("\n"),
+    ))
+}

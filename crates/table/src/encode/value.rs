@@ -1,0 +1,185 @@
+//! From a cell to its one value, which [`Field::expand`](crate::records::Field::expand) turns into inputs.
+
+use super::{Coding, DateStyle, InputColumn};
+use crate::{
+    Cell, DateOrder, Decimal,
+    advice::Advice,
+    date::{self, Reading},
+    error::quoted,
+    header::Declared,
+    note::Respelling,
+    number,
+    records::UNSEEN,
+    unit::{self, Unit},
+    words::for_each_term,
+};
+
+/// A cell, with all that its table says about it.
+#[derive(Clone, Copy)]
+pub(super) struct Given<'a> {
+    pub(super) cell: Cell<'a>,
+    pub(super) spelling: Option<&'a str>,
+    pub(super) declared: Declared,
+    pub(super) decimal: Option<Decimal>,
+    /// Overrides the order in training.
+    pub(super) date_order: Option<DateOrder>,
+}
+
+/// A cause, and the way out.
+pub(super) type Fault = (String, Advice);
+
+impl InputColumn {
+    /// The value of a cell, which is NaN if it is missing. Free text has [`InputColumn::count_terms`] instead.
+    pub(super) fn value(&self, given: Given<'_>) -> Result<f64, Fault> {
+        match (&self.coding, given.cell) {
+            (_, Cell::Number(number)) if !number.is_finite() => {
+                Err(number::explain(&number.to_string(), ""))
+            }
+            (Coding::Category { levels, other, .. }, _) => {
+                Ok(self.level(given, other.then_some(levels.len())))
+            }
+            (_, Cell::Missing) => Ok(f64::NAN),
+            (_, Cell::Text(text)) if number::is_placeholder(text) => Ok(f64::NAN),
+            (Coding::Date { order, style, .. }, Cell::Text(text)) => {
+                days(text, given.date_order, *order, *style)
+            }
+            (Coding::Date { .. }, Cell::Number(number)) => Err(not_a_date(&number.to_string())),
+            (_, Cell::Number(number)) => Ok(number),
+            (Coding::Number { unit, .. }, Cell::Text(text)) => {
+                measure(text, unit.as_ref(), given.decimal)
+            }
+            (_, Cell::Text(text)) => measure(text, None, None),
+        }
+    }
+
+    fn level(&self, given: Given<'_>, other: Option<usize>) -> f64 {
+        let texts = &self.texts;
+        let level = match given.cell {
+            // A CSV file has no way to write the level NA but as NA.
+            Cell::Missing => {
+                let marker = given.spelling.filter(|text| number::is_missing(text));
+                return marker
+                    .and_then(|text| texts.exact(text))
+                    .map_or(f64::NAN, |level| level as f64);
+            }
+            Cell::Number(number) => {
+                given
+                    .spelling
+                    .and_then(|text| texts.exact(text))
+                    .or_else(|| {
+                        texts
+                            .find(number::spell(number, &mut zmij::Buffer::new()))
+                            .or_else(|| match number {
+                                0.0 => texts.find("false"),
+                                1.0 => texts.find("true"),
+                                _ => None,
+                            })
+                    })
+            }
+            Cell::Text(text) => match texts.exact(text) {
+                // The training file must then have had it as its mark of a gap.
+                None if given.declared == Declared::Strings && number::is_missing(text) => {
+                    return f64::NAN;
+                }
+                None if other.is_none() => texts
+                    .find(text)
+                    .or_else(|| texts.find(&number::truth(text)?.to_string())),
+                level => level,
+            },
+        };
+        level.or(other).map_or(UNSEEN, |level| level as f64)
+    }
+
+    /// Adds the position and the count of each known term of `text`, in order.
+    pub(super) fn count_terms(&self, text: &str, entries: &mut Vec<(u32, f64)>) {
+        let mut found = Vec::new();
+        for_each_term(text, |term| found.extend(self.texts.exact(term)));
+        found.sort_unstable();
+        let runs = found.chunk_by(|a, b| a == b);
+        entries.extend(runs.map(|run| ((self.place + run[0]) as u32, run.len() as f64)));
+    }
+
+    /// How a cell that has a value is written otherwise than in training, if that may change its meaning.
+    pub(super) fn respelling(&self, given: Given<'_>) -> Option<Respelling> {
+        let is_duration = given.declared == Declared::Durations;
+        match (&self.coding, given.cell) {
+            (
+                Coding::Number {
+                    unit: Some(unit), ..
+                },
+                Cell::Number(number),
+            ) if number != 0.0 => match (unit, given.spelling.is_some_and(number::is_percent)) {
+                (Unit::Seconds, _) => (!is_duration).then_some(Respelling::DurationGone),
+                _ if is_duration => Some(Respelling::DurationCame),
+                (Unit::Percent, false) => Some(Respelling::PercentGone),
+                (Unit::Plain | Unit::Word(_), true) => Some(Respelling::PercentCame),
+                _ => None,
+            },
+            (
+                Coding::Date {
+                    style: Some(style), ..
+                },
+                Cell::Text(text),
+            ) => match (style.has_offsets?, date::has_offset(text).unwrap_or(false)) {
+                (true, false) => Some(Respelling::OffsetGone),
+                (false, true) => Some(Respelling::OffsetCame),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}
+
+/// A text in a column of numbers.
+fn measure(text: &str, unit: Option<&Unit>, decimal: Option<Decimal>) -> Result<f64, Fault> {
+    let another = |trained: String| {
+        (
+            format!(
+                "{} is not in the unit of training, which was {trained}",
+                quoted(text)
+            ),
+            "convert it".into(),
+        )
+    };
+    match (unit::quantity(text, decimal), unit) {
+        (Some((number, found)), Some(unit)) if found == *unit => Ok(number),
+        (Some(_), Some(Unit::Word(word))) => Err(another(quoted(word))),
+        (_, Some(Unit::Seconds)) => unit::clock_seconds(text)
+            .ok_or_else(|| another("a duration such as 0 days 01:30:00".into())),
+        _ => number::truth(text).ok_or_else(|| number::explain(text, "leave it empty")),
+    }
+}
+
+fn days(
+    text: &str,
+    asked: Option<DateOrder>,
+    trained: Option<DateOrder>,
+    style: Option<DateStyle>,
+) -> Result<f64, Fault> {
+    let reading = date::parse(text).ok_or_else(|| not_a_date(text))?;
+    let days = match (reading, style.map(|style| style.has_dots)) {
+        _ if asked.is_some() => reading.days(asked),
+        (Reading::Dotted { dmy, .. }, None) => dmy,
+        // Training had the month first, and dots usually go with the day first.
+        (Reading::Dotted { dmy, mdy }, Some(false)) if trained == Some(DateOrder::Mdy) => {
+            dmy.xor(mdy).or(dmy.filter(|_| dmy == mdy))
+        }
+        _ => reading.days(trained),
+    };
+    days.ok_or_else(|| {
+        (
+            format!(
+                "{} is not written as the dates in training were",
+                quoted(text)
+            ),
+            date::order_advice(),
+        )
+    })
+}
+
+fn not_a_date(text: &str) -> Fault {
+    (
+        format!("{} is not a date", quoted(text)),
+        "write it as year-month-day, as in 2024-01-31".into(),
+    )
+}

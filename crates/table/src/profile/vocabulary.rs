@@ -1,0 +1,68 @@
+//! Chooses the terms of a column of free text, in bounded memory.
+
+use crate::words::for_each_term;
+
+/// Terms counted at once, over all columns.
+const MAX_COUNTED: usize = 400_000;
+
+/// Anything longer is a link or a code.
+const MAX_TERM_BYTES: usize = 64;
+
+#[derive(Debug)]
+pub(super) struct Vocabulary {
+    /// For each term, the number of rows that have it and the last of them.
+    counts: foldhash::HashMap<Box<str>, (u32, u32)>,
+    row: u32,
+    room: usize,
+}
+
+impl Vocabulary {
+    /// One of `n_columns` that share the memory.
+    pub(super) fn new(n_columns: usize) -> Self {
+        Self {
+            counts: Default::default(),
+            row: 0,
+            room: (MAX_COUNTED / n_columns).max(1_000),
+        }
+    }
+
+    pub(super) fn add(&mut self, text: &str) {
+        self.row = self.row.wrapping_add(1);
+        for_each_term(text, |term| match self.counts.get_mut(term) {
+            Some((rows, last)) => {
+                *rows = rows.saturating_add(u32::from(*last != self.row));
+                *last = self.row;
+            }
+            None if term.len() <= MAX_TERM_BYTES => {
+                self.counts.insert(term.into(), (1, self.row));
+                if self.counts.len() > self.room {
+                    self.forget_rare();
+                }
+            }
+            None => {}
+        });
+    }
+
+    /// Drops the rarer half or more. It goes by count alone, so the order of the map cannot matter.
+    fn forget_rare(&mut self) {
+        let mut counts: Vec<u32> = self.counts.values().map(|count| count.0).collect();
+        let median = *counts.select_nth_unstable(self.room / 2).1;
+        self.counts.retain(|_, count| count.0 > median);
+    }
+
+    /// Up to `most` of the commonest words that two rows have and pairs that three have, in order of text.
+    pub(super) fn terms(&self, most: usize) -> Vec<String> {
+        let counted = self.counts.iter().map(|(term, count)| (count.0, &**term));
+        let mut terms: Vec<_> = counted
+            .filter(|(rows, term)| *rows >= 2 + u32::from(term.contains(' ')))
+            .collect();
+        terms.sort_unstable_by(|a, b| b.0.cmp(&a.0).then(a.1.cmp(b.1)));
+        let mut terms: Vec<String> = terms
+            .iter()
+            .take(most)
+            .map(|(_, term)| (*term).into())
+            .collect();
+        terms.sort_unstable();
+        terms
+    }
+}

@@ -1,0 +1,162 @@
+//! Apache Parquet with flat columns: one file, or a folder of them.
+
+mod folder;
+mod meaning;
+mod part;
+mod values;
+
+use std::{
+    fs::File,
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::Path,
+    sync::Arc,
+};
+
+use parquet::errors::ParquetError;
+
+use self::{folder::Listed, part::Part};
+use crate::{
+    Cell, Frame, Header, Place, ReadOptions, Result, frame::Slot, header::Declared, number::Syntax,
+};
+
+pub(super) struct Parquet {
+    part: Part,
+    /// What the names of the part's folders give for the last columns.
+    keys: Vec<Option<String>>,
+    rest: std::vec::IntoIter<Listed>,
+    syntax: Syntax,
+    follows_types: bool,
+    rows_read: u64,
+    n_rows: Option<u64>,
+}
+
+/// Runs a call into the parquet crate, which panics on some damaged files.
+fn guarded<T>(place: &Place, call: impl FnOnce() -> Result<T, ParquetError>) -> Result<T> {
+    let cause = match catch_unwind(AssertUnwindSafe(call)) {
+        Ok(Ok(value)) => return Ok(value),
+        Ok(Err(error)) => error.to_string(),
+        Err(_) => "it is damaged".into(),
+    };
+    Err(place.invalid(
+        format!("the Parquet file cannot be read: {cause}"),
+        "write it again, compressed with snappy, gzip, zstd or lz4",
+    ))
+}
+
+impl Parquet {
+    pub(super) fn open(file: File, place: Place, options: &ReadOptions) -> Result<(Self, Header)> {
+        let part = Part::open(file, place.clone(), options.follows_types())?;
+        let header = header(&part, &[], place)?;
+        let n_rows = part.n_rows();
+        Ok((
+            Self {
+                n_rows,
+                ..Self::new(part, options)
+            },
+            header,
+        ))
+    }
+
+    pub(super) fn open_folder(
+        folder: &Path,
+        place: Place,
+        options: &ReadOptions,
+    ) -> Result<(Self, Header)> {
+        let (mut key_names, mut files) = folder::list(folder, &place)?;
+        let part = files[0].open(options.follows_types())?;
+        // polars also writes the keys into the files.
+        while let Some(at) = key_names
+            .iter()
+            .position(|key| part.columns.iter().any(|column| column.name == *key))
+        {
+            key_names.remove(at);
+            files.iter_mut().for_each(|file| _ = file.keys.remove(at));
+        }
+        let header = header(&part, &key_names, place)?;
+        let keys = files.remove(0).keys;
+        Ok((
+            Self {
+                keys,
+                rest: files.into_iter(),
+                ..Self::new(part, options)
+            },
+            header,
+        ))
+    }
+
+    fn new(part: Part, options: &ReadOptions) -> Self {
+        Self {
+            part,
+            keys: Vec::new(),
+            rest: Vec::new().into_iter(),
+            syntax: Syntax::given(options),
+            follows_types: options.follows_types(),
+            rows_read: 0,
+            n_rows: None,
+        }
+    }
+
+    pub(super) fn progress(&self) -> (u64, Option<u64>) {
+        (self.rows_read, self.n_rows)
+    }
+
+    pub(super) fn next(
+        &mut self,
+        header: &Arc<Header>,
+        verbatim: &[bool],
+    ) -> Result<Option<Frame>> {
+        while self.part.rows_at_hand()? == 0 {
+            let Some(file) = self.rest.next() else {
+                return Ok(None);
+            };
+            let mut part = file.open(self.follows_types)?;
+            if part.n_rows() != Some(0) {
+                part.arrange_like(&self.part)?;
+                (self.part, self.keys) = (part, file.keys);
+            }
+        }
+        let n_cols = header.n_cols();
+        let rows = self.part.rows_at_hand()?.min(((1 << 17) / n_cols).max(16));
+        let mut frame = Frame::empty(header.clone());
+        frame
+            .lines
+            .extend((1..=rows as u64).map(|row| self.rows_read + row));
+        frame.slots.resize(rows * n_cols, Slot::MISSING);
+        self.part.fill(&mut frame, &self.syntax, verbatim);
+        for (col, key) in (n_cols - self.keys.len()..).zip(&self.keys) {
+            let text = key.as_deref().unwrap_or("");
+            let cell = if text.is_empty() {
+                Cell::Missing
+            } else {
+                self.syntax.string(text)
+            };
+            let slot = frame.store(cell, text, verbatim[col]);
+            frame.slots[col..]
+                .iter_mut()
+                .step_by(n_cols)
+                .for_each(|out| *out = slot);
+        }
+        self.rows_read += rows as u64;
+        Ok(Some(frame))
+    }
+}
+
+fn header(part: &Part, key_names: &[String], place: Place) -> Result<Header> {
+    let names = part
+        .columns
+        .iter()
+        .map(|column| &column.name)
+        .chain(key_names);
+    let mut header = Header::new(place, names.cloned().collect())?;
+    header.declared.fill(Declared::Strings);
+    for (declared, column) in header.declared.iter_mut().zip(&part.columns) {
+        *declared = column.declared;
+    }
+    // pandas writes its index after the last column.
+    header.default_target = part
+        .columns
+        .iter()
+        .rposition(|column| !column.is_index)
+        .unwrap_or(0);
+    Ok(header)
+}
