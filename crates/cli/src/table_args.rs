@@ -62,7 +62,7 @@ pub(crate) struct ReadArgs {
     /// Lines to pass over at the top
     #[arg(long, value_name = "N")]
     skip: Option<usize>,
-    /// The sheet of a workbook, by name or position from 1 [default: the first with any cells]
+    /// The sheet of a workbook, by name or position from 1 [default: the first that holds a table]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
 }

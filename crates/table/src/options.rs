@@ -189,7 +189,7 @@ impl ReadOptions {
         self
     }
 
-    /// The sheet of a workbook, by name or by position from 1. The default is the first that shows any cell.
+    /// The sheet of a workbook, by name or by position from 1. The default is the first that holds a table.
     pub fn sheet(mut self, sheet: impl Into<String>) -> Self {
         self.sheet = Some(sheet.into());
         self

@@ -2,15 +2,15 @@ use std::collections::BTreeMap;
 
 use linalg_core::Matrix;
 
-use super::{Coding, Encoder, roles, value::Given};
+use super::{Coding, Encoder, batch::Batch, roles, value::Given};
 use crate::{
     Frame, Header, Note, Place, Result, Role,
     advice::in_flags,
-    error::{counted, quoted},
+    error::quoted,
     frame::Slot,
     header::Declared,
     note::Respelling,
-    records::{Records, SparseRows, UNSEEN},
+    records::{Records, UNSEEN},
     unit::Unit,
 };
 
@@ -44,38 +44,6 @@ struct Dense {
     col: usize,
     /// Whether a bare number there is its value, with nothing to check.
     is_plain: bool,
-}
-
-/// Rows on their way to being [`Records`].
-#[derive(Default)]
-pub(super) struct Batch {
-    pub(super) n_rows: usize,
-    pub(super) values: Vec<f64>,
-    pub(super) sparse: SparseRows,
-    pub(super) targets: Vec<f64>,
-    pub(super) weights: Vec<f64>,
-    pub(super) groups: Vec<u64>,
-    pub(super) times: Vec<f64>,
-    pub(super) exposures: Vec<f64>,
-}
-
-impl Batch {
-    /// There must be a row.
-    pub(super) fn into_records(self) -> Records {
-        let matrix = |values: Vec<f64>| {
-            let width = values.len() / self.n_rows;
-            Matrix::from_vec(values, self.n_rows, width).expect("the rows are equally long")
-        };
-        Records {
-            values: matrix(self.values),
-            sparse: self.sparse,
-            targets: matrix(self.targets),
-            weights: self.weights,
-            groups: self.groups,
-            times: self.times,
-            exposures: self.exposures,
-        }
-    }
 }
 
 impl Encoder {
@@ -147,65 +115,6 @@ impl Encoder {
             surprises: vec![(0, 0); self.inputs.len()],
             first_unseen: None,
         })
-    }
-
-    fn matches(&self, header: &Header) -> Vec<Option<usize>> {
-        let find = |(col, name): (usize, &str)| {
-            // A column that is exactly another of ours cannot stand in for this one.
-            let alike = || {
-                header
-                    .lookup()
-                    .find(name)
-                    .filter(|&found| self.names.find(&header.names()[found]) == Some(col))
-            };
-            header.lookup().exact(name).or_else(alike)
-        };
-        self.columns()
-            .iter()
-            .map(|column| column.name())
-            .enumerate()
-            .map(find)
-            .collect()
-    }
-
-    fn positions(&self, header: &Header) -> Result<Vec<Option<usize>>> {
-        let absent: [&[Role]; 5] = [
-            &[],
-            &[Role::Target],
-            &[Role::Target, Role::Weight],
-            &[Role::Target, Role::Weight, Role::Group],
-            &[Role::Target, Role::Weight, Role::Group, Role::Unused],
-        ];
-        for absent in absent {
-            let mut next = 0..;
-            let found: Vec<_> = self
-                .columns()
-                .iter()
-                .map(|column| {
-                    if absent.contains(&column.role) {
-                        None
-                    } else {
-                        next.next()
-                    }
-                })
-                .collect();
-            if next.start == header.n_cols() {
-                return Ok(found);
-            }
-        }
-        let (n_cols, n_targets) = (self.columns().len(), self.stored.targets.len());
-        Err(header.place.invalid(
-            format!(
-                "it has {}, and the model expects {n_cols}, or {} without the target",
-                counted(header.n_cols(), "column"),
-                n_cols - n_targets
-            ),
-            if self.stored.named {
-                "add a header, so that columns are matched by name"
-            } else {
-                "the training table had no header, so give the same columns in the same order"
-            },
-        ))
     }
 }
 

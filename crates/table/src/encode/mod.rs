@@ -1,8 +1,10 @@
 //! Turns rows into inputs and outputs, in the same way for training and for prediction.
 
+mod batch;
 mod binding;
 mod coding;
 mod column;
+mod matching;
 mod named_row;
 pub(crate) mod roles;
 mod rows;

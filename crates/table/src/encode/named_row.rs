@@ -1,6 +1,6 @@
 //! One row, given as names and values.
 
-use super::{Coding, Encoder, binding::Batch, roles, value::Given};
+use super::{Coding, Encoder, batch::Batch, roles, value::Given};
 use crate::{Cell, Place, Result, Role, header::Declared, number::Syntax, records::Records};
 
 fn place() -> Place {

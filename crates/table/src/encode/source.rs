@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use linalg_core::SourceError;
 
-use super::{Binding, Clock, Encoder, binding::Batch, roles};
+use super::{Binding, Clock, Encoder, batch::Batch, roles};
 use crate::{
     Error, Frame, Result, Role, Table, Task,
     records::{RecordSource, Records, Schema},

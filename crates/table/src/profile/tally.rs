@@ -66,7 +66,7 @@ pub(super) struct Quantities {
 
 #[derive(Debug, Default)]
 pub(super) struct Levels {
-    /// For each text in composed form, its count and how it was first spelled if that differs.
+    /// For each text in composed form and with plain spaces, its count and how it was first spelled if that differs.
     pub(super) counts: foldhash::HashMap<Box<str>, (usize, Option<Box<str>>)>,
     /// The sum of the counts.
     pub(super) n_counted: usize,
@@ -291,7 +291,10 @@ impl Numbers {
 
 impl Levels {
     fn add(&mut self, text: &str, times: usize, shared: &mut Shared) {
-        let key = composed(text);
+        let mut key = composed(text);
+        if key.contains('\u{a0}') {
+            key = key.replace('\u{a0}', " ").into();
+        }
 
         if let Some((count, _)) = self.counts.get_mut(&*key) {
             *count += times;

@@ -121,14 +121,11 @@ impl TextRows {
     /// The rows of a sheet, which `chunker` gives as CSV.
     #[cfg(feature = "excel")]
     pub(super) fn of_sheet(
-        mut chunker: Chunker,
+        (mut chunker, decimal): (Chunker, crate::Decimal),
         options: &ReadOptions,
         notes: &mut Vec<Note>,
     ) -> Result<(Self, Header, Layout)> {
-        let as_written = options
-            .clone()
-            .delimiter(',')
-            .decimal(options.decimal.unwrap_or(crate::Decimal::Point));
+        let as_written = options.clone().delimiter(',').decimal(decimal);
         let (delimited, header, found) = Delimited::open(&mut chunker, &as_written, notes)?;
         let layout = Layout {
             has_units: found.has_units,

@@ -8,7 +8,8 @@ use std::{
 };
 
 use calamine::{
-    Data, ExcelDateTime, Range, Reader, SheetType, SheetVisible, open_workbook_auto_from_rs,
+    Data, DataType, ExcelDateTime, Range, Reader, SheetType, SheetVisible,
+    open_workbook_auto_from_rs,
 };
 
 use super::chunks::Chunker;
@@ -19,38 +20,61 @@ use crate::{
     text::Lookup,
 };
 
-/// The chosen sheet, with each line numbered as its row is.
+/// The chosen sheet, with each line numbered as its row is, and the decimal mark that it is written with.
 pub(super) fn sheet_as_text(
     bytes: &[u8],
-    place: Place,
+    mut place: Place,
     options: &ReadOptions,
     notes: &mut Vec<Note>,
-) -> Result<Chunker> {
-    let sheet = catch_unwind(AssertUnwindSafe(|| {
+) -> Result<(Chunker, Decimal)> {
+    let (name, sheet) = catch_unwind(AssertUnwindSafe(|| {
         chosen_sheet(bytes, &place, options, notes)
     }))
     .unwrap_or_else(|_| Err(place.invalid("the workbook is damaged", "save it again")))?;
+    if let Some(name) = name {
+        place = Place::new(
+            &format!("{}, sheet {}", place.source(), quoted(&name)),
+            false,
+        );
+    }
+    let decimal = options.decimal.unwrap_or_else(|| mark_in_texts(&sheet));
     let top = sheet.start().map_or(0, |(row, _)| row as usize);
     let skipped = options.skip_lines.saturating_sub(top);
     let mut text = String::new();
     for row in sheet.rows().skip(skipped) {
         for (col, cell) in row.iter().enumerate() {
             text.push_str(if col == 0 { "" } else { "," });
-            write_cell(cell, options.decimal == Some(Decimal::Comma), &mut text);
+            write_cell(cell, decimal == Decimal::Comma, &mut text);
         }
         text.push('\n');
     }
     let mut chunker = Chunker::new(Box::new(Cursor::new(text)), place, false);
     chunker.line = (top + skipped + 1) as u64;
-    Ok(chunker)
+    Ok((chunker, decimal))
 }
 
+/// The decimal mark that most of the numbers stored as text prove.
+fn mark_in_texts(sheet: &Range<Data>) -> Decimal {
+    let texts = sheet
+        .used_cells()
+        .filter_map(|(.., cell)| cell.get_string());
+    let votes = texts.filter_map(|text| number::proven_mark(text.trim()));
+    match votes
+        .map(|mark| if mark == Decimal::Comma { 1 } else { -1_i64 })
+        .sum()
+    {
+        1_i64.. => Decimal::Comma,
+        _ => Decimal::Point,
+    }
+}
+
+/// With its name, unless it is the only one.
 fn chosen_sheet(
     bytes: &[u8],
     place: &Place,
     options: &ReadOptions,
     notes: &mut Vec<Note>,
-) -> Result<Range<Data>> {
+) -> Result<(Option<String>, Range<Data>)> {
     let mut book = open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(|_| {
         place.invalid(
             "this is not a table that can be read: it is a zip archive such as an .npz file, or a workbook (.xlsx or .xls) that is damaged or has a password",
@@ -58,13 +82,16 @@ fn chosen_sheet(
         )
     })?;
     let sheets = book.sheets_metadata().to_vec();
+    let has_several = sheets.len() > 1;
     let mut read = |name: &str| {
-        book.worksheet_range(name).map_err(|error| {
-            place.invalid(
-                format!("the sheet {} cannot be read: {error}", quoted(name)),
-                "save the workbook again, or the sheet as CSV",
-            )
-        })
+        book.worksheet_range(name)
+            .map(|cells| (has_several.then(|| name.to_owned()), cells))
+            .map_err(|error| {
+                place.invalid(
+                    format!("the sheet {} cannot be read: {error}", quoted(name)),
+                    "save the workbook again, or the sheet as CSV",
+                )
+            })
     };
     if let Some(asked) = &options.sheet {
         let names: Vec<&str> = sheets.iter().map(|sheet| sheet.name.as_str()).collect();
@@ -81,21 +108,38 @@ fn chosen_sheet(
         };
         return read(found.ok_or_else(missing)?);
     }
-    let mut shown = sheets.into_iter().filter(|sheet| {
+    let shown = sheets.into_iter().filter(|sheet| {
         sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible
     });
-    while let Some(sheet) = shown.next() {
-        let cells = read(&sheet.name)?;
-        if cells.used_cells().next().is_some() {
-            let others: Vec<String> = shown.map(|sheet| sheet.name).collect();
-            notes.extend((!others.is_empty()).then_some(Note::FirstSheet {
-                read: sheet.name,
-                others,
-            }));
-            return Ok(cells);
+    let mut others: Vec<String> = shown.map(|sheet| sheet.name).collect();
+    let mut chosen = None;
+    for (at, name) in others.iter().enumerate() {
+        let sheet = read(name)?;
+        // A cover or a page of remarks has text alone, in a few lines or in one column.
+        let is_table = sheet.1.width() > 1 && sheet.1.height() > 10
+            || sheet
+                .1
+                .rows()
+                .skip(1)
+                .filter(|row| has_values(row))
+                .nth(1)
+                .is_some();
+        if is_table || chosen.is_none() && sheet.1.used_cells().next().is_some() {
+            chosen = Some((at, sheet));
+        }
+        if is_table {
+            break;
         }
     }
-    Err(super::no_rows(place))
+    let (at, sheet) = chosen.ok_or_else(|| super::no_rows(place))?;
+    let read = others.remove(at);
+    notes.extend((!others.is_empty()).then_some(Note::FirstSheet { read, others }));
+    Ok(sheet)
+}
+
+fn has_values(row: &[Data]) -> bool {
+    row.iter()
+        .any(|cell| !matches!(cell, Data::Empty | Data::String(_)))
 }
 
 fn write_cell(cell: &Data, has_decimal_comma: bool, out: &mut String) {

@@ -97,4 +97,9 @@ for row in [
 other = book.create_sheet("Other")
 for row in [["a", "b"], [1, 2], [3, 4], [5, "#DIV/0!"], [6, 7.5]]:
     other.append(row)
+cover = book.create_sheet("Cover", 0)
+cover.append(["Prepared by", "Accounts"])
+commas = book.create_sheet("Commas")
+for row in [["a", "b"], ["1,5", 2.25], ["1.234", 0.125]]:
+    commas.append(row)
 book.save(here / "book.xlsx")

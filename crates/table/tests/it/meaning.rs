@@ -278,3 +278,12 @@ fn libsvm_with_another_base_or_several_labels_is_told() {
     assert_eq!([told(0, 0), told(1, 1)], ["", ""]);
     refused("1 1:1 2:1\n2,3 1:2 2:1\n", &["line 2", "multi-label"]);
 }
+
+#[test]
+fn a_space_that_does_not_break_is_a_space() {
+    let cities = column(|i| ["New York", "Oslo", "New\u{a0}York"][i % 3].into());
+    assert_eq!(
+        after(&cities, &["New\u{a0}York", "New York", "Oslo"]),
+        (vec![0.0, 0.0, 1.0], String::new())
+    );
+}

@@ -1,0 +1,206 @@
+//! Columns of numbers: quantities with their unit, or else counters and codes.
+
+use super::{Decision, Evidence, Forced, MIN_EVIDENCE, left_out};
+use crate::{
+    Kind, Result, advice,
+    advice::Setting,
+    encode::Coding,
+    error::quoted,
+    header::Declared,
+    number,
+    profile::tally::{Numbers, Words},
+    text::folded,
+    unit::Unit,
+};
+
+impl Evidence<'_> {
+    /// Measurements such as `12.5 kg` would otherwise pass for identifiers. A few different ones are levels.
+    pub(super) fn quantities(&self, words: &Words) -> Result<Option<Decision>> {
+        let quantities = &words.quantities;
+        let Some(unit) = &quantities.unit else {
+            return Ok(None);
+        };
+        let are_many = words.levels.counts.len() > 12
+            || *unit == Unit::Seconds
+            || self.forced == Forced::Number;
+        if !are_many
+            || 10 * quantities.numbers.count < 9 * words.count
+            || words.count < self.tally.numbers.count
+        {
+            return Ok(None);
+        }
+        if quantities.first_other.is_some() {
+            let (place, text) = self.at(&quantities.first_other);
+            return Err(place.invalid(
+                format!(
+                    "{} is not a number with the unit of the others",
+                    quoted(text)
+                ),
+                advice!["correct the cell"; "pass {}", Setting::Categorical.to(self.name())],
+            ));
+        }
+        Ok(Some(self.measured(
+            &quantities.numbers.joined(&self.tally.numbers),
+            unit.clone(),
+        )))
+    }
+
+    pub(super) fn n_missing_numbers(&self) -> usize {
+        self.tally.missing + self.tally.n_placeholders()
+    }
+
+    pub(in crate::profile) fn as_numbers(&self) -> Decision {
+        let numbers = &self.tally.numbers;
+        let unit = match self.tally.words.as_ref().map_or(0, |words| words.n_percent) {
+            _ if self.header.declared[self.col] == Declared::Durations => Unit::Seconds,
+            0 => Unit::Plain,
+            count if count + numbers.n_zeros == numbers.count => Unit::Percent,
+            _ => Unit::Mixed,
+        };
+        self.measured(numbers, unit)
+    }
+
+    fn measured(&self, numbers: &Numbers, unit: Unit) -> Decision {
+        let spell = |value| number::spell(value, &mut zmij::Buffer::new()).to_owned();
+        let word = match &unit {
+            Unit::Seconds => " seconds".into(),
+            Unit::Word(word) => format!(" {}", word.escape_debug()),
+            _ => String::new(),
+        };
+        Decision {
+            kind: Kind::Number,
+            reason: format!(
+                "from {} to {}{word}",
+                spell(numbers.min),
+                spell(numbers.max)
+            ),
+            coding: Some(Coding::Number {
+                fill: numbers.mean(),
+                flag: self.n_missing_numbers() > 0,
+                unit: Some(unit),
+            }),
+        }
+    }
+
+    pub(super) fn numbers(&self) -> Decision {
+        let numbers = &self.tally.numbers;
+        if numbers.count == 0 {
+            left_out(Kind::Empty, "no values")
+        } else if self.forced == Forced::Number {
+            self.as_numbers()
+        } else if numbers.min == numbers.max && self.n_missing_numbers() == 0 {
+            left_out(Kind::Constant, "the same in every row")
+        } else if self.plan.time == Some(self.col) {
+            self.as_numbers()
+        } else {
+            self.numbering().unwrap_or_else(|| self.as_numbers())
+        }
+    }
+
+    /// Whether whole numbers may be codes, by their leading zeros or the column's name.
+    pub(in crate::profile) fn may_be_codes(&self) -> bool {
+        let numbers = &self.tally.numbers;
+        let is_open = self.forced == Forced::Nothing
+            && self.plan.time != Some(self.col)
+            && !self.tally.counts_numbers;
+        if !is_open
+            || self.tally.n_words() > 0
+            || !numbers.all_whole
+            || numbers.rising
+            || numbers.min < 0.0
+            || numbers.min >= numbers.max
+        {
+            return false;
+        }
+        // Months and hours are padded to two digits.
+        let width = self
+            .tally
+            .words
+            .as_ref()
+            .map_or(0, |words| words.padded_width);
+        if width >= 3 && numbers.max.log10() < width as f64 {
+            return true;
+        }
+        let is_named =
+            is_postal_name(self.name()) || self.plan.compact && is_identifier_name(self.name());
+        is_named && (3..numbers.sample.len()).contains(&numbers.distinct_and_median().0)
+    }
+
+    /// Whether whole numbers only number or name the rows.
+    fn numbering(&self) -> Option<Decision> {
+        let numbers = &self.tally.numbers;
+        if !numbers.all_whole || numbers.min < 0.0 {
+            return None;
+        }
+        let n = numbers.count.max(self.plan.sampled_from) as f64;
+        let step = n / numbers.count as f64;
+        let has_evidence =
+            numbers.count >= MIN_EVIDENCE && 10 * self.tally.missing <= numbers.count;
+        // Gaps are allowed, so that a fold or a filtered table is judged as the whole one is.
+        if has_evidence
+            && numbers.rising
+            && numbers.min <= (n / 4.0).min(20.0 * step)
+            && numbers.max <= 2.5 * n
+        {
+            return Some(left_out(Kind::Index, "it counts the rows"));
+        }
+        let is_unnamed = !self.header.named[self.col];
+        let is_index =
+            is_index_name(self.name()) || (is_unnamed && self.col == 0 && self.header.has_names());
+        let is_candidate =
+            is_index || is_identifier_name(self.name()) || (is_unnamed && self.col < 3);
+        let (distinct, median) = is_candidate.then(|| numbers.distinct_and_median())?;
+        let share = distinct as f64 / numbers.sample.len() as f64;
+        if is_index && (share > 0.9 || self.name().starts_with("__")) {
+            Some(left_out(Kind::Index, "it numbers the rows"))
+        } else if has_evidence && !is_unnamed && share > 0.5 {
+            Some(left_out(
+                Kind::Identifier,
+                "named as one, and most values occur once",
+            ))
+        } else if has_evidence
+            && is_unnamed
+            && self.header.place.has_lines()
+            && share > 0.9
+            && median >= 1e5
+        {
+            Some(left_out(
+                Kind::Identifier,
+                "long whole numbers that seldom repeat",
+            ))
+        } else {
+            None
+        }
+    }
+}
+
+fn is_index_name(name: &str) -> bool {
+    let name = folded(name);
+    name.starts_with("unnamed:")
+        || name.starts_with("indexlevel")
+        || name == "nulldaskindex"
+        || matches!(
+            &*name,
+            "index" | "idx" | "#" | "row" | "rowid" | "rownames" | "rownumber"
+        )
+}
+
+fn is_postal_name(name: &str) -> bool {
+    let name = folded(name);
+    matches!(&*name, "zip" | "plz")
+        || ["zipcode", "postcode", "postalcode"]
+            .iter()
+            .any(|end| name.ends_with(end))
+}
+
+/// `id`, `customer_id`, `PassengerId`, `ID number` and the like, but not `acid` or `paid`.
+fn is_identifier_name(name: &str) -> bool {
+    let is_id = |word: &str| {
+        ["id", "uid", "uuid", "guid", "identifier"]
+            .iter()
+            .any(|id| word.eq_ignore_ascii_case(id))
+    };
+    let camel_stem = name.strip_suffix("Id").or(name.strip_suffix("ID"));
+    name.split(|c: char| !c.is_alphanumeric()).any(is_id)
+        || camel_stem.is_some_and(|stem| stem.ends_with(char::is_lowercase))
+}

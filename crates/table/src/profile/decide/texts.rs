@@ -1,0 +1,82 @@
+//! Columns of words: categories, identifiers and free text.
+
+use super::{Decision, Evidence, MIN_EVIDENCE, left_out};
+use crate::{Kind, encode::Coding, error::counted, profile::tally::Words, words};
+
+/// Terms of one column of free text, for a learner that takes them sparse and for one that does not.
+const MAX_TERMS: usize = 50_000;
+const MAX_EXPANDED_TERMS: usize = 1_000;
+
+impl Evidence<'_> {
+    pub(super) fn terms(&self, words: &Words) -> Decision {
+        let most = if self.plan.compact {
+            MAX_TERMS
+        } else {
+            MAX_EXPANDED_TERMS
+        };
+        let terms = words
+            .vocabulary
+            .as_ref()
+            .map(|vocabulary| vocabulary.terms(most))
+            .unwrap_or_default();
+        if terms.is_empty() {
+            return left_out(Kind::Text, "no word occurs in two rows");
+        }
+        Decision {
+            kind: Kind::Text,
+            reason: format!("as the counts of {} words and pairs of words", terms.len()),
+            coding: Some(Coding::Words { terms }),
+        }
+    }
+
+    pub(super) fn text(&self, words: &Words) -> Decision {
+        let levels = words.levels.by_count();
+        let n_words: usize = levels.iter().map(|(text, _)| words::count(text)).sum();
+        let is_prose = n_words >= 4 * levels.len();
+        let n_single = levels.iter().filter(|(_, count)| *count == 1).count();
+        let has_evidence = words.levels.n_counted >= MIN_EVIDENCE && levels.len() > 5;
+        let is_distinct = levels.is_empty()
+            || has_evidence && words.levels.mostly_distinct() && !words.levels.many_repeat();
+        if levels.len() == 1 && self.tally.missing == 0 && !words.levels.overflowed {
+            left_out(Kind::Constant, "the same in every row")
+        } else if is_prose && (is_distinct || has_evidence && 3 * n_single >= levels.len()) {
+            left_out(Kind::Text, "phrases that seldom repeat")
+        } else if is_distinct {
+            left_out(Kind::Identifier, "most values occur once")
+        } else {
+            self.category(words)
+        }
+    }
+
+    pub(super) fn category(&self, words: &Words) -> Decision {
+        let counts = words.levels.by_count();
+        let mut levels: Vec<String> = counts
+            .iter()
+            .take(self.plan.max_levels)
+            .map(|(text, _)| (*text).into())
+            .collect();
+        levels.sort_unstable();
+        let other = words.levels.overflowed || levels.len() < counts.len();
+        let mut reason = counted(counts.len(), "level");
+        if other {
+            let more = if words.levels.overflowed {
+                " or more"
+            } else {
+                ""
+            };
+            reason = format!(
+                "{reason}{more}; the {} most frequent are kept, and the rest are pooled",
+                levels.len()
+            );
+        }
+        Decision {
+            kind: Kind::Category,
+            reason,
+            coding: Some(Coding::Category {
+                levels,
+                other,
+                flag: self.tally.missing > 0,
+            }),
+        }
+    }
+}
