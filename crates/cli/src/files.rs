@@ -220,15 +220,18 @@ pub(crate) struct CsvArgs {
     pub(crate) output: Option<PathBuf>,
     /// Write text that starts with = + - or @ as it is, with no apostrophe before it
     #[arg(long)]
-    verbatim: bool,
+    pub(crate) verbatim: bool,
 }
 
 impl CsvArgs {
     /// Runs `fill`. A file is replaced only if that succeeds.
-    pub(crate) fn write(&self, fill: impl FnOnce(&mut CsvWriter<&mut Output>) -> Result) -> Result {
+    pub(crate) fn write<T>(
+        &self,
+        fill: impl FnOnce(&mut CsvWriter<&mut Output>) -> Result<T>,
+    ) -> Result<T> {
         let mut output = Output::optional(&self.output, "csv")?.unwrap_or(Output::Standard);
         let mut csv = CsvWriter::new(&mut output).verbatim(self.verbatim);
-        fill(&mut csv)?;
+        let filled = fill(&mut csv)?;
         csv.flush()?;
         let guarded = csv.n_guarded();
         drop(csv);
@@ -236,6 +239,6 @@ impl CsvArgs {
         terminal::notes((guarded > 0).then(|| {
             format!("an apostrophe is put before {} that a spreadsheet would run as a formula; --verbatim turns that off", terminal::counted(guarded, "cell"))
         }));
-        Ok(())
+        Ok(filled)
     }
 }

@@ -1,17 +1,31 @@
 //! The options of the learner.
 
-use ferrelm::learn::{Activation, Effort, Family, Params, Precision, Preset, Solver};
+use std::path::Path;
 
-use crate::table_args::{given, one_of};
+use clap::builder::PossibleValuesParser;
+use ferrelm::learn::{Activation, Effort, Family, Loss, Params, Parts, Precision, Preset, Solver};
+use ferrelm::{Model, ModelParams};
+
+use crate::{
+    failure::Result,
+    files,
+    table_args::{given, one_of},
+};
 
 #[derive(Debug, clap::Args)]
 #[command(
     next_help_heading = "Model options (what is not given is chosen from the data, and reported)"
 )]
 pub(crate) struct ModelArgs {
-    /// An ensemble, or one hidden layer [default: ncelm]
-    #[arg(long, value_name = "KIND", value_parser = one_of::<Family>(&["ncelm", "elm"]))]
+    /// An ensemble, one hidden layer, or a kernel ELM [default: ncelm]
+    #[arg(long, value_name = "KIND", value_parser = one_of::<Family>(&["ncelm", "elm", "kernel"]))]
     model: Option<Family>,
+    /// What training minimises; poisson is for counts, and tweedie for amounts with zeros [default: auto]
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(["auto", "squared", "logistic", "poisson", "tweedie"]))]
+    loss: Option<String>,
+    /// The neurons of the automatic model [default: both]
+    #[arg(long, value_name = "KIND", value_parser = one_of::<Parts>(&["both", "rules", "smooth"]))]
+    parts: Option<Parts>,
     /// Trades time for accuracy [default: normal]
     #[arg(long, value_parser = one_of::<Effort>(&["fast", "normal", "thorough"]))]
     effort: Option<Effort>,
@@ -56,7 +70,7 @@ pub(crate) struct ModelArgs {
     /// Project the inputs on K modes of their cross-covariance with the targets
     #[arg(long, value_name = "K")]
     reduce: Option<usize>,
-    /// Give every class the same total weight
+    /// Give every class the same total weight in the decision
     #[arg(long)]
     balanced: bool,
     /// The seed of all that is random
@@ -67,9 +81,51 @@ pub(crate) struct ModelArgs {
 impl ModelArgs {
     pub(crate) fn learner(&self) -> Params {
         let params = Params::new().seed(self.seed).balanced(self.balanced);
+        // `auto` names no loss.
+        let loss = self.loss.iter().flat_map(|name| name.parse::<Loss>());
         given!(
-            params, self, model, effort, preset, learners, neurons, activation, c, lambda,
-            coupling, solver, max_iter, tol, precision, reduce
+            loss.fold(params, Params::loss),
+            self,
+            model,
+            parts,
+            effort,
+            preset,
+            learners,
+            neurons,
+            activation,
+            c,
+            lambda,
+            coupling,
+            solver,
+            max_iter,
+            tol,
+            precision,
+            reduce
         )
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct DecisionArgs {
+    /// The class that --threshold, AUC and precision are about [default: the rarer of two]
+    #[arg(long, value_name = "LABEL", allow_hyphen_values = true, help_heading = None)]
+    positive: Option<String>,
+    /// Predict the positive class from this probability up
+    #[arg(long, value_name = "P", allow_hyphen_values = true, help_heading = None)]
+    threshold: Option<f64>,
+}
+
+impl DecisionArgs {
+    pub(crate) fn for_fits(&self, params: ModelParams) -> ModelParams {
+        given!(params, self, positive, threshold)
+    }
+
+    /// The model at `path`, which decides as these options say.
+    pub(crate) fn model(&self, path: &Path) -> Result<Model> {
+        self.apply(files::model(path)?)
+    }
+
+    pub(crate) fn apply(&self, model: Model) -> Result<Model> {
+        Ok(model.with_decision(self.positive.clone(), self.threshold)?)
     }
 }

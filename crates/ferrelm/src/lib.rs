@@ -33,7 +33,16 @@ pub use ferrelm_table as table;
 pub use file::{ModelFile, ModelKind};
 pub use linalg_core::{self, Matrix, MatrixView, Observer, Progress, Silent};
 pub use model::{
-    Batch, Batches, Data, Evaluation, Fit, Folds, Model, ModelParams, Prediction, Predictions,
+    Batch, Batches, CrossValidation, Data, Evaluation, Fit, Folds, Model, ModelParams, OutOfFold,
+    Prediction, Predictions,
 };
 pub use output::OutputFile;
 pub use {csvd, elm, ncelm};
+
+/// What the command line and the Python package share. It is not part of the promised interface.
+#[doc(hidden)]
+pub mod front {
+    pub use crate::model::{
+        Bins, Distribution, Drift, Note, Output, Resumption, Seen, Summary, Watch, counted, short,
+    };
+}

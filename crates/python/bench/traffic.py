@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ferrelm import CrossSVD, ELMClassifier, NCELMClassifier
+from ferrelm import CrossSVD, ELMClassifier, NCELMClassifier, _native
+from ferrelm._partners import Partners
 
 COLUMNS, CLASSES, TIMED_ROWS = 50, 10, 20_000
 ALL_ROWS, PARTITIONS, WORKERS = 10**9, 4_000, 100
@@ -51,21 +52,22 @@ def show(model: str, name: str, each: Pass, count: int = 1) -> None:
 def learner_passes(name: str, model: Any, X: Any, y: Any) -> None:
     """The calls that ``ferrelm.dask`` makes for one partition, on one thread."""
     model.set_params(precision="f64").fit(X[:2000], y[:2000])
-    plan, rows = model._model.plan(False, None), model._rows(X, y, None)
-    sums = plan.sums(model._rows(X[:2000], y[:2000], None), 0)
-    show(name, "sums", measure(plan, lambda: plan.sums(rows, 1)))
+    plan, encoder = _native.Plan.of(model._model, None), model._reader.encoder
+    rows, few = (model._more_rows(X[:n], y[:n], Partners()) for n in (len(X), 2000))
+    sums = plan.sums(encoder, few, 0)
+    show(name, "sums", measure(plan, lambda: plan.sums(encoder, rows, 1)))
     points = []
 
-    def scatter(*point: Any) -> Any:
-        points.append(point)
-        return plan.scatter(model._rows(X[:2000], y[:2000], None), *point, 0)
+    def scatter(centre: Any, weights: Any) -> Any:
+        points.append((centre, weights))
+        return plan.scatter(encoder, few, centre, weights, 0)
 
-    plan.finish(model._encoder, sums, 2000, scatter, 0)
+    plan.finish(model._model, sums, 2000, scatter, 0)
     if points:
         show(
             "",
             "a round",
-            measure(points[0], lambda: plan.scatter(rows, *points[0], 1)),
+            measure(points[0], lambda: plan.scatter(encoder, rows, *points[0], 1)),
             len(points),
         )
 

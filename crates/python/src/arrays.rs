@@ -2,11 +2,8 @@
 
 use std::ops::Range;
 
-use ferrelm::linalg_core::Block;
 use ferrelm::{Matrix, MatrixView, Observer, elm};
-use numpy::{
-    PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods,
-};
+use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use crate::error::Result;
@@ -75,50 +72,4 @@ pub(crate) fn map_rows<'py>(
         })
     })?;
     give(py, outputs)
-}
-
-#[derive(FromPyObject)]
-enum Targets<'py> {
-    Numbers(Array<'py>),
-    /// Each row's class, and the number of classes.
-    Classes(PyReadonlyArray1<'py, usize>, usize),
-}
-
-/// Encoded inputs, targets and weights.
-#[derive(FromPyObject)]
-pub(crate) struct Rows<'py>(Array<'py>, Targets<'py>, Option<PyReadonlyArray1<'py, f64>>);
-
-impl Rows<'_> {
-    /// Lends the rows as a block to `work`, which is [`run`] on `threads` threads.
-    pub(crate) fn run<T: Send>(
-        &self,
-        threads: usize,
-        work: impl FnOnce(&mut Block<'_>, &dyn Observer) -> Result<T> + Send,
-    ) -> Result<T> {
-        let (py, x) = (self.0.py(), view(&self.0)?);
-        let weights = self
-            .2
-            .as_ref()
-            .map(|weights| weights.as_slice())
-            .transpose()?;
-        let lend = |y: MatrixView<'_>, observer: &dyn Observer| {
-            let block = Block::new(x, y)?;
-            work(
-                &mut weights.map_or(Ok(block), |weights| block.weighted(weights))?,
-                observer,
-            )
-        };
-        match &self.1 {
-            Targets::Numbers(y) => {
-                let y = view(y)?;
-                run(py, threads, |observer| lend(y, observer))
-            }
-            Targets::Classes(labels, n_classes) => {
-                let labels = labels.as_slice()?;
-                run(py, threads, |observer| {
-                    lend(elm::one_hot(labels, *n_classes)?.view(), observer)
-                })
-            }
-        }
-    }
 }

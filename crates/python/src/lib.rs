@@ -5,9 +5,12 @@
 mod arrays;
 mod encoder;
 mod error;
+mod frame;
 mod model;
 mod options;
 mod plan;
+mod predict;
+mod rows;
 mod svd;
 mod threads;
 
@@ -16,8 +19,9 @@ mod _native {
     #[pymodule_export]
     use crate::{
         encoder::Encoder,
+        frame::Frame,
         model::{Model, load},
-        plan::{Plan, Sums},
+        plan::{Plan, Sums, sample_positions},
         svd::{SvdModel, SvdState},
     };
 

@@ -1,24 +1,23 @@
-//! A fitted ELM or NCELM.
+//! A fitted model of a table.
 
 use std::path::PathBuf;
 
-use ferrelm::learn::Predictor;
-use ferrelm::{Matrix, ModelFile, ModelKind, table};
+use ferrelm::front::{Note, Output, Resumption};
+use ferrelm::table::advice::Notice;
+use ferrelm::{Fit, ModelFile, ModelKind};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::arrays::{Array, NewArray, Rows, give, map_rows, view};
+use crate::arrays::{NewArray, give};
 use crate::encoder::Encoder;
-use crate::error::Result;
+use crate::error::{Result, terms};
 use crate::options;
-use crate::plan::Plan;
+use crate::predict::{Inputs, Query};
+use crate::rows::Rows;
 use crate::svd::SvdModel;
 use crate::threads::run;
-
-/// Arithmetic that takes as long as one neuron's activation.
-const ACTIVATION_FLOPS: usize = 50;
 
 #[pyclass(frozen, module = "ferrelm._native")]
 pub(crate) struct Model(pub(crate) ferrelm::Model);
@@ -37,17 +36,38 @@ pub(crate) fn load(py: Python<'_>, path: PathBuf) -> Result<Py<PyAny>> {
     })
 }
 
+fn worded(notes: &[Note]) -> Vec<String> {
+    notes.iter().map(|note| note.worded(&terms)).collect()
+}
+
 impl Model {
-    pub(crate) fn assemble(
-        encoder: &table::Encoder,
-        predictor: Predictor,
-        n_rows: usize,
-    ) -> Result<Self> {
-        Ok(Self(ferrelm::Model::from_parts(
-            encoder.clone(),
-            predictor,
-            n_rows,
-        )?))
+    /// The model, and as JSON the notes and held-out scores of its fit.
+    fn of_fit(fit: Fit) -> (Self, String) {
+        let scores = fit.held_out().map(|metrics| {
+            let named = metrics
+                .named()
+                .into_iter()
+                .map(|(key, it)| (key, json!(it)));
+            named
+                .chain([("rows", json!(metrics.n_rows()))])
+                .collect::<Value>()
+        });
+        let findings = json!({ "notes": worded(fit.typed_notes()), "held_out": scores });
+        (Self(fit.into_model()), findings.to_string())
+    }
+
+    fn resume(
+        &self,
+        py: Python<'_>,
+        rows: &Rows<'_>,
+        how: Resumption,
+        threads: usize,
+    ) -> Result<(Self, Vec<String>)> {
+        let encoder = self.0.encoder();
+        let (model, notes) = rows.run(py, encoder, threads, |source, observer| {
+            Ok(self.0.resume_records(encoder, source, how, observer)?)
+        })?;
+        Ok((Self(model), notes))
     }
 }
 
@@ -62,79 +82,101 @@ impl Model {
         Ok((py.detach(|| self.0.to_bytes())?,))
     }
 
-    fn save(&self, py: Python<'_>, path: PathBuf) -> Result<()> {
-        Ok(py.detach(|| self.0.save(path))?)
+    /// `record` is what Python needs to restore the estimator.
+    fn save(&self, py: Python<'_>, path: PathBuf, record: String) -> Result<()> {
+        Ok(py.detach(|| self.0.clone().with_estimator(record).save(path))?)
     }
 
+    #[getter]
+    fn record(&self) -> Option<&str> {
+        self.0.estimator()
+    }
+
+    /// If the rows are a sample of `n_rows`, the model is a pilot, for a [`Plan`](crate::plan::Plan).
     #[staticmethod]
+    #[pyo3(signature = (options, encoder, rows, threads, n_rows = None))]
     fn fit(
         options: &Bound<'_, PyDict>,
         encoder: &Encoder,
         rows: Rows<'_>,
         threads: usize,
-    ) -> Result<Self> {
-        let params = options::learner(options)?;
-        rows.run(threads, |block, observer| {
-            Self::assemble(
-                &encoder.0,
-                params.fit_source(encoder.0.task(), block, observer)?,
-                block.n_rows(),
-            )
-        })
+        n_rows: Option<usize>,
+    ) -> Result<(Self, String)> {
+        let (Encoder(encoder, notes), learner) = (encoder, options::learner(options)?);
+        if learner.has_log_link() {
+            rows.check_not_negative()?;
+        }
+        let params = ferrelm::Model::params().learner(learner);
+        let (fit, _) = rows.run(options.py(), encoder, threads, |source, observer| {
+            Ok(params.fit_records(encoder, notes, source, n_rows, observer)?)
+        })?;
+        Ok(Self::of_fit(fit))
     }
 
-    fn update(&self, rows: Rows<'_>, threads: usize) -> Result<Self> {
-        rows.run(threads, |block, observer| {
-            Self::assemble(
-                self.0.encoder(),
-                self.0.predictor().update(block, observer)?,
-                self.0.n_rows() + block.n_rows(),
-            )
-        })
+    fn update(
+        &self,
+        py: Python<'_>,
+        rows: Rows<'_>,
+        threads: usize,
+    ) -> Result<(Self, Vec<String>)> {
+        self.resume(py, &rows, Resumption::Update, threads)
     }
 
-    /// Its settings and hidden layers, to fit on other rows.
-    fn plan(&self, py: Python<'_>, resumable: bool, memory: Option<usize>) -> Result<Plan> {
-        let plan = run(py, 1, |_| Ok(self.0.predictor().plan()?))?.resumable(resumable);
-        Ok(Plan(
-            memory.into_iter().fold(plan, ferrelm::learn::Plan::memory),
-        ))
+    /// A model of these rows alone, with this one's settings and hidden layers.
+    fn refit(
+        &self,
+        py: Python<'_>,
+        rows: Rows<'_>,
+        resumable: bool,
+        memory: Option<usize>,
+        threads: usize,
+    ) -> Result<(Self, Vec<String>)> {
+        self.resume(py, &rows, Resumption::Refit { resumable, memory }, threads)
     }
 
-    /// For encoded rows, `what` of "predictions", "scores" and "hidden".
+    /// `what` is "values", "classes", "scores", "hidden", or "interval" or "quantiles" at `levels`.
+    /// Each note comes with whether it is only about how the rows are spread.
+    #[pyo3(signature = (what, x, threads, levels = Vec::new(), decision = (None, None)))]
     fn apply<'py>(
         &self,
         py: Python<'py>,
         what: &str,
-        x: Array<'py>,
+        x: Inputs<'py>,
         threads: usize,
-    ) -> Result<NewArray<'py>> {
-        let (predictor, x) = (self.0.predictor(), view(&x)?);
-        if let ("predictions", 1) = (what, x.n_rows()) {
-            // Waking the pool would take longer than the row.
-            let (row, mut outputs) = (x.to_matrix(), Matrix::zeros(1, predictor.n_outputs()));
-            predictor.predict_row(row.as_slice(), outputs.as_mut_slice())?;
-            return give(py, outputs);
-        }
-        let neurons: usize = predictor.network().widths().iter().sum();
-        let row_flops =
-            neurons * (2 * (predictor.n_inputs() + predictor.n_outputs()) + ACTIVATION_FLOPS);
-        map_rows(py, x, row_flops, threads, |piece| {
-            Ok(match what {
-                "scores" => predictor.scores(piece),
-                "hidden" => predictor.transform(piece),
-                _ => predictor.predict(piece),
-            }?)
-        })
-    }
-
-    fn half_widths(&self, level: f64) -> Result<Vec<f64>> {
-        Ok(self.0.predictor().half_widths(level)?)
+        levels: Vec<f64>,
+        decision: (Option<String>, Option<f64>),
+    ) -> Result<(NewArray<'py>, Vec<(String, bool)>)> {
+        let bounds = |interval, quantiles| Output::Bounds {
+            interval,
+            quantiles,
+        };
+        let output = match what {
+            "scores" => Output::Scores,
+            "hidden" => Output::Hidden,
+            "interval" => bounds(levels.first().copied(), Vec::new()),
+            "quantiles" => bounds(None, levels),
+            _ => Output::Values,
+        };
+        let decided = match decision {
+            (None, None) => None,
+            (positive, threshold) => Some(self.0.clone().with_decision(positive, threshold)?),
+        };
+        let query = Query {
+            model: decided.as_ref().unwrap_or(&self.0),
+            output,
+            decides: what == "classes",
+        };
+        let (outputs, notes) = query.answer(py, &x, threads)?;
+        let shifts = (notes.iter()).map(|note| matches!(note, Note::Drift { is_shift: true, .. }));
+        Ok((
+            give(py, outputs)?,
+            worded(&notes).into_iter().zip(shifts).collect(),
+        ))
     }
 
     #[getter]
     fn encoder(&self) -> Encoder {
-        Encoder(self.0.encoder().clone())
+        Encoder(self.0.encoder().clone(), Vec::new())
     }
 
     /// The settings, the report and the importances, as JSON.
@@ -147,7 +189,8 @@ impl Model {
             "missed_tolerance": self.0.missed_tolerance(),
             "importances": self.0.importances().map(|(_, share)| share).collect::<Vec<_>>(),
             "report": report,
-            "cautions": self.0.cautions(),
+            "notes": self.0.notes(),
+            "cautions": worded(&self.0.typed_cautions()),
             "diagnosis": predictor.diagnosis(),
         })
         .to_string()

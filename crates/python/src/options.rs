@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use ferrelm::csvd::{CrossSvd, CrossSvdParams, Method, rules::Rule};
 use ferrelm::learn::Params;
+use ferrelm::table::{ColumnOptions, Task};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -50,6 +51,21 @@ fn choice<T: FromStr<Err: Display>>(
         .transpose()
 }
 
+fn loss<T: FromStr<Err: Display>>(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<T>> {
+    match get::<String>(options, name, "a string")?.as_deref() {
+        Some("auto") => Ok(None),
+        _ => choice(options, name),
+    }
+}
+
+fn column(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<String>> {
+    get(options, name, "the name of a column")
+}
+
+fn texts(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<Vec<String>>> {
+    get(options, name, "a list of strings")
+}
+
 fn method(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<Method>> {
     let parse = |text: String| match text.as_str() {
         "auto" => Ok(Method::Auto),
@@ -82,13 +98,30 @@ pub(crate) fn learner(options: &Bound<'_, PyDict>) -> PyResult<Params> {
     }
     Ok(set! {
         Params::new(), options,
-        model = choice("model"), preset = choice("preset"), effort = choice("effort"),
+        model = choice("model"), loss = loss("loss"), parts = choice("parts"),
+        preset = choice("preset"), effort = choice("effort"),
         learners = count("n_learners"), neurons = count("n_neurons"), activation = choice("activation"),
         c = number("C"), lambda = number("lam"), coupling = number("coupling"),
         solver = choice("solver"), max_iter = count("max_iter"), tol = number("tol"),
         precision = choice("precision"), memory = count("memory"), reduce = count("reduce"),
         seed = seed("random_state"), balanced = flag("balanced"), resumable = flag("resumable"),
         diagnose = flag("diagnose")
+    })
+}
+
+pub(crate) fn columns(options: &Bound<'_, PyDict>) -> PyResult<ColumnOptions> {
+    let has_classes = texts(options, "labels")?.is_some();
+    let task = if has_classes {
+        Task::Classify
+    } else {
+        Task::Regress
+    };
+    Ok(set! {
+        ColumnOptions::new().task(task), options,
+        targets = texts("targets"), labels = texts("labels"), categorical = texts("categorical"),
+        numeric = texts("numeric"), text = texts("text"), max_levels = count("max_levels"),
+        group = column("groups"), time = column("time"), exposure = column("exposure"),
+        sampled_from = count("sampled_from")
     })
 }
 

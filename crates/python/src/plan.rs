@@ -1,16 +1,16 @@
 //! A fit in parts, for rows that lie on other machines.
 
+use ferrelm::learn::{self, Expanded};
 use ferrelm::linalg_core::SourceError;
-use ferrelm::{Matrix, MatrixView, learn};
+use ferrelm::{Matrix, MatrixView};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 
-use crate::arrays::{Array, NewArray, Rows, give, view};
+use crate::arrays::{Array, NewArray, give, view};
 use crate::encoder::Encoder;
 use crate::error::{Result, invalid};
 use crate::model::Model;
-use crate::options;
+use crate::rows::Rows;
 use crate::threads::run;
 
 /// Every choice of a fit.
@@ -52,6 +52,16 @@ impl Sums {
     }
 }
 
+/// The rows that a fit on `n_rows` rows of `n_cols` columns samples.
+#[pyfunction]
+pub(crate) fn sample_positions(effort: &str, n_rows: usize, n_cols: usize) -> Result<Vec<usize>> {
+    Ok(learn::sample_positions(
+        n_rows,
+        n_cols,
+        Some(effort.parse()?),
+    ))
+}
+
 /// Calls the Python function `scatter(centre, weights)`.
 fn call(scatter: &Py<PyAny>, centre: &[f64], weights: MatrixView<'_>) -> PyResult<Matrix> {
     Python::attach(|py| {
@@ -74,58 +84,47 @@ impl Plan {
         Ok((rmp_serde::to_vec_named(&self.0)?,))
     }
 
-    /// Makes every choice on `sample`, for a fit on `n_rows` rows.
+    /// The plan of a model that was fitted on a sample.
     #[staticmethod]
-    fn choose(
-        options: &Bound<'_, PyDict>,
+    fn of(py: Python<'_>, pilot: &Model, memory: Option<usize>) -> Result<Self> {
+        let plan = run(py, 1, |_| Ok(pilot.0.predictor().plan()?))?;
+        Ok(Self(memory.into_iter().fold(plan, learn::Plan::memory)))
+    }
+
+    fn sums(
+        &self,
+        py: Python<'_>,
         encoder: &Encoder,
-        sample: Rows<'_>,
-        n_rows: usize,
+        rows: Rows<'_>,
         threads: usize,
-    ) -> Result<Self> {
-        let params = options::learner(options)?;
-        sample.run(threads, |block, observer| {
-            Ok(Self(params.plan(
-                encoder.0.task(),
-                block,
-                n_rows,
-                observer,
-            )?))
-        })
-    }
-
-    fn fit(&self, encoder: &Encoder, rows: Rows<'_>, threads: usize) -> Result<Model> {
-        rows.run(threads, |block, observer| {
-            Model::assemble(&encoder.0, self.0.fit(block, observer)?, block.n_rows())
-        })
-    }
-
-    fn sums(&self, rows: Rows<'_>, threads: usize) -> Result<Sums> {
-        rows.run(threads, |block, _| Ok(Sums(self.0.sums(block)?)))
+    ) -> Result<Sums> {
+        let (sums, _) = rows.run(py, &encoder.0, threads, |source, _| {
+            Ok(self.0.sums(&mut Expanded::new(source, encoder.0.task()))?)
+        })?;
+        Ok(Sums(sums))
     }
 
     fn scatter<'py>(
         &self,
-        py: Python<'py>,
+        encoder: &Encoder,
         rows: Rows<'py>,
         centre: PyReadonlyArray1<'py, f64>,
         weights: Array<'py>,
         threads: usize,
     ) -> Result<NewArray<'py>> {
-        let (centre, weights) = (centre.as_slice()?, view(&weights)?);
-        give(
-            py,
-            rows.run(threads, |block, _| {
-                Ok(self.0.scatter(block, centre, weights)?)
-            })?,
-        )
+        let (py, centre, weights) = (centre.py(), centre.as_slice()?, view(&weights)?);
+        let (sum, _) = rows.run(py, &encoder.0, threads, |source, _| {
+            let rows = &mut Expanded::new(source, encoder.0.task());
+            Ok(self.0.scatter(rows, centre, weights)?)
+        })?;
+        give(py, sum)
     }
 
     /// Solves from the sums of all rows. A wide ensemble calls `scatter` once in each iteration.
     fn finish(
         &self,
         py: Python<'_>,
-        encoder: &Encoder,
+        pilot: &Model,
         sums: &Sums,
         n_rows: usize,
         scatter: Py<PyAny>,
@@ -135,11 +134,8 @@ impl Plan {
             call(&scatter, centre, weights).map_err(SourceError::from)
         };
         run(py, threads, |observer| {
-            Model::assemble(
-                &encoder.0,
-                self.0.finish(sums.0.clone(), scatter, observer)?,
-                n_rows,
-            )
+            let predictor = self.0.finish(sums.0.clone(), scatter, observer)?;
+            Ok(Model(pilot.0.completed(predictor, n_rows)?))
         })
     }
 }

@@ -47,6 +47,8 @@ def interface():
             name, item = f"{module.__name__}.{short}", getattr(module, short)
             if dataclasses.is_dataclass(item):
                 yield from (f"{name}.{field.name}" for field in dataclasses.fields(item))
+            elif inspect.isclass(item) and issubclass(item, Warning):
+                yield name
             else:
                 yield from (members if inspect.isclass(item) else arguments)(name, item)
 

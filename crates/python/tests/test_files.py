@@ -36,7 +36,7 @@ def test_a_model_of_the_command_line_predicts_the_same_here(customers, cli, tmp_
 
 
 def test_both_fit_the_same_model_from_the_same_cells(customers, cli, tmp_path):
-    X, y = customers[0].drop(columns=["plan", "member"]), customers[1]
+    X, y = customers[0].drop(columns="plan").assign(id=range(400)), customers[1]
     pd.concat([X, y], axis=1).to_csv(tmp_path / "rows.csv", index=False)
     cli("fit rows.csv --seed 3 -o model")
     here = NCELMClassifier(random_state=3).fit(X, y)
@@ -116,3 +116,20 @@ def test_a_pickle_predicts_and_carries_on_as_the_original(customers):
     for each in (model, copy):
         each.partial_fit(X[300:], y[300:])
     assert_array_equal(copy.predict_proba(X), model.predict_proba(X))
+
+
+@pytest.mark.parametrize("labels", [["1", "2"], [1, 2], ["False", "True"], [0.0, 1.0]])
+def test_a_loaded_estimator_is_the_saved_one(customers, labels, tmp_path):
+    X, y = customers[0].assign(same=1.0), np.where(customers[1] == "left", *labels)
+    saved = NCELMClassifier(n_learners=2, n_neurons=9, class_weight={labels[0]: 2}, numeric=["age"])
+    saved.fit(X, y).save(tmp_path / "model")
+    loaded = ferrelm.load(tmp_path / "model")
+    assert loaded.get_params() == saved.get_params()
+    for name in (name for name in vars(saved) if name.endswith("_")):
+        assert repr(getattr(loaded, name)) == repr(getattr(saved, name)), name
+    assert_array_equal(loaded.predict(X), saved.predict(X), strict=True)
+
+
+def test_a_loaded_regressor_keeps_the_shape_of_y(curved, tmp_path):
+    ELMRegressor(n_neurons=5).fit(curved[0], curved[1][:, np.newaxis]).save(tmp_path / "model")
+    assert ferrelm.load(tmp_path / "model").predict(curved[0]).shape == (300, 1)

@@ -71,6 +71,7 @@ def test_a_weight_counts_as_repeats(curved):
     assert not np.allclose(weighted.predict(X), first.predict(X), atol=1e-4)
 
 
+@pytest.mark.filterwarnings("ignore::ferrelm.DriftWarning")
 @pytest.mark.parametrize("class_weight", ["balanced", {True: 19}])
 def test_class_weights_find_more_of_a_rare_class(class_weight):
     random = np.random.default_rng(0)

@@ -1,7 +1,9 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
 from ferrelm import ELMClassifier, ELMRegressor, NCELMClassifier
 
@@ -89,3 +91,90 @@ def test_frames_without_names_or_with_awkward_ones_work(customers):
         renamed = X.set_axis(names, axis=1)
         model = ELMClassifier(n_neurons=20).fit(renamed, y)
         assert_array_equal(model.predict_proba(renamed), expected)
+
+
+@pytest.fixture
+def typed(customers):
+    """With a duration, a time zone, and levels that are equal as numbers or look missing."""
+    X, random = customers[0], np.random.default_rng(2)
+    minutes = pd.to_timedelta(random.integers(0, 500_000, 400), "min")
+    X = X.assign(
+        plan=pd.Categorical(random.choice(["007", "7", "1.10", "1.1"], 400)),
+        country=random.choice(["NA", "DE"], 400),
+        wait=pd.to_timedelta(random.integers(0, 600, 400), "min").as_unit("s"),
+        when=(pd.Timestamp("2023-01-01", tz="UTC") + minutes).tz_convert("America/Los_Angeles"),
+    )
+    return X, 2.0 * (X.plan == "7") + (X.country == "NA") + X.wait.dt.total_seconds() / 1e4
+
+
+def test_polars_pandas_and_parquet_give_one_model(typed, cli, tmp_path):
+    X, y = typed
+    model = ELMRegressor(n_neurons=40).fit(X, y)
+    expected = model.predict(X)
+    assert model.score(X, y) > 0.95
+    other = pl.from_pandas(X)
+    assert_array_equal(model.predict(other), expected)
+    assert_array_equal(model.predict(X.assign(wait=X.wait.dt.as_unit("ns"))), expected)
+    assert_array_equal(ELMRegressor(n_neurons=40).fit(other, pl.Series(y)).predict(X), expected)
+    X.assign(y=y).to_parquet(tmp_path / "rows.parquet")
+    cli("fit rows.parquet --model elm --neurons 40 -o model")
+    assert_array_equal(cli("predict model rows.parquet")["y"], expected)
+
+
+def test_a_unit_that_goes_is_named(typed):
+    X, y = typed
+    model = ELMRegressor(n_neurons=10).fit(X, y)
+    for name, column in (
+        ("wait", X.wait.astype("int64") / 60),
+        ("when", X.when.dt.tz_localize(None)),
+    ):
+        with pytest.raises((ValueError, UserWarning), match=f'"{name}"'):
+            model.predict(X.assign(**{name: column}))
+
+
+def test_a_masked_cell_is_missing(curved):
+    X, y = np.ma.masked_greater(curved[0], 0.9), curved[1]
+    masked, filled = (ELMRegressor(n_neurons=10).fit(x, y) for x in (X, X.filled(np.nan)))
+    assert_array_equal(masked.predict(X), filled.predict(X.filled(np.nan)))
+    with pytest.raises(ValueError, match="NaN"):
+        masked.fit(X, np.ma.masked_greater(y, 1))
+    with pytest.raises(ValueError, match="missing labels"):
+        ELMClassifier().fit(X, np.ma.masked_equal(np.arange(300) % 3, 2))
+
+
+def test_an_index_is_left_out_as_from_a_file_unless_it_is_asked_for(curved):
+    X = pd.DataFrame(curved[0], columns=list("abcd")).assign(customer_id=np.arange(300) * 7 % 300)
+    model = ELMRegressor(n_neurons=20).fit(X, curved[1])
+    assert model.feature_importances_[-1] == 0
+    assert 'customer_id"; numeric= or categorical= keeps it' in model.notes_[0]
+    assert model.set_params(numeric=["customer_id"]).fit(X, curved[1]).feature_importances_[-1] > 0
+    with pytest.raises(ValueError, match="categorical has 'nope'"):
+        model.set_params(categorical=["nope"]).fit(X, curved[1])
+
+
+def test_a_frame_of_flags_predicts_as_its_array(curved):
+    X = pd.DataFrame(curved[0] > 0, columns=list("abcd"))
+    model = ELMRegressor(n_neurons=10).fit(X, curved[1])
+    assert_array_equal(model.predict(X.astype(float)), model.predict(X))
+
+
+def test_free_text_is_read():
+    random = np.random.default_rng(0)
+    words = random.choice([f"word{i}" for i in range(200)], (600, 8))
+    y = random.random(600) < 0.5
+    X = pd.DataFrame({"review": [" ".join(row) for row in words] + np.where(y, " fine", " poor")})
+    model = NCELMClassifier(effort="fast", text=["review"]).fit(X[:400], y[:400])
+    assert model.score(X[400:], y[400:]) > 0.95
+
+
+def test_a_sparse_matrix_is_never_expanded():
+    random = np.random.default_rng(0)
+    # As an array, it would take 4 GB.
+    X = sparse.random_array((5000, 100_000), density=1e-4, format="lil", rng=random)
+    y = random.random(5000) < 0.5
+    X[y.nonzero()[0], 77] = 1
+    model = NCELMClassifier(effort="fast").fit(X[:4000], y[:4000])
+    assert model.score(X[4000:].tocsc(), y[4000:]) > 0.95
+    assert model.feature_importances_.argmax() == 77
+    few = X[4000:4003].tocsr()
+    assert_allclose(model.predict_proba(few.toarray()), model.predict_proba(few))

@@ -7,9 +7,18 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
-from ferrelm import CrossSVD, ELMClassifier, ELMRegressor, NCELMClassifier, NCELMRegressor
+from ferrelm import (
+    CrossSVD,
+    ELMClassifier,
+    ELMRegressor,
+    KernelELMClassifier,
+    KernelELMRegressor,
+    NCELMClassifier,
+    NCELMRegressor,
+)
 
 ESTIMATORS = [ELMClassifier, ELMRegressor, NCELMClassifier, NCELMRegressor, CrossSVD]
+ESTIMATORS += [KernelELMClassifier, KernelELMRegressor]
 
 
 @pytest.mark.parametrize("kind", ESTIMATORS)

@@ -1,23 +1,26 @@
 use std::path::PathBuf;
 
-use ferrelm::{Folds, Model};
+use ferrelm::{CrossValidation, Evaluation, Folds, Model, table::Task};
 
-use super::results::ResultArgs;
+use super::{kept::Kept, results::ResultArgs};
 use crate::{
-    failure::Result,
-    files::{self, MemoryArg},
-    model_args::ModelArgs,
+    failure::{Failure, Result},
+    files::{self, CsvArgs, MemoryArg},
+    model_args::{DecisionArgs, ModelArgs},
     table_args::{ColumnArgs, ReadArgs},
 };
 
 /// Estimate the scores on new rows, by cross-validation
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
-A row's fold is its index within its class (for regression, its index) modulo the number of folds. Everything is \
-learned inside each fold, and scores are pooled over all held-out rows.
+A row's fold is its index within its class (for regression, its index) modulo the number of folds. With --group, whole \
+groups are dealt. With --time, the rows are cut into one more span than there are folds, and each span but the first \
+is scored by a model of those before it. Everything is learned inside each fold, and scores are pooled over all held-out rows.
 
 Examples:
   ferrelm cv sales.csv --target price
+  ferrelm cv wages.csv --group person -o out-of-fold.csv --keep person
+  ferrelm cv rentals.csv --time date
   ferrelm cv qsar.csv --preset paper --folds 10 --shuffle --json")]
 pub(crate) struct Args {
     /// The table; - is standard input
@@ -28,6 +31,17 @@ pub(crate) struct Args {
     /// Deal the rows in a random order, drawn from --seed
     #[arg(long)]
     shuffle: bool,
+    /// Write each row's fold and out-of-fold prediction as CSV
+    #[arg(short, long, value_name = "FILE", visible_alias = "predictions")]
+    output: Option<PathBuf>,
+    /// Columns of DATA to copy before those predictions
+    #[arg(long, value_name = "COL,...", requires = "output")]
+    keep: Vec<String>,
+    /// Write text that starts with = + - or @ as it is, with no apostrophe before it
+    #[arg(long, requires = "output")]
+    verbatim: bool,
+    #[command(flatten)]
+    decision: DecisionArgs,
     #[command(flatten)]
     results: ResultArgs,
     #[command(flatten)]
@@ -42,18 +56,61 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(&self) -> Result {
-        let results = self.results.open(&[&self.data], &None)?;
+        let results = self
+            .results
+            .open_beside(&[&self.data], &None, &self.output)?;
         let folds = if self.shuffle {
             Folds::new(self.folds).shuffled(self.model.seed)
         } else {
             Folds::new(self.folds)
         };
-        let params = Model::params()
+        let params = self
+            .decision
+            .for_fits(Model::params())
             .learner(self.model.learner())
             .columns(self.columns.options());
-        results.of_scores(
-            &params.cross_validate(files::data(&self.data, &self.read, &self.memory), folds)?,
-            Some(self.folds),
-        )
+        let data = files::data(&self.data, &self.read, &self.memory);
+        let validation = params.cross_validation(data, folds)?;
+        results.of_scores(&match self.output {
+            Some(_) => self.write_predictions(validation)?,
+            None => validation.run(|_| Ok::<_, Failure>(()))?,
+        })
+    }
+
+    /// A row for each row: the kept columns, the fold from 1, the prediction, and any probabilities.
+    fn write_predictions(&self, mut validation: CrossValidation) -> Result<Evaluation> {
+        let kept = Kept::find(validation.header(), &self.keep)?;
+        kept.columns().for_each(|col| validation.keep_spelling(col));
+        let encoder = validation.encoder();
+        let mut names = vec!["fold".to_owned()];
+        names.extend(encoder.targets().map(|target| target.name().into()));
+        if encoder.task() == Task::Classify {
+            let target = names[1].clone();
+            names.extend(
+                encoder
+                    .labels()
+                    .iter()
+                    .map(|label| format!("{target}_{label}")),
+            );
+        }
+        let csv = CsvArgs {
+            output: self.output.clone(),
+            verbatim: self.verbatim,
+        };
+        csv.write(|csv| {
+            kept.write_header(csv, validation.header(), &names)?;
+            validation.run(|row| {
+                kept.write(csv, row.frame, row.row)?;
+                match row.scored {
+                    None => names.iter().try_for_each(|_| csv.text(""))?,
+                    Some((fold, prediction)) => {
+                        csv.number((fold + 1) as f64)?;
+                        prediction.label().map(|it| csv.text(it)).transpose()?;
+                        (prediction.values().iter()).try_for_each(|&value| csv.number(value))?;
+                    }
+                }
+                Ok(csv.end_row()?)
+            })
+        })
     }
 }

@@ -75,7 +75,7 @@ impl Args {
             test.display()
         ))?;
         let evaluation = model.evaluate(&*test)?;
-        terminal::print(report::scores::text(evaluation.metrics()))?;
+        terminal::print(report::scores::text(&evaluation))?;
         let panels = plots::of_scores(evaluation.metrics())
             .into_iter()
             .chain(plots::of_model(model));

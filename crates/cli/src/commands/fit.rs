@@ -6,7 +6,7 @@ use super::results::ResultArgs;
 use crate::{
     failure::Result,
     files::{self, MemoryArg},
-    model_args::ModelArgs,
+    model_args::{DecisionArgs, ModelArgs},
     table_args::{ColumnArgs, ReadArgs},
 };
 
@@ -15,6 +15,8 @@ use crate::{
 #[command(after_help = "\
 Examples:
   ferrelm fit sales.csv --target price -o sales.model
+  ferrelm fit visits.csv --group patient --time date -o visits.model
+  ferrelm fit policies.csv --target claims --loss poisson --exposure years -o claims.model
   ferrelm fit huge.csv.gz --memory 512MB --resumable -o huge.model
   ferrelm fit qsar.csv --preset paper --solver picard --diagnose --plot steps.svg")]
 pub(crate) struct Args {
@@ -32,6 +34,8 @@ pub(crate) struct Args {
     /// Report whether the paper's iteration converges here: spectral radius, contraction ratios and bounds
     #[arg(long)]
     diagnose: bool,
+    #[command(flatten)]
+    decision: DecisionArgs,
     #[command(flatten)]
     results: ResultArgs,
     #[command(flatten)]
@@ -52,15 +56,16 @@ impl Args {
         let results = self.results.open(&inputs, &self.output)?;
         let data = files::data(&self.data, &self.read, &self.memory);
         let fit = match &self.like {
-            Some(path) if self.resumable => files::model(path)?.fit_shard(data)?,
-            Some(path) => files::model(path)?.fit_like(data)?,
+            Some(path) if self.resumable => self.decision.model(path)?.fit_shard(data)?,
+            Some(path) => self.decision.model(path)?.fit_like(data)?,
             None => {
                 let learner = self
                     .model
                     .learner()
                     .resumable(self.resumable)
                     .diagnose(self.diagnose);
-                Model::params()
+                self.decision
+                    .for_fits(Model::params())
                     .learner(learner)
                     .columns(self.columns.options())
                     .fit(data)?

@@ -18,6 +18,7 @@ pub(super) fn run(model: &Model, as_json: bool) -> Result {
             .map(|(name, share)| json!({ "name": name, "importance": share }))
             .collect();
         value["columns"] = columns.iter().map(table::column_json).collect::<Value>();
+        value["notes"] = json!(model.notes());
         table::add_layout(&mut value, model.layout());
         return terminal::print(value);
     }

@@ -40,8 +40,18 @@ impl ResultArgs {
 
     /// `model` is where a new model goes; `inputs` must not be overwritten.
     pub(super) fn open(&self, inputs: &[&Path], model: &Option<PathBuf>) -> Result<Results> {
-        files::check_paths(inputs, &[model, &self.plot])?;
-        let n_standard = [model, &self.plot]
+        self.open_beside(inputs, model, &None)
+    }
+
+    /// The same, for a command that writes a `table` too.
+    pub(super) fn open_beside(
+        &self,
+        inputs: &[&Path],
+        model: &Option<PathBuf>,
+        table: &Option<PathBuf>,
+    ) -> Result<Results> {
+        files::check_paths(inputs, &[model, table, &self.plot])?;
+        let n_standard = [model, table, &self.plot]
             .into_iter()
             .flatten()
             .filter(|path| files::is_standard(path))
@@ -93,6 +103,7 @@ impl Results {
                 value["diagnosis"] = json!(diagnosis);
             }
             if let Some((fit, (read, train))) = fit.zip(seconds) {
+                value["held_out"] = fit.held_out().map(report::scores::brief_json).into();
                 value["rows_without_target"] = json!(fit.n_dropped());
                 value["seconds"] = json!({ "read": read, "train": train });
                 value["notes"] = json!(fit.notes());
@@ -106,14 +117,17 @@ impl Results {
             ]
         });
         self.print(json, || {
-            report::model::text(model, time)
+            let held_out = fit.and_then(Fit::held_out).map(report::scores::line);
+            let held_out = held_out.map(|scores| ["held out".into(), scores]);
+            report::model::text(model, held_out.into_iter().chain(time))
                 + &diagnosis.map(report::diagnosis::text).unwrap_or_default()
         })?;
         report::model::check_converged(model)
     }
 
-    /// Draws and reports scores. `folds` is the number of folds, if they come from a cross-validation.
-    pub(super) fn of_scores(mut self, evaluation: &Evaluation, folds: Option<usize>) -> Result {
+    /// Draws and reports the scores of a model, or of a cross-validation.
+    pub(super) fn of_scores(mut self, evaluation: &Evaluation) -> Result {
+        let folds = Some(evaluation.folds().len()).filter(|&count| count > 0);
         terminal::notes(evaluation.notes());
         let metrics = evaluation.metrics();
         if let Some(output) = self.plot.take() {
@@ -124,7 +138,7 @@ impl Results {
             evaluation.time_training().as_secs_f64(),
         );
         let json = || {
-            let mut value = report::scores::json(metrics);
+            let mut value = report::scores::json(evaluation);
             if let Some(folds) = folds {
                 value["folds"] = json!(folds);
                 value["converged"] = json!(evaluation.n_unconverged() == 0);
@@ -136,7 +150,7 @@ impl Results {
         let intro = folds
             .map(|folds| format!("{folds} folds, trained in {} s\n\n", short(train)))
             .unwrap_or_default();
-        self.print(json, || intro + &report::scores::text(metrics))?;
+        self.print(json, || intro + &report::scores::text(evaluation))?;
         match evaluation.n_unconverged() {
             0 => Ok(()),
             n => Err(Failure::not_converged(format!(

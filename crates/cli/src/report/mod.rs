@@ -1,5 +1,6 @@
 //! What commands print and draw.
 
+mod classes;
 pub(crate) mod diagnosis;
 pub(crate) mod model;
 pub(crate) mod plots;

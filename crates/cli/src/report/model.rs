@@ -2,7 +2,7 @@
 
 use ferrelm::{
     Model,
-    learn::{Family, Solver, Stop},
+    learn::{Choices, Family, Solver, Stop},
 };
 use serde_json::{Value, json};
 
@@ -24,6 +24,8 @@ pub(crate) fn json(model: &Model) -> Value {
         "inputs": encoder.n_inputs(),
         "targets": encoder.targets().map(|column| column.name()).collect::<Value>(),
         "classes": model.labels(),
+        "positive": model.positive(),
+        "threshold": model.threshold(),
         "params": params,
         "resumable": predictor.is_resumable(),
         "converged": report.converged(),
@@ -34,6 +36,28 @@ pub(crate) fn json(model: &Model) -> Value {
         "steps_l2": report.steps().iter().map(|step| step.l2).collect::<Value>(),
         "way": report.way(),
     })
+}
+
+/// The neurons that the predictions come from.
+fn parts(choices: &Choices) -> String {
+    let neurons = format!("{} ({})", counted(choices.neurons, "neuron"), choices.layer);
+    let smooth = match choices.model {
+        Family::Elm => format!("ELM of {neurons}"),
+        Family::Kernel => format!("kernel ELM of {neurons}"),
+        _ => format!(
+            "NCELM, {} of {neurons}",
+            counted(choices.learners, "learner")
+        ),
+    };
+    match (choices.rules, choices.smooth_share) {
+        (0, _) => smooth,
+        (rules, 0.0) => counted(rules, "grown rule"),
+        (rules, share) => format!(
+            "{}, and with a share of {:.0}% an {smooth}",
+            counted(rules, "grown rule"),
+            100.0 * share
+        ),
+    }
 }
 
 /// A few lines on what the model predicts, what it is, and how its solve went. `more` are further lines.
@@ -53,8 +77,7 @@ pub(crate) fn text(model: &Model, more: impl IntoIterator<Item = [String; 2]>) -
         labels if labels.len() <= 12 => format!("{} classes: {}", labels.len(), labels.join(", ")),
         labels => format!("{} classes", labels.len()),
     };
-    let neurons = format!("{} ({})", counted(choices.neurons, "neuron"), choices.layer);
-    let mut settings = format!("C {}", short(choices.c));
+    let mut settings = format!("loss {}, C {}", choices.loss, short(choices.c));
     let mut lines = vec![
         ["target".into(), format!("{targets} ({outputs})")],
         [
@@ -67,16 +90,8 @@ pub(crate) fn text(model: &Model, more: impl IntoIterator<Item = [String; 2]>) -
             ),
         ],
     ];
-    if choices.model == Family::Elm {
-        lines.push(["model".into(), format!("ELM of {neurons}")]);
-    } else {
-        lines.push([
-            "model".into(),
-            format!(
-                "NCELM, {} of {neurons}",
-                counted(choices.learners, "learner")
-            ),
-        ]);
+    lines.push(["model".into(), parts(choices)]);
+    if choices.model == Family::Ncelm {
         settings += &format!(
             ", coupling {} (lambda {})",
             short(report.coupling()),
@@ -101,7 +116,7 @@ pub(crate) fn text(model: &Model, more: impl IntoIterator<Item = [String; 2]>) -
             .chain(model.predictor().is_resumable().then_some(", resumable")),
     );
     lines.push(["settings".into(), settings]);
-    if choices.model != Family::Elm {
+    if choices.model == Family::Ncelm {
         let steps = counted(report.iterations(), "step");
         lines.push([
             "solver".into(),

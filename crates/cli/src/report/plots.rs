@@ -45,8 +45,8 @@ pub(crate) fn of_model(model: &Model) -> Vec<Panel> {
     let convergence = convergence
         .series(curve("L1 norm", |step| step.l1))
         .series(curve("L2 norm", |step| step.l2));
-    let has_curve =
-        model.predictor().choices().model != Family::Elm && steps.iter().any(|step| step.l1 > 0.0);
+    let has_curve = model.predictor().choices().model == Family::Ncelm
+        && steps.iter().any(|step| step.l1 > 0.0);
     let importances = Panel::bars(
         "Most important columns",
         ranked(model).into_iter().take(MAX_BARS),

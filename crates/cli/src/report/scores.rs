@@ -1,34 +1,66 @@
 //! Scores, as text and as JSON.
 
-use ferrelm::metrics::{ClassMetrics, Metrics, NumberMetrics};
+use ferrelm::{
+    Evaluation,
+    metrics::{Metrics, NumberMetrics},
+};
 use serde_json::{Value, json};
 
-use crate::terminal::{columns, short};
+use super::classes;
+use crate::terminal::{columns, counted, short};
 
-/// A confusion matrix of more classes does not fit a terminal.
-const MAX_SHOWN_CLASSES: usize = 15;
+/// The confusion matrix of more classes is given only for the main scores.
+const MAX_BRIEF_CLASSES: usize = 100;
 
-pub(crate) fn json(metrics: &Metrics) -> Value {
+pub(crate) fn json(evaluation: &Evaluation) -> Value {
+    let mut value = metrics_json(evaluation.metrics(), usize::MAX);
+    value["baseline"] = evaluation.baseline().map(brief_json).into();
+    if !evaluation.folds().is_empty() {
+        value["spread"] = evaluation.spread().into_iter().collect();
+        value["fold_scores"] = evaluation.folds().iter().map(named_json).collect();
+    }
+    value
+}
+
+pub(crate) fn brief_json(metrics: &Metrics) -> Value {
+    metrics_json(metrics, MAX_BRIEF_CLASSES)
+}
+
+fn named_json(metrics: &Metrics) -> Value {
+    let rows = ("rows", json!(metrics.n_rows()));
+    let scores = metrics
+        .named()
+        .into_iter()
+        .map(|(key, it)| (key, json!(it)));
+    std::iter::once(rows).chain(scores).collect()
+}
+
+fn metrics_json(metrics: &Metrics, max_classes: usize) -> Value {
+    let mut value = named_json(metrics);
     match metrics {
         Metrics::Classes(scores) => {
             let classes = 0..scores.labels().len();
             let row = |actual| {
-                classes
+                let counts = classes
                     .clone()
-                    .map(|predicted| scores.count(actual, predicted))
-                    .collect::<Value>()
+                    .map(|predicted| scores.count(actual, predicted));
+                counts.collect::<Value>()
             };
-            json!({
-                "task": "classify",
-                "rows": scores.n_rows(),
-                "accuracy": scores.accuracy(),
-                "balanced_accuracy": scores.balanced_accuracy(),
-                "log_loss": scores.log_loss(),
-                "confidence": scores.confidence(),
-                "calibration_error": scores.calibration_error(),
-                "classes": scores.labels(),
-                "confusion": classes.clone().map(row).collect::<Value>(),
-            })
+            let cuts = classes::cuts(scores).into_iter().map(|cut| {
+                json!({
+                    "threshold": cut.threshold,
+                    "rows": cut.n_rows,
+                    "precision": cut.precision,
+                    "recall": cut.recall,
+                })
+            });
+            value["task"] = json!("classify");
+            value["classes"] = json!(scores.labels());
+            value["positive"] = json!(scores.positive().map(|class| &scores.labels()[class]));
+            value["confusion"] = (classes.len() <= max_classes)
+                .then(|| classes.clone().map(row).collect::<Value>())
+                .into();
+            value["thresholds"] = cuts.collect();
         }
         Metrics::Numbers(scores) => {
             let targets = scores.targets().iter().map(|target| {
@@ -37,103 +69,121 @@ pub(crate) fn json(metrics: &Metrics) -> Value {
                     "rmse": target.rmse(),
                     "mae": target.mae(),
                     "r2": target.r2(),
+                    "deviance": target.deviance(),
                     "coverage": target.coverage(),
                     "interval_width": target.interval_width(),
+                    "actual_mean": target.actual_mean(),
+                    "predicted_mean": target.predicted_mean(),
                 })
             });
-            json!({
-                "task": "regress",
-                "rows": scores.n_rows(),
-                "rmse": scores.rmse(),
-                "mae": scores.mae(),
-                "r2": scores.r2(),
-                "interval_level": scores.level(),
-                "coverage": scores.coverage(),
-                "targets": targets.collect::<Value>(),
-            })
+            value["task"] = json!("regress");
+            value["deviance_power"] = json!(scores.deviance_power());
+            value["interval_level"] = json!(scores.level());
+            value["targets"] = targets.collect();
         }
-        _ => json!({ "rows": metrics.n_rows() }),
+        _ => {}
     }
+    value
 }
 
-pub(crate) fn text(metrics: &Metrics) -> String {
-    match metrics {
-        Metrics::Classes(scores) => classes_text(scores),
-        Metrics::Numbers(scores) => numbers_text(scores),
-        _ => format!("score {}", metrics.score()),
-    }
-}
-
-fn classes_text(scores: &ClassMetrics) -> String {
-    let figures = [
-        ("accuracy", scores.accuracy()),
-        ("balanced accuracy", scores.balanced_accuracy()),
-        ("log loss", scores.log_loss()),
-        ("calibration error", scores.calibration_error()),
-    ];
-    let figures = figures.map(|(name, value)| [name.into(), format!("{value:.4}")]);
-    let summary = columns(
-        "<<",
-        std::iter::once(["rows".into(), scores.n_rows().to_string()]).chain(figures),
-    );
-    let labels = scores.labels();
-    if labels.len() > MAX_SHOWN_CLASSES {
-        return summary;
-    }
-    // Long labels head the columns by their number.
-    let is_numbered = labels.iter().any(|label| label.chars().count() > 10);
-    let heads = labels.iter().zip(1..).map(|(label, i)| {
-        if is_numbered {
-            format!("({i})")
-        } else {
-            label.clone()
-        }
-    });
-    let head = std::iter::once("actual \\ predicted".into())
-        .chain(heads)
-        .chain(["recall".into()])
-        .collect();
-    let row = |(actual, label): (usize, &String)| {
-        let name = if is_numbered {
-            format!("({}) {label}", actual + 1)
-        } else {
-            label.clone()
-        };
-        let counts = (0..labels.len()).map(|predicted| scores.count(actual, predicted).to_string());
-        std::iter::once(name)
-            .chain(counts)
-            .chain(scores.recall(actual).map(|recall| format!("{recall:.3}")))
-            .collect::<Vec<_>>()
+/// What people call a score, if it is worth showing to them.
+fn title(key: &str, metrics: &Metrics) -> Option<String> {
+    let (positive, power, level) = match metrics {
+        Metrics::Classes(scores) => (scores.positive().map(|it| &scores.labels()[it]), 0.0, 0.0),
+        Metrics::Numbers(scores) => (None, scores.deviance_power(), scores.level()),
+        _ => return None,
     };
-    let confusion = columns(
-        &format!("<{}", ">".repeat(labels.len() + 1)),
-        std::iter::once(head).chain(labels.iter().enumerate().map(row)),
-    );
-    format!("{summary}\n\n{confusion}")
+    Some(match (key, positive, power) {
+        ("confidence", ..) | ("deviance", _, 0.0) => return None,
+        ("deviance", _, 1.0) => "Poisson deviance".into(),
+        ("deviance", ..) => format!("Tweedie deviance ({})", short(power)),
+        ("average_precision", Some(label), _) => format!("average precision of {label}"),
+        ("coverage", ..) => format!("in {}% interval", 100.0 * level),
+        ("r2", ..) => "R²".into(),
+        ("auc" | "rmse" | "mae", ..) => key.to_uppercase(),
+        _ => key.replace('_', " "),
+    })
 }
 
-fn numbers_text(scores: &NumberMetrics) -> String {
+fn figure(key: &str, score: f64) -> String {
+    match key {
+        _ if score.is_nan() => String::new(),
+        "rmse" | "mae" | "deviance" => short(score),
+        "coverage" => format!("{:.1}%", 100.0 * score),
+        _ if score.abs() >= 1e4 => short(score),
+        _ => format!("{score:.4}"),
+    }
+}
+
+/// The main scores in one line.
+pub(crate) fn line(metrics: &Metrics) -> String {
+    const MAIN: [&str; 6] = ["accuracy", "log_loss", "auc", "rmse", "r2", "deviance"];
+    let main = metrics.named().into_iter();
+    let main = main.filter(|(key, score)| MAIN.contains(key) && !score.is_nan());
+    let worded = |(key, score)| Some(format!("{} {}", title(key, metrics)?, figure(key, score)));
+    let scores: Vec<_> = main.filter_map(worded).collect();
+    format!(
+        "{}, on {}",
+        scores.join(", "),
+        counted(metrics.n_rows(), "row")
+    )
+}
+
+pub(crate) fn text(evaluation: &Evaluation) -> String {
+    let metrics = evaluation.metrics();
+    let details = match metrics {
+        Metrics::Classes(scores) => [classes::confusion(scores), classes::thresholds(scores)],
+        Metrics::Numbers(scores) => [Some(targets(scores)), None],
+        _ => [None, None],
+    };
+    let tables = std::iter::once(summary(evaluation)).chain(details.into_iter().flatten());
+    tables.collect::<Vec<_>>().join("\n\n")
+}
+
+/// Each score, with its spread between the folds and that of the baseline.
+fn summary(evaluation: &Evaluation) -> String {
+    let metrics = evaluation.metrics();
+    let mut sides = vec![("model", metrics.named())];
+    sides.extend([("sd of folds", evaluation.spread())]);
+    sides.extend(evaluation.baseline().map(|it| ("baseline", it.named())));
+    sides.retain(|(_, scores)| !scores.is_empty());
+    let head = sides.iter().map(|(name, _)| name.to_string());
+    let head = std::iter::once(counted(metrics.n_rows(), "row")).chain(head);
+    let rows = sides[0]
+        .1
+        .iter()
+        .enumerate()
+        .filter_map(|(at, &(key, score))| {
+            let figures = sides.iter().map(|(_, scores)| figure(key, scores[at].1));
+            let title = title(key, metrics).filter(|_| !score.is_nan())?;
+            Some(std::iter::once(title).chain(figures).collect::<Vec<_>>())
+        });
+    columns("<>>>", std::iter::once(head.collect()).chain(rows))
+}
+
+fn targets(scores: &NumberMetrics) -> String {
     let head = [
         "target",
-        "rows",
+        "mean",
+        "mean predicted",
         "RMSE",
-        "MAE",
         "R²",
-        &format!("in {}% interval", 100.0 * scores.level()),
+        "in interval",
         "its width",
-    ]
-    .map(String::from);
+    ];
     let rows = scores.targets().iter().map(|target| {
-        let covered = format!("{:.1}%", 100.0 * target.coverage());
         [
             target.name().into(),
-            scores.n_rows().to_string(),
+            short(target.actual_mean()),
+            short(target.predicted_mean()),
             short(target.rmse()),
-            short(target.mae()),
-            format!("{:.4}", target.r2()),
-            covered,
+            figure("r2", target.r2()),
+            figure("coverage", target.coverage()),
             short(target.interval_width()),
         ]
     });
-    columns("<>>>>>>", std::iter::once(head).chain(rows))
+    columns(
+        "<>>>>>>",
+        std::iter::once(head.map(String::from)).chain(rows),
+    )
 }

@@ -107,7 +107,7 @@ fn damaged_and_foreign_model_files_are_refused() {
             changed(model.len() / 2, !model[model.len() / 2]),
             "checksum",
         ),
-        (changed(8, 2), "newer"),
+        (changed(8, 99), "newer"),
         (changed(19, 0x7f), "truncated"),
         (changed(23, 0x7f), "limit"),
     ] {

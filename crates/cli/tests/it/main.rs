@@ -1,6 +1,8 @@
 //! The `ferrelm` binary, run as users run it.
 
 mod commands;
+mod counts;
+mod drift;
 mod faults;
 mod formats;
 #[cfg(unix)]
@@ -10,3 +12,4 @@ mod pinned;
 mod shards;
 mod support;
 mod svd;
+mod validation;

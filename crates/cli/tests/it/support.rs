@@ -184,3 +184,35 @@ pub(crate) fn class(a: f64, b: f64) -> String {
 pub(crate) fn quantity(a: f64, b: f64) -> String {
     format!("{:.4}", 100.0 + 10.0 * a * a + b + (a * 999.0).sin())
 }
+
+/// A number from 0 to 1 that looks random, and depends on `row` and `stream` alone.
+pub(crate) fn uniform(row: usize, stream: u64) -> f64 {
+    let mut bits = (row as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ (stream << 40);
+    for factor in [0xbf58_476d_1ce4_e5b9_u64, 0x94d0_49bb_1331_11eb] {
+        bits = (bits ^ bits >> 30).wrapping_mul(factor);
+    }
+    ((bits >> 11) as f64 + 0.5) / (1u64 << 53) as f64
+}
+
+/// The same from the standard normal distribution.
+pub(crate) fn normal(row: usize, stream: u64) -> f64 {
+    let angle = std::f64::consts::TAU * uniform(row, stream + 1000);
+    (-2.0 * uniform(row, stream).ln()).sqrt() * angle.cos()
+}
+
+pub(crate) fn csv(
+    header: &str,
+    rows: impl Iterator<Item = usize>,
+    row: impl Fn(usize) -> String,
+) -> String {
+    rows.fold(format!("{header}\n"), |text, i| text + &row(i) + "\n")
+}
+
+#[track_caller]
+pub(crate) fn assert_close(found: &Value, expected: f64) {
+    let gap = (number(found) - expected).abs();
+    assert!(
+        gap <= 1e-9 * expected.abs().max(1e-3),
+        "{found} is not {expected}"
+    );
+}

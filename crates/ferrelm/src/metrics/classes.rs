@@ -1,6 +1,11 @@
 use std::collections::BTreeMap;
 
+use super::ranking::{Curve, Cut, Ranking};
+
 const BINS: usize = 10;
+/// The different probabilities that the rankings of all classes tell apart, and that each one does.
+const RANKED: usize = 1 << 19;
+const LEAST_RANKED: usize = 128;
 
 /// A class that the model cannot predict costs this much probability, and not an infinite loss.
 const LEAST_PROBABILITY: f64 = 1e-15;
@@ -13,6 +18,9 @@ pub struct ClassMetrics {
     counts: BTreeMap<(usize, usize), usize>,
     loss: f64,
     bins: Vec<ConfidenceBin>,
+    positive: Option<usize>,
+    /// That of the positive class or, if there is none, one for each class.
+    rankings: Vec<Ranking>,
 }
 
 /// The rows whose predicted class had a probability in one tenth of the range from 0 to 1.
@@ -41,8 +49,11 @@ impl ConfidenceBin {
 }
 
 impl ClassMetrics {
-    pub(crate) fn new(labels: Vec<String>) -> Self {
+    pub(crate) fn new(labels: Vec<String>, positive: Option<usize>) -> Self {
+        let n_ranked = positive.map_or(labels.len(), |_| 1);
         Self {
+            positive,
+            rankings: vec![Ranking::new((RANKED / n_ranked).max(LEAST_RANKED)); n_ranked],
             labels,
             counts: BTreeMap::new(),
             loss: 0.0,
@@ -56,8 +67,13 @@ impl ClassMetrics {
         self.labels.len() - 1
     }
 
-    /// Adds a row, with the probabilities that were given to its true and its predicted class.
-    pub(crate) fn add(&mut self, actual: usize, predicted: usize, p_actual: f64, p_predicted: f64) {
+    /// Adds a row, with the probability of each class of the model.
+    pub(crate) fn add(&mut self, actual: usize, predicted: usize, probabilities: &[f64]) {
+        let p_actual = probabilities.get(actual).copied().unwrap_or(0.0);
+        let p_predicted = probabilities[predicted];
+        for (ranking, class) in self.rankings.iter_mut().zip(self.positive.unwrap_or(0)..) {
+            ranking.add(probabilities[class], class == actual);
+        }
         *self.counts.entry((actual, predicted)).or_default() += 1;
         self.loss -= p_actual.max(LEAST_PROBABILITY).ln();
         let bin = &mut self.bins[((p_predicted * BINS as f64) as usize).min(BINS - 1)];
@@ -116,6 +132,36 @@ impl ClassMetrics {
     /// The mean of minus the natural logarithm of the true class's probability.
     pub fn log_loss(&self) -> f64 {
         self.loss / self.n_rows() as f64
+    }
+
+    /// The class whose probability is ranked, if there is one: see [`Model::positive`](crate::Model::positive).
+    pub fn positive(&self) -> Option<usize> {
+        self.positive
+    }
+
+    fn mean_over_curves(&self, score: fn(&Curve) -> f64) -> f64 {
+        let curves = self.rankings.iter().filter_map(Ranking::curve);
+        let scores: Vec<f64> = curves.map(|curve| score(&curve)).collect();
+        scores.iter().sum::<f64>() / scores.len() as f64
+    }
+
+    /// The area under the ROC curve of the positive class or, if there is none, the mean of each
+    /// class against the rest. NaN if the rows are all of one class.
+    pub fn auc(&self) -> f64 {
+        self.mean_over_curves(Curve::auc)
+    }
+
+    /// The precision averaged over the recall, for the same classes as the [`auc`](Self::auc).
+    pub fn average_precision(&self) -> f64 {
+        self.mean_over_curves(Curve::average_precision)
+    }
+
+    /// The precision and recall of the positive class at each threshold. Empty if there is no such
+    /// class, or it has none or all of the rows.
+    pub fn cuts(&self, thresholds: &[f64]) -> Vec<Cut> {
+        let curve = self.positive.and_then(|_| self.rankings[0].curve());
+        let cuts = |curve: Curve| thresholds.iter().map(|&at| curve.cut(at)).collect();
+        curve.map(cuts).unwrap_or_default()
     }
 
     /// The mean probability of the predicted class.

@@ -2,9 +2,13 @@
 
 mod classes;
 mod numbers;
+mod ranking;
+mod squares;
 
 pub use classes::{ClassMetrics, ConfidenceBin};
 pub use numbers::{NumberMetrics, TargetMetrics};
+pub use ranking::Cut;
+pub(crate) use squares::spread;
 
 /// How well a model predicted some rows. Every row counts once, whatever its weight in training.
 #[derive(Clone, Debug)]
@@ -22,6 +26,28 @@ impl Metrics {
         match self {
             Self::Classes(metrics) => metrics.n_rows(),
             Self::Numbers(metrics) => metrics.n_rows(),
+        }
+    }
+
+    /// Each score that is one number, under its key in the command line's JSON. NaN is undefined.
+    pub fn named(&self) -> Vec<(&'static str, f64)> {
+        match self {
+            Self::Classes(metrics) => vec![
+                ("accuracy", metrics.accuracy()),
+                ("balanced_accuracy", metrics.balanced_accuracy()),
+                ("log_loss", metrics.log_loss()),
+                ("auc", metrics.auc()),
+                ("average_precision", metrics.average_precision()),
+                ("confidence", metrics.confidence()),
+                ("calibration_error", metrics.calibration_error()),
+            ],
+            Self::Numbers(metrics) => vec![
+                ("rmse", metrics.rmse()),
+                ("mae", metrics.mae()),
+                ("r2", metrics.r2()),
+                ("deviance", metrics.deviance()),
+                ("coverage", metrics.coverage()),
+            ],
         }
     }
 

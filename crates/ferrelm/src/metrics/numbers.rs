@@ -1,3 +1,5 @@
+use super::squares::Squares;
+
 /// Points kept for a plot: between this many and half as many.
 const MAX_POINTS: usize = 4_000;
 
@@ -15,10 +17,12 @@ pub struct TargetMetrics {
     n_rows: usize,
     /// Welford's mean and sum of squared deviations of the actual values.
     mean: f64,
-    variation: f64,
-    squared_error: f64,
+    variation: Squares,
+    errors: Squares,
     absolute_error: f64,
-
+    predicted_mean: f64,
+    power: f64,
+    deviance: f64,
     n_covered: usize,
     width: f64,
     points: Vec<(f64, f64)>,
@@ -26,8 +30,23 @@ pub struct TargetMetrics {
     thinning: u32,
 }
 
+/// The deviance of one value from its predicted mean, for a power from 1 up to 2.
+fn tweedie_deviance(y: f64, mean: f64, power: f64) -> f64 {
+    let half = match (power, y) {
+        (_, ..0.0) => f64::NAN,
+        (_, 0.0) => mean.powf(2.0 - power) / (2.0 - power),
+        (1.0, _) => y * (y / mean).ln() - y + mean,
+        _ => {
+            let (a, b) = (1.0 - power, 2.0 - power);
+            y.powf(b) / (a * b) - y * mean.powf(a) / a + mean.powf(b) / b
+        }
+    };
+    2.0 * half
+}
+
 impl TargetMetrics {
-    pub(crate) fn add(&mut self, actual: f64, predicted: f64, half_width: f64) {
+    /// Adds a row. The ends of its interval are NaN if it has none.
+    pub(crate) fn add(&mut self, actual: f64, predicted: f64, [low, high]: [f64; 2]) {
         if self.n_rows.is_multiple_of(1 << self.thinning) {
             self.points.push((actual, predicted));
             if self.points.len() == MAX_POINTS {
@@ -38,11 +57,16 @@ impl TargetMetrics {
         self.n_rows += 1;
         let deviation = actual - self.mean;
         self.mean += deviation / self.n_rows as f64;
-        self.variation += deviation * (actual - self.mean);
-        self.squared_error += (actual - predicted).powi(2);
+        self.variation
+            .add(deviation * (1.0 - 1.0 / self.n_rows as f64).sqrt());
+        self.errors.add(actual - predicted);
+        self.predicted_mean += (predicted - self.predicted_mean) / self.n_rows as f64;
+        if self.power > 0.0 {
+            self.deviance += tweedie_deviance(actual, predicted, self.power);
+        }
         self.absolute_error += (actual - predicted).abs();
-        self.n_covered += usize::from((actual - predicted).abs() <= half_width);
-        self.width += 2.0 * half_width;
+        self.n_covered += usize::from((low..=high).contains(&actual));
+        self.width += high - low;
     }
 
     /// The name of its column.
@@ -52,7 +76,7 @@ impl TargetMetrics {
 
     /// The root of the mean squared error.
     pub fn rmse(&self) -> f64 {
-        (self.squared_error / self.n_rows as f64).sqrt()
+        self.errors.root_mean(self.n_rows)
     }
 
     /// The mean absolute error.
@@ -62,15 +86,35 @@ impl TargetMetrics {
 
     /// The share of variance explained. For a constant target it is 1 if there is no error, and otherwise 0.
     pub fn r2(&self) -> f64 {
-        if self.variation > 0.0 {
-            1.0 - self.squared_error / self.variation
-        } else {
-            f64::from(self.squared_error == 0.0)
+        match self.variation.root_mean(self.n_rows) {
+            0.0 => f64::from(self.rmse() == 0.0),
+            spread => 1.0 - (self.rmse() / spread).powi(2),
         }
+    }
+
+    /// The mean Tweedie deviance at the [power](NumberMetrics::deviance_power) of the model's loss.
+    pub fn deviance(&self) -> f64 {
+        match self.power {
+            0.0 => self.rmse().powi(2),
+            _ => self.deviance / self.n_rows as f64,
+        }
+    }
+
+    /// The mean of the actual values.
+    pub fn actual_mean(&self) -> f64 {
+        self.mean
+    }
+
+    /// The mean of the predictions.
+    pub fn predicted_mean(&self) -> f64 {
+        self.predicted_mean
     }
 
     /// The share of actual values inside their prediction intervals.
     pub fn coverage(&self) -> f64 {
+        if self.width.is_nan() {
+            return f64::NAN;
+        }
         self.n_covered as f64 / self.n_rows as f64
     }
 
@@ -86,11 +130,12 @@ impl TargetMetrics {
 }
 
 impl NumberMetrics {
-    pub(crate) fn new<'a>(names: impl Iterator<Item = &'a str>, level: f64) -> Self {
+    pub(crate) fn new<'a>(names: impl Iterator<Item = &'a str>, level: f64, power: f64) -> Self {
         Self {
             targets: names
                 .map(|name| TargetMetrics {
                     name: name.into(),
+                    power,
                     ..Default::default()
                 })
                 .collect(),
@@ -114,8 +159,19 @@ impl NumberMetrics {
 
     /// The root of the mean squared error, over all rows and targets.
     pub fn rmse(&self) -> f64 {
-        self.mean(|target| target.squared_error / target.n_rows as f64)
-            .sqrt()
+        let mut squares = Squares::default();
+        (self.targets.iter()).for_each(|target| squares.add(target.rmse()));
+        squares.root_mean(self.targets.len())
+    }
+
+    /// The mean deviance. NaN if an actual value is negative under a log link.
+    pub fn deviance(&self) -> f64 {
+        self.mean(TargetMetrics::deviance)
+    }
+
+    /// The Tweedie power of the deviance: 0 for the squared error, 1 for Poisson's, and up to 2.
+    pub fn deviance_power(&self) -> f64 {
+        self.targets[0].power
     }
 
     /// The mean absolute error.

@@ -1,72 +1,56 @@
-use std::time::{Duration, Instant};
+use std::{fmt, ops::Range, sync::Arc, time::Instant};
 
-use ferrelm_table::{Encoder, Frame, Profile, Task};
-use rand::{SeedableRng, seq::SliceRandom};
-use rand_chacha::ChaCha8Rng;
+use ferrelm_table::{Binding, Encoder, Frame, Header, Profile, Table, Task};
+use linalg_core::Observer;
 
-use super::{Data, Evaluation, ModelParams, data::Passes, evaluate::Scorer};
+use super::{
+    Data, Evaluation, Folds, Model, ModelParams, Prediction,
+    data::Passes,
+    evaluate::Actuals,
+    fit::count_note,
+    folds::Dealt,
+    note::of_table,
+    scores::{Scored, Scores},
+};
 use crate::{Error, Result};
 
-/// How rows are dealt into the folds of a cross-validation.
-///
-/// A row's fold is its index within its class, or for regression among all rows, modulo the number of folds.
-#[derive(Clone, Copy, Debug)]
-#[must_use]
-pub struct Folds {
+/// The outputs that are held at once while rows are scored.
+const BATCH_CELLS: usize = 1 << 19;
+
+/// A table whose rows are dealt into folds, ready to be cross-validated.
+pub struct CrossValidation {
+    params: ModelParams,
+    table: Table,
+    profile: Profile,
+    encoder: Encoder,
     count: usize,
-    seed: Option<u64>,
+    dealt: Dealt,
+    observer: Arc<dyn Observer + Send>,
 }
 
-impl Folds {
-    /// This many folds, dealt in the table's order.
-    pub fn new(count: usize) -> Self {
-        Self { count, seed: None }
-    }
-
-    /// Deals in a random order instead.
-    pub fn shuffled(self, seed: u64) -> Self {
-        Self {
-            seed: Some(seed),
-            ..self
-        }
-    }
-
-    /// Each row that has a target, in the table's order, with its fold.
-    fn deal(self, frame: &Frame, encoder: &Encoder) -> Result<Vec<(usize, usize)>> {
-        let binding = encoder.bind(frame.header())?;
-        let targets = binding.targets(frame.header())?;
-        let mut rows = binding.rows_with_target(frame, &targets);
-        if let Some(seed) = self.seed {
-            rows.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
-        }
-        let mut dealt = vec![0; encoder.n_outputs()];
-        let deal = |row| {
-            let class = (encoder.task() == Task::Classify)
-                .then(|| encoder.class_of(&frame.text(row, targets[0])))
-                .flatten();
-            let count = &mut dealt[class.unwrap_or(0)];
-            *count += 1;
-            (row, (*count - 1) % self.count)
-        };
-        let mut folds: Vec<_> = rows.into_iter().map(deal).collect();
-        if dealt.iter().all(|&count| count < self.count) {
-            let cause = format!("there are too few rows to fill {} folds", self.count);
-            return Err(Error::unsuitable(
-                cause,
-                "lower --folds; each needs a row, and for classes a row of the largest class",
-            ));
-        }
-        folds.sort_unstable();
-        Ok(folds)
-    }
+/// A row of the table, with the prediction of the model that did not see it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct OutOfFold<'a> {
+    /// The frame that it is in.
+    pub frame: &'a Frame,
+    /// Its index there.
+    pub row: usize,
+    /// Its fold, from 0, and its prediction. A row with no target, or in the first span of time, has none.
+    pub scored: Option<(usize, Prediction<'a>)>,
 }
 
 impl ModelParams {
     /// Scores these options by cross-validation, pooled over all out-of-fold predictions.
     ///
     /// All that is learned, the encoding and the automatic choices too, is learned inside each
-    /// fold; only the task is settled on the whole table, which is held in memory.
+    /// fold; only the task and the classes are settled on the whole table. A file of any length is streamed.
     pub fn cross_validate(&self, data: impl Into<Data>, folds: Folds) -> Result<Evaluation> {
+        self.cross_validation(data, folds)?.run(|_| Ok(()))
+    }
+
+    /// Prepares a [cross-validation](Self::cross_validate) that also gives each row's prediction.
+    pub fn cross_validation(&self, data: impl Into<Data>, folds: Folds) -> Result<CrossValidation> {
         self.learner.validate()?;
         if folds.count < 2 {
             return Err(Error::Options(
@@ -74,47 +58,166 @@ impl ModelParams {
             ));
         }
         let data = data.into();
-        let (params, observer) = (self.within(&data), data.observer.clone());
+        let (mut params, observer) = (self.within(&data), data.observer.clone());
         let mut table = data.open(None, Passes::Many)?;
-        let profile = Profile::new(&mut table, &self.columns)?;
-        let (encoder, frame) = (profile.encoder()?, table.to_frame()?);
-        let (mut notes, reading) = (
-            [table.notes(), profile.notes()].concat(),
-            table.time_reading(),
-        );
-        drop(table);
+        let profile = self.profile(&mut table)?;
+        let encoder = profile.encoder()?;
+        self.decision.check(&encoder)?;
+        let dealt = folds.deal(&mut table, &encoder)?;
+        let positive = self.decision.positive(&encoder, &dealt.class_counts);
+        params.decision.positive = positive.map(|class| encoder.labels()[class].clone());
+        params.columns = match encoder.task() {
+            Task::Classify => params.columns.labels(encoder.labels().to_vec()),
+            task => params.columns.task(task),
+        };
+        Ok(CrossValidation {
+            params,
+            table,
+            profile,
+            encoder,
+            count: folds.count,
+            dealt,
+            observer,
+        })
+    }
+}
 
-        let dealt = folds.deal(&frame, &encoder)?;
-        let params = params.columns(self.columns.clone().task(encoder.task()));
-        let (mut scorer, mut training, mut n_unconverged) =
-            (Scorer::new(&encoder), Duration::ZERO, 0);
-        let (mut precision_note, mut cautions) = (None, Vec::new());
-        for fold in 0..folds.count {
-            elm::Error::check_progress(&*observer, "folds", fold, folds.count)?;
-            let part = |held_out| {
-                frame.select_rows(
-                    dealt
-                        .iter()
-                        .filter(|(_, of)| (*of == fold) == held_out)
-                        .map(|(row, _)| *row),
-                )
-            };
-            let fit = params.fit_table(&mut part(false).into(), &*observer, Instant::now())?;
-            training += fit.training;
-            precision_note = precision_note.or(self.precision_note(&fit.model));
-            if cautions.is_empty() {
-                cautions = fit.model.cautions();
+impl CrossValidation {
+    /// The columns of the table.
+    pub fn header(&self) -> &Header {
+        self.table.header()
+    }
+
+    /// The targets and the classes, as the whole table has them.
+    pub fn encoder(&self) -> &Encoder {
+        &self.encoder
+    }
+
+    /// Keeps the cells of a column as they were typed, for [`Frame::text`].
+    pub fn keep_spelling(&mut self, col: usize) {
+        self.table.keep_spelling(col);
+    }
+
+    /// Fits every fold, and then gives every row to `visit` in the table's order.
+    pub fn run<E: From<Error> + From<ferrelm_table::Error>>(
+        mut self,
+        mut visit: impl FnMut(OutOfFold<'_>) -> Result<(), E>,
+    ) -> Result<Evaluation, E> {
+        let (started, read_before) = (Instant::now(), self.table.time_reading());
+        let models = self.fit_folds()?;
+        let training = (started.elapsed()).saturating_sub(self.table.time_reading() - read_before);
+        let mut scorer = FoldScorer::new(&models, self.table.header())?;
+        let width = models[0].row_width() + 3 * self.encoder.n_outputs();
+        let (batch_rows, mut start) = ((BATCH_CELLS / width).clamp(16, 8192), 0);
+        self.table.try_for_each(|frame| {
+            for first in (0..frame.n_rows()).step_by(batch_rows) {
+                let rows = first..frame.n_rows().min(first + batch_rows);
+                let fold_of = |row| self.dealt.scoring(start + row);
+                for (row, scored) in rows.clone().zip(scorer.add(frame, rows, fold_of)?) {
+                    visit(OutOfFold { frame, row, scored })?;
+                }
             }
-            n_unconverged += usize::from(fit.model.missed_tolerance());
-            scorer.add(&fit.model, part(true).into())?;
-        }
-        notes.extend(cautions.into_iter().chain(precision_note));
+            start += frame.n_rows();
+            Ok::<_, E>(())
+        })?;
+
+        let table_notes = self.table.typed_notes().iter();
+        let mut notes = of_table(table_notes.chain(self.profile.typed_notes()));
+        notes.extend(count_note(&self.profile, &models[models.len() - 1]));
+        // By time, the last fold has the most rows to tell from.
+        let mut found = models.iter().rev().map(|it| self.params.learner_notes(it));
+        notes.extend(found.find(|notes| !notes.is_empty()).unwrap_or_default());
+        notes.extend(scorer.actuals.notes(&models[0], &scorer.pooled.metrics));
         Ok(Evaluation {
-            metrics: scorer.metrics,
-            notes,
-            n_unconverged,
-            reading,
+            scores: scorer.pooled,
+            folds: scorer.folds.into_iter().map(|fold| fold.metrics).collect(),
+            notes: notes.into(),
+            n_unconverged: models.iter().filter(|it| it.missed_tolerance()).count(),
+            reading: self.table.time_reading(),
             training,
         })
+    }
+
+    fn fit_folds(&mut self) -> Result<Vec<Model>> {
+        let mut fit = |fold| {
+            elm::Error::check_progress(&*self.observer, "folds", fold, self.count)?;
+            self.table.keep_rows(Some(self.dealt.training(fold)));
+            Ok(self.params.fit_table(&mut self.table, &*self.observer)?.1)
+        };
+        let models = (0..self.count).map(&mut fit).collect();
+        self.table.keep_rows(None);
+        models
+    }
+}
+
+impl fmt::Debug for CrossValidation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CrossValidation")
+            .field("table", &self.table)
+            .field("folds", &self.count)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Scores each row by the model of its fold.
+struct FoldScorer<'a> {
+    models: &'a [Model],
+    bindings: Vec<Binding<'a>>,
+    actuals: Actuals,
+    pooled: Scores,
+    folds: Vec<Scores>,
+}
+
+impl<'a> FoldScorer<'a> {
+    fn new(models: &'a [Model], header: &Header) -> Result<Self> {
+        let bindings = models.iter().map(|model| model.encoder.bind(header));
+        let bindings: Vec<_> = bindings.collect::<Result<_, _>>()?;
+        // Deviances add up only at one power, and exist only if every fold has a log link.
+        let powers = models.iter().map(|model| model.predictor.tweedie_power());
+        let pooled = Scores::new(&models[0], powers.reduce(Option::and).flatten());
+        let fold = Scores {
+            baseline: None,
+            ..pooled.clone()
+        };
+        Ok(Self {
+            models,
+            actuals: Actuals::new(bindings[0].targets(header)?),
+            bindings,
+            pooled,
+            folds: vec![fold; models.len()],
+        })
+    }
+
+    /// Scores `rows`, and returns the fold and the prediction of each.
+    fn add(
+        &mut self,
+        frame: &Frame,
+        rows: Range<usize>,
+        fold_of: impl Fn(usize) -> Option<usize>,
+    ) -> Result<Vec<Option<(usize, Prediction<'a>)>>> {
+        let mut members = vec![Vec::new(); self.models.len()];
+        for (row, fold) in rows.clone().filter_map(|row| Some((row, fold_of(row)?))) {
+            members[fold].push(row);
+        }
+        let mut predictions = vec![None; rows.len()];
+        for (fold, members) in members.iter().enumerate().filter(|it| !it.1.is_empty()) {
+            let model = &self.models[fold];
+            let records = self.bindings[fold].records(frame, members.iter().copied())?;
+            let outputs = model.output(&Scores::output(model), &records)?;
+            let actual = self.actuals.read(model, frame, members, &mut self.pooled)?;
+            let step = outputs.n_cols() / model.encoder.n_outputs();
+            for (i, outputs) in outputs.iter_rows().enumerate() {
+                let row = Scored {
+                    actual: actual.row(i),
+                    outputs,
+                    exposure: records.exposure(i),
+                };
+                self.pooled.add(model, row);
+                self.folds[fold].add(model, row);
+                let values = outputs.iter().copied().step_by(step).collect();
+                predictions[members[i] - rows.start] = Some((fold, model.prediction(values)));
+            }
+        }
+        Ok(predictions)
     }
 }

@@ -1,21 +1,24 @@
-use std::{collections::HashMap, time::Duration};
+use std::{collections::BTreeMap, time::Duration};
 
-use ferrelm_table::{Cell, Encoder, Frame, Task, limits};
+use ferrelm_table::{Frame, Task, limits};
+use linalg_core::Matrix;
 
-use super::{Data, Model};
+use super::{
+    Data, Model, Note,
+    note::Notes,
+    scores::{Scored, Scores},
+};
 use crate::{
     Error, Result,
-    metrics::{ClassMetrics, Metrics, NumberMetrics},
+    metrics::{Metrics, spread},
 };
-
-/// The share of values that the intervals under test are meant to cover.
-const LEVEL: f64 = 0.9;
 
 /// The scores of a model on rows with known targets, or of a cross-validation.
 #[derive(Clone, Debug)]
 pub struct Evaluation {
-    pub(super) metrics: Metrics,
-    pub(super) notes: Vec<String>,
+    pub(super) scores: Scores,
+    pub(super) folds: Vec<Metrics>,
+    pub(super) notes: Notes,
     pub(super) n_unconverged: usize,
     pub(super) reading: Duration,
     pub(super) training: Duration,
@@ -24,12 +27,34 @@ pub struct Evaluation {
 impl Evaluation {
     /// The scores.
     pub fn metrics(&self) -> &Metrics {
-        &self.metrics
+        &self.scores.metrics
+    }
+
+    /// The same scores for the training mean, or the training class shares, if the model knows them.
+    pub fn baseline(&self) -> Option<&Metrics> {
+        self.scores.baseline.as_ref()
+    }
+
+    /// The scores of each fold of a cross-validation.
+    pub fn folds(&self) -> &[Metrics] {
+        &self.folds
+    }
+
+    /// For each [named](Metrics::named) score, its standard deviation between the folds that have it.
+    pub fn spread(&self) -> Vec<(&'static str, f64)> {
+        let folds: Vec<_> = self.folds.iter().map(Metrics::named).collect();
+        let names = folds.first().into_iter().flatten().enumerate();
+        let of_score = |(at, &(name, _)): (usize, &(&'static str, f64))| {
+            let scores = folds.iter().map(|fold| fold[at].1);
+            let defined: Vec<f64> = scores.filter(|score| !score.is_nan()).collect();
+            (name, spread(&defined))
+        };
+        names.map(of_score).collect()
     }
 
     /// What the user should know about the table.
     pub fn notes(&self) -> &[String] {
-        &self.notes
+        &self.notes.worded
     }
 
     /// The number of a cross-validation's fits that did not converge.
@@ -48,127 +73,83 @@ impl Evaluation {
     }
 }
 
-pub(super) fn dropped_note(n_dropped: usize) -> Option<String> {
-    (n_dropped > 0).then(|| {
-        format!(
-            "dropped {n_dropped} row{} with no target",
-            if n_dropped == 1 { "" } else { "s" }
-        )
-    })
+/// Reads the targets of rows to score.
+#[derive(Default)]
+pub(super) struct Actuals {
+    /// The target columns of the table.
+    pub(super) columns: Vec<usize>,
+    /// Classes that only the rows have, with their positions in the metrics.
+    strangers: BTreeMap<String, usize>,
+    first_negative: Option<String>,
 }
 
-/// Pools the scores of one or more models, whose classes are among those of `encoder`.
-pub(super) struct Scorer<'a> {
-    encoder: &'a Encoder,
-    pub(super) metrics: Metrics,
-    /// Classes that only the rows have, by their index in the metrics.
-    strangers: HashMap<String, usize>,
-    n_dropped: usize,
-}
-
-impl<'a> Scorer<'a> {
-    pub(super) fn new(encoder: &'a Encoder) -> Self {
-        let metrics = match encoder.task() {
-            Task::Classify => Metrics::Classes(ClassMetrics::new(encoder.labels().to_vec())),
-            _ => Metrics::Numbers(NumberMetrics::new(
-                encoder.targets().map(|target| target.name()),
-                LEVEL,
-            )),
-        };
+impl Actuals {
+    pub(super) fn new(columns: Vec<usize>) -> Self {
         Self {
-            encoder,
-            metrics,
-            strangers: HashMap::new(),
-            n_dropped: 0,
+            columns,
+            ..Self::default()
         }
     }
 
-    /// Scores `model` on `data`, and returns the notes on reading it.
-    pub(super) fn add(&mut self, model: &Model, data: Data) -> Result<Vec<String>> {
-        let mut batches = model.batches(data)?;
-        let targets = batches.binding.targets(batches.header())?;
-        let is_regression = model.task() == Task::Regress;
-        let half_widths = if is_regression {
-            model.predictor.half_widths(LEVEL)?
-        } else {
-            batches.keep_spelling(targets[0]);
-            Vec::new()
-        };
-        // The model of a fold may lack a class.
-        let classes: Vec<usize> = model
-            .labels()
-            .iter()
-            .filter_map(|label| self.encoder.class_of(label))
-            .collect();
-        batches.try_for_each(|batch| {
-            let predicted = model.predictor.predict(&batch.x)?;
-            let rows = batch.rows.clone().zip(predicted.iter_rows());
-            if is_regression {
-                let actual = batch.frame.select_rows(batch.rows).numbers(&targets)?;
-                actual
-                    .iter_rows()
-                    .zip(rows)
-                    .for_each(|(actual, (_, predicted))| {
-                        self.add_numbers(actual, predicted, &half_widths)
-                    });
-                return Ok(());
-            }
-            rows.into_iter().try_for_each(|(row, probabilities)| {
-                self.add_class(batch.frame, row, targets[0], probabilities, &classes)
-            })
-        })
-    }
-
-    fn add_numbers(&mut self, actual: &[f64], predicted: &[f64], half_widths: &[f64]) {
-        match &mut self.metrics {
-            Metrics::Numbers(metrics) if !actual.iter().any(|value| value.is_nan()) => {
-                for (j, target) in metrics.targets.iter_mut().enumerate() {
-                    target.add(actual[j], predicted[j], half_widths[j]);
-                }
-            }
-            _ => self.n_dropped += 1,
-        }
-    }
-
-    fn add_class(
+    /// For `rows` that all have a target: its values, or the position of its class in `scores`.
+    pub(super) fn read(
         &mut self,
+        model: &Model,
+        frame: &Frame,
+        rows: &[usize],
+        scores: &mut Scores,
+    ) -> Result<Matrix> {
+        if model.task() == Task::Classify {
+            let class = |&row: &usize| self.class(model, frame, row, scores);
+            let classes = rows.iter().map(class).collect::<Result<_>>()?;
+            return Ok(Matrix::from_vec(classes, rows.len(), 1)?);
+        }
+        let values = (frame.select_rows(rows.iter().copied())).numbers(&self.columns)?;
+        if let Some(at) = values.as_slice().iter().position(|&value| value < 0.0) {
+            let width = self.columns.len();
+            let place = frame.place(rows[at / width], self.columns[at % width]);
+            if model.memo.not_negative {
+                let cause = format!("{place}: a count or an amount cannot be negative");
+                return Err(Error::unsuitable(cause, "correct the cell"));
+            }
+            self.first_negative.get_or_insert(place.to_string());
+        }
+        Ok(values)
+    }
+
+    fn class(
+        &mut self,
+        model: &Model,
         frame: &Frame,
         row: usize,
-        col: usize,
-        probabilities: &[f64],
-        classes: &[usize],
-    ) -> Result<()> {
-        let (Metrics::Classes(metrics), Cell::Number(_) | Cell::Text(_)) =
-            (&mut self.metrics, frame.cell(row, col))
-        else {
-            self.n_dropped += 1;
-            return Ok(());
-        };
-        let label = frame.text(row, col);
-        let actual = self.encoder.class_of(&label).unwrap_or_else(|| {
-            *self
-                .strangers
-                .entry(label.to_string())
-                .or_insert_with(|| metrics.add_label(&label))
+        scores: &mut Scores,
+    ) -> Result<f64> {
+        let label = frame.text(row, self.columns[0]);
+        let class = model.encoder.class_of(&label).unwrap_or_else(|| {
+            let stranger = self.strangers.entry(label.to_string());
+            *stranger.or_insert_with(|| scores.add_label(&label))
         });
-        if metrics.labels().len() > limits::CLASSES {
-            let cause = format!(
-                "{}: there are more than {} classes",
-                frame.place(row, col),
-                limits::CLASSES
-            );
+        if class >= limits::CLASSES {
+            let place = frame.place(row, self.columns[0]);
             return Err(Error::unsuitable(
-                cause,
+                format!("{place}: there are more than {} classes", limits::CLASSES),
                 "check that this column holds the labels",
             ));
         }
-        let best = elm::largest(probabilities);
-        let p_actual = classes
-            .iter()
-            .position(|&class| class == actual)
-            .map_or(0.0, |j| probabilities[j]);
-        metrics.add(actual, classes[best], p_actual, probabilities[best]);
-        Ok(())
+        Ok(class as f64)
+    }
+
+    pub(super) fn notes(self, model: &Model, metrics: &Metrics) -> impl Iterator<Item = Note> {
+        let count = self.strangers.len();
+        let has_power = matches!(metrics, Metrics::Numbers(it) if it.deviance_power() > 0.0);
+        let negative = self.first_negative.filter(|_| has_power);
+        [
+            (self.strangers.into_keys().next()).map(|first| Note::UnknownClasses { count, first }),
+            negative.map(|first| Note::NegativeActuals { first }),
+            Note::hardly_found(metrics, model.labels().len()),
+        ]
+        .into_iter()
+        .flatten()
     }
 }
 
@@ -177,20 +158,45 @@ impl Model {
     ///
     /// Rows with no target are dropped, and those of a class that the model does not know count as wrong.
     pub fn evaluate(&self, data: impl Into<Data>) -> Result<Evaluation> {
-        let mut scorer = Scorer::new(&self.encoder);
-        let mut notes = scorer.add(self, data.into())?;
-        if scorer.metrics.n_rows() == 0 {
+        let mut batches = self.batches(data)?;
+        let binding = self.encoder.bind(batches.header())?;
+        let mut actuals = Actuals::new(binding.targets(batches.header())?);
+        if self.task() == Task::Classify {
+            batches.keep_spelling(actuals.columns[0]);
+        }
+        let (mut scores, mut n_dropped) = (Scores::new(self, self.predictor.tweedie_power()), 0);
+        let mut labelled = std::collections::VecDeque::new();
+        let mut notes = batches.try_for_each_records(|frame, rows, records| {
+            if rows.start == 0 {
+                labelled = binding.rows_with_target(frame, &actuals.columns).into();
+            }
+            let count = labelled.partition_point(|&row| row < rows.end);
+            let scored: Vec<usize> = labelled.drain(..count).collect();
+            n_dropped += rows.len() - count;
+            let actual = actuals.read(self, frame, &scored, &mut scores)?;
+            let outputs = self.output(&Scores::output(self), records)?;
+            for (i, at) in scored.iter().map(|row| row - rows.start).enumerate() {
+                let row = Scored {
+                    actual: actual.row(i),
+                    outputs: outputs.row(at),
+                    exposure: records.exposure(at),
+                };
+                scores.add(self, row);
+            }
+            Ok::<_, Error>(())
+        })?;
+        if scores.metrics.n_rows() == 0 {
             return Err(Error::unsuitable(
                 "no row has a target to score against",
                 "use `predict` for such rows",
             ));
         }
-        notes.extend(dropped_note(scorer.n_dropped));
-        let (n_strangers, first) = (scorer.strangers.len(), scorer.strangers.keys().min());
-        notes.extend(first.map(|label| format!("classes that the model does not know count as wrong: {n_strangers}, such as {label:?}")));
+        notes.extend(Note::no_target(n_dropped));
+        notes.extend(actuals.notes(self, &scores.metrics));
         Ok(Evaluation {
-            metrics: scorer.metrics,
-            notes,
+            scores,
+            folds: Vec::new(),
+            notes: notes.into(),
             n_unconverged: 0,
             reading: Duration::ZERO,
             training: Duration::ZERO,

@@ -1,12 +1,21 @@
 use std::time::{Duration, Instant};
 
-use ferrelm_table::{ColumnOptions, Profile, Table};
+use ferrelm_table::{ColumnOptions, Encoder, Profile, Role, Table, records::RecordSource};
 use linalg_core::Observer;
 
-use super::{Data, Model, data::Passes};
+use super::{
+    Data, Memo, Model, Note,
+    counts::look_like_a_count,
+    data::Passes,
+    decision::Decision,
+    note::{Notes, of_table},
+    scores::Scores,
+    summary::Summarising,
+};
 use crate::{
     Result,
-    learn::{Params, Precision},
+    learn::{Params, Precision, Predictor},
+    metrics::Metrics,
 };
 
 /// How to fit a [`Model`]. Whatever is not set is chosen from the rows.
@@ -15,16 +24,18 @@ use crate::{
 pub struct ModelParams {
     pub(super) learner: Params,
     pub(super) columns: ColumnOptions,
+    pub(super) decision: Decision,
 }
 
 /// A new model, and what happened on the way to it.
 #[derive(Clone, Debug)]
 pub struct Fit {
     pub(super) model: Model,
-    pub(super) n_dropped: usize,
-    pub(super) notes: Vec<String>,
-    pub(super) reading: Duration,
-    pub(super) training: Duration,
+    held_out: Option<Metrics>,
+    n_dropped: usize,
+    notes: Notes,
+    reading: Duration,
+    training: Duration,
 }
 
 impl ModelParams {
@@ -38,6 +49,18 @@ impl ModelParams {
         Self { columns, ..self }
     }
 
+    /// The [positive](Model::positive) class.
+    pub fn positive(mut self, label: impl Into<String>) -> Self {
+        self.decision.positive = Some(label.into());
+        self
+    }
+
+    /// The probability from which the positive class is predicted.
+    pub fn threshold(mut self, threshold: f64) -> Self {
+        self.decision.threshold = Some(threshold);
+        self
+    }
+
     /// Fits a table. A file of any length is streamed.
     ///
     /// A fit that did not converge is not an error: see the predictor's [report](crate::learn::Predictor::report).
@@ -45,38 +68,89 @@ impl ModelParams {
         self.learner.validate()?;
         let (started, data) = (Instant::now(), data.into());
         let (params, observer) = (self.within(&data), data.observer.clone());
-        let mut fit = params.fit_table(&mut data.open(None, Passes::Many)?, &*observer, started)?;
-        fit.notes.extend(fit.model.cautions());
-        fit.notes.extend(self.precision_note(&fit.model));
-        Ok(fit)
+        let mut table = data.open(None, Passes::Many)?;
+        let (profile, model) = params.fit_table(&mut table, &*observer)?;
+        let mut notes = of_table(table.typed_notes().iter().chain(profile.typed_notes()));
+        notes.extend(count_note(&profile, &model));
+        let fit = self.conclude(model, notes);
+        Ok(fit.timed(&table, profile.n_dropped(), started))
+    }
+
+    /// What each column of `table` is, for this learner.
+    #[doc(hidden)]
+    pub fn profile(&self, table: &mut Table) -> Result<Profile> {
+        let columns = self.columns.clone().compact(self.learner.takes_compact());
+        let columns = columns.not_negative(self.learner.has_log_link());
+        Ok(Profile::new(table, &columns)?)
     }
 
     pub(super) fn fit_table(
         &self,
         table: &mut Table,
         observer: &dyn Observer,
-        started: Instant,
+    ) -> Result<(Profile, Model)> {
+        let profile = self.profile(table)?;
+        let (encoder, layout) = (profile.encoder()?, table.layout().cloned());
+        let mut source = encoder.records(table, profile.n_rows())?;
+        let model = self.train(&encoder, &mut source, None, observer)?;
+        Ok((profile, Model { layout, ..model }))
+    }
+
+    /// Fits rows that `encoder` has encoded, with the `notes` of its profile. If they are a sample of
+    /// `n_rows`, the model is a pilot: its predictor gives the plan to fit them all by.
+    #[doc(hidden)]
+    pub fn fit_records(
+        &self,
+        encoder: &Encoder,
+        notes: &[ferrelm_table::Note],
+        source: &mut dyn RecordSource,
+        n_rows: Option<usize>,
+        observer: &dyn Observer,
     ) -> Result<Fit> {
-        let profile = Profile::new(table, &self.columns)?;
-        let encoder = profile.encoder()?;
-        let predictor = self.learner.fit_source(
-            encoder.task(),
-            &mut encoder.rows(table, profile.n_rows())?,
-            observer,
-        )?;
-        let model = Model {
-            layout: table.layout().cloned(),
-            n_rows: profile.n_rows(),
-            encoder,
-            predictor,
+        let model = self.train(encoder, source, n_rows, observer)?;
+        Ok(self.conclude(model, of_table(notes)))
+    }
+
+    fn train(
+        &self,
+        encoder: &Encoder,
+        source: &mut dyn RecordSource,
+        n_rows: Option<usize>,
+        observer: &dyn Observer,
+    ) -> Result<Model> {
+        self.decision.check(encoder)?;
+        let (task, learner) = (encoder.task(), &self.learner);
+        let mut source = Summarising::new(source, task);
+        let predictor: Predictor = match n_rows {
+            None => learner.fit_records(task, &mut source, observer)?,
+            Some(n_rows) => learner.plan_records(task, &mut source, n_rows, observer)?,
         };
-        Ok(Fit::new(
-            model,
-            table,
-            profile.n_dropped(),
-            profile.notes(),
-            started,
-        ))
+        let has_exposure = (encoder.columns().iter()).any(|it| it.role() == Role::Exposure);
+        Ok(Model {
+            layout: None,
+            n_rows: source.n_rows(),
+            encoder: encoder.clone(),
+            predictor,
+            memo: Memo {
+                summary: source.summary(None)?,
+                decision: self.decision.clone(),
+                not_negative: learner.has_log_link() || has_exposure,
+                ..Memo::default()
+            },
+        })
+    }
+
+    fn conclude(&self, mut model: Model, mut notes: Vec<Note>) -> Fit {
+        let held_out = Scores::held_out(&model);
+        notes.extend(self.learner_notes(&model));
+        let missed = |metrics| Note::hardly_found(metrics, model.labels().len());
+        notes.extend(held_out.as_ref().and_then(missed));
+        let notes = Notes::from(notes);
+        model.memo.notes.clone_from(&notes.worded);
+        Fit {
+            held_out,
+            ..Fit::new(model, notes)
+        }
     }
 
     /// These options under the memory budget of `data`.
@@ -87,33 +161,43 @@ impl ModelParams {
         }
     }
 
-    pub(super) fn precision_note(&self, model: &Model) -> Option<String> {
+    pub(super) fn learner_notes(&self, model: &Model) -> Vec<Note> {
         let choices = model.predictor.choices();
-        (self.learner.precision == Some(Precision::Mixed) && choices.precision == Precision::F64)
-            .then(|| {
-                format!(
-                    "trained in f64, since the ridge 1/C = {:.1e} is too small for mixed precision",
-                    1.0 / choices.c
-                )
-            })
+        let gave_way =
+            self.learner.precision == Some(Precision::Mixed) && choices.precision == Precision::F64;
+        let ridge = 1.0 / choices.c;
+        let findings = model.typed_cautions().into_iter();
+        findings
+            .chain(gave_way.then_some(Note::FullPrecision { ridge }))
+            .collect()
     }
 }
 
+pub(super) fn count_note(profile: &Profile, model: &Model) -> Option<Note> {
+    let column = model.encoder.targets().next()?.name().into();
+    (profile.task_was_guessed() && look_like_a_count(model.labels(), model.summary()?.means()))
+        .then_some(Note::LooksLikeCount { column })
+}
+
 impl Fit {
-    pub(super) fn new(
-        model: Model,
-        table: &Table,
-        n_dropped: usize,
-        notes: &[String],
-        started: Instant,
-    ) -> Self {
-        let reading = table.time_reading();
+    pub(super) fn new(model: Model, notes: Notes) -> Self {
         Self {
             model,
+            held_out: None,
+            n_dropped: 0,
+            notes,
+            reading: Duration::ZERO,
+            training: Duration::ZERO,
+        }
+    }
+
+    pub(super) fn timed(self, table: &Table, n_dropped: usize, started: Instant) -> Self {
+        let reading = table.time_reading();
+        Self {
             n_dropped,
-            notes: [table.notes(), notes].concat(),
             reading,
             training: started.elapsed().saturating_sub(reading),
+            ..self
         }
     }
 
@@ -127,6 +211,14 @@ impl Fit {
         self.model
     }
 
+    /// The scores on training rows that the scored model had not seen, if the fit made a split.
+    ///
+    /// The split keeps to the groups and times. Those rows also guided the automatic choices, so on
+    /// small tables a [cross-validation](ModelParams::cross_validate) is the safer figure.
+    pub fn held_out(&self) -> Option<&Metrics> {
+        self.held_out.as_ref()
+    }
+
     /// The number of rows that were left out because they have no target.
     pub fn n_dropped(&self) -> usize {
         self.n_dropped
@@ -134,7 +226,13 @@ impl Fit {
 
     /// The decisions about the table that the user should know of.
     pub fn notes(&self) -> &[String] {
-        &self.notes
+        &self.notes.worded
+    }
+
+    /// The same with their facts.
+    #[doc(hidden)]
+    pub fn typed_notes(&self) -> &[Note] {
+        &self.notes.typed
     }
 
     /// The time spent in reading and parsing.

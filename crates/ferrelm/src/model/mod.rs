@@ -1,22 +1,39 @@
 //! A model of a table: how to read it, how to encode it, and the predictor on those numbers.
 
+mod batches;
 mod cautions;
+mod counts;
 mod cv;
 mod data;
+mod decision;
 mod evaluate;
 mod fit;
+mod folds;
+mod note;
+mod output;
 mod predict;
 mod resume;
+mod scores;
+mod summary;
+mod wording;
 
 use std::path::Path;
 
-pub use cv::Folds;
+pub use batches::{Batch, Batches};
+pub use cv::{CrossValidation, OutOfFold};
 pub use data::Data;
+use decision::Decision;
 pub use evaluate::Evaluation;
 use ferrelm_table::{Encoder, Layout, Task};
 pub use fit::{Fit, ModelParams};
-pub use predict::{Batch, Batches, Prediction, Predictions};
+pub use folds::Folds;
+pub use note::Note;
+pub use output::Output;
+pub use predict::{Prediction, Predictions};
+pub use resume::Resumption;
 use serde::{Deserialize, Serialize};
+pub use summary::{Bins, Distribution, Drift, Seen, Summary, Watch};
+pub use wording::{counted, short};
 
 use crate::{Error, ModelFile, ModelKind, OutputFile, Result, file, learn::Predictor};
 
@@ -41,6 +58,21 @@ pub struct Model {
     n_rows: usize,
     encoder: Encoder,
     predictor: Predictor,
+    memo: Memo,
+}
+
+/// What a model keeps besides the means to predict.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Memo {
+    summary: Option<Summary>,
+    /// Those of the fit, in the command line's words.
+    notes: Vec<String>,
+    decision: Decision,
+    /// Whether the targets were declared to be counts or amounts.
+    not_negative: bool,
+    /// What the Python package needs to restore its estimator.
+    estimator: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -49,6 +81,8 @@ struct Stored {
     n_rows: usize,
     encoder: Encoder,
     predictor: Predictor,
+    #[serde(default)]
+    memo: Memo,
 }
 
 impl TryFrom<Stored> for Model {
@@ -60,10 +94,14 @@ impl TryFrom<Stored> for Model {
             n_rows,
             encoder,
             predictor,
+            memo,
         }: Stored,
     ) -> Result<Self> {
+        memo.decision.check(&encoder)?;
+        (memo.summary.iter()).try_for_each(|summary| summary.validate(&encoder))?;
         Ok(Self {
             layout,
+            memo,
             ..Self::from_parts(encoder, predictor, n_rows)?
         })
     }
@@ -105,6 +143,7 @@ impl Model {
             n_rows,
             encoder,
             predictor,
+            memo: Memo::default(),
         })
     }
 
@@ -141,6 +180,30 @@ impl Model {
     /// The number of rows that it has learned from, in all its fits, updates and merges.
     pub fn n_rows(&self) -> usize {
         self.n_rows
+    }
+
+    /// The [notes](Fit::notes) of the fit that made its choices.
+    pub fn notes(&self) -> &[String] {
+        &self.memo.notes
+    }
+
+    /// Its training rows in brief, unless it was put together from parts or saved by release 1.
+    #[doc(hidden)]
+    pub fn summary(&self) -> Option<&Summary> {
+        self.memo.summary.as_ref()
+    }
+
+    /// What the Python package saved with it.
+    #[doc(hidden)]
+    pub fn estimator(&self) -> Option<&str> {
+        self.memo.estimator.as_deref()
+    }
+
+    /// The same model, which saves this for the Python package.
+    #[doc(hidden)]
+    pub fn with_estimator(mut self, record: String) -> Self {
+        self.memo.estimator = Some(record);
+        self
     }
 
     /// How the training file was read; `None` if the rows were in memory.

@@ -1,24 +1,20 @@
-use std::ops::Range;
-
-use ferrelm_table::{Binding, Cell, Frame, Header, Table};
+use ferrelm_table::{Cell, Task, advice::in_flags};
 use linalg_core::Matrix;
 
-use super::{Data, Model, data::Passes};
+use super::{Data, Model, Output};
 use crate::{Error, Result};
 
 /// The prediction for one row.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Prediction<'a> {
-    labels: &'a [String],
+    label: Option<&'a str>,
     values: Vec<f64>,
 }
 
 impl<'a> Prediction<'a> {
-    /// The most probable class, as it was typed; `None` for regression.
+    /// The class that the model [decides](Model::decide) on, as it was typed; `None` for regression.
     pub fn label(&self) -> Option<&'a str> {
-        self.labels
-            .get(elm::largest(&self.values))
-            .map(String::as_str)
+        self.label
     }
 
     /// The probability of each class, or the value of each target.
@@ -30,19 +26,16 @@ impl<'a> Prediction<'a> {
 /// The predictions for a table, one for each row.
 #[derive(Clone, Debug)]
 pub struct Predictions<'a> {
-    labels: &'a [String],
+    labels: Vec<&'a str>,
     values: Matrix,
+    bounds: Vec<Matrix>,
     notes: Vec<String>,
 }
 
 impl<'a> Predictions<'a> {
-    /// The most probable class of each row, as it was typed. Empty for regression.
+    /// The class that the model [decides](Model::decide) on for each row. Empty for regression.
     pub fn labels(&self) -> Vec<&'a str> {
-        self.values
-            .iter_rows()
-            .filter_map(|row| self.labels.get(elm::largest(row)))
-            .map(String::as_str)
-            .collect()
+        self.labels.clone()
     }
 
     /// For each row, the probability of each class or the value of each target.
@@ -50,61 +43,15 @@ impl<'a> Predictions<'a> {
         &self.values
     }
 
-    /// What the user should know, such as that some categories were new.
+    /// The low and the high ends of the intervals, or each quantile, if they were asked for.
+    /// Each has the shape of the values.
+    pub fn bounds(&self) -> &[Matrix] {
+        &self.bounds
+    }
+
+    /// What the user should know, such as that a column is unlike that of training.
     pub fn notes(&self) -> &[String] {
         &self.notes
-    }
-}
-
-/// A table that is being read once, and encoded for a model, in bounded memory.
-#[derive(Debug)]
-pub struct Batches<'a> {
-    table: Table,
-    pub(super) binding: Binding<'a>,
-    max_rows: usize,
-}
-
-/// Some consecutive rows of a table.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Batch<'a> {
-    /// The frame that they are in.
-    pub frame: &'a Frame,
-    /// Their indices in it.
-    pub rows: Range<usize>,
-    /// Their inputs, for the model's [predictor](Model::predictor).
-    pub x: Matrix,
-}
-
-impl Batches<'_> {
-    /// The columns of the table.
-    pub fn header(&self) -> &Header {
-        self.table.header()
-    }
-
-    /// Keeps the cells of a column as they were typed, for [`Frame::text`].
-    pub fn keep_spelling(&mut self, col: usize) {
-        self.table.keep_spelling(col);
-    }
-
-    /// Gives every row to `visit`, and returns what the user should know about them. A file with no rows is an error.
-    pub fn try_for_each<E: From<ferrelm_table::Error>>(
-        mut self,
-        mut visit: impl FnMut(Batch<'_>) -> Result<(), E>,
-    ) -> Result<Vec<String>, E> {
-        self.table.try_for_each(|frame| {
-            (0..frame.n_rows())
-                .step_by(self.max_rows)
-                .try_for_each(|start| {
-                    let rows = start..frame.n_rows().min(start + self.max_rows);
-                    visit(Batch {
-                        frame,
-                        x: self.binding.encode(frame, rows.clone())?,
-                        rows,
-                    })
-                })
-        })?;
-        Ok([self.table.notes(), &self.binding.notes()].concat())
     }
 }
 
@@ -118,45 +65,62 @@ impl Model {
         &self,
         row: impl IntoIterator<Item = (N, V)>,
     ) -> Result<Prediction<'_>> {
-        let mut values = vec![0.0; self.encoder.n_outputs()];
-        self.predictor
-            .predict_row(&self.encoder.encode_row(row)?, &mut values)?;
-        Ok(Prediction {
-            labels: self.labels(),
+        let values = self.output(&Output::Values, &self.encoder.record(row)?)?;
+        Ok(self.prediction(values.into_vec()))
+    }
+
+    pub(super) fn prediction(&self, values: Vec<f64>) -> Prediction<'_> {
+        Prediction {
+            label: self.label(&values),
             values,
-        })
+        }
+    }
+
+    fn label(&self, values: &[f64]) -> Option<&str> {
+        (self.task() == Task::Classify).then(|| &*self.labels()[self.decide(values)])
     }
 
     /// Predicts for every row of a table. Columns are matched by name, and the target need not be there.
     pub fn predict(&self, data: impl Into<Data>) -> Result<Predictions<'_>> {
-        let mut values = Matrix::zeros(0, self.encoder.n_outputs());
-        let notes = self.batches(data)?.try_for_each(|batch| {
-            Ok::<_, Error>(values.append_rows(self.predictor.predict(&batch.x)?.view())?)
-        })?;
-        Ok(Predictions {
-            labels: self.labels(),
-            values,
-            notes,
-        })
+        self.predictions(data.into(), &Output::Values, 0)
     }
 
-    /// Opens a table to be encoded piece by piece, for predictions that need not all be held, or for
-    /// anything else that the predictor gives.
-    pub fn batches(&self, data: impl Into<Data>) -> Result<Batches<'_>> {
-        let data = data.into();
-        // 32 MB at most, even for hidden outputs.
-        let cells = data
-            .memory
-            .map_or(usize::MAX, |bytes| bytes / 64)
-            .min(4 << 20);
-        let table = data.open(Some(self), Passes::One)?;
-        let neurons: usize = self.predictor.network().widths().iter().sum();
-        let max_rows = (cells / (self.encoder.n_inputs() + neurons + self.encoder.n_outputs()))
-            .clamp(16, 8192);
-        Ok(Batches {
-            binding: self.encoder.bind(table.header())?,
-            table,
-            max_rows,
+    /// Also gives each row an interval, as two [bounds](Predictions::bounds). The intervals cover a
+    /// share `level` of the values.
+    pub fn predict_interval(&self, data: impl Into<Data>, level: f64) -> Result<Predictions<'_>> {
+        self.predictions(data.into(), &Output::interval(level), 2)
+    }
+
+    /// Also gives each row's quantile at each of `levels`, as [bounds](Predictions::bounds). They never cross.
+    pub fn predict_quantiles(
+        &self,
+        data: impl Into<Data>,
+        levels: &[f64],
+    ) -> Result<Predictions<'_>> {
+        let output = Output::Bounds {
+            interval: None,
+            quantiles: levels.to_vec(),
+        };
+        self.predictions(data.into(), &output, levels.len())
+    }
+
+    fn predictions(&self, data: Data, output: &Output, n_bounds: usize) -> Result<Predictions<'_>> {
+        output.check(self)?;
+        let (n_outputs, step) = (self.encoder.n_outputs(), 1 + n_bounds);
+        let mut all = Matrix::zeros(0, n_outputs * step);
+        let notes = self.batches(data)?.try_for_each_records(|_, _, records| {
+            Ok::<_, Error>(all.append_rows(self.output(output, records)?.view())?)
+        })?;
+        let part = |k| Matrix::from_fn(all.n_rows(), n_outputs, |i, j| all[(i, j * step + k)]);
+        let bounds = (1..step).map(part).collect();
+        let values = if n_bounds > 0 { part(0) } else { all };
+        Ok(Predictions {
+            labels: (values.iter_rows())
+                .filter_map(|row| self.label(row))
+                .collect(),
+            values,
+            bounds,
+            notes: in_flags(&notes),
         })
     }
 }

@@ -2,11 +2,29 @@
 
 use std::time::Instant;
 
-use ferrelm_table::{EncodedRows, Encoder};
+use ferrelm_table::{Encoder, advice::Setting, fixed_advice, records::RecordSource};
 use linalg_core::Observer;
 
-use super::{Data, Fit, Model, data::Passes, evaluate::dropped_note};
-use crate::{Error, Result, learn::Predictor};
+use super::{
+    Data, Fit, Memo, Model, Note, Summary, data::Passes, note::of_table, summary::Summarising,
+};
+use crate::{
+    Error, Result,
+    learn::{Expanded, Predictor},
+};
+
+/// What becomes of further rows.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub enum Resumption {
+    /// They are added to the model's own.
+    Update,
+    /// They take the place of the model's own.
+    Refit {
+        resumable: bool,
+        memory: Option<usize>,
+    },
+}
 
 /// For each new class, its index among the old ones. `None` if the classes are as they were.
 type ClassMap = Option<Vec<Option<usize>>>;
@@ -18,14 +36,7 @@ impl Model {
     /// [resumable](crate::learn::Params::resumable).
     pub fn update(&self, data: impl Into<Data>) -> Result<Fit> {
         self.check_resumable()?;
-        self.with_rows(
-            data.into(),
-            self.n_rows,
-            |classes, rows, observer| match classes {
-                Some(from) => self.predictor.with_classes(&from)?.update(rows, observer),
-                None => self.predictor.update(rows, observer),
-            },
-        )
+        self.resume(data.into(), Resumption::Update)
     }
 
     /// A model of the rows of `data` alone, with this one's encoding, scaling, settings and hidden layers.
@@ -39,14 +50,8 @@ impl Model {
     }
 
     fn refit(&self, data: Data, resumable: bool) -> Result<Fit> {
-        let mut plan = self.predictor.plan()?.resumable(resumable);
-        if let Some(bytes) = data.learner_memory() {
-            plan = plan.memory(bytes);
-        }
-        self.with_rows(data, 0, |classes, rows, observer| match classes {
-            Some(from) => plan.with_classes(&from)?.fit(rows, observer),
-            None => plan.fit(rows, observer),
-        })
+        let memory = data.learner_memory();
+        self.resume(data, Resumption::Refit { resumable, memory })
     }
 
     /// The model of the rows of both, which must be resumable and come from one model by
@@ -56,7 +61,11 @@ impl Model {
         let unrelated = || {
             Error::unsuitable(
                 "the models differ in their columns, or in how those are encoded",
-                "fit each shard with --like MODEL --resumable",
+                fixed_advice![
+                    "fit each shard with {} {}",
+                    Setting::Like.to("MODEL"),
+                    Setting::Resumable
+                ],
             )
         };
         if self.task() != other.task() {
@@ -77,12 +86,10 @@ impl Model {
             .as_ref()
             .unwrap_or(&self.predictor)
             .merge(theirs.as_ref().unwrap_or(&other.predictor))?;
-        Ok(Self {
-            layout: self.layout.clone(),
-            n_rows: self.n_rows.saturating_add(other.n_rows),
-            encoder,
-            predictor,
-        })
+        let summaries = self.summary_for(&encoder).zip(other.summary_for(&encoder));
+        let summary = summaries.map(|(ours, theirs)| ours.merged(&theirs));
+        let n_rows = self.n_rows.saturating_add(other.n_rows);
+        Ok(self.successor(encoder, predictor, n_rows, summary))
     }
 
     fn check_resumable(&self) -> Result<()> {
@@ -91,7 +98,7 @@ impl Model {
         }
         Err(Error::unsuitable(
             "the model cannot take more rows: it did not keep the sums of its own",
-            "fit it with --resumable",
+            fixed_advice!["fit it with {}", Setting::Resumable],
         ))
     }
 
@@ -101,32 +108,96 @@ impl Model {
             .then(|| encoder.labels().iter().map(old_index).collect())
     }
 
-    fn with_rows(
+    fn summary_for(&self, encoder: &Encoder) -> Option<Summary> {
+        let summary = self.summary()?.clone();
+        Some(match self.class_map(encoder) {
+            Some(from) => summary.with_classes(&from),
+            None => summary,
+        })
+    }
+
+    fn successor(
         &self,
-        data: Data,
-        rows_before: usize,
-        fit: impl FnOnce(ClassMap, &mut EncodedRows<'_>, &dyn Observer) -> Result<Predictor>,
-    ) -> Result<Fit> {
+        encoder: Encoder,
+        predictor: Predictor,
+        n_rows: usize,
+        summary: Option<Summary>,
+    ) -> Self {
+        Self {
+            layout: self.layout.clone(),
+            n_rows,
+            encoder,
+            predictor,
+            memo: Memo {
+                summary,
+                ..self.memo.clone()
+            },
+        }
+    }
+
+    /// This pilot, with the `predictor` that its plan has fitted on all `n_rows`.
+    #[doc(hidden)]
+    pub fn completed(&self, predictor: Predictor, n_rows: usize) -> Result<Self> {
+        let model = Self::from_parts(self.encoder.clone(), predictor, n_rows)?;
+        let memo = self.memo.clone();
+        Ok(Self { memo, ..model })
+    }
+
+    fn resume(&self, data: Data, how: Resumption) -> Result<Fit> {
         let (started, observer) = (Instant::now(), data.observer.clone());
         let mut table = data.open(Some(self), Passes::Many)?;
         let survey = self.encoder.survey(&mut table)?;
         let encoder = self.encoder.with_more_labels(survey.new_labels())?;
-        let mut rows = encoder.rows(&mut table, survey.n_rows())?;
-        let predictor = fit(self.class_map(&encoder), &mut rows, &*observer)?;
-        let mut notes = rows.notes();
-        notes.extend(dropped_note(survey.n_dropped()));
-        notes.extend(
-            survey
-                .new_labels()
-                .first()
-                .map(|label| format!("new classes: {}, from {label:?}", survey.new_labels().len())),
-        );
-        let model = Self {
-            layout: self.layout.clone(),
-            n_rows: rows_before.saturating_add(survey.n_rows()),
-            encoder,
-            predictor,
+        let mut rows = encoder.records(&mut table, survey.n_rows())?;
+        let model = self.resume_records(&encoder, &mut rows, how, &*observer)?;
+        let surprises = rows.binding().typed_notes();
+        let mut notes = of_table(table.typed_notes().iter().chain(&surprises));
+        notes.extend(model.typed_cautions());
+        notes.extend(Note::no_target(survey.n_dropped()));
+        notes.extend(survey.new_labels().first().map(|first| Note::NewClasses {
+            count: survey.new_labels().len(),
+            first: first.clone(),
+        }));
+        Ok(Fit::new(model, notes.into()).timed(&table, survey.n_dropped(), started))
+    }
+
+    /// Takes rows that `encoder` has encoded, which is the model's own but for new classes.
+    #[doc(hidden)]
+    pub fn resume_records(
+        &self,
+        encoder: &Encoder,
+        source: &mut dyn RecordSource,
+        how: Resumption,
+        observer: &dyn Observer,
+    ) -> Result<Self> {
+        let (n_rows, classes) = (source.n_rows(), self.class_map(encoder));
+        let mut source = Summarising::new(source, self.task());
+        let rows = &mut Expanded::new(&mut source, self.task());
+        let predictor = match (how, classes) {
+            (Resumption::Update, None) => self.predictor.update(rows, observer),
+            (Resumption::Update, Some(from)) => {
+                self.predictor.with_classes(&from)?.update(rows, observer)
+            }
+            (Resumption::Refit { resumable, memory }, classes) => {
+                let mut plan = self.predictor.plan()?.resumable(resumable);
+                if let Some(bytes) = memory {
+                    plan = plan.memory(bytes);
+                }
+                if let Some(from) = classes {
+                    plan = plan.with_classes(&from)?;
+                }
+                plan.fit(rows, observer)
+            }
+        }?;
+        let theirs = source.summary(self.summary())?;
+        let (n_rows, summary) = match how {
+            Resumption::Refit { .. } => (n_rows, theirs),
+            Resumption::Update => {
+                let merged = |ours: Summary| theirs.map_or(ours.clone(), |it| ours.merged(&it));
+                let summary = self.summary_for(encoder).map(merged);
+                (self.n_rows.saturating_add(n_rows), summary)
+            }
         };
-        Ok(Fit::new(model, &table, survey.n_dropped(), &notes, started))
+        Ok(self.successor(encoder.clone(), predictor, n_rows, summary))
     }
 }

@@ -1,18 +1,30 @@
 """Learning without backpropagation: scikit-learn estimators over the ferrelm crates."""
 
-from ._estimators import ELMClassifier, ELMRegressor, NCELMClassifier, NCELMRegressor
+from ._estimators import (
+    ELMClassifier,
+    ELMRegressor,
+    KernelELMClassifier,
+    KernelELMRegressor,
+    NCELMClassifier,
+    NCELMRegressor,
+)
 from ._load import load
 from ._native import VERSION
 from ._report import ConvergenceReport
 from ._svd import CrossSVD
+from ._warnings import DriftWarning, PairingWarning
 
 __version__ = VERSION
 __all__ = [
     "ConvergenceReport",
     "CrossSVD",
+    "DriftWarning",
     "ELMClassifier",
     "ELMRegressor",
+    "KernelELMClassifier",
+    "KernelELMRegressor",
     "NCELMClassifier",
     "NCELMRegressor",
+    "PairingWarning",
     "load",
 ]

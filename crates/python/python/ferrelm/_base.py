@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar, cast
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -10,15 +11,19 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from . import _native, _tables
+from . import _native, _pairing, _partners, _reader, _tables
 from ._common import all_or_nothing, options, threads, warn
+from ._partners import Partners
+from ._reader import Reader, Targets
 from ._report import complaint, report_of
-from ._types import Floats, Path, Rows, Targets
+from ._types import Cells, Floats, Path, Rows
+from ._warnings import DriftWarning
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 Method = TypeVar("Method", bound=Callable[..., Any])
+_DEFAULTS = {"solver": "accelerated", "max_iter": 1000}
 
 
 class _IfResumable:
@@ -44,16 +49,26 @@ def if_resumable(method: Method) -> Method:
 
 
 class Learner(BaseEstimator):
-    """An ELM or an NCELM. Subclasses give the parameters and the kind of target."""
+    """A model of a table. Subclasses give the parameters and the kind of target."""
 
     _family: ClassVar[str]
+    # With metadata routing, groups that are meant for a splitter need no word about them here.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False, "time": False}
+    #: Whether it predicts for partitions, which need not each be spread as the whole is.
+    _sees_partitions = False
     n_jobs: int | None
     memory: int | None
-    resumable: bool
+
+    def _keep(self, parameters: dict[str, Any]) -> None:
+        """Stores the arguments of a constructor."""
+        for name, value in parameters.items():
+            if name != "self":
+                setattr(self, name, value)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -63,91 +78,129 @@ class Learner(BaseEstimator):
         """The targets as an array."""
         raise NotImplementedError
 
-    def _learn_targets(self, y: Any, classes: Any) -> tuple[int, list[str] | None]:
-        """Notes what the targets are; gives their number and, for classes, the labels."""
+    def _learn_targets(self, y: Any, values: Any, classes: Any) -> list[str]:
+        """Notes what the targets are, and gives a name for each."""
         raise NotImplementedError
 
     def _targets(self, y: Any, weights: Floats | None) -> tuple[Targets, Floats | None]:
         raise NotImplementedError
 
     def _options(self) -> dict[str, Any]:
-        return options(self) | {"model": self._family}
+        given = options(self) | {"model": self._family}
+        # A setting of the solver asks for an NCELM alone, and a signature's default is not one.
+        return given | {name: None for name, value in _DEFAULTS.items() if given.get(name) == value}
 
-    def _given_y(self, y: Any) -> Any:
+    def _labelled(self, y: Any, n_rows: int, partners: Partners) -> tuple[Targets, Floats | None]:
+        """The targets and weights of the rows."""
+        if len(y) != n_rows:
+            raise ValueError(f"X has {n_rows} rows, and y has {len(y)}")
+        return self._targets(y, _partners.weights(partners.sample_weight, n_rows))
+
+    def _given_y(self, X: Any, y: Any, partners: Partners) -> Any:
         if y is None:
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None")
+        _pairing.check_rows(X, y=y, **partners.arrays())
         return self._check_y(y)
 
-    def _rows(self, inputs: Floats, y: Any, sample_weight: Any) -> Rows:
-        if len(y) != len(inputs):
-            raise ValueError(f"X has {len(inputs)} rows, and y has {len(y)}")
-        return inputs, *self._targets(y, _tables.weights(sample_weight, len(inputs)))
-
-    def _more_rows(self, X: Any, y: Any, sample_weight: Any) -> Rows:
-        inputs = _tables.encode(self._encoder, self._table(X))
-        return self._rows(inputs, self._given_y(y), sample_weight)
-
-    def _start(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> Rows:
-        """Learns the columns and the targets of a first table, and encodes it."""
-        table, values = _tables.as_table(X), self._given_y(y)
+    def _start(
+        self,
+        X: Any,
+        y: Any,
+        partners: Partners,
+        settings: dict[str, Any],
+        classes: Any = None,
+        sampled_from: int | None = None,
+    ) -> Rows:
+        """Learns the columns and the targets of a first table."""
+        self._target_names: list[str] | None = None
+        table, values = _tables.as_table(X), self._given_y(X, y, partners)
         validate_data(self, X if hasattr(X, "columns") else table, skip_check_array=True)
-        n_targets, labels = self._learn_targets(values, classes)
-        self._encoder, inputs, self.notes_ = _tables.learn_columns(
-            table, y, n_targets, labels, threads(self.n_jobs)
+        partners, n_rows = partners.within(table), table.shape[0]
+        names = self._learn_targets(y, values, classes)
+        targets, weights = self._labelled(values, n_rows, partners)
+        if weights is not None and not weights.any():
+            raise ValueError("every sample weight is zero")
+        self._reader, cells = _reader.first(
+            table, targets, names, partners, settings, threads(self.n_jobs), sampled_from
         )
         self._by_name = False
-        rows = self._rows(inputs, values, sample_weight)
-        if rows[2] is not None and not rows[2].any():
-            raise ValueError("every sample weight is zero")
-        return rows
+        groups = _partners.groups(partners.groups, n_rows)
+        return cells, weights, groups, _partners.times(partners.time, n_rows)
 
-    def _table(self, X: Any, min_rows: int = 1) -> Any:
-        """Further rows, checked against the columns of the first."""
-        if self._by_name and _tables.column_names(X):
-            X = _tables.select(X, list(self.feature_names_in_))
+    def _more_rows(self, X: Any, y: Any, partners: Partners, min_rows: int = 1) -> Rows:
+        reader, table, exposure = self._table(X, partners.exposure, min_rows)
+        values = self._given_y(X, y, partners)
+        targets, weights = self._labelled(values, table.shape[0], partners)
+        cells: Cells = reader.cells(table, targets, exposure)
+        return cells, weights, None, None
+
+    def _table(self, X: Any, exposure: Any = None, min_rows: int = 1) -> tuple[Reader, Any, Any]:
+        """Further rows, checked against the columns of the first; their reader and exposure."""
+        reader, has_names = self._reader, hasattr(self, "feature_names_in_")
+        if isinstance(exposure, str):
+            exposure = _tables.select(X, [exposure])[exposure]
+        if has_names and (given := _tables.column_names(X)):
+            columns, names = reader.encoder.columns, self.feature_names_in_.tolist()
+            roles = [columns[place][1] for place in reader.places]
+            needed = [
+                j
+                for j, role in enumerate(roles)
+                if role == "input" or (role == "exposure" and exposure is None)
+            ]
+            optional = {names[j] for j, role in enumerate(roles) if role in ("group", "exposure")}
+            lacks_optional = given != names and given == [
+                n for n in names if n in given or n not in optional
+            ]
+            if self._by_name or lacks_optional:
+                place = reader.encoder.exposure
+                if exposure is None and place is not None and columns[place][0] in given:
+                    exposure = X[columns[place][0]]
+                table = _tables.as_table(_tables.select(X, [names[j] for j in needed]), min_rows)
+                return replace(reader, places=[reader.places[j] for j in needed]), table, exposure
         table = _tables.as_table(X, min_rows)
-        is_plain = type(X) is np.ndarray and not hasattr(self, "feature_names_in_")
-        if not (is_plain and table.shape[1] == self.n_features_in_):
+        if type(X) is not np.ndarray or has_names or table.shape[1] != self.n_features_in_:
             seen = X if hasattr(X, "columns") else table
             validate_data(self, seen, reset=False, skip_check_array=True)
-        return table
+        return reader, table, exposure
+
+    def _noted(self, model: _native.Model, findings: str) -> _native.Model:
+        """Takes what a first fit has found."""
+        found = json.loads(findings)
+        self.notes_: list[str] = found["notes"]
+        self.held_out_: dict[str, float | None] | None = found["held_out"]
+        return model
 
     def _adopt(self, model: _native.Model, *, quiet: bool = False) -> "Self":
         description = json.loads(model.describe())
         self._model, self._kept_sums = model, description["resumable"]
         self.params_: dict[str, Any] = description["params"]
         self.report_ = report_of(description)
-        self.notes_ = [*self.notes_, *description["cautions"]]
         self.n_iter_ = self.report_.iterations
         self.n_samples_seen_: int = description["rows"]
-        used = np.array([is_input for _, is_input, _ in self._encoder.columns])
-        shares = np.zeros(len(used))
-        shares[used] = description["importances"]
-        self.feature_importances_ = shares[used] if self._by_name else shares
+        roles = np.array([role for _, role in self._reader.encoder.columns])
+        shares = np.zeros(len(roles))
+        shares[roles == "input"] = description["importances"]
+        self.feature_importances_ = shares[self._reader.places]
         if not quiet and description["missed_tolerance"]:
             warn(complaint(self.report_), ConvergenceWarning)
         return self
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, classes: Any = None, **more: Any) -> "Self":
+    def _fit(self, X: Any, y: Any, partners: Partners, classes: Any = None, **more: Any) -> "Self":
         with all_or_nothing(self):
-            rows, settings = self._start(X, y, sample_weight, classes), self._options() | more
-            return self._adopt(
-                _native.Model.fit(settings, self._encoder, rows, threads(self.n_jobs))
-            )
+            settings = self._options() | more
+            rows = self._start(X, y, partners, settings, classes)
+            fit = _native.Model.fit(settings, self._reader.encoder, rows, threads(self.n_jobs))
+            return self._adopt(self._noted(*fit))
 
-    def _partial_fit(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> "Self":
+    def _partial_fit(self, X: Any, y: Any, partners: Partners, classes: Any = None) -> "Self":
         if not hasattr(self, "_model"):
-            return self._fit(X, y, sample_weight, classes, resumable=True)
-        rows = self._more_rows(X, y, sample_weight)
-        return self._adopt(self._model.update(rows, threads(self.n_jobs)))
+            return self._fit(X, y, partners, classes, resumable=True)
+        model, notes = self._model.update(self._more_rows(X, y, partners), threads(self.n_jobs))
+        _warn_of(notes)
+        return self._adopt(model)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "Self":
-        """Fit an array or a frame. A row of weight 2 counts as that row twice."""
-        return self._fit(X, y, sample_weight)
-
-    def fit_like(self, other: "Self", X: Any, y: Any, sample_weight: Any = None) -> "Self":
-        """Fit these rows alone, with the columns, settings and hidden layers of ``other``."""
+    def _fit_like(self, other: "Self", X: Any, y: Any, partners: Partners) -> "Self":
         check_is_fitted(other)
         if type(other) is not type(self):
             raise TypeError(f"{type(self).__name__} cannot be fitted like {type(other).__name__}")
@@ -155,15 +208,25 @@ class Learner(BaseEstimator):
             self.__dict__.update(vars(other) | self.get_params(deep=False))
             if not hasattr(other, "feature_names_in_"):
                 self.__dict__.pop("feature_names_in_", None)
-            rows = self._more_rows(X, y, sample_weight)
-            plan = other._model.plan(self.resumable, self.memory)
-            return self._adopt(plan.fit(self._encoder, rows, threads(self.n_jobs)))
+            rows, resumable = self._more_rows(X, y, partners), getattr(self, "resumable", False)
+            model, notes = other._model.refit(rows, resumable, self.memory, threads(self.n_jobs))
+            _warn_of(notes)
+            self.held_out_ = None
+            self.notes_ = self.notes_ + json.loads(model.describe())["cautions"]
+            return self._adopt(model)
 
-    def _apply(self, what: Literal["predictions", "scores", "hidden"], X: Any) -> Floats:
+    def _apply(self, what: str, X: Any, exposure: Any = None, **how: Any) -> Floats:
         if not hasattr(self, "_model"):
             check_is_fitted(self)
-        inputs = _tables.encode(self._encoder, self._table(X))
-        return self._model.apply(what, inputs, threads(self.n_jobs))
+        if exposure is not None:
+            _pairing.check_rows(X, exposure=exposure)
+        elif what in ("scores", "hidden") and self._reader.encoder.exposure is not None:
+            exposure = 1.0
+        reader, table, exposure = self._table(X, exposure)
+        inputs = reader.inputs(table, exposure)
+        outputs, notes = self._model.apply(what, inputs, threads(self.n_jobs), **how)
+        _warn_of([note for note, is_shift in notes if not (is_shift and self._sees_partitions)])
+        return outputs
 
     def raw_scores(self, X: Any) -> Floats:
         """The ensemble's output before rescaling and calibration: a column for each output."""
@@ -175,8 +238,10 @@ class Learner(BaseEstimator):
 
     def save(self, path: Path) -> None:
         """Write the model file that the command line and ``ferrelm.load`` read."""
+        from ._load import record_of
+
         check_is_fitted(self)
-        self._model.save(path)
+        self._model.save(path, record_of(self))
 
     @classmethod
     def load(cls, path: Path) -> "Self":
@@ -185,13 +250,7 @@ class Learner(BaseEstimator):
 
         return load_as(cls, path)
 
-    def _restore(self, model: _native.Model) -> "Self":
-        """Takes the columns from a model file. If they have names, they are matched by name."""
-        self._encoder, self.notes_ = model.encoder, []
-        self._by_name = self._encoder.has_names
-        columns = self._encoder.columns
-        names = [name for name, is_input, _ in columns if is_input or not self._by_name]
-        self.n_features_in_ = len(names)
-        if self._by_name:
-            self.feature_names_in_ = np.array(names, dtype=object)
-        return self._adopt(model, quiet=True)
+
+def _warn_of(notes: list[str]) -> None:
+    for note in notes:
+        warn(note, DriftWarning)

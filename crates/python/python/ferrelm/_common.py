@@ -10,12 +10,15 @@ from typing import Any
 
 import numpy as np
 from joblib import cpu_count
+from joblib.parallel import get_active_backend
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
 
 def threads(n_jobs: Any) -> int:
     """The size of the thread pool; 0 is every core."""
+    if n_jobs is None:
+        n_jobs = get_active_backend()[1]
     if n_jobs is None:
         # joblib and Dask set this in their workers, so that pools do not fight for the cores.
         limit = os.environ.get("OMP_NUM_THREADS", "")

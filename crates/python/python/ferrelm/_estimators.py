@@ -1,9 +1,10 @@
-"""The four estimators. scikit-learn reads their parameters from each one's own signature."""
+"""The estimators. scikit-learn reads their parameters from each one's own signature."""
 
 from typing import Any
 
+from ._resumable import ResumableClassifier, ResumableRegressor
 from ._tasks import Classifier, Regressor
-from ._types import RandomState
+from ._types import Columns, RandomState
 
 _PARAMETERS = """
     Parameters
@@ -11,7 +12,7 @@ _PARAMETERS = """
     A parameter that is None is chosen from the rows, and reported in ``params_``.
 
     n_learners : the number of learners (NCELM).
-    n_neurons : the hidden neurons of each learner.
+    n_neurons : the hidden neurons of each learner; for a kernel ELM, the most centres.
     activation : "sigmoid", "tanh", "relu", "sine" or "gaussian", for every neuron.
     C : the weight of the errors; the ridge is 1 / C.
     coupling : the correlation penalty; 0 averages the learners, more fits them jointly (NCELM).
@@ -19,27 +20,34 @@ _PARAMETERS = """
     solver : "accelerated", or "picard" for the paper's iteration (NCELM).
     max_iter, tol : the most iterations, and the relative residual that ends them (NCELM).
     diagnose : whether to put the convergence theory in ``report_.diagnosis`` (NCELM).
+    parts : "both", "rules" or "smooth": the neurons of the automatic model (NCELM).
     class_weight : "balanced", or a weight for each label (classifiers).
+    loss : "auto", "squared", "logistic" (classifiers), or "poisson" and "tweedie" (regressors).
     effort : "fast", "normal" or "thorough"; trades time for accuracy.
     preset : "paper" takes what is not set from the NCELM paper, and not from the rows.
     precision : "f64" or "mixed".
     memory : the bytes that training may plan for.
     reduce : project the inputs on this many modes of their cross-covariance with the targets.
     resumable : whether ``fit`` keeps the sums that a later ``partial_fit`` needs.
+    categorical, numeric, text : columns of X, by name or position, to take as categories, to keep
+        as numbers even if they look like an index, and to read as free text.
+    max_levels : the most levels of a category to keep apart.
     random_state : the seed; None draws one from numpy's global generator.
-    n_jobs : the threads; None is ``OMP_NUM_THREADS`` or every core. It never changes a result.
+    n_jobs : the threads, which never change a result; None is the ``n_jobs`` of joblib's
+        ``parallel_config``, or ``OMP_NUM_THREADS``, or every core.
 
     Attributes
     ----------
     params_ : the settings, given or chosen.
     report_ : a ``ConvergenceReport``.
+    held_out_ : the scores on training rows that the scored model had not seen, or None.
     notes_ : what to know of the rows, such as that a column was left out or has wild values.
     feature_importances_, n_iter_, n_samples_seen_, n_features_in_, feature_names_in_, classes_ :
         as elsewhere in scikit-learn.
     """
 
 
-class ELMClassifier(Classifier):
+class ELMClassifier(ResumableClassifier):
     __doc__ = "An extreme learning machine for classes: one hidden layer and one ridge solve.\n"
     __doc__ += _PARAMETERS
     _family = "elm"
@@ -51,30 +59,24 @@ class ELMClassifier(Classifier):
         activation: str | None = None,
         C: float | None = None,
         class_weight: str | dict[Any, float] | None = None,
+        loss: str = "auto",
         effort: str = "normal",
         preset: str | None = None,
         precision: str | None = None,
         memory: int | None = None,
         reduce: int | None = None,
         resumable: bool = False,
+        categorical: Columns = None,
+        numeric: Columns = None,
+        text: Columns = None,
+        max_levels: int | None = None,
         random_state: RandomState = 0,
         n_jobs: int | None = None,
     ) -> None:
-        self.n_neurons = n_neurons
-        self.activation = activation
-        self.C = C
-        self.class_weight = class_weight
-        self.effort = effort
-        self.preset = preset
-        self.precision = precision
-        self.memory = memory
-        self.reduce = reduce
-        self.resumable = resumable
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+        self._keep(locals())
 
 
-class ELMRegressor(Regressor):
+class ELMRegressor(ResumableRegressor):
     __doc__ = "An extreme learning machine for numbers: one hidden layer and one ridge solve.\n"
     __doc__ += _PARAMETERS
     _family = "elm"
@@ -85,29 +87,24 @@ class ELMRegressor(Regressor):
         n_neurons: int | None = None,
         activation: str | None = None,
         C: float | None = None,
+        loss: str = "auto",
         effort: str = "normal",
         preset: str | None = None,
         precision: str | None = None,
         memory: int | None = None,
         reduce: int | None = None,
         resumable: bool = False,
+        categorical: Columns = None,
+        numeric: Columns = None,
+        text: Columns = None,
+        max_levels: int | None = None,
         random_state: RandomState = 0,
         n_jobs: int | None = None,
     ) -> None:
-        self.n_neurons = n_neurons
-        self.activation = activation
-        self.C = C
-        self.effort = effort
-        self.preset = preset
-        self.precision = precision
-        self.memory = memory
-        self.reduce = reduce
-        self.resumable = resumable
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+        self._keep(locals())
 
 
-class NCELMClassifier(Classifier):
+class NCELMClassifier(ResumableClassifier):
     __doc__ = "An ensemble of ELMs with a negative correlation penalty, for classes.\n"
     __doc__ += _PARAMETERS
     _family = "ncelm"
@@ -125,38 +122,26 @@ class NCELMClassifier(Classifier):
         max_iter: int = 1000,
         tol: float | None = None,
         diagnose: bool = False,
+        parts: str | None = None,
         class_weight: str | dict[Any, float] | None = None,
+        loss: str = "auto",
         effort: str = "normal",
         preset: str | None = None,
         precision: str | None = None,
         memory: int | None = None,
         reduce: int | None = None,
         resumable: bool = False,
+        categorical: Columns = None,
+        numeric: Columns = None,
+        text: Columns = None,
+        max_levels: int | None = None,
         random_state: RandomState = 0,
         n_jobs: int | None = None,
     ) -> None:
-        self.n_learners = n_learners
-        self.n_neurons = n_neurons
-        self.activation = activation
-        self.C = C
-        self.coupling = coupling
-        self.lam = lam
-        self.solver = solver
-        self.max_iter = max_iter
-        self.tol = tol
-        self.diagnose = diagnose
-        self.class_weight = class_weight
-        self.effort = effort
-        self.preset = preset
-        self.precision = precision
-        self.memory = memory
-        self.reduce = reduce
-        self.resumable = resumable
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+        self._keep(locals())
 
 
-class NCELMRegressor(Regressor):
+class NCELMRegressor(ResumableRegressor):
     __doc__ = "An ensemble of ELMs with a negative correlation penalty, for numbers.\n"
     __doc__ += _PARAMETERS
     _family = "ncelm"
@@ -174,30 +159,66 @@ class NCELMRegressor(Regressor):
         max_iter: int = 1000,
         tol: float | None = None,
         diagnose: bool = False,
+        parts: str | None = None,
+        loss: str = "auto",
         effort: str = "normal",
         preset: str | None = None,
         precision: str | None = None,
         memory: int | None = None,
         reduce: int | None = None,
         resumable: bool = False,
+        categorical: Columns = None,
+        numeric: Columns = None,
+        text: Columns = None,
+        max_levels: int | None = None,
         random_state: RandomState = 0,
         n_jobs: int | None = None,
     ) -> None:
-        self.n_learners = n_learners
-        self.n_neurons = n_neurons
-        self.activation = activation
-        self.C = C
-        self.coupling = coupling
-        self.lam = lam
-        self.solver = solver
-        self.max_iter = max_iter
-        self.tol = tol
-        self.diagnose = diagnose
-        self.effort = effort
-        self.preset = preset
-        self.precision = precision
-        self.memory = memory
-        self.reduce = reduce
-        self.resumable = resumable
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+        self._keep(locals())
+
+
+class KernelELMClassifier(Classifier):
+    __doc__ = "A kernel ELM for classes: exact on small tables, and on centres for large ones.\n"
+    __doc__ += _PARAMETERS
+    _family = "kernel"
+
+    def __init__(
+        self,
+        *,
+        n_neurons: int | None = None,
+        C: float | None = None,
+        class_weight: str | dict[Any, float] | None = None,
+        loss: str = "auto",
+        effort: str = "normal",
+        memory: int | None = None,
+        categorical: Columns = None,
+        numeric: Columns = None,
+        text: Columns = None,
+        max_levels: int | None = None,
+        random_state: RandomState = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+
+class KernelELMRegressor(Regressor):
+    __doc__ = "A kernel ELM for numbers: exact on small tables, and on centres for large ones.\n"
+    __doc__ += _PARAMETERS
+    _family = "kernel"
+
+    def __init__(
+        self,
+        *,
+        n_neurons: int | None = None,
+        C: float | None = None,
+        loss: str = "auto",
+        effort: str = "normal",
+        memory: int | None = None,
+        categorical: Columns = None,
+        numeric: Columns = None,
+        text: Columns = None,
+        max_levels: int | None = None,
+        random_state: RandomState = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())

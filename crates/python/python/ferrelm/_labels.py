@@ -1,5 +1,6 @@
 """Class labels, as y has them and as a model file does."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ Labels = NDArray[Any]
 
 def checked(y: Any) -> Labels:
     """The labels as an array. None may be missing, and numbers must be whole."""
-    if hasattr(y, "isna") and np.any(y.isna()):
+    if np.ma.is_masked(y) or (hasattr(y, "isna") and np.any(y.isna())):
         raise ValueError("y has missing labels (NaN): leave those rows out")
     labels: Labels = column_or_1d(y, warn=True)
     if labels.dtype.kind == "f":
@@ -34,20 +35,26 @@ def distinct(labels: Labels) -> Labels:
     return np.unique(checked(list(found)))
 
 
-def positions(labels: Labels, classes: Labels) -> NDArray[np.uintp]:
+def positions(labels: Labels, classes: Labels) -> NDArray[np.intp]:
     """The index of each row's label among the classes."""
     position = {label: i for i, label in enumerate(classes.tolist())}
     present = distinct(labels)
     if strangers := [label for label in present.tolist() if label not in position]:
         raise ValueError(f"y has labels that are not among the classes: {strangers[:5]}")
     if labels.dtype == object:
-        return np.fromiter(map(position.__getitem__, labels.tolist()), np.uintp, len(labels))
-    found = np.array([position[label] for label in present.tolist()], dtype=np.uintp)
+        return np.fromiter(map(position.__getitem__, labels.tolist()), np.intp, len(labels))
+    found = np.array([position[label] for label in present.tolist()], dtype=np.intp)
     return found[np.searchsorted(present, labels)]
 
 
-def typed(texts: list[str]) -> Labels:
-    """A file's labels as booleans or whole numbers, if that is how they are spelled."""
+def typed(texts: list[str], dtype: str | None = None) -> Labels:
+    """A file's labels: of ``dtype`` if they can be, or as the booleans or numbers they spell."""
+    if dtype is not None and np.dtype(dtype).kind != "b":
+        # Labels that an update has added may not be of the type, or may be longer.
+        with suppress(ValueError, OverflowError):
+            labels = np.array(texts).astype("U" if np.dtype(dtype).kind == "U" else dtype)
+            if [str(label) for label in labels] == texts:
+                return labels
     if set(texts) <= {"False", "True"}:
         return np.array([text == "True" for text in texts])
     for kind in (int, float):

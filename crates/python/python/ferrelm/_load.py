@@ -1,10 +1,21 @@
-"""A model file as an estimator."""
+"""A model file as an estimator, and what the file keeps so that it is the one that was saved."""
 
 import json
 from typing import Any, TypeVar
 
-from . import _native
-from ._estimators import ELMClassifier, ELMRegressor, NCELMClassifier, NCELMRegressor
+import numpy as np
+
+from . import _labels, _native
+from ._base import Learner
+from ._estimators import (
+    ELMClassifier,
+    ELMRegressor,
+    KernelELMClassifier,
+    KernelELMRegressor,
+    NCELMClassifier,
+    NCELMRegressor,
+)
+from ._reader import Reader
 from ._svd import CrossSVD
 from ._types import Path
 
@@ -14,15 +25,78 @@ _KINDS: dict[tuple[str, bool], Any] = {
     ("elm", False): ELMRegressor,
     ("ncelm", True): NCELMClassifier,
     ("ncelm", False): NCELMRegressor,
+    ("kernel", True): KernelELMClassifier,
+    ("kernel", False): KernelELMRegressor,
 }
 
 
-def load(path: Path) -> ELMClassifier | ELMRegressor | NCELMClassifier | NCELMRegressor | CrossSVD:
+def record_of(learner: Learner) -> str:
+    """What only Python knows of a fitted estimator, as JSON."""
+    params = learner.get_params(deep=False)
+    if isinstance(params["random_state"], np.random.RandomState):
+        params["random_state"] = learner.params_["seed"]
+    if isinstance(params.get("class_weight"), dict):
+        params["class_weight"] = list(params["class_weight"].items())
+    record = {
+        "params": params,
+        "features": getattr(learner, "feature_names_in_", None),
+        "places": learner._reader.places,
+        "is_plain": learner._reader.is_plain,
+        "targets": learner._target_names,
+        "is_flat": getattr(learner, "_is_flat", None),
+        "label_type": learner.classes_.dtype.str if hasattr(learner, "classes_") else None,
+        "held_out": learner.held_out_,
+        "notes": learner.notes_,
+    }
+    return json.dumps(record, default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v))
+
+
+def _record_without_python(encoder: _native.Encoder, found: dict[str, Any]) -> dict[str, Any]:
+    """The file does not say which settings were given, so a new fit chooses them again."""
+    chosen, columns, named = found["params"], encoder.columns, encoder.has_names
+    roles = ("input",) if named else ("input", "unused")
+    places = [place for place, (_, role) in enumerate(columns) if role in roles]
+    params = {name: chosen[name] for name in ("effort", "preset", "reduce")}
+    params |= {"resumable": found["resumable"], "random_state": chosen["seed"]}
+    return {
+        "params": params | {"class_weight": "balanced" if chosen["balanced"] else None},
+        "features": [columns[place][0] for place in places] if named else None,
+        "places": places,
+        "is_plain": False,
+        "targets": [columns[place][0] for place in encoder.targets] if named else None,
+        "is_flat": len(encoder.targets) == 1,
+        "label_type": None,
+        "held_out": None,
+        "notes": found["notes"],
+    }
+
+
+def _learner(model: _native.Model) -> Any:
+    encoder, found = model.encoder, json.loads(model.describe())
+    record = _record_without_python(encoder, found) | json.loads(model.record or "{}")
+    learner, params = _KINDS[found["params"]["model"], bool(encoder.labels)](), record["params"]
+    if isinstance(params.get("class_weight"), list):
+        params["class_weight"] = dict(params["class_weight"])
+    learner.set_params(**{name: params[name] for name in params.keys() & learner.get_params()})
+    learner._reader = Reader(encoder, record["places"], record["is_plain"])
+    learner._target_names, learner._by_name = record["targets"], True
+    learner.n_features_in_ = len(record["places"])
+    if record["features"]:
+        learner.feature_names_in_ = np.array(record["features"], dtype=object)
+    if encoder.labels:
+        learner.classes_ = _labels.typed(encoder.labels, record["label_type"])
+    else:
+        learner._is_flat = record["is_flat"]
+    learner.notes_, learner.held_out_ = record["notes"], record["held_out"]
+    return learner._adopt(model, quiet=True)
+
+
+def load(path: Path) -> Any:
     """Read a model file, written by ``save`` or by the command line, as the estimator it holds."""
     model = _native.load(path)
-    found = json.loads(model.describe())
-    params = found["params"]
     if isinstance(model, _native.SvdModel):
+        found = json.loads(model.describe())
+        params = found["params"]
         method = params["method"]
         return CrossSVD(
             len(found["values"]),
@@ -33,17 +107,7 @@ def load(path: Path) -> ELMClassifier | ELMRegressor | NCELMClassifier | NCELMRe
             working_rank=params["rank"],
             random_state=params["seed"],
         )._restore(model)
-    # The file does not say which settings were given, so a new fit chooses those of the rows again.
-    estimator = _KINDS[params["model"], bool(model.encoder.labels)](
-        effort=params["effort"],
-        preset=params["preset"],
-        reduce=params["reduce"],
-        resumable=found["resumable"],
-        random_state=params["seed"],
-        **({"class_weight": "balanced"} if params["balanced"] else {}),
-    )
-    restored: ELMClassifier = estimator._restore(model)
-    return restored
+    return _learner(model)
 
 
 def load_as(kind: type[Estimator], path: Path) -> Estimator:

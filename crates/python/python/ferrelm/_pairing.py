@@ -1,4 +1,4 @@
-"""Rows are paired by position, as everywhere in scikit-learn. An index can show that to be wrong."""
+"""Rows are paired by position, as in scikit-learn. An index can show that to be wrong."""
 
 from typing import Any
 

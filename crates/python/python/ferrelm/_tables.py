@@ -1,4 +1,4 @@
-"""Arrays and frames as the native module takes them."""
+"""The kinds of table that X may be: an array, a sparse matrix, or a frame of pandas or polars."""
 
 import sys
 from typing import Any
@@ -6,14 +6,21 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_array
 
-from ._common import warn
-from ._native import Encoder
-from ._types import Cells, Floats, Texts
+from ._types import Floats
+
+
+def is_from(library: str, kind: str, value: Any) -> bool:
+    """Whether ``value`` is of this kind, without importing a library that is not in use."""
+    module = sys.modules.get(library)
+    return module is not None and isinstance(value, getattr(module, kind))
 
 
 def is_frame(X: Any) -> bool:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(X, pandas.DataFrame)
+    return is_from("pandas", "DataFrame", X) or is_from("polars", "DataFrame", X)
+
+
+def is_sparse(X: Any) -> bool:
+    return is_from("scipy.sparse", "sparray", X) or is_from("scipy.sparse", "spmatrix", X)
 
 
 def column_names(X: Any) -> list[str] | None:
@@ -27,12 +34,20 @@ def contiguous(array: Floats) -> Floats:
     return array if array.flags.forc and array.flags.aligned else array.copy()
 
 
+def unmasked(values: Any) -> Any:
+    """With a missing value for each masked cell. numpy's conversions would drop the mask."""
+    if not np.ma.is_masked(values):
+        return values
+    kind, missing = (float, np.nan) if values.dtype.kind in "biuf" else (object, None)
+    return np.where(values.mask, missing, values.data.astype(kind))
+
+
 def floats(X: Any, min_rows: int = 1) -> Floats:
     """A matrix of numbers, in which NaN is missing."""
     ready = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
     if not ready:
         X = check_array(
-            X,
+            unmasked(X),
             dtype=np.float64,
             ensure_all_finite=False,
             ensure_min_samples=min_rows,
@@ -42,97 +57,32 @@ def floats(X: Any, min_rows: int = 1) -> Floats:
 
 
 def as_table(X: Any, min_rows: int = 1) -> Any:
-    """A pandas frame as it is, and anything else as a matrix."""
-    return X if is_frame(X) and len(X) >= min_rows and X.shape[1] > 0 else floats(X, min_rows)
+    """A frame as it is, a sparse matrix in CSR form, and anything else as a matrix."""
+    if type(X) is np.ndarray:
+        return floats(X, min_rows)
+    if is_sparse(X):
+        options = {"ensure_all_finite": False, "ensure_min_samples": min_rows}
+        return check_array(X, accept_sparse="csr", dtype=np.float64, input_name="X", **options)
+    if not is_frame(X) or len(X) < min_rows or X.shape[1] == 0:
+        return floats(X, min_rows)
+    is_bare = column_names(X) is None and all(
+        isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in X.dtypes
+    )
+    return floats(X, min_rows) if is_bare else X
 
 
-def _is_numeric(dtype: Any) -> bool:
-    return dtype.kind in "biufc" and dtype.name != "category"
-
-
-def _numbers(table: Any) -> Floats | None:
-    """The table as a matrix, if it holds only numbers."""
-    if not is_frame(table):
-        return floats(table, 0)
-    if not all(map(_is_numeric, table.dtypes)):
+def finite_sums(table: Any) -> Floats | None:
+    """The sum of each column of an array, unless a cell is not finite. It makes no copy."""
+    if not isinstance(table, np.ndarray):
         return None
-    return floats(table, 0) if len(table) else np.empty(table.shape)
-
-
-def _finite_sums(numbers: Floats) -> Floats | None:
-    """The sum of each column, unless a cell is NaN or infinite. It is one pass, with no copy."""
     with np.errstate(all="ignore"):
-        sums: Floats = np.einsum("ij->j", numbers)
+        sums: Floats = np.einsum("ij->j", table)
     return sums if np.isfinite(sums).all() else None
 
 
-def _column(column: Any, holds_categories: bool) -> Floats | Texts:
-    if column.dtype.kind == "m":
-        column = column.dt.total_seconds()
-    # A file's true and false are words.
-    if _is_numeric(column.dtype) and not (holds_categories and column.dtype.kind == "b"):
-        return contiguous(column.to_numpy(dtype=np.float64, na_value=np.nan))
-    codes, values = column.factorize()
-    is_category = column.dtype.name == "category"
-    return codes.astype(np.intp), [str(value) for value in values], is_category
-
-
-def _header(names: Any) -> list[str]:
-    """The names as a file's header gives them."""
-    return [str(name) or f"column_{j + 1}" for j, name in enumerate(names)]
-
-
-def _columns(frame: Any, categories: set[str]) -> Cells:
-    columns = [_column(column, name in categories) for name, column in frame.items()]
-    return list(zip(_header(frame.columns), columns, strict=True))
-
-
-def target_names(y: Any, n_targets: int, taken: list[str]) -> list[str]:
-    """What the model file calls the targets: their own names where they have them."""
-    names = column_names(y) or [getattr(y, "name", None) or "target"]
-    if len(names) != n_targets:
-        names = [f"target_{j + 1}" for j in range(n_targets)]
-    used, free = {name.strip().lower() for name in taken}, []
-    for name in map(str, names):
-        while name.strip().lower() in used:
-            name += "_"
-        used.add(name.strip().lower())
-        free.append(name)
-    return free
-
-
-def learn_columns(
-    table: Any, y: Any, n_targets: int, labels: list[str] | None, threads: int
-) -> tuple[Encoder, Floats, list[str]]:
-    """The encoder of a training table, the inputs of its rows, and notes on what was decided."""
-    names, numbers = column_names(table), _numbers(table)
-    targets = target_names(y, n_targets, names or [])
-    if numbers is not None and (sums := _finite_sums(numbers)) is not None:
-        means = (sums / len(numbers)).tolist()
-        header = names and _header(names) + targets
-        return Encoder.identity(means, header, n_targets, labels), numbers, []
-    cells = numbers if numbers is not None and names is None else _columns(table, set())
-    encoder, notes = Encoder.profile(cells, len(table), targets, labels, threads)
-    return encoder, encoder.encode(cells)[0], notes
-
-
-def encode(encoder: Encoder, table: Any, *, quiet: bool = False) -> Floats:
-    """The inputs of the rows. Columns that have names must already be in the encoder's order."""
-    numbers = _numbers(table) if encoder.is_identity else None
-    if numbers is not None and _finite_sums(numbers) is not None:
-        return numbers
-    if is_frame(table):
-        columns = encoder.columns
-        if len(columns) == table.shape[1]:
-            table = table.set_axis([name for name, _, _ in columns], axis=1)
-        cells = _columns(table, {name for name, _, has_levels in columns if has_levels})
-    else:
-        cells = table
-    inputs, notes = encoder.encode(cells)
-    for note in [] if quiet else notes:
-        if "by position" not in note:
-            warn(note, UserWarning)
-    return inputs
+def column_at(table: Any, position: int) -> Any:
+    """One column of an array or a frame."""
+    return getattr(table, "iloc", table)[:, position]
 
 
 def select(X: Any, names: list[str]) -> Any:
@@ -141,21 +91,3 @@ def select(X: Any, names: list[str]) -> Any:
     if missing:
         raise ValueError(f"X has no column {missing[0]!r}, which the model needs")
     return X[names]
-
-
-def weights(sample_weight: Any, n_rows: int) -> Floats | None:
-    if sample_weight is None:
-        return None
-    if np.isscalar(sample_weight):
-        sample_weight = np.full(n_rows, sample_weight)
-    found: Floats = check_array(
-        sample_weight,
-        ensure_2d=False,
-        dtype=np.float64,
-        order="C",
-        ensure_min_samples=0,
-        input_name="sample_weight",
-    )
-    if found.shape != (n_rows,):
-        raise ValueError(f"sample_weight has the shape {found.shape}, and X has {n_rows} rows")
-    return contiguous(found)

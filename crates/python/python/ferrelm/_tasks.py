@@ -1,18 +1,28 @@
 """What a classifier and a regressor each add."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils import Tags, check_array
 
-from . import _labels, _native, _tables
-from ._base import Learner, if_resumable
-from ._types import Floats, Targets
+from . import _labels, _pairing, _tables
+from ._base import Learner
+from ._common import warn
+from ._partners import Partners
+from ._reader import Targets
+from ._types import Floats
+from ._warnings import PairingWarning
 
 if TYPE_CHECKING:
     from typing_extensions import Self
+
+
+def _own_name(y: Any) -> str:
+    return str(getattr(y, "name", None) or "target")
 
 
 class Classifier(ClassifierMixin, Learner):
@@ -28,44 +38,63 @@ class Classifier(ClassifierMixin, Learner):
     def _check_y(self, y: Any) -> Any:
         return _labels.checked(y)
 
-    def _learn_targets(self, y: Any, classes: Any) -> tuple[int, list[str] | None]:
-        self.classes_ = _labels.distinct(y if classes is None else _labels.checked(classes))
+    def _learn_targets(self, y: Any, values: Any, classes: Any) -> list[str]:
+        self.classes_ = _labels.distinct(values if classes is None else _labels.checked(classes))
         if isinstance(self.class_weight, dict):
             known = set(self.classes_.tolist())
             if (strangers := set(self.class_weight) - known) and known - set(self.class_weight):
                 raise ValueError(f"class_weight names classes that y does not have: {strangers}")
-        return 1, [str(label) for label in self.classes_]
+            if not all(0 <= weight < np.inf for weight in self.class_weight.values()):
+                raise ValueError("a class_weight must be a number that is not negative")
+        return _tables.column_names(y) or [_own_name(y)]
 
     def _targets(self, y: Any, weights: Floats | None) -> tuple[Targets, Floats | None]:
         codes = _labels.positions(y, self.classes_)
         if isinstance(self.class_weight, dict):
             factors = np.array([self.class_weight.get(c, 1) for c in self.classes_.tolist()], float)
             weights = factors[codes] if weights is None else weights * factors[codes]
-        return (codes, len(self.classes_)), weights
+        return ("categories", codes, [str(label) for label in self.classes_]), weights
 
-    def _restore(self, model: _native.Model) -> "Self":
-        self.classes_ = _labels.typed(model.encoder.labels)
-        return super()._restore(model)
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, time: Any = None
+    ) -> "Self":
+        """Fit an array, a sparse matrix or a frame.
 
-    @if_resumable
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> "Self":
-        """Add rows. The first call chooses the settings, and needs every class in ``classes``."""
-        if not hasattr(self, "_model"):
-            if classes is None:
-                raise ValueError("classes must be passed on the first call to partial_fit")
-        elif classes is not None and set(np.ravel(classes)) != set(self.classes_):
-            raise ValueError(f"classes={classes!r} is not the same as before: {self.classes_!r}")
-        return self._partial_fit(X, y, sample_weight, classes)
+        With ``groups``, the fit's own splits keep each group on one side. With ``time``, they train
+        on earlier rows and score later ones. Each is a value for each row, or a column's name.
+        """
+        return self._fit(X, y, Partners(sample_weight, groups, time))
+
+    def fit_like(self, other: "Self", X: Any, y: Any, sample_weight: Any = None) -> "Self":
+        """Fit these rows alone, with the columns, settings and hidden layers of ``other``."""
+        return self._fit_like(other, X, y, Partners(sample_weight))
 
     def predict_proba(self, X: Any) -> Floats:
         """The calibrated probability of each of ``classes_``."""
-        return self._apply("predictions", X)
+        return self._apply("values", X)
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The most probable class of each row."""
-        best = self._apply("predictions", X).argmax(axis=1)
-        labels: NDArray[Any] = self.classes_[best]
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The natural logarithm of ``predict_proba``."""
+        with np.errstate(divide="ignore"):
+            return np.log(self._apply("values", X))
+
+    def predict(
+        self, X: Any, *, threshold: float | None = None, positive: Any = None
+    ) -> NDArray[Any]:
+        """The class of each row: the most probable, unless ``class_weight`` is "balanced".
+
+        With ``threshold``, the ``positive`` class is predicted from that probability up. Of two
+        classes it is by default the rarer in training.
+        """
+        label = None if positive is None else str(positive)
+        chosen = self._apply("classes", X, decision=(label, threshold))
+        labels: NDArray[Any] = self.classes_[chosen[:, 0].astype(np.intp)]
         return labels
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows whose class is predicted right."""
+        _pairing.check_rows(X, y=y, sample_weight=sample_weight)
+        return float(super().score(X, y, sample_weight))
 
 
 class Regressor(RegressorMixin, Learner):
@@ -74,33 +103,86 @@ class Regressor(RegressorMixin, Learner):
         tags.target_tags.multi_output = True
         return tags
 
+    def _in_order(self, y: Any) -> Any:
+        """Several targets that have names are matched by them."""
+        given, names = _tables.column_names(y), self._target_names
+        if not given or not names or given == names or len(names) == 1:
+            return y
+        if sorted(given) == sorted(names):
+            return y[names]
+        message = f"y has the columns {given}, which are taken in order as the targets {names}"
+        warn(message, PairingWarning)
+        return y
+
     def _check_y(self, y: Any) -> Any:
+        y = _tables.unmasked(self._in_order(y))
         return check_array(
             y, ensure_2d=False, dtype=np.float64, ensure_min_samples=0, input_name="y"
         )
 
-    def _learn_targets(self, y: Any, classes: Any) -> tuple[int, list[str] | None]:
-        self._is_flat: bool = y.ndim == 1
-        return 1 if self._is_flat else y.shape[1], None
+    def _learn_targets(self, y: Any, values: Any, classes: Any) -> list[str]:
+        self._is_flat: bool = values.ndim == 1
+        self._target_names = _tables.column_names(y)
+        if self._is_flat or values.shape[1] == 1:
+            return self._target_names or [_own_name(y)]
+        return self._target_names or [f"target_{j + 1}" for j in range(values.shape[1])]
 
     def _targets(self, y: Any, weights: Floats | None) -> tuple[Targets, Floats | None]:
         return _tables.contiguous(y[:, np.newaxis] if y.ndim == 1 else y), weights
 
-    def _restore(self, model: _native.Model) -> "Self":
-        self._is_flat = model.encoder.n_outputs == 1
-        return super()._restore(model)
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        time: Any = None,
+        exposure: Any = None,
+    ) -> "Self":
+        """Fit an array, a sparse matrix or a frame.
 
-    @if_resumable
-    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> "Self":
-        """Add rows. The first call chooses the settings."""
-        return self._partial_fit(X, y, sample_weight)
+        With ``groups``, the fit's own splits keep each group on one side. With ``time``, they train
+        on earlier rows and score later ones. With ``exposure``, the prediction is a rate times it.
+        Each is a value for each row, or a column's name.
+        """
+        return self._fit(X, y, Partners(sample_weight, groups, time, exposure))
 
-    def predict(self, X: Any) -> Floats:
-        """The value of each target."""
-        values = self._apply("predictions", X)
+    def fit_like(
+        self, other: "Self", X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None
+    ) -> "Self":
+        """Fit these rows alone, with the columns, settings and hidden layers of ``other``."""
+        return self._fit_like(other, X, y, Partners(sample_weight, exposure=exposure))
+
+    def predict(self, X: Any, *, exposure: Any = None) -> Floats:
+        """The mean of each target. A model that was fitted with an ``exposure`` needs one."""
+        values = self._apply("values", X, exposure)
         return values[:, 0] if self._is_flat else values
 
-    def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:
-        """The low and high ends of conformal intervals that cover a share ``level`` of new rows."""
-        values, half_widths = self.predict(X), np.array(self._model.half_widths(level))
-        return values - half_widths, values + half_widths
+    def _by_level(self, what: str, X: Any, exposure: Any, levels: list[float]) -> Floats:
+        """An array of rows, then targets if there are several, then levels."""
+        values = self._apply(what, X, exposure, levels=levels)
+        values = values.reshape(len(values), len(self._reader.encoder.targets), -1)
+        return (values[:, 0] if self._is_flat else values)[..., 1:]
+
+    def predict_interval(
+        self, X: Any, level: float = 0.9, *, exposure: Any = None
+    ) -> tuple[Floats, Floats]:
+        """The low and high ends of intervals that cover a share ``level`` of new rows."""
+        ends = self._by_level("interval", X, exposure, [level])
+        return ends[..., 0], ends[..., 1]
+
+    def predict_quantiles(
+        self, X: Any, quantiles: Sequence[float], *, exposure: Any = None
+    ) -> Floats:
+        """Each row's quantiles, along the last axis. They never cross."""
+        return self._by_level("quantiles", X, exposure, np.ravel(quantiles).tolist())
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> float:
+        """The share of the variance that the predictions explain, R²."""
+        _pairing.check_rows(X, y=y, sample_weight=sample_weight)
+        predicted, actual = self.predict(X, exposure=exposure), self._check_y(y)
+        # A power of two changes no digit, and keeps the squares of any unit finite.
+        power = -np.frexp(np.abs(actual).max(axis=0, initial=0))[1]
+        scaled = np.ldexp(actual, power), np.ldexp(predicted, power)
+        return float(r2_score(*scaled, sample_weight=sample_weight))

@@ -11,32 +11,33 @@ from sklearn.base import is_classifier
 from .. import _native, _tables
 from .._base import Learner
 from .._common import all_or_nothing, threads
+from .._partners import Partners
 from .._svd import CrossSVD
 from .._types import Floats, Rows
-from ._partitions import Partition, partitions, shared, tree
-from ._sample import representative_weights, sample, survey
+from ._partitions import Partition, check_partition, partitions, shared, tree
+from ._sample import positions, representative_weights, sample, survey
 
 Estimator = TypeVar("Estimator", bound=Learner | CrossSVD)
-#: Wide tables get a smaller sample, of about this many cells but not under `_LEAST_ROWS` rows.
-_MOST_CELLS = 8_000_000
-_LEAST_ROWS = 1000
+#: What every worker needs: the estimator, its plan, and the partners that are not partitioned.
+Job = tuple[Learner, _native.Plan, dict[str, Any]]
 
 
-def _rows(learner: Learner, X: Any, y: Any, sample_weight: Any) -> Rows:
-    inputs = _tables.encode(learner._encoder, learner._table(X, min_rows=0), quiet=True)
-    return learner._rows(inputs, learner._check_y(y), sample_weight)
+def _rows(job: Job, X: Any, y: Any, partners: dict[str, Any]) -> Rows:
+    check_partition(X, y, partners)
+    return job[0]._more_rows(X, y, Partners(**job[2], **partners), min_rows=0)
 
 
-def _sums(job: tuple[Learner, _native.Plan], *part: Any) -> _native.Sums:
-    learner, plan = job
-    return plan.sums(_rows(learner, *part), threads(learner.n_jobs))
+def _sums(job: Job, *part: Any) -> _native.Sums:
+    learner, plan, _ = job
+    return plan.sums(learner._reader.encoder, _rows(job, *part), threads(learner.n_jobs))
 
 
-def _scatter(job: tuple[Learner, _native.Plan], point: tuple[Floats, Floats], *part: Any) -> Floats:
-    learner, plan = job
+def _scatter(job: Job, point: tuple[Floats, Floats], *part: Any) -> Floats:
+    learner, plan, _ = job
     # An array that came over the network may not be aligned.
     centre, weights = map(_tables.contiguous, point)
-    return plan.scatter(_rows(learner, *part), centre, weights, threads(learner.n_jobs))
+    encoder, n_threads = learner._reader.encoder, threads(learner.n_jobs)
+    return plan.scatter(encoder, _rows(job, *part), centre, weights, n_threads)
 
 
 def _unfitted(estimator: Estimator) -> Estimator:
@@ -46,19 +47,30 @@ def _unfitted(estimator: Estimator) -> Estimator:
     return reader
 
 
-def _fit_learner(learner: Learner, parts: list[Partition], sample_rows: int) -> None:
+def _fit_learner(
+    learner: Learner, parts: list[Partition], common: dict[str, Any], n_cols: int, sample_rows: int
+) -> None:
     options, n_threads = learner._options(), threads(learner.n_jobs)
     found = survey(parts, is_classifier(learner))
     n_rows = sum(found.lengths)
     if n_rows == 0:
         raise ValueError("X has no rows")
-    X, y, weights = sample(parts, found, sample_rows)
-    if options.get("balanced") and len(X) < n_rows:
-        weights = representative_weights(found, y, weights)
-    rows = learner._start(X, y, weights)
-    plan = _native.Plan.choose(options, learner._encoder, rows, n_rows, n_threads)
+    X, y, given = sample(parts, found, positions(n_rows, n_cols, options["effort"], sample_rows))
+    if X.shape[0] == n_rows:
+        learner._fit(X, y, Partners(**common, **given))
+        return
+    if options.get("balanced"):
+        given["sample_weight"] = representative_weights(found, y, given.get("sample_weight"))
+    # The columns are encoded as for any other fit whose sums are added up.
+    rows = learner._start(
+        X, y, Partners(**common, **given), options | {"resumable": True}, None, n_rows
+    )
+    pilot = learner._noted(
+        *_native.Model.fit(options, learner._reader.encoder, rows, n_threads, n_rows)
+    )
+    plan = _native.Plan.of(pilot, learner.memory)
 
-    job = shared((_unfitted(learner), plan)).persist()
+    job = shared((_unfitted(learner), plan, common)).persist()
     sums = tree(_native.Sums.merged, [dask.delayed(_sums)(job, *part) for part in parts], 1)
 
     # The solver calls back from a thread of its own, which would not know the current client.
@@ -69,10 +81,11 @@ def _fit_learner(learner: Learner, parts: list[Partition], sample_rows: int) -> 
         leaves = [dask.delayed(_scatter)(job, point, *part) for part in parts]
         return _tables.contiguous(context.run(tree, sum, leaves))
 
-    learner._adopt(plan.finish(learner._encoder, sums, n_rows, scatter, n_threads))
+    learner._adopt(plan.finish(pilot, sums, n_rows, scatter, n_threads))
 
 
 def _svd_state(job: tuple[CrossSVD, _native.SvdState], X: Any, y: Any) -> _native.SvdState:
+    check_partition(X, y, {})
     svd, empty = job
     return empty.updated(svd._x(X, min_rows=0), svd._y(y), threads(svd.n_jobs))
 
@@ -94,25 +107,36 @@ def _fit_svd(svd: CrossSVD, X: Any, y: Any, parts: list[Partition]) -> None:
 
 
 def fit(
-    estimator: Estimator, X: Any, y: Any, sample_weight: Any = None, *, sample_rows: int = 50_000
+    estimator: Estimator,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    groups: Any = None,
+    time: Any = None,
+    exposure: Any = None,
+    sample_rows: int = 50_000,
 ) -> Estimator:
     """Fit ``estimator`` on a Dask array or frame, and return it.
 
-    ``y`` and ``sample_weight`` are partitioned as X is; arrays of known shape are cut to match.
+    ``y`` and the others are partitioned as X is; arrays of known shape are cut to match.
+    ``groups``, ``time`` and ``exposure`` may also name a column of X.
     The encoding, the scaling and the automatic choices come from at most ``sample_rows`` random
     rows, and the output weights from all rows. A CrossSVD takes no sample.
     """
-    parts = partitions(X, y, sample_weight)
+    given = vars(Partners(sample_weight, groups, time, exposure))
+    common = {name: value for name, value in given.items() if np.isscalar(value)}
+    sides = {name: side for name, side in given.items() if side is not None and name not in common}
+    parts = partitions(X, y, sides)
     if sample_rows < 1:
         raise ValueError(f"sample_rows must be at least 1, found {sample_rows}")
     if not isinstance(estimator, Learner | CrossSVD):
         raise TypeError(f"{type(estimator).__name__} is not an estimator of ferrelm")
     with all_or_nothing(estimator):
         if isinstance(estimator, Learner):
-            most_rows = max(_MOST_CELLS // max(X.shape[1], 1), _LEAST_ROWS)
-            _fit_learner(estimator, parts, min(sample_rows, most_rows))
-        elif sample_weight is None:
-            _fit_svd(estimator, X, y, parts)
+            _fit_learner(estimator, parts, common, X.shape[1], sample_rows)
+        elif common or sides:
+            raise ValueError(f"CrossSVD takes no {next(iter(common | sides))}")
         else:
-            raise ValueError("CrossSVD takes no sample_weight")
+            _fit_svd(estimator, X, y, parts)
     return estimator

@@ -1,5 +1,6 @@
 """Dask collections as aligned partitions, and the tree that merges their results."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -7,10 +8,15 @@ import dask
 import dask.array as da
 import numpy as np
 
-#: X, y and the weights, which may be None.
-Partition = tuple[Any, Any, Any]
+from .._common import warn
+from .._pairing import index_of
+from .._warnings import PairingWarning
+
+#: X, y, and by name the weights and the like.
+Partition = tuple[Any, Any, dict[str, Any]]
 #: The results that one task merges. It bounds that task's memory.
 FAN_IN = 4
+_ONE_FRAME = "take them as columns of one Dask frame, such as frame[inputs] and frame[target]"
 
 
 def check_collection(X: Any) -> None:
@@ -22,7 +28,8 @@ def _parts(collection: Any) -> list[Any]:
     if isinstance(collection, da.Array):
         whole_rows = collection.rechunk({1: -1}) if collection.ndim == 2 else collection
         return list(whole_rows.to_delayed().ravel())
-    return list(collection.to_delayed())
+    # Optimised apart, X and y would each shuffle or join their common source in its own way.
+    return list(collection.to_delayed(optimize_graph=False))
 
 
 def _row_chunks(collection: Any) -> tuple[int, ...] | None:
@@ -44,17 +51,54 @@ def _beside(X: Any, other: Any, name: str) -> list[Any]:
     return _parts(other)
 
 
-def partitions(X: Any, y: Any, sample_weight: Any) -> list[Partition]:
-    """The delayed X, y and weights of each partition."""
+def _shuffles(parts: list[Any]) -> set[str]:
+    """The steps behind these partitions that leave rows in their order of arrival."""
+    keys = dask.delayed(parts).__dask_graph__()
+    names = {str(key[0] if isinstance(key, tuple) else key) for key in keys}
+    return {
+        name
+        for name in names
+        if re.search("diskshuffle|p2pshuffle|shuffle-transfer|hash-?join", name)
+    }
+
+
+def partitions(X: Any, y: Any, partners: dict[str, Any]) -> list[Partition]:
+    """The delayed X, y and ``partners`` of each partition."""
     check_collection(X)
     if y is None:
         raise ValueError("fitting requires y to be passed, but the target y is None")
-    xs, ys = _parts(X), _beside(X, y, "y")
-    ws = [None] * len(xs) if sample_weight is None else _beside(X, sample_weight, "sample_weight")
-    for name, parts in ("y", ys), ("sample_weight", ws):
+    xs = _parts(X)
+    sides = {name: _beside(X, side, name) for name, side in ({"y": y} | partners).items()}
+    ours = _shuffles(xs)
+    for name, parts in sides.items():
         if len(parts) != len(xs):
-            raise ValueError(f"X has {len(xs)} partitions, and {name} has {len(parts)}")
-    return list(zip(xs, ys, ws, strict=True))
+            raise ValueError(
+                f"X has {len(xs)} partitions, and {name} has {len(parts)}; {_ONE_FRAME}"
+            )
+        if ours and (theirs := _shuffles(parts)) and ours.isdisjoint(theirs):
+            warn(
+                f"X and {name} are shuffled apart, so their rows may not pair; {_ONE_FRAME}",
+                PairingWarning,
+            )
+    ys = sides.pop("y")
+    return [(xs[i], ys[i], {name: side[i] for name, side in sides.items()}) for i in range(len(xs))]
+
+
+def _is_reset(index: Any) -> bool:
+    return index.dtype.kind == "i" and np.array_equal(index, np.arange(len(index)))
+
+
+def check_partition(X: Any, y: Any, partners: dict[str, Any]) -> None:
+    """Refuses sides whose rows do not belong together. A worker's warning would go unseen."""
+    for name, side in ({"y": y} | partners).items():
+        if side.shape[0] != X.shape[0]:
+            rows = f"{X.shape[0]} rows, and that of {name} has {side.shape[0]}"
+            raise ValueError(f"a partition of X has {rows}; {_ONE_FRAME}")
+        ours, theirs = index_of(X), index_of(side)
+        if ours is None or theirs is None or ours.equals(theirs):
+            continue
+        if ours.isin(theirs).all() or not (_is_reset(ours) or _is_reset(theirs)):
+            raise ValueError(f"a partition of {name} has another index than X; {_ONE_FRAME}")
 
 
 def shared(value: Any) -> Any:

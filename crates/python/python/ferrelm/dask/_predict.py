@@ -12,9 +12,12 @@ from .._svd import CrossSVD
 from .._tasks import Classifier, Regressor
 from ._partitions import check_collection, shared
 
+#: The name of a method, and its keyword arguments.
+Method = tuple[str, dict[str, Any]]
 
-def _on_block(X: Any, estimator: Any, method: str, empty: Any) -> Any:
-    return np.asarray(getattr(estimator, method)(X)) if len(X) else empty
+
+def _on_block(X: Any, estimator: Any, method: Method, empty: Any) -> Any:
+    return np.asarray(getattr(estimator, method[0])(X, **method[1])) if X.shape[0] else empty
 
 
 def _frame(values: Any, index: Any, names: list[Any]) -> Any:
@@ -25,15 +28,17 @@ def _frame(values: Any, index: Any, names: list[Any]) -> Any:
     return pandas.DataFrame(values, index, names)
 
 
-def _on_frame(X: Any, estimator: Any, method: str, empty: Any, names: list[Any]) -> Any:
+def _on_frame(X: Any, estimator: Any, method: Method, empty: Any, names: list[Any]) -> Any:
     return _frame(_on_block(X, estimator, method, empty), X.index, names)
 
 
-def _lazily(estimator: Any, method: str, X: Any, empty: Any, names: list[Any]) -> Any:
+def _lazily(estimator: Any, method: Method, X: Any, empty: Any, names: list[Any]) -> Any:
     """``empty`` is the result for no rows; ``names`` are its columns if X is a frame."""
     check_collection(X)
     # A copy, or fitting the estimator again would change results that are not yet computed.
-    arguments = shared(copy.copy(estimator)), method, empty
+    frozen = copy.copy(estimator)
+    frozen._sees_partitions = True
+    arguments = shared(frozen), method, empty
     if not isinstance(X, da.Array):
         meta = _frame(empty, X._meta.index, names)
         return X.map_partitions(_on_frame, *arguments, names, meta=meta)
@@ -51,27 +56,33 @@ def _lazily(estimator: Any, method: str, X: Any, empty: Any, names: list[Any]) -
     )
 
 
-def predict(estimator: Learner, X: Any) -> Any:
-    """Lazy predictions: an array for an array, and a series or a frame on the index of a frame."""
+def predict(estimator: Learner, X: Any, *, exposure: str | float | None = None) -> Any:
+    """Lazy predictions: an array for an array, and a series or a frame on the index of a frame.
+
+    ``exposure`` names a column of X, or is one number for all rows.
+    """
     check_is_fitted(estimator)
+    if not (exposure is None or np.isscalar(exposure)):
+        raise TypeError("exposure must be a number, or the name of a column of X")
+    method = "predict", {} if exposure is None else {"exposure": exposure}
     if isinstance(estimator, Classifier):
-        return _lazily(estimator, "predict", X, estimator.classes_[:0], ["prediction"])
+        return _lazily(estimator, method, X, estimator.classes_[:0], ["prediction"])
     if not isinstance(estimator, Regressor):
         raise TypeError(f"{type(estimator).__name__} is not an ELM or an NCELM")
     if estimator._is_flat:
-        return _lazily(estimator, "predict", X, np.empty(0), ["prediction"])
-    width = estimator._encoder.n_outputs
-    return _lazily(estimator, "predict", X, np.empty((0, width)), list(range(width)))
+        return _lazily(estimator, method, X, np.empty(0), ["prediction"])
+    width = len(estimator._reader.encoder.targets)
+    return _lazily(estimator, method, X, np.empty((0, width)), list(range(width)))
 
 
 def predict_proba(estimator: Classifier, X: Any) -> Any:
     """Lazy probabilities, a column for each of ``classes_``."""
     check_is_fitted(estimator)
     classes = estimator.classes_.tolist()
-    return _lazily(estimator, "predict_proba", X, np.empty((0, len(classes))), classes)
+    return _lazily(estimator, ("predict_proba", {}), X, np.empty((0, len(classes))), classes)
 
 
 def transform(estimator: CrossSVD, X: Any) -> Any:
     """Lazy scores of X, a column for each triplet."""
     names = estimator.get_feature_names_out().tolist()
-    return _lazily(estimator, "transform", X, np.empty((0, len(names))), names)
+    return _lazily(estimator, ("transform", {}), X, np.empty((0, len(names))), names)

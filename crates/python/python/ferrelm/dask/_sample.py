@@ -5,10 +5,11 @@ from typing import Any
 
 import dask
 import numpy as np
+import scipy.sparse
 from numpy.typing import NDArray
 
-from .. import _labels, _tables
-from ._partitions import Partition, tree
+from .. import _labels, _native, _partners, _tables
+from ._partitions import Partition, check_partition, tree
 
 
 @dataclass
@@ -16,7 +17,7 @@ class Survey:
     """What the targets of some neighbouring partitions hold."""
 
     lengths: list[int] = field(default_factory=list)
-    #: For each label, its first row and its total weight.
+    #: For each label, the first partition that has it, and its total weight.
     classes: dict[Any, tuple[int, float]] = field(default_factory=dict)
 
 
@@ -25,17 +26,17 @@ def _survey(y: Any, sample_weight: Any, has_classes: bool) -> Survey:
         return Survey([len(y)])
     labels = _labels.checked(y)
     present = _labels.distinct(labels)
-    codes = _labels.positions(labels, present).astype(np.intp)
-    firsts = np.unique(codes, return_index=True)[1].tolist()
-    totals = np.bincount(codes, _tables.weights(sample_weight, len(y))).tolist()
-    classes = dict(zip(present.tolist(), zip(firsts, totals, strict=True), strict=True))
-    return Survey([len(y)], classes)
+    codes = _labels.positions(labels, present)
+    totals = np.bincount(codes, _partners.weights(sample_weight, len(y))).tolist()
+    return Survey(
+        [len(y)], {c: (0, total) for c, total in zip(present.tolist(), totals, strict=True)}
+    )
 
 
 def _joined(parts: list[Survey]) -> Survey:
     whole = Survey()
     for part in parts:
-        start = sum(whole.lengths)
+        start = len(whole.lengths)
         for label, (first, total) in part.classes.items():
             earliest, so_far = whole.classes.get(label, (start + first, 0.0))
             whole.classes[label] = earliest, so_far + total
@@ -45,23 +46,29 @@ def _joined(parts: list[Survey]) -> Survey:
 
 def survey(parts: list[Partition], has_classes: bool) -> Survey:
     """Counts the rows and the labels. X is not read."""
-    found: Survey = tree(_joined, [dask.delayed(_survey)(y, w, has_classes) for _, y, w in parts])
+    leaves = [
+        dask.delayed(_survey)(y, more.get("sample_weight"), has_classes) for _, y, more in parts
+    ]
+    found: Survey = tree(_joined, leaves)
     return found
 
 
-def _take(part: Partition, rows: NDArray[np.intp]) -> list[Any]:
-    if len(part[0]) != len(part[1]):
-        raise ValueError(
-            f"a partition of X has {len(part[0])} rows, and that of y has {len(part[1])}"
-        )
-    weights = _tables.weights(part[2], len(part[0]))
-    sides = (*part[:2], weights)
-    return [None if side is None else getattr(side, "iloc", side)[rows] for side in sides]
+def _take(part: Partition, rows: NDArray[np.intp], labels: list[Any]) -> list[Any]:
+    """These rows, and the first of each of ``labels``."""
+    check_partition(*part)
+    X, y, partners = part
+    if labels:
+        cells = _labels.checked(y)
+        rows = np.union1d(rows, [np.argmax(cells == label) for label in labels])
+    X = X.tocsr() if _tables.is_sparse(X) else X
+    return [getattr(side, "iloc", side)[rows] for side in (X, y, *partners.values())]
 
 
 def _stack(pieces: tuple[Any, ...]) -> Any:
+    if _tables.is_sparse(pieces[0]):
+        return scipy.sparse.vstack(pieces)
     if not hasattr(pieces[0], "iloc"):
-        return None if pieces[0] is None else np.concatenate(pieces)
+        return np.concatenate([_tables.unmasked(piece) for piece in pieces])
     import pandas
 
     whole = pandas.concat(pieces, ignore_index=True)
@@ -73,28 +80,35 @@ def _stack(pieces: tuple[Any, ...]) -> Any:
     )
 
 
-def sample(parts: list[Partition], found: Survey, size: int) -> list[Any]:
-    """X, y and weights of ``size`` random rows, and of the first row of each class.
+def positions(n_rows: int, n_cols: int, effort: str, most: int) -> NDArray[np.intp]:
+    """The rows that a fit on one machine would sample, or ``most`` of them at random."""
+    drawn = np.array(_native.sample_positions(effort, n_rows, n_cols), dtype=np.intp)
+    if len(drawn) <= most:
+        return drawn
+    return np.sort(np.random.default_rng(0).choice(drawn, most, replace=False))
 
-    Which rows these are does not depend on the partitioning.
-    """
+
+def sample(parts: list[Partition], found: Survey, chosen: NDArray[np.intp]) -> Partition:
+    """The ``chosen`` rows, and the first row of each class, whatever the partitioning."""
     starts = np.cumsum([0, *found.lengths])
-    drawn = np.random.default_rng(0).choice(starts[-1], min(size, starts[-1]), replace=False)
-    chosen = np.union1d(drawn, np.array([first for first, _ in found.classes.values()], np.intp))
     groups = np.split(chosen, np.searchsorted(chosen, starts[1:-1]))
+    firsts: list[list[Any]] = [[] for _ in parts]
+    for label, (part, _) in found.classes.items():
+        firsts[part].append(label)
     pieces = [
-        dask.delayed(_take)(part, rows - start)
-        for part, rows, start in zip(parts, groups, starts, strict=False)
-        if len(rows)
+        dask.delayed(_take)(part, rows - start, labels)
+        for part, rows, start, labels in zip(parts, groups, starts, firsts, strict=False)
+        if len(rows) or labels
     ]
-    return [_stack(side) for side in zip(*dask.compute(*pieces), strict=True)]
+    X, y, *partners = (_stack(side) for side in zip(*dask.compute(*pieces), strict=True))
+    return X, y, dict(zip(parts[0][2], partners, strict=True))
 
 
 def representative_weights(found: Survey, y: Any, weights: Any) -> Any:
     """Weights with which each class has the same share in the sample as in all rows."""
     classes = np.array(list(found.classes), dtype=object)
-    codes = _labels.positions(_labels.checked(y), classes).astype(np.intp)
-    weights = np.ones(len(codes)) if weights is None else weights
+    codes = _labels.positions(_labels.checked(y), classes)
+    weights = np.ones(len(codes)) * (1.0 if weights is None else np.asarray(weights))
     wanted, have = np.array([t for _, t in found.classes.values()]), np.bincount(codes, weights)
     factors = np.divide(
         wanted * have.sum(), have * wanted.sum(), np.ones(len(have)), where=have > 0

@@ -1,0 +1,160 @@
+//! How well the probability of one class puts its rows above the others.
+
+/// The rows that a threshold picks out: those with that probability or more.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Cut {
+    /// The probability.
+    pub threshold: f64,
+    /// The number of rows picked.
+    pub n_rows: usize,
+    /// The share of them that are of the class. NaN if there are none.
+    pub precision: f64,
+    /// The share of the class that is among them.
+    pub recall: f64,
+}
+
+/// The rows at each probability. It is exact up to `room` different probabilities. Beyond that,
+/// those that agree in their leading bits count as tied, so that memory stays bounded.
+#[derive(Clone, Debug)]
+pub(super) struct Ranking {
+    ties: Vec<Tie>,
+    room: usize,
+    /// The bits of a key that are kept.
+    mask: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Tie {
+    key: u64,
+    hits: usize,
+    others: usize,
+}
+
+/// In the order of `p`, and as fine near 1 as near 0.
+fn key(p: f64) -> u64 {
+    match p.clamp(0.0, 1.0) {
+        p if p <= 0.5 => p.abs().to_bits(),
+        p => 2 * 0.5f64.to_bits() - (1.0 - p).to_bits(),
+    }
+}
+
+/// Sorts from the top down, and joins equal keys.
+fn settle(ties: &mut Vec<Tie>, mask: u64) {
+    ties.iter_mut().for_each(|tie| tie.key &= mask);
+    ties.sort_by_key(|tie| std::cmp::Reverse(tie.key));
+    ties.dedup_by(|next, kept| {
+        let is_tied = next.key == kept.key;
+        if is_tied {
+            kept.hits += next.hits;
+            kept.others += next.others;
+        }
+        is_tied
+    });
+}
+
+impl Ranking {
+    pub(super) fn new(room: usize) -> Self {
+        Self {
+            ties: Vec::new(),
+            room,
+            mask: u64::MAX,
+        }
+    }
+
+    pub(super) fn add(&mut self, p: f64, is_hit: bool) {
+        let (key, hits, others) = (key(p), usize::from(is_hit), usize::from(!is_hit));
+        match self.ties.last_mut().filter(|last| last.key == key) {
+            Some(last) => (last.hits, last.others) = (last.hits + hits, last.others + others),
+            None => self.ties.push(Tie { key, hits, others }),
+        }
+        if self.ties.len() > 2 * self.room {
+            settle(&mut self.ties, self.mask);
+            while self.ties.len() > self.room {
+                self.mask <<= 1;
+                settle(&mut self.ties, self.mask);
+            }
+        }
+    }
+
+    /// `None` unless there are rows both of the class and of others.
+    pub(super) fn curve(&self) -> Option<Curve> {
+        let mut ties = self.ties.clone();
+        settle(&mut ties, self.mask);
+        let (mut hits, mut others) = (0, 0);
+        for tie in &mut ties {
+            (hits, others) = (hits + tie.hits, others + tie.others);
+            (tie.hits, tie.others) = (hits, others);
+        }
+        (hits > 0 && others > 0).then_some(Curve {
+            above: ties,
+            hits: hits as f64,
+            others: others as f64,
+            mask: self.mask,
+        })
+    }
+}
+
+/// The rows at or above each probability, from the top down.
+pub(super) struct Curve {
+    above: Vec<Tie>,
+    hits: f64,
+    others: f64,
+    mask: u64,
+}
+
+impl Curve {
+    /// The sum of `term(hits and others before a step, those after it)`.
+    fn sum(&self, term: impl Fn([f64; 2], [f64; 2]) -> f64) -> f64 {
+        let points = (self.above.iter()).map(|tie| [tie.hits as f64, tie.others as f64]);
+        let before = std::iter::once([0.0; 2]).chain(points.clone());
+        before.zip(points).map(|(from, to)| term(from, to)).sum()
+    }
+
+    /// The area under the ROC curve, by trapezoids.
+    pub(super) fn auc(&self) -> f64 {
+        self.sum(|from, to| (to[1] - from[1]) * (from[0] + to[0]) / 2.0) / (self.hits * self.others)
+    }
+
+    /// The precision at each step, weighed by the recall that it adds.
+    pub(super) fn average_precision(&self) -> f64 {
+        self.sum(|from, to| (to[0] - from[0]) * to[0] / (to[0] + to[1])) / self.hits
+    }
+
+    pub(super) fn cut(&self, threshold: f64) -> Cut {
+        let least = key(threshold) & self.mask;
+        let picked = &self.above[..self.above.partition_point(|tie| tie.key >= least)];
+        let (hits, others) = picked.last().map_or((0, 0), |tie| (tie.hits, tie.others));
+        Cut {
+            threshold,
+            n_rows: hits + others,
+            precision: hits as f64 / (hits + others) as f64,
+            recall: hits as f64 / self.hits,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_area_is_the_share_of_pairs_in_order_and_stays_close_in_little_room() {
+        let rows: Vec<(f64, bool)> = (0..3000)
+            .map(|i| {
+                let p = (f64::from(i % 1700) * 0.618_034).fract();
+                (p, (f64::from(i) * 0.414_214).fract() < p)
+            })
+            .collect();
+        let side = |hit| rows.iter().filter(move |row| row.1 == hit).map(|row| row.0);
+        let wins = |a: f64| side(false).map(move |b| f64::from(a > b) + f64::from(a == b) / 2.0);
+        let pairs = (side(true).count() * side(false).count()) as f64;
+        let expected = side(true).flat_map(wins).sum::<f64>() / pairs;
+        for (room, tolerance) in [(1700, 1e-12), (200, 2e-3)] {
+            let mut ranking = Ranking::new(room);
+            rows.iter().for_each(|&(p, hit)| ranking.add(p, hit));
+            assert!(ranking.ties.len() <= 2 * room);
+            assert!((ranking.curve().unwrap().auc() - expected).abs() < tolerance);
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! A table on its way through a model.
+
+use std::ops::Range;
+
+use ferrelm_table::{
+    self as table, Binding, Frame, Header, Table, advice::in_flags, records::Records,
+};
+use linalg_core::Matrix;
+
+use super::{Data, Model, Note, Watch, data::Passes, note::of_table};
+use crate::Result;
+
+/// 32 MB, even for hidden outputs.
+const MOST_CELLS: usize = 4 << 20;
+
+/// A table that is being read once, and encoded for a model, in bounded memory.
+#[derive(Debug)]
+pub struct Batches<'a> {
+    model: &'a Model,
+    table: Table,
+    binding: Binding<'a>,
+    cells: usize,
+}
+
+/// Some consecutive rows of a table.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Batch<'a> {
+    /// The frame that they are in.
+    pub frame: &'a Frame,
+    /// Their indices in it.
+    pub rows: Range<usize>,
+    /// Their inputs, for the model's [predictor](Model::predictor), which takes the exposure as 1.
+    pub x: Matrix,
+}
+
+impl Model {
+    /// Opens a table to be encoded piece by piece, for predictions that need not all be held, or for
+    /// anything else that the predictor gives.
+    pub fn batches(&self, data: impl Into<Data>) -> Result<Batches<'_>> {
+        let data = data.into();
+        let cells = data.memory.map_or(usize::MAX, |bytes| bytes / 64);
+        Ok(Batches {
+            cells: cells.min(MOST_CELLS),
+            ..self.batches_of(data.open(Some(self), Passes::One)?)?
+        })
+    }
+
+    /// The same for a table that is open.
+    #[doc(hidden)]
+    pub fn batches_of(&self, table: Table) -> Result<Batches<'_>> {
+        Ok(Batches {
+            model: self,
+            binding: self.encoder.bind(table.header())?,
+            table,
+            cells: MOST_CELLS,
+        })
+    }
+
+    /// The cells that a row takes on its way to the predictor. Only grown rules read records as they are.
+    pub(super) fn row_width(&self) -> usize {
+        match self.predictor.choices().rules {
+            0 => self.encoder.n_inputs(),
+            _ => self.encoder.schema().n_values(),
+        }
+    }
+
+    /// Starts to compare new rows with those of training, if the model remembers them.
+    #[doc(hidden)]
+    pub fn watch(&self) -> Option<Watch<'_>> {
+        Some(Watch::new(self.summary()?, &self.encoder))
+    }
+}
+
+impl Batches<'_> {
+    /// The columns of the table.
+    pub fn header(&self) -> &Header {
+        self.table.header()
+    }
+
+    /// Keeps the cells of a column as they were typed, for [`Frame::text`].
+    pub fn keep_spelling(&mut self, col: usize) {
+        self.table.keep_spelling(col);
+    }
+
+    /// Gives every row to `visit`, and returns what the user should know about them. A file with no rows is an error.
+    pub fn try_for_each<E: From<table::Error>>(
+        self,
+        mut visit: impl FnMut(Batch<'_>) -> Result<(), E>,
+    ) -> Result<Vec<String>, E> {
+        let schema = self.model.encoder.schema();
+        let notes = self.pass(schema.n_inputs(), |frame, rows, records| {
+            let x = schema.expand(records);
+            visit(Batch { frame, rows, x })
+        })?;
+        Ok(in_flags(&notes))
+    }
+
+    /// The same in the compact form: a frame, some of its rows, and their records.
+    #[doc(hidden)]
+    pub fn try_for_each_records<E: From<table::Error>>(
+        self,
+        visit: impl FnMut(&Frame, Range<usize>, &Records) -> Result<(), E>,
+    ) -> Result<Vec<Note>, E> {
+        let width = self.model.row_width();
+        self.pass(width, visit)
+    }
+
+    fn pass<E: From<table::Error>>(
+        mut self,
+        width: usize,
+        mut visit: impl FnMut(&Frame, Range<usize>, &Records) -> Result<(), E>,
+    ) -> Result<Vec<Note>, E> {
+        let predictor = &self.model.predictor;
+        let neurons: usize = predictor.network().widths().iter().sum();
+        let max_rows = (self.cells / (width + neurons + predictor.n_outputs())).clamp(16, 8192);
+        let (mut watch, sources) = (self.model.watch(), Vec::from_iter(self.binding.sources()));
+        self.table.try_for_each(|frame| {
+            for start in (0..frame.n_rows()).step_by(max_rows) {
+                let rows = start..frame.n_rows().min(start + max_rows);
+                let records = self.binding.records(frame, rows.clone())?;
+                if let Some(watch) = &mut watch {
+                    watch.add(&records, |row, input| {
+                        cell(frame, start + row, sources[input])
+                    });
+                }
+                visit(frame, rows, &records)?;
+            }
+            Ok::<_, E>(())
+        })?;
+        let mut surprises = self.binding.typed_notes();
+        // The watch knows how many of these to expect.
+        surprises.retain(|note| {
+            use table::Note::{NewGaps, UnseenLevels};
+            watch.is_none() || !matches!(note, UnseenLevels { .. } | NewGaps { .. })
+        });
+        let mut notes = of_table(self.table.typed_notes().iter().chain(&surprises));
+        notes.extend(watch.iter().flat_map(Watch::notes));
+        Ok(notes)
+    }
+}
+
+/// A cell and its place, for a note.
+fn cell(frame: &Frame, row: usize, col: usize) -> String {
+    let (text, place) = (frame.text(row, col), frame.place(row, col));
+    let shown: String = text.chars().take(60).collect();
+    match frame.cell(row, col) {
+        table::Cell::Number(_) => format!("{shown} at {place}"),
+        _ => format!("{shown:?} at {place}"),
+    }
+}

@@ -1,0 +1,174 @@
+//! What the user should know about a fit, a prediction or a score. Each front end words the way out.
+
+use ferrelm_table::{
+    self as table, advice,
+    advice::{Advice, Notice, Setting, in_flags},
+};
+
+use super::{Model, wording::counted};
+use crate::metrics::Metrics;
+
+/// A class with fewer rows says too little about its recall.
+const LEAST_SUPPORT: usize = 10;
+const RARE: f64 = 0.3;
+const HARDLY_FOUND: f64 = 0.1;
+
+/// A note with its facts.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub enum Note {
+    Table(table::Note),
+    /// What the learner found in the rows.
+    Finding {
+        fact: String,
+        advice: Advice,
+    },
+    /// How new rows differ from those of training.
+    Drift {
+        fact: String,
+        /// Whether it is only their distribution, while each value is ordinary.
+        is_shift: bool,
+    },
+    FullPrecision {
+        ridge: f64,
+    },
+    LooksLikeCount {
+        column: String,
+    },
+    NewClasses {
+        count: usize,
+        first: String,
+    },
+    UnknownClasses {
+        count: usize,
+        first: String,
+    },
+    /// `label` is the largest of `count` such classes.
+    HardlyFound {
+        label: String,
+        found: usize,
+        support: usize,
+        count: usize,
+        is_positive: bool,
+    },
+    /// `first` is the place of the first.
+    NegativeActuals {
+        first: String,
+    },
+}
+
+impl Notice for Note {
+    fn fact(&self) -> String {
+        match self {
+            Self::Table(note) => note.fact(),
+            Self::Finding { fact, .. } | Self::Drift { fact, .. } => fact.clone(),
+            Self::FullPrecision { ridge } => format!(
+                "trained in f64, since the ridge 1/C = {ridge:.1e} is too small for mixed precision"
+            ),
+            Self::LooksLikeCount { column } => {
+                format!("the target {column:?} looks like a count, and is taken as classes")
+            }
+            Self::NewClasses { count, first } => format!("new classes: {count}, from {first:?}"),
+            Self::UnknownClasses { count, first } => format!(
+                "classes that the model does not know count as wrong: {count}, such as {first:?}"
+            ),
+            Self::HardlyFound {
+                label,
+                found,
+                support,
+                count,
+                ..
+            } => {
+                let others = match count - 1 {
+                    0 => String::new(),
+                    more => format!(" ({more} more fare alike)"),
+                };
+                format!(
+                    "the rare class {label:?} is found in only {found} of its {}{others}, whatever the accuracy says",
+                    counted(*support, "row")
+                )
+            }
+            Self::NegativeActuals { first } => format!(
+                "there is no deviance, since training had no negative target and {first} has one"
+            ),
+        }
+    }
+
+    fn advice(&self) -> Advice {
+        use Setting::{Balanced, Loss, Positive, Threshold};
+        match self {
+            Self::Table(note) => note.advice(),
+            Self::Finding { advice, .. } => advice.clone(),
+            Self::LooksLikeCount { .. } => {
+                advice!["to predict its mean, pass {}", Loss.to("poisson")]
+            }
+            Self::HardlyFound {
+                is_positive: true, ..
+            } => advice!["predict with a low {}", Threshold; "fit with {}", Balanced],
+            Self::HardlyFound { label, .. } => advice![
+                "predict with {} and a low {}", Positive.to(label), Threshold;
+                "fit with {}", Balanced
+            ],
+            _ => Advice::default(),
+        }
+    }
+}
+
+impl Model {
+    /// The [cautions](Self::cautions) with their facts.
+    #[doc(hidden)]
+    pub fn typed_cautions(&self) -> Vec<Note> {
+        let note = |finding: &dyn Notice| Note::Finding {
+            fact: finding.fact(),
+            advice: finding.advice(),
+        };
+        self.findings().iter().map(|it| note(it)).collect()
+    }
+}
+
+impl Note {
+    pub(super) fn no_target(rows: usize) -> Option<Self> {
+        (rows > 0).then_some(Self::Table(table::Note::NoTarget { rows }))
+    }
+
+    /// Among the first `n_known` classes, which are the model's own.
+    pub(super) fn hardly_found(metrics: &Metrics, n_known: usize) -> Option<Self> {
+        let Metrics::Classes(metrics) = metrics else {
+            return None;
+        };
+        let rare = LEAST_SUPPORT..=(RARE * metrics.n_rows() as f64) as usize;
+        let is_missed = |&class: &usize| {
+            rare.contains(&metrics.support(class))
+                && metrics.recall(class).is_some_and(|it| it < HARDLY_FOUND)
+        };
+        let missed: Vec<usize> = (0..n_known).filter(is_missed).collect();
+        let &class = missed.iter().max_by_key(|&&class| metrics.support(class))?;
+        Some(Self::HardlyFound {
+            label: metrics.labels()[class].clone(),
+            found: metrics.count(class, class),
+            support: metrics.support(class),
+            count: missed.len(),
+            is_positive: metrics.positive() == Some(class),
+        })
+    }
+}
+
+/// Notes, and the same in the command line's words for the functions that lend those out.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Notes {
+    pub(super) typed: Vec<Note>,
+    pub(super) worded: Vec<String>,
+}
+
+impl From<Vec<Note>> for Notes {
+    fn from(typed: Vec<Note>) -> Self {
+        Self {
+            worded: in_flags(&typed),
+            typed,
+        }
+    }
+}
+
+pub(super) fn of_table<'a>(notes: impl IntoIterator<Item = &'a table::Note>) -> Vec<Note> {
+    notes.into_iter().cloned().map(Note::Table).collect()
+}

@@ -1,0 +1,85 @@
+//! What a model can give for rows that are encoded, as the front ends ask for it.
+
+use ferrelm_table::{Task, records::Records};
+use linalg_core::Matrix;
+
+use super::Model;
+use crate::{Error, Result};
+
+/// What to compute for each row.
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq)]
+pub enum Output {
+    /// The probability of each class, or the value of each target.
+    Values,
+    /// The raw output of the ensemble.
+    Scores,
+    /// The hidden outputs.
+    Hidden,
+    /// For each target in turn: its value, the two ends of the interval if any, and the quantiles.
+    Bounds {
+        interval: Option<f64>,
+        quantiles: Vec<f64>,
+    },
+}
+
+impl Output {
+    pub(super) fn interval(level: f64) -> Self {
+        Self::Bounds {
+            interval: Some(level),
+            quantiles: Vec::new(),
+        }
+    }
+
+    /// Refuses what `model` cannot give for any rows.
+    pub fn check(&self, model: &Model) -> Result<()> {
+        let Self::Bounds {
+            interval,
+            quantiles,
+        } = self
+        else {
+            return Ok(());
+        };
+        if model.task() == Task::Classify {
+            return Err(Error::Options(
+                "intervals and quantiles are for regression, and this model predicts classes"
+                    .into(),
+            ));
+        }
+        let levels = interval.iter().map(|level| ("an interval's level", level));
+        for (name, &level) in levels.chain(quantiles.iter().map(|level| ("a quantile", level))) {
+            let is_valid = level > 0.0 && level < 1.0;
+            elm::Error::check_parameter(name, "between 0 and 1", level, is_valid)?;
+        }
+        Ok(())
+    }
+}
+
+impl Model {
+    /// A row of `output` for each of `records`.
+    #[doc(hidden)]
+    pub fn output(&self, output: &Output, records: &Records) -> Result<Matrix> {
+        let (schema, predictor) = (self.encoder.schema(), &self.predictor);
+        let (interval, quantiles) = match output {
+            Output::Values => return predictor.predict_records(schema, records),
+            Output::Scores => return predictor.scores_records(schema, records),
+            Output::Hidden => return predictor.transform_records(schema, records),
+            Output::Bounds {
+                interval,
+                quantiles,
+            } => (interval, quantiles),
+        };
+        output.check(self)?;
+        let mut parts = vec![predictor.predict_records(schema, records)?];
+        if let Some(level) = *interval {
+            let (low, high) = predictor.interval_records(schema, records, level)?;
+            parts.extend([low, high]);
+        }
+        if !quantiles.is_empty() {
+            parts.extend(predictor.quantile_records(schema, records, quantiles)?);
+        }
+        let width = parts.len() * predictor.n_outputs();
+        let cell = |i, j: usize| parts[j % parts.len()][(i, j / parts.len())];
+        Ok(Matrix::from_fn(records.n_rows(), width, cell))
+    }
+}

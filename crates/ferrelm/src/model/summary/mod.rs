@@ -1,0 +1,86 @@
+//! What a model remembers of its training rows: enough for a baseline, and to tell when new rows differ.
+
+mod background;
+mod collect;
+mod distribution;
+mod drift;
+mod watch;
+
+use background::Background;
+pub(crate) use collect::Summarising;
+pub use distribution::{Bins, Distribution};
+pub use drift::Drift;
+use ferrelm_table::{Encoder, records::Records};
+use serde::{Deserialize, Serialize};
+pub use watch::{Seen, Watch};
+
+use crate::{Error, Result};
+
+/// The training rows in brief. Rows of weight zero do not count.
+#[doc(hidden)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Summary {
+    n_rows: usize,
+    /// The sum of each row's weight times its exposure.
+    mass: f64,
+    means: Vec<f64>,
+    columns: Vec<Distribution>,
+    background: Background,
+}
+
+impl Summary {
+    /// The share of each class, or the mean of each target for an exposure of 1.
+    pub fn means(&self) -> &[f64] {
+        &self.means
+    }
+
+    /// One for each column of [`Records::values`].
+    pub fn columns(&self) -> &[Distribution] {
+        &self.columns
+    }
+
+    /// Some random rows, without their targets.
+    pub fn background(&self) -> Records {
+        self.background.records(self.columns.len())
+    }
+
+    pub(super) fn validate(&self, encoder: &Encoder) -> Result<()> {
+        let schema = encoder.schema();
+        let fits = self.means.len() == encoder.n_outputs()
+            && self.columns.len() == schema.n_values()
+            && self.columns.iter().all(Distribution::is_valid)
+            && self.background.fits(schema);
+        let cause = "the summary of the training rows does not fit the columns";
+        fits.then_some(()).ok_or(Error::Options(cause.into()))
+    }
+
+    /// The same with other classes: class `j` is the old class `from[j]`, or a new one.
+    pub(super) fn with_classes(mut self, from: &[Option<usize>]) -> Self {
+        let share = |old: &Option<usize>| old.map_or(0.0, |old| self.means[old]);
+        self.means = from.iter().map(share).collect();
+        self
+    }
+
+    /// That of the rows of both, which have the same columns and classes.
+    pub(super) fn merged(&self, other: &Self) -> Self {
+        let (n_rows, mass) = (
+            self.n_rows.saturating_add(other.n_rows),
+            self.mass + other.mass,
+        );
+        let part = other.n_rows as f64 / n_rows.max(1) as f64;
+        let means = self.means.iter().zip(&other.means);
+        let columns = self.columns.iter().zip(&other.columns);
+        Self {
+            n_rows,
+            mass,
+            means: means.map(|(&a, &b)| mix(a, b, other.mass / mass)).collect(),
+            columns: columns.map(|(a, b)| a.merged(b, part)).collect(),
+            background: self.background.merged(&other.background, part),
+        }
+    }
+}
+
+/// `a`, with a share `part` of it replaced by `b`.
+fn mix(a: f64, b: f64, part: f64) -> f64 {
+    if part > 0.0 { a + part * (b - a) } else { a }
+}

@@ -1,0 +1,176 @@
+"""Lays out X, y and the exposure as the table that the command line would read."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import _native, _partners, _tables, _values
+from ._partners import Partners
+from ._types import Cells, Floats, Numbers, Texts, Values
+
+#: A column for each target, or each row's class.
+Targets = Floats | Texts
+
+
+def _target_columns(y: Targets) -> list[Numbers | Texts]:
+    return [y] if isinstance(y, tuple) else [("numbers", column) for column in y.T]
+
+
+def _as_matrix(y: Targets) -> Floats:
+    return y[1].astype(np.float64)[:, np.newaxis] if isinstance(y, tuple) else y
+
+
+def _unused_names(wanted: list[str], taken: list[str]) -> list[str]:
+    used, free = {name.strip().lower() for name in taken}, []
+    for name in wanted:
+        while name.strip().lower() in used:
+            name += "_"
+        used.add(name.strip().lower())
+        free.append(name)
+    return free
+
+
+def _positions(given: Any, option: str, table: Any) -> list[int]:
+    """The columns that a parameter lists."""
+    names, width = _tables.column_names(table) or [], table.shape[1]
+    found = []
+    listed: Any = [] if given is None else [given] if np.isscalar(given) else given
+    for column in listed:
+        if isinstance(column, str) and column in names:
+            found.append(names.index(column))
+        elif np.issubdtype(type(column), np.integer) and -width <= column < width:
+            found.append(int(column) % width)
+        else:
+            raise ValueError(f"{option} has {column!r}, which is not a column of X")
+    return found
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How the columns of X stand among those of an encoder."""
+
+    encoder: _native.Encoder
+    #: For each column of X, its position in the encoder.
+    places: list[int]
+    #: Whether finite numbers are the inputs as they are.
+    is_plain: bool = False
+
+    def inputs(self, table: Any, exposure: Any = None) -> Floats | _native.Frame:
+        """Rows to predict for."""
+        if self.is_plain and exposure is None and _tables.finite_sums(table) is not None:
+            return table  # type: ignore[no-any-return]
+        return self._frame(table, None, exposure)
+
+    def cells(self, table: Any, y: Targets, exposure: Any) -> Cells:
+        """More rows to learn from."""
+        if self.is_plain and exposure is None and _tables.finite_sums(table) is not None:
+            return table, _as_matrix(y)
+        return self._frame(table, y, exposure)
+
+    def _frame(self, table: Any, y: Targets | None, exposure: Any) -> _native.Frame:
+        """It has every column of the encoder, in order. Those that are not needed are blank."""
+        n_rows, columns = table.shape[0], self.encoder.columns
+        given: dict[int, Values | None] = {}
+        if _tables.is_sparse(table):
+            if self.places != list(range(self.places[0], self.places[-1] + 1)):
+                raise ValueError("this model was not fitted on a sparse matrix: pass X.toarray()")
+            given = dict.fromkeys(self.places) | {self.places[0]: _values.of_sparse(table)}
+        else:
+            for j, place in enumerate(self.places):
+                name, role = columns[place]
+                if role in ("input", "exposure"):
+                    given[place] = _values.of_column(_tables.column_at(table, j), name)
+        if y is not None:
+            targets, found = self.encoder.targets, _target_columns(y)
+            if len(found) != len(targets):
+                raise ValueError(f"y has {len(found)} targets, and the model has {len(targets)}")
+            given.update(zip(targets, found, strict=True))
+        self._add_exposure(given, table, exposure)
+        blank: Numbers = "numbers", np.broadcast_to(np.nan, n_rows)
+        ones: Numbers = "numbers", np.broadcast_to(1.0, n_rows)
+        # Only a first fit splits its rows, so any group will do.
+        laid = [
+            (
+                name if self.encoder.has_names else "",
+                given.get(place, ones if role in ("weight", "group") else blank),
+            )
+            for place, (name, role) in enumerate(columns)
+        ]
+        return _native.Frame([(name, values) for name, values in laid if values is not None])
+
+    def _add_exposure(self, given: dict[int, Values | None], table: Any, exposure: Any) -> None:
+        place = self.encoder.exposure
+        if place is None:
+            if exposure is not None:
+                raise ValueError("exposure is given, and the model was fitted without one")
+        elif exposure is not None:
+            given[place] = "numbers", _partners.numbers(exposure, "exposure", table.shape[0])
+        elif place not in given:
+            raise ValueError(
+                "the model was fitted with an exposure: pass exposure=, or exposure=1 for the rates"
+            )
+
+
+def first(
+    table: Any,
+    y: Targets,
+    target_names: list[str],
+    partners: Partners,
+    options: dict[str, Any],
+    threads: int,
+    sampled_from: int | None = None,
+) -> tuple[Reader, Cells]:
+    """Decides what each column of a training table is."""
+    n_rows, width = table.shape
+    labels, places = y[2] if isinstance(y, tuple) else None, list(range(width))
+    listed = {
+        option: _positions(options.get(option), option, table)
+        for option in ("categorical", "numeric", "text")
+    }
+    is_bare = partners.exposure is None and not (listed["categorical"] or listed["text"])
+    if is_bare and (sums := _tables.finite_sums(table)) is not None:
+        encoder = _native.Encoder.identity((sums / n_rows).tolist(), len(target_names), labels)
+        return Reader(encoder, places, is_plain=True), (table, _as_matrix(y))
+
+    has_names = _tables.is_frame(table)
+    names = [str(n) or f"column_{j + 1}" for j, n in enumerate(getattr(table, "columns", []))]
+    values: list[Values] = (
+        [_values.of_sparse(table)]
+        if _tables.is_sparse(table)
+        else [
+            _values.of_column(_tables.column_at(table, j), names[j] if names else "")
+            for j in places
+        ]
+    )
+    numbers = places if not has_names else [j for j in places if values[j][0] == "numbers"]
+    more, more_values = list(target_names), _target_columns(y)
+    if partners.exposure is not None and not isinstance(partners.exposure, str):
+        more.append(str(getattr(partners.exposure, "name", None) or "exposure"))
+        more_values.append(("numbers", _partners.numbers(partners.exposure, "exposure", n_rows)))
+    values += more_values
+    names += _unused_names(more, names)
+    frame = _native.Frame(
+        list(zip(names if has_names else [""] * len(values), values, strict=True))
+    )
+
+    def spelled(positions: Any) -> list[str]:
+        return [names[j] if has_names else str(j + 1) for j in positions]
+
+    end = width + len(target_names)
+    numbers = sorted(set(numbers) - {*listed["categorical"], *listed["text"]})
+    # The columns of an array have no names to tell an index by, and are all inputs.
+    listed["numeric"] += numbers if isinstance(table, np.ndarray) else []
+    columns: dict[str, Any] = {option: spelled(found) for option, found in listed.items()}
+    columns |= {
+        role: name for role in _partners.ROLES if isinstance(name := getattr(partners, role), str)
+    }
+    if len(more) > len(target_names):
+        columns["exposure"] = spelled([end])[0]
+    columns |= {
+        "targets": spelled(range(width, end)),
+        "labels": labels,
+        "sampled_from": sampled_from,
+    }
+    encoder = _native.Encoder.profile(options | columns, frame, spelled(numbers), threads)
+    return Reader(encoder, places), frame
