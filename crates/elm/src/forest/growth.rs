@@ -7,7 +7,7 @@ use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
 use super::bins::{Binned, TILE};
-use super::lanes::Sums;
+use super::lanes::pack;
 use super::search::{Scratch, Search};
 use super::tree::{Test, Tree, leaves};
 use super::{Forest, ForestParams, mix};
@@ -22,6 +22,12 @@ const TASK_SCORES: usize = 1 << 15;
 const SKETCH: usize = 3;
 /// Where the curvature vanishes, Newton's step is bounded by this.
 const LONGEST_STEP: f64 = 4.0;
+
+/// What all the slopes, and all the curvatures, sum to as whole numbers. It leaves room for the weights of the draw.
+const WHOLE: f32 = (1 << 28) as f32;
+
+/// The `2 N - 1` slopes of a row, and then its curvature.
+type Summary<const N: usize> = [[f32; 2]; N];
 
 /// Rows, with the scores that the trees so far give them.
 #[derive(Debug)]
@@ -47,8 +53,8 @@ impl<'a> Scored<'a> {
 
 #[derive(Debug)]
 enum Searches {
-    One(Scratch<2>),
-    Several(Scratch<{ SKETCH + 1 }>),
+    One(Scratch<1>),
+    Several(Scratch<{ SKETCH.div_ceil(2) }>),
 }
 
 /// A forest that is being grown, and watched on held-out rows.
@@ -214,18 +220,19 @@ impl Round<'_> {
         rng: &mut ChaCha8Rng,
     ) -> Result<Vec<(Test, f32)>> {
         let n_rows = self.binned.n_rows();
-        scratch.sums.resize(n_rows, [0.0; N]);
-        let directions = (self.width >= N).then(|| {
-            Matrix::<f32>::from_fn(self.width, N, |_, _| {
+        scratch.summaries.resize(n_rows, [[0.0; 2]; N]);
+        let directions = (self.width > SKETCH).then(|| {
+            Matrix::<f32>::from_fn(self.width, 2 * N, |_, _| {
                 rng.sample::<f32, _>(StandardNormal) / (SKETCH as f32).sqrt()
             })
         });
-        let bands = scratch.sums.par_chunks_mut(self.band).enumerate();
+        let bands = scratch.summaries.par_chunks_mut(self.band).enumerate();
         let totals =
-            bands.map(|(at, sums)| self.summarise(at * self.band, directions.as_ref(), sums));
+            bands.map(|(at, rows)| self.summarise(at * self.band, directions.as_ref(), rows));
         let totals = totals.collect::<Result<Vec<_>>>()?;
         let [size, curvature] =
-            [0, 1].map(|k| totals.iter().map(|total| total[k]).sum::<f32>() / n_rows as f32);
+            [0, 1].map(|k| totals.iter().map(|total| total[k]).sum::<f32>().max(1e-20));
+        let (slope_unit, curvature_unit) = (WHOLE / size, WHOLE / curvature);
 
         // A row is drawn with odds that grow with its slope, and weighted by their inverse, which
         // leaves the sums unbiased and less noisy than an even draw does.
@@ -234,38 +241,54 @@ impl Round<'_> {
                 row_share, focus, ..
             },
             salt,
-        ) = (self.params.clone(), rng.random::<u32>());
+        ) = (self.params, rng.random::<u32>());
         let (even, gain) = (
             row_share * (1.0 - focus),
-            row_share * focus / size.max(1e-30),
+            row_share * focus * n_rows as f32 / size,
         );
         scratch.rows.resize(n_rows, 0);
+        scratch.sums.resize(n_rows, [0; N]);
         let bands = scratch
             .sums
             .par_chunks_mut(self.band)
             .zip(scratch.rows.par_chunks_mut(self.band));
-        let counts = bands.enumerate().map(|(at, (sums, rows))| {
-            let start = (at * self.band) as u32;
-            pulp::Arch::new().dispatch(
-                #[inline(always)]
-                || {
-                    for (i, (sums, is_drawn)) in sums.iter_mut().zip(&mut *rows).enumerate() {
-                        let odds = (even + gain * slope_size(sums)).min(1.0);
-                        let die =
-                            (mix((start + i as u32) ^ salt) >> 8) as i32 as f32 / (1 << 24) as f32;
-                        *is_drawn = u32::from(die < odds);
-                        *sums = sums.map(|sum| sum * odds.recip());
-                    }
-                },
-            );
-            let mut count = 0;
-            for i in 0..rows.len() {
-                let is_drawn = rows[i];
-                rows[count] = start + i as u32;
-                count += is_drawn as usize;
-            }
-            count
-        });
+        let counts = bands
+            .zip(scratch.summaries.par_chunks(self.band))
+            .enumerate()
+            .map(|(at, ((sums, rows), summaries))| {
+                let start = (at * self.band) as u32;
+                pulp::Arch::new().dispatch(
+                    #[inline(always)]
+                    || {
+                        for (i, ((sums, is_drawn), summary)) in
+                            sums.iter_mut().zip(&mut *rows).zip(summaries).enumerate()
+                        {
+                            let odds = (even + gain * slope_size(summary)).min(1.0);
+                            let die = (mix((start + i as u32) ^ salt) >> 8) as i32 as f32
+                                / (1 << 24) as f32;
+                            *is_drawn = u32::from(die < odds);
+                            for k in 0..N {
+                                let low_unit = if k == N - 1 {
+                                    curvature_unit
+                                } else {
+                                    slope_unit
+                                };
+                                sums[k] = pack([
+                                    summary[k][0] * odds.recip() * slope_unit,
+                                    summary[k][1] * odds.recip() * low_unit,
+                                ]);
+                            }
+                        }
+                    },
+                );
+                let mut count = 0;
+                for i in 0..rows.len() {
+                    let is_drawn = rows[i];
+                    rows[count] = start + i as u32;
+                    count += is_drawn as usize;
+                }
+                count
+            });
         let mut drawn = 0;
         for (at, count) in counts.collect::<Vec<_>>().into_iter().enumerate() {
             scratch
@@ -274,21 +297,30 @@ impl Round<'_> {
             drawn += count;
         }
         scratch.rows.truncate(drawn);
-        Ok(Search::new(self.params, self.binned, rng, scratch).run(curvature))
+        let found = Search::new(self.params, self.binned, rng, scratch)
+            .run(curvature_unit, WHOLE / n_rows as f32);
+        Ok(found
+            .into_iter()
+            .map(|(test, gain)| (test, gain * (curvature_unit / slope_unit) / slope_unit))
+            .collect())
     }
 
-    /// Writes the sums of the rows from `start` on. Gives the totals of their slopes' sizes and of their curvatures.
+    /// Summarises the rows from `start` on. Gives the totals of their slopes' sizes and of their curvatures.
     fn summarise<const N: usize>(
         &self,
         start: usize,
         directions: Option<&Matrix<f32>>,
-        sums: &mut [Sums<N>],
+        rows: &mut [Summary<N>],
     ) -> Result<[f32; 2]> {
-        let (width, n_rows) = (if N == 2 { 1 } else { self.width }, sums.len());
+        let (width, n_rows) = (if N == 1 { 1 } else { self.width }, rows.len());
         let [slopes, curvatures] =
             [self.slopes, self.curvatures].map(|all| &all[start * width..][..n_rows * width]);
         if let Some(directions) = directions {
-            let sketch = MatrixViewMut::from_row_major(sums.as_flattened_mut(), n_rows, N)?;
+            let sketch = MatrixViewMut::from_row_major(
+                rows.as_flattened_mut().as_flattened_mut(),
+                n_rows,
+                2 * N,
+            )?;
             gemm(
                 sketch,
                 Store::Replace,
@@ -296,20 +328,21 @@ impl Round<'_> {
                 directions.view(),
             )?;
         } else {
-            for (sums, slopes) in sums.iter_mut().zip(slopes.chunks_exact(width)) {
-                *sums = std::array::from_fn(|k| slopes.get(k).copied().unwrap_or(0.0));
+            for (row, slopes) in rows.iter_mut().zip(slopes.chunks_exact(width)) {
+                (0..2 * N - 1)
+                    .for_each(|k| row[k / 2][k % 2] = slopes.get(k).copied().unwrap_or(0.0));
             }
         }
         // A row's curvature lies mostly in the two or three classes that it is torn between.
         let share = 1.0 / width.min(SKETCH) as f32;
-        for (sums, curvatures) in sums.iter_mut().zip(curvatures.chunks_exact(width)) {
-            sums[N - 1] = share * curvatures.iter().sum::<f32>();
+        for (row, curvatures) in rows.iter_mut().zip(curvatures.chunks_exact(width)) {
+            row[N - 1][1] = share * curvatures.iter().sum::<f32>();
         }
         let mut totals = [[0.0; 8]; 2];
-        for sums in sums.chunks(8) {
-            for (lane, sums) in sums.iter().enumerate() {
-                totals[0][lane] += slope_size(sums);
-                totals[1][lane] += sums[N - 1];
+        for rows in rows.chunks(8) {
+            for (lane, row) in rows.iter().enumerate() {
+                totals[0][lane] += slope_size(row);
+                totals[1][lane] += row[N - 1][1];
             }
         }
         Ok(totals.map(|lanes| lanes.iter().sum()))
@@ -346,8 +379,11 @@ impl Round<'_> {
 }
 
 #[inline(always)]
-fn slope_size<const N: usize>(sums: &Sums<N>) -> f32 {
-    sums[..N - 1].iter().map(|slope| slope.abs()).sum()
+fn slope_size<const N: usize>(row: &Summary<N>) -> f32 {
+    row.as_flattened()[..2 * N - 1]
+        .iter()
+        .map(|slope| slope.abs())
+        .sum()
 }
 
 /// The `len` sums of the slopes, leaf after leaf, and then those of the curvatures.

@@ -6,11 +6,27 @@ use super::bins::Binned;
 
 pub(super) const LANES: usize = 8;
 
-/// Sums over rows: `N - 1` slopes, and then the curvature.
-pub(super) type Sums<const N: usize> = [f32; N];
+/// Rows that are fetched before any is used, so that their loads overlap.
+pub(super) const BATCH: usize = 64;
+
+/// Sums over rows of `2 N - 1` slopes and then the curvature, as whole numbers that share a word
+/// in pairs. One integer addition serves two, and sums are exact in any order.
+pub(super) type Sums<const N: usize> = [i64; N];
 /// One bin of each lane.
 pub(super) type Cells<const N: usize> = [Sums<N>; LANES];
 type Vector = [f32; LANES];
+
+#[inline(always)]
+pub(super) fn pack([high, low]: [f32; 2]) -> i64 {
+    // Adding 1.5 x 2^52 leaves the nearest whole number in the low bits.
+    let whole = |value: f32| (f64::from(value) + 1.5 / f64::EPSILON).to_bits() as i32;
+    (i64::from(whole(high)) << 32).wrapping_add(whole(low).into())
+}
+
+#[inline(always)]
+pub(super) fn unpack(word: i64) -> [f32; 2] {
+    [(word >> 32) as i32 as f32, word as i32 as f32]
+}
 
 /// Up to eight inputs, with the bins of each row in one word.
 #[derive(Debug)]
@@ -81,11 +97,16 @@ impl Group {
         sums: &[Sums<N>],
         histogram: &mut [Cells<N>; 256],
     ) {
-        for &row in rows {
-            let (word, sums) = (self.words[row as usize], sums[row as usize]);
-            for lane in 0..USED {
-                let cell = &mut histogram[usize::from(word[lane])][lane];
-                *cell = std::array::from_fn(|k| cell[k] + sums[k]);
+        let mut batch = [([0; LANES], [0; N]); BATCH];
+        for rows in rows.chunks(BATCH) {
+            for (fetched, &row) in batch.iter_mut().zip(rows) {
+                *fetched = (self.words[row as usize], sums[row as usize]);
+            }
+            for (word, sums) in &batch[..rows.len()] {
+                for lane in 0..USED {
+                    let cell = &mut histogram[usize::from(word[lane])][lane];
+                    (0..N).for_each(|k| cell[k] += sums[k]);
+                }
             }
         }
     }
@@ -136,21 +157,25 @@ impl<const N: usize> WithSimd for Scan<'_, N> {
             scores: [0.0; LANES],
             bins: [0.0; LANES],
         };
-        let kept = f32::from(self.cut != Cut::Only);
+        let kept = -i64::from(self.cut != Cut::Only);
         let first = usize::from(self.cut != Cut::Above);
-        let (mut side, mut bin) = ([[0.0; LANES]; N], first as f32);
+        let (mut sums, mut bin, total) = ([[0; N]; LANES], first as f32, self.total.map(unpack));
         for (cells, &die) in self.histogram[first..].iter().zip(self.dice) {
-            for (k, side) in side.iter_mut().enumerate() {
-                *side = std::array::from_fn(|lane| side[lane] * kept + cells[lane][k]);
+            for (sum, cell) in sums.as_flattened_mut().iter_mut().zip(cells.as_flattened()) {
+                *sum = (*sum & kept) + cell;
             }
             let (mut ours, mut theirs) = ([0.0; LANES], [0.0; LANES]);
-            for (side, total) in side[..N - 1].iter().zip(self.total) {
-                ours = std::array::from_fn(|lane| ours[lane] + side[lane] * side[lane]);
-                theirs = std::array::from_fn(|lane| theirs[lane] + (total - side[lane]).powi(2));
+            for k in 0..2 * N - 1 {
+                for lane in 0..LANES {
+                    let slope = unpack(sums[lane][k / 2])[k % 2];
+                    ours[lane] += slope * slope;
+                    theirs[lane] += (total[k / 2][k % 2] - slope).powi(2);
+                }
             }
             // The score of a side is |sum of slopes|^2 / (sum of curvatures + ridge).
             let scores: Vector = std::array::from_fn(|lane| {
-                let (here, there) = (side[N - 1][lane], self.total[N - 1] - side[N - 1][lane]);
+                let here = unpack(sums[lane][N - 1])[1];
+                let there = total[N - 1][1] - here;
                 let is_tried = (here >= self.least_curvature)
                     & (there >= self.least_curvature)
                     & (die < self.odds[lane]);

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::ForestParams;
 use super::bins::Binned;
-use super::lanes::{Cells, Cut, Group, LANES, Scan, Sums};
+use super::lanes::{BATCH, Cells, Cut, Group, LANES, Scan, Sums, unpack};
 use super::tree::Test;
 
 /// A tree of a wide table draws this many groups of inputs.
@@ -40,7 +40,8 @@ struct Leaf<const N: usize> {
 /// What the search keeps from one tree to the next, so that it allocates little.
 #[derive(Debug, Default)]
 pub(super) struct Scratch<const N: usize> {
-    /// The sums of each row.
+    /// The derivatives of each row, and the same as whole numbers.
+    pub summaries: Vec<[[f32; 2]; N]>,
     pub sums: Vec<Sums<N>>,
     /// The rows that the tree is grown on.
     pub rows: Vec<u32>,
@@ -54,6 +55,8 @@ pub(super) struct Search<'a, const N: usize> {
     /// Each with the start of its part of a histogram.
     groups: Vec<(&'a Group, usize)>,
     height: usize,
+    /// In the units of the sums.
+    ridge: f32,
     least_curvature: f32,
     dice: [f32; 512],
     rng: &'a mut ChaCha8Rng,
@@ -65,8 +68,13 @@ fn minus<const N: usize>(a: Sums<N>, b: Sums<N>) -> Sums<N> {
 }
 
 fn sum<'a, const N: usize>(all: impl Iterator<Item = &'a Sums<N>>) -> Sums<N> {
-    let add = |sum: [f64; N], next: &Sums<N>| std::array::from_fn(|k| sum[k] + f64::from(next[k]));
-    all.fold([0.0; N], add).map(|sum| sum as f32)
+    all.fold([0; N], |sum, next| {
+        std::array::from_fn(|k| sum[k] + next[k])
+    })
+}
+
+fn curvature<const N: usize>(sums: Sums<N>) -> f32 {
+    unpack(sums[N - 1])[1]
 }
 
 /// Adds `rows` to the parts of `groups` in `histogram`, halving the rows between threads.
@@ -78,7 +86,7 @@ fn accumulate<const N: usize>(
 ) {
     if rows.len() * groups.len() > 2 * TASK_WORDS {
         let (mut other, (top, bottom)) = (
-            vec![[[0.0; N]; LANES]; histogram.len()],
+            vec![[[0; N]; LANES]; histogram.len()],
             rows.split_at(rows.len() / 2),
         );
         rayon::join(
@@ -119,15 +127,26 @@ fn partition(
         return (a.0 + b.0, a.1.max(b.1), a.2.min(b.2));
     }
     let (mut n_stay, mut below, mut above) = (0, 0, u8::MAX);
-    for at in 0..rows.len() {
-        let row = rows[at];
-        let value = words[row as usize][lane % LANES];
-        moved[at - n_stay] = row;
-        rows[n_stay] = row;
-        n_stay += usize::from(!test.passes(value));
+    let (mut batch, mut values) = ([0; BATCH], [0; BATCH]);
+    for start in (0..rows.len()).step_by(BATCH) {
+        let len = BATCH.min(rows.len() - start);
+        batch[..len].copy_from_slice(&rows[start..start + len]);
+        for (value, &row) in values.iter_mut().zip(&batch[..len]) {
+            *value = words[row as usize][lane % LANES];
+        }
         // Counted round from the cut, the bins above it come first and those below it last.
-        below = below.max(value.wrapping_sub(bin).wrapping_sub(1));
-        above = above.min(value.wrapping_sub(bin).wrapping_sub(1));
+        for offset in values[..len]
+            .iter()
+            .map(|value| value.wrapping_sub(bin).wrapping_sub(1))
+        {
+            (below, above) = (below.max(offset), above.min(offset));
+        }
+        let moves = values.map(|value| test.passes(value));
+        for (at, (&row, moves)) in (start..).zip(batch[..len].iter().zip(moves)) {
+            moved[at - n_stay] = row;
+            rows[n_stay] = row;
+            n_stay += usize::from(!moves);
+        }
     }
     let n_moved = rows.len() - n_stay;
     rows[n_stay..].copy_from_slice(&moved[..n_moved]);
@@ -154,6 +173,7 @@ impl<'a, const N: usize> Search<'a, N> {
             binned,
             groups: drawn.into_iter().map(place).collect(),
             height,
+            ridge: 0.0,
             least_curvature: 0.0,
             dice: std::array::from_fn(|_| rng.random()),
             rng,
@@ -161,15 +181,15 @@ impl<'a, const N: usize> Search<'a, N> {
         }
     }
 
-    /// The tests, each with its gain. `row_curvature` is that of an average row.
-    pub(super) fn run(mut self, row_curvature: f32) -> Vec<(Test, f32)> {
+    /// The tests, each with its gain. Both are in the units of the sums, of which a curvature of 1 is `unit`, and an average row's `row_curvature`.
+    pub(super) fn run(mut self, unit: f32, row_curvature: f32) -> Vec<(Test, f32)> {
         let Scratch { rows, sums, .. } = &*self.scratch;
         let parts = rows
             .par_chunks(TASK_WORDS)
             .map(|rows| sum(rows.iter().map(|&row| &sums[row as usize])));
         let (total, n_rows) = (sum(parts.collect::<Vec<_>>().iter()), rows.len());
-        // Sums that came from subtraction are not exact, and an empty side must not pass for a full one.
-        self.least_curvature = (self.params.least_rows * row_curvature).max(2e-6 * total[N - 1]);
+        self.ridge = self.params.ridge * unit;
+        self.least_curvature = (self.params.least_rows * row_curvature).max(1.0);
         self.scratch.moved.resize(n_rows, 0);
         let histogram = self.histogram(0..n_rows);
         let (mut leaves, mut tests) = (vec![self.leaf(0..n_rows, total, histogram)], Vec::new());
@@ -223,11 +243,11 @@ impl<'a, const N: usize> Search<'a, N> {
     fn histogram(&mut self, rows: Range<usize>) -> Histogram<N> {
         let mut histogram = self.scratch.histograms.pop().unwrap_or_default();
         let end = self.groups.last().map_or(0, |last| last.1) + 256;
-        histogram.resize(end, [[0.0; N]; LANES]);
+        histogram.resize(end, [[0; N]; LANES]);
         histogram[..self.height]
             .as_flattened_mut()
             .as_flattened_mut()
-            .fill(0.0);
+            .fill(0);
         accumulate(
             &self.groups,
             &self.scratch.rows[rows],
@@ -238,7 +258,7 @@ impl<'a, const N: usize> Search<'a, N> {
     }
 
     fn leaf(&mut self, rows: Range<usize>, total: Sums<N>, mut histogram: Histogram<N>) -> Leaf<N> {
-        let can_split = rows.len() > 1 && total[N - 1] >= 2.0 * self.least_curvature;
+        let can_split = rows.len() > 1 && curvature(total) >= 2.0 * self.least_curvature;
         // If the inputs and bins that were drawn offer nothing, the others may.
         let split = [false, true]
             .into_iter()
@@ -262,15 +282,18 @@ impl<'a, const N: usize> Search<'a, N> {
         all: bool,
     ) -> Option<Split<N>> {
         let ForestParams {
-            ridge,
             input_share,
             thresholds,
             ..
         } = *self.params;
-        let unsplit = total[..N - 1].iter().map(|g| g * g).sum::<f32>() / (total[N - 1] + ridge);
+        let square = total.map(unpack).as_flattened()[..2 * N - 1]
+            .iter()
+            .map(|slope| slope * slope)
+            .sum::<f32>();
+        let unsplit = square / (curvature(total) + self.ridge);
         let (mut best, mut least) = (None, unsplit * (1.0 + 1e-5));
         for (at, &(group, start)) in self.groups.iter().enumerate() {
-            let draws: [u8; LANES + 1] = self.rng.random();
+            let draws = self.rng.random::<u128>().to_le_bytes();
             let odds: [f32; LANES] = std::array::from_fn(|lane| match group.bins[lane] {
                 0 => 0.0,
                 _ if all => 1.0,
@@ -293,7 +316,7 @@ impl<'a, const N: usize> Search<'a, N> {
                     histogram: &histogram[start..][..height],
                     total,
                     cut,
-                    ridge,
+                    ridge: self.ridge,
                     least_curvature: self.least_curvature,
                     dice: &self.dice[usize::from(draws[LANES])..],
                     odds,

@@ -11,12 +11,18 @@ const TAIL: f64 = 0.03;
 /// Values are wild if they multiply the spread by more than this.
 const WILD: f64 = 4.0;
 
-/// `z = (v - centre) / scale`, and then, if `soft`, `z / sqrt(1 + (z / 3)^2)`.
+/// `z = (v - centre) / scale`, and then, if `soft`, `z / sqrt(1 + (z / 3)^2)`, times `stretch`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Column {
     centre: f64,
     pub scale: f64,
     soft: bool,
+    #[serde(default = "one")]
+    pub stretch: f64,
+}
+
+fn one() -> f64 {
+    1.0
 }
 
 impl Column {
@@ -24,6 +30,7 @@ impl Column {
         centre: 0.0,
         scale: 1.0,
         soft: false,
+        stretch: 1.0,
     };
 
     pub(super) fn dividing(scale: f64) -> Self {
@@ -49,6 +56,7 @@ impl Column {
             centre,
             scale: if spread.is_normal() { spread } else { 1.0 },
             soft: false,
+            stretch: 1.0,
         }
     }
 
@@ -102,7 +110,10 @@ impl Column {
     }
 
     pub(super) fn is_valid(self) -> bool {
-        self.centre.is_finite() && self.scale.is_normal() && self.scale > 0.0
+        self.centre.is_finite()
+            && self.stretch.is_finite()
+            && self.scale.is_normal()
+            && self.scale > 0.0
     }
 
     /// Applies `fit` to each column of `matrix`, with each row's share of the weight.
@@ -125,11 +136,12 @@ impl Column {
     #[inline]
     pub(super) fn apply(self, value: f64) -> f64 {
         let z = ((value - self.centre) / self.scale).clamp(-1e50, 1e50);
-        if self.soft {
-            z / (1.0 + (z / SOFT_LIMIT).powi(2)).sqrt()
-        } else {
-            z
-        }
+        self.stretch
+            * if self.soft {
+                z / (1.0 + (z / SOFT_LIMIT).powi(2)).sqrt()
+            } else {
+                z
+            }
     }
 
     pub(super) fn undo(self, z: f64) -> f64 {

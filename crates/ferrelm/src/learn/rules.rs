@@ -76,6 +76,15 @@ impl Shape {
         }
     }
 
+    /// The same trees in a few long steps.
+    pub(super) fn hurried(&self) -> Self {
+        Self {
+            rate: (3.0 * self.rate).min(0.3),
+            most_trees: self.most_trees.min(64),
+            ..self.clone()
+        }
+    }
+
     /// Trees for the sizes of errors, which are mostly noise.
     pub(super) fn scale(seed: u64) -> Self {
         Self {

@@ -96,6 +96,15 @@ impl Scaling {
         }
     }
 
+    /// The same scaling, with each input multiplied by its factor at the end.
+    pub(super) fn stretched(mut self, factors: &[f64]) -> Self {
+        self.inputs
+            .iter_mut()
+            .zip(factors)
+            .for_each(|(column, &factor)| column.stretch = factor);
+        self
+    }
+
     pub(super) fn n_features(&self) -> usize {
         self.modes
             .as_ref()

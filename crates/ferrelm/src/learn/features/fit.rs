@@ -32,6 +32,9 @@ pub(in crate::learn) struct Fitted {
     pub features: Features,
     /// A block of columns for each table, and then for the terms.
     pub statistics: Vec<Matrix>,
+    /// For each value, the loss that a few rules removed with it. It may be empty.
+    pub gains: Vec<f64>,
+    pub has_keys: bool,
 }
 
 /// The training rows.
@@ -39,6 +42,8 @@ pub(in crate::learn) struct Evidence<'a> {
     pub records: &'a Records,
     pub targets: &'a Targets,
     pub splitter: Splitter,
+    /// Whether to look for keys whose rows share an effect.
+    pub seeks_keys: bool,
     pub seed: u64,
 }
 
@@ -51,11 +56,10 @@ impl Fitted {
         let mut fitted = Self {
             features: plain.clone(),
             statistics: Vec::new(),
+            gains: Vec::new(),
+            has_keys: false,
         };
         let columns = columns(&plain.schema, rows.records);
-        if columns.is_empty() && plain.schema.n_sparse() == 0 {
-            return Ok(fitted);
-        }
         let parts = rows.splitter.parts(PARTS);
         let constant: Vec<f32> = rows
             .targets
@@ -68,8 +72,8 @@ impl Fitted {
         let categories = columns
             .iter()
             .filter(|column| column.is_category && column.part.len() > 2);
-        let (few, many): (Vec<_>, Vec<_>) =
-            categories.partition(|column| column.part.len() <= ORDERED_LEVELS);
+        let (few, many): (Vec<_>, Vec<_>) = categories
+            .partition(|column| column.part.len() <= knob("ord", ORDERED_LEVELS as f64) as usize);
         few.into_iter()
             .for_each(|column| fitted.add_order(column, &centred));
 
@@ -98,8 +102,14 @@ impl Fitted {
             .collect();
         keyed.sort_by(|a, b| f64::total_cmp(&gains[b.0.at], &gains[a.0.at]));
         keyed.truncate(MOST_COLUMNS);
+        fitted.gains = gains;
         let residuals = Residuals::new(rows.targets, &scores, KEY_WIDTH)?;
-        let keys = select::keys(&keyed, &parts, &residuals);
+        let keys = if rows.seeks_keys {
+            select::keys(&keyed, &parts, &residuals)
+        } else {
+            Vec::new()
+        };
+        fitted.has_keys = !keys.is_empty();
         if knob("say", 0.0) > 0.0 {
             eprintln!(
                 "keys {:?}",

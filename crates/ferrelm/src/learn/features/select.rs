@@ -8,11 +8,13 @@ use super::residuals::Residuals;
 use crate::learn::knob;
 
 /// The columns that are tried in pairs.
-const PAIRED: usize = 10;
+const PAIRED: usize = 8;
+/// Rules tell fewer values apart by themselves.
+const LEAST_CODES: usize = 100;
 const MOST_KEYS: usize = 10;
 /// A key must gain so many rows' variance, which chance does not, and this share of all there is.
 const LEAST_ROWS_GAINED: f64 = 10.0;
-const LEAST_SHARE_GAINED: f64 = 0.001;
+const LEAST_SHARE_GAINED: f64 = 0.003;
 
 /// `columns` come with the most important first.
 pub(super) fn keys(
@@ -38,12 +40,11 @@ pub(super) fn keys(
         let key = vec![columns[a].0.clone(), columns[b].0.clone()];
         let pair = Candidate::new(key, columns[a].1.pair(&columns[b].1), parts, residuals);
         // A pair also holds the effects of its two columns, and must add to them.
-        (pair.gain > least + found[a].gain.max(found[b].gain).max(0.0) * knob("pairown", 0.0))
-            .then_some(pair)
+        (pair.gain > least + found[a].gain.max(found[b].gain).max(0.0) * 1.0).then_some(pair)
     };
     let pairs: Vec<Candidate> = pairs.par_iter().filter_map(pair).collect();
-    found.retain(|single| single.gain > least);
     found.extend(pairs);
+    found.retain(|key| key.gain > least && key.coded.codes.len() >= LEAST_CODES);
 
     // Greedily. A gain only falls as keys are taken, so the best is found by trying the leaders again.
     let (mut left, mut taken) = (residuals.clone(), Vec::new());

@@ -32,12 +32,28 @@ pub(super) struct Encoded {
     /// The training rows, for the rules and for the smooth neurons.
     pub rules: Labelled,
     pub smooth: Rows,
+    pub has_keys: bool,
+}
+
+/// For each smooth feature, a factor that favours the columns which the first rules found of use.
+fn stretches(features: &Features, gains: &[f64]) -> Vec<f64> {
+    let mean = gains.iter().sum::<f64>() / gains.len() as f64;
+    let stretch =
+        |gain: f64| ((gain / mean + knob("floor", 0.01)) / 1.05).powf(knob("stretch", 0.4));
+    let of = |feature: &crate::learn::features::Feature| {
+        feature
+            .value()
+            .filter(|_| mean > 0.0)
+            .map_or(knob("sstat", 1.0), |at| stretch(gains[at]))
+    };
+    features.smooth.iter().map(of).collect()
 }
 
 impl Encoded {
     pub(super) fn fit(
         context: &Context<'_>,
         records: &Records,
+        seeks_keys: bool,
         observer: &dyn Observer,
     ) -> Result<Self> {
         let Context {
@@ -53,10 +69,13 @@ impl Encoded {
             targets: &targets,
             splitter: sample.splitter(records, !seed),
             seed,
+            seeks_keys,
         };
         let Fitted {
             features,
             statistics,
+            gains,
+            has_keys,
         } = Fitted::new(plain, &evidence, observer)?;
         let own = |list, rows: &[usize]| {
             let statistics: Vec<Matrix> = statistics
@@ -95,6 +114,7 @@ impl Encoded {
             &scaled_weights,
             &objective.units,
         );
+        let scaling = scaling.stretched(&stretches(&features, &gains));
         let smooth = Rows {
             x: scaling.features(x.view())?,
             y: objective.outputs(&rows),
@@ -105,6 +125,7 @@ impl Encoded {
             scaling,
             rules: (binned, targets),
             smooth,
+            has_keys,
         })
     }
 

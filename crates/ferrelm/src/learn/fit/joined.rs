@@ -86,9 +86,14 @@ pub(super) fn fit(
     } else {
         splitter.choosing((sample.len() / HELD_ROWS).max(2 * FOLDS), 1)?
     };
-    let try_fold = |Sides { train, held }: &Sides| {
+    let try_fold = |Sides { train, held }: &Sides, seeks_keys| {
         let (encoded, held) = (
-            Encoded::fit(&context, &sample.records.select(train), observer)?,
+            Encoded::fit(
+                &context,
+                &sample.records.select(train),
+                seeks_keys,
+                observer,
+            )?,
             sample.records.select(held),
         );
         Ok(Tried {
@@ -97,17 +102,37 @@ pub(super) fn fit(
             held,
         })
     };
-    let mut folds = sides
+    let shapes = Shape::candidates(budget, sample.len(), objective.n_scores(), seed);
+    let mut first = try_fold(&sides[0], true)?;
+    if first.encoded.has_keys {
+        let (without, shape) = (try_fold(&sides[0], false)?, shapes[1].hurried());
+        let loss = |fold: &Tried| {
+            Ok::<_, crate::Error>(
+                shape
+                    .watch(vec![(&fold.encoded.rules, &fold.labelled, None)], observer)?
+                    .loss,
+            )
+        };
+        let losses = rayon::join(|| loss(&first), || loss(&without));
+        let (a, b) = (losses.0?, losses.1?);
+        if knob("say", 0.0) > 0.0 {
+            eprintln!("race {:.3}", a / b);
+        }
+        if a > b * (1.0 - 0.01 - 2.0 / (first.held.n_rows() as f64).sqrt()) {
+            first = without;
+        }
+    }
+    let folds_have_keys = first.encoded.has_keys;
+    let others = sides[1..]
         .par_iter()
         .with_max_len(1)
-        .map(try_fold)
-        .collect::<Result<Vec<_>>>()?;
+        .map(|sides| try_fold(sides, folds_have_keys));
+    let mut folds = others.collect::<Result<Vec<_>>>()?;
+    folds.insert(0, first);
     let held_rows: Vec<usize> = sides.into_iter().flat_map(|sides| sides.held).collect();
     let held = sample.records.select(&held_rows);
     let held_targets = objective.targets(&held)?;
     tick("features", t);
-
-    let shapes = Shape::candidates(budget, sample.len(), objective.n_scores(), seed);
     let watch = |shape: &Shape| {
         shape.watch(
             folds
@@ -117,11 +142,15 @@ pub(super) fn fit(
             observer,
         )
     };
-    let mut rules = shapes
-        .par_iter()
-        .filter(|_| parts != Parts::Smooth)
-        .map(watch)
-        .collect::<Result<Vec<_>>>()?;
+    let mut rules: Vec<Watched> = Vec::new();
+    for shape in shapes.iter().rev().filter(|_| parts != Parts::Smooth) {
+        if rules
+            .first()
+            .is_none_or(|large| (large.trees as f64) < knob("small", 200.0))
+        {
+            rules.push(watch(shape)?);
+        }
+    }
     if !refits {
         rules = extend(rules, &context, &folds[0], source, params, observer)?;
     }
@@ -183,7 +212,7 @@ pub(super) fn fit(
 
     let encoded = if refits {
         drop(folds);
-        Encoded::fit(&context, &sample.records, observer)?
+        Encoded::fit(&context, &sample.records, folds_have_keys, observer)?
     } else {
         folds.swap_remove(0).encoded
     };
