@@ -1,8 +1,8 @@
 //! The exact route that sums the centred `m` x `n` matrix.
 
-use linalg_core::{Matrix, Store, Svd, norm, par_gemm};
+use linalg_core::{Gram, Matrix, Store, Svd, norm, par_gemm};
 
-use crate::marginals::{Marginals, Pair, standardize};
+use crate::marginals::{Marginals, Pair, scale_columns};
 use crate::params::Plan;
 use crate::triplets::Modes;
 use crate::{Result, Route, Triplets};
@@ -20,6 +20,9 @@ pub(crate) struct Dense {
     pub(crate) marginals: Marginals,
     /// The weighted sum of the centred products.
     pub(crate) products: Matrix,
+    /// The same of x with itself and of y with itself, if the analysis needs them.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub(crate) own: Option<[Matrix; 2]>,
 }
 
 impl Dense {
@@ -28,6 +31,7 @@ impl Dense {
         Ok(Self {
             marginals: Marginals::new(plan),
             products: Matrix::zeros(plan.x_cols, plan.y_cols),
+            own: None,
         })
     }
 
@@ -51,6 +55,9 @@ impl Dense {
             Matrix::zeros(height, plan.x_cols),
             Matrix::zeros(height, plan.y_cols),
         );
+        let mut own = plan
+            .sums_own()
+            .then(|| [plan.x_cols, plan.y_cols].map(Gram::new));
         while rows.n_rows() > 0 {
             let (panel, rest) = rows.split_at(rows.n_rows().min(PANEL_ROWS));
             let decay =
@@ -63,6 +70,12 @@ impl Dense {
                     .for_each(|v| *v *= decay);
             }
             let used = 0..panel.n_rows() + 1;
+            for (sum, side) in own.iter_mut().flatten().zip([&x, &y]) {
+                if decay < 1.0 {
+                    sum.scale(decay);
+                }
+                sum.update(&[side.view().rows(used.clone())])?;
+            }
             par_gemm(
                 sums.products.view_mut(),
                 Store::Add,
@@ -71,6 +84,7 @@ impl Dense {
             )?;
             rows = rest;
         }
+        sums.own = own.map(|own| own.map(|sum| sum.to_matrix()));
         Ok(sums)
     }
 
@@ -81,30 +95,37 @@ impl Dense {
         let mut marginals = self.marginals.clone();
         let (decay, x_bridge, y_bridge) = marginals.merge(plan, &later.marginals)?;
         self.marginals = marginals;
-        for (i, x) in x_bridge.iter().enumerate() {
-            let entries = self
-                .products
-                .row_mut(i)
-                .iter_mut()
-                .zip(later.products.row(i));
-            entries
-                .zip(&y_bridge)
-                .for_each(|((sum, later), y)| *sum = decay * *sum + later + x * y);
+        let join = |sums: &mut Matrix, later: &Matrix, down: &[f64], across: &[f64]| {
+            for (i, a) in down.iter().enumerate() {
+                let entries = sums.row_mut(i).iter_mut().zip(later.row(i)).zip(across);
+                entries.for_each(|((sum, later), b)| *sum = decay * *sum + later + a * b);
+            }
+        };
+        join(&mut self.products, &later.products, &x_bridge, &y_bridge);
+        match (&mut self.own, &later.own) {
+            (Some([x, y]), Some(later)) => {
+                join(x, &later[0], &x_bridge, &x_bridge);
+                join(y, &later[1], &y_bridge, &y_bridge);
+            }
+            (own, _) => *own = None,
         }
         Ok(())
     }
 
     pub(crate) fn triplets(&self, plan: &Plan) -> Result<Triplets> {
-        let svd = if plan.params.standardize {
-            let mut correlation = self.products.clone();
-            standardize(correlation.view_mut(), &self.marginals.y);
-            for (i, factor) in self.marginals.x.inverse_lengths().enumerate() {
-                correlation.row_mut(i).iter_mut().for_each(|v| *v *= factor);
-            }
-            Svd::new(correlation.view())?
-        } else {
-            Svd::new(self.products.view())?
-        };
+        let mut matrix = std::borrow::Cow::Borrowed(&self.products);
+        if let Some(factors) = self.marginals.y.factors(plan, plan.weights(1)) {
+            scale_columns(matrix.to_mut().view_mut(), &factors);
+        }
+        let factors = self.marginals.x.factors(plan, plan.weights(0));
+        for (i, factor) in factors.into_iter().flatten().enumerate() {
+            matrix
+                .to_mut()
+                .row_mut(i)
+                .iter_mut()
+                .for_each(|v| *v *= factor);
+        }
+        let svd = Svd::new(matrix.view())?;
         let modes = Modes {
             left: svd.u().view(),
             values: svd.values(),

@@ -58,6 +58,26 @@ pub enum Error {
     /// Two states cannot be merged, for the reason given.
     #[error("cannot merge: {0}")]
     Merge(&'static str),
+    /// Two settings cannot go together.
+    #[error("{0}")]
+    Conflict(&'static str),
+    /// The named setting of an [`Analysis`](crate::Analysis) cannot work in one pass.
+    #[error("{0} cannot work in one pass here: it needs all the rows at once")]
+    NeedsRows(&'static str),
+    /// There are too few rows for what was asked.
+    #[error("there are too few rows: {0}")]
+    TooFewRows(&'static str),
+    /// A column is missing in all the rows of one batch or shard, and not in another.
+    #[error("{side}, column {col}: it is NaN in some rows, and has a value in others")]
+    PartlyEmpty {
+        /// "x" or "y".
+        side: &'static str,
+        /// The column.
+        col: usize,
+    },
+    /// The observer asked to stop.
+    #[error("cancelled")]
+    Cancelled,
 }
 
 impl Error {

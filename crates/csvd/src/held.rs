@@ -2,7 +2,7 @@
 
 use linalg_core::{Matrix, MatrixView, Qr, Svd, norm, product};
 
-use crate::marginals::{Marginals, Pair, standardize};
+use crate::marginals::{Marginals, Pair, scale_columns};
 use crate::params::Plan;
 use crate::triplets::Modes;
 use crate::{Result, Route, Triplets};
@@ -42,10 +42,12 @@ impl Held {
             Bands {
                 plan,
                 rows: self.x.view(),
+                weights: plan.weights(0),
             },
             Bands {
                 plan,
                 rows: self.y.view(),
+                weights: plan.weights(1),
             },
         );
         let (x_factor, y_factor) = rayon::join(|| x.triangular_factor(), || y.triangular_factor());
@@ -68,6 +70,7 @@ impl Held {
 struct Bands<'a> {
     plan: &'a Plan,
     rows: MatrixView<'a>,
+    weights: Option<&'a [f64]>,
 }
 
 impl Bands<'_> {
@@ -87,7 +90,7 @@ impl Bands<'_> {
             let plan = Plan {
                 x_cols: pair.x.n_cols(),
                 y_cols: 0,
-                ..*self.plan
+                ..self.plan.clone()
             };
             let (mut band, mut empty) = (
                 Matrix::zeros(self.height(), plan.x_cols),
@@ -95,8 +98,9 @@ impl Bands<'_> {
             );
             let mut marginals = Marginals::new(&plan);
             marginals.absorb(&plan, pair.split_at(0).into(), (&mut band, &mut empty))?;
-            if plan.params.standardize {
-                standardize(band.view_mut(), &marginals.x);
+            let weights = self.weights.map(|all| &all[start..start + plan.x_cols]);
+            if let Some(factors) = marginals.x.factors(&plan, weights) {
+                scale_columns(band.view_mut(), &factors);
             }
             Ok((band, marginals))
         })
@@ -109,7 +113,7 @@ impl Bands<'_> {
             Marginals::new(&Plan {
                 x_cols: 0,
                 y_cols: 0,
-                ..*self.plan
+                ..self.plan.clone()
             }),
         );
         for band in self.iter() {

@@ -19,17 +19,22 @@
 //! # Ok::<(), csvd::Error>(())
 //! ```
 //!
+//! [`Analysis`] adds the rest of a maximum covariance analysis: patterns, significance, weights,
+//! detrending, whitening, rotation and prediction.
+//!
 //! [`rules`] holds the neural learning rules of Feng, Kong and Ma, "Coupled Cross-correlation
 //! Neural Network Algorithm for Principal Singular Triplet Extraction of a Cross-covariance
 //! Matrix", with their baselines and their theory.
 //!
 //! With the `serde` feature every state can be saved and resumed, and is validated when loaded.
 
+mod analysis;
 mod dense;
 mod error;
 mod held;
 mod marginals;
 mod params;
+mod projection;
 mod rule_stream;
 pub mod rules;
 #[cfg(feature = "serde")]
@@ -38,6 +43,9 @@ mod stream;
 mod tracker;
 mod triplets;
 
+pub use analysis::{Analysis, Caution, Rotation};
+#[doc(hidden)]
+pub use analysis::{Gaps, Options};
 pub use error::{Error, Result};
 pub use linalg_core::{Error as DataError, Matrix, MatrixView};
 pub use params::{CrossSvdParams, Method, Route};

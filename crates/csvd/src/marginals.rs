@@ -97,6 +97,29 @@ impl Columns {
             .map(|&v| if v > 0.0 { v.sqrt().recip() } else { 0.0 })
     }
 
+    /// What each column is divided by: its standard deviation if it is standardised and has one.
+    pub(crate) fn scales(&self, plan: &Plan, divisor: f64) -> Vec<f64> {
+        let scale = |squares: &f64| match (squares / divisor).sqrt() {
+            spread if plan.params.standardize && spread > 0.0 => spread,
+            _ => 1.0,
+        };
+        self.squares.iter().map(scale).collect()
+    }
+
+    /// What multiplies each centred column before the products are summed, if anything does.
+    pub(crate) fn factors(&self, plan: &Plan, weights: Option<&[f64]>) -> Option<Vec<f64>> {
+        let weight = |j: usize| weights.map_or(1.0, |weights| weights[j]);
+        match plan.params.standardize {
+            true => Some(
+                (0..)
+                    .zip(self.inverse_lengths())
+                    .map(|(j, v)| v * weight(j))
+                    .collect(),
+            ),
+            false => weights.map(Vec::from),
+        }
+    }
+
     /// Fades the sums and moves the mean towards `row`, which is replaced by the bridging row.
     fn bridge(&mut self, blend: Blend, row: &mut [f64]) {
         for ((v, mean), squares) in row.iter_mut().zip(&mut self.mean).zip(&mut self.squares) {
@@ -244,6 +267,19 @@ impl Marginals {
         );
         self.check_finite()?;
         Ok(blend.decay)
+    }
+
+    /// Takes in any number of rows.
+    pub(crate) fn extend(&mut self, plan: &Plan, mut rows: Pair<'_>) -> Result<()> {
+        const BAND: usize = 32;
+        let room = |n_cols| Matrix::zeros(rows.n_rows().min(BAND) + 1, n_cols);
+        let (mut x, mut y) = (room(plan.x_cols), room(plan.y_cols));
+        while rows.n_rows() > 0 {
+            let (band, rest) = rows.split_at(rows.n_rows().min(BAND));
+            self.absorb(plan, band.split_at(0).into(), (&mut x, &mut y))?;
+            rows = rest;
+        }
+        Ok(())
     }
 
     /// Takes in one pair of rows, replaces them with `X~` and `Y~`, and returns the decay.

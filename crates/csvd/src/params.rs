@@ -1,7 +1,9 @@
+use std::sync::Arc;
+
 use linalg_core::MatrixView;
 
 use crate::rules::Rule;
-use crate::{CrossSvd, Error, Result, Triplets};
+use crate::{CrossSvd, Error, Options, Result, Triplets};
 
 /// How the triplets are to be found. Below, x has `m` columns and y has `n`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,6 +25,33 @@ pub enum Method {
     Running(Rule),
     /// One step of a rule for each row, on that row alone: `O(m + n)` for one mode, and noisy.
     PerSample(Rule),
+}
+
+impl Method {
+    /// The names that the front ends take.
+    #[doc(hidden)]
+    pub const NAMES: [(&str, Self); 9] = [
+        ("auto", Self::Auto),
+        ("exact", Self::Exact),
+        ("track", Self::Track),
+        ("coupled", Self::Running(Rule::Coupled)),
+        ("kaiser", Self::Running(Rule::Kaiser)),
+        ("renormalized", Self::Running(Rule::Renormalized)),
+        ("nqc", Self::Running(Rule::Nqc)),
+        ("gradient", Self::Running(Rule::Gradient)),
+        ("hebbian", Self::Running(Rule::Hebbian)),
+    ];
+
+    /// Its name there. A rule has one name, whether or not it is run per sample.
+    #[doc(hidden)]
+    pub fn name(self) -> &'static str {
+        let is_this = |known: Self| {
+            matches!((known, self), (Self::Running(a), Self::PerSample(b)) if a == b)
+                || known == self
+        };
+        let found = Self::NAMES.into_iter().find(|known| is_this(known.1));
+        found.map_or("", |known| known.0)
+    }
 }
 
 /// The computation that is in use. It can change once, when the rows stop being few.
@@ -123,7 +152,7 @@ impl CrossSvdParams {
         }
     }
 
-    /// The seed of the tracker's random directions. The default is 0.
+    /// The seed of the tracker's random directions, and of the permutations. The default is 0.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
@@ -134,6 +163,7 @@ impl CrossSvdParams {
             params: self,
             x_cols,
             y_cols,
+            options: Arc::default(),
         })
     }
 
@@ -151,21 +181,31 @@ impl CrossSvdParams {
 }
 
 /// The settings together with the widths, and every choice that follows from them.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Plan {
     pub(crate) params: CrossSvdParams,
     pub(crate) x_cols: usize,
     pub(crate) y_cols: usize,
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub(crate) options: Arc<Options>,
 }
 
 /// Entries up to which summing the matrix costs less than reading its rows from a file.
-const CHEAP_ENTRIES: usize = 1_000_000;
+const CHEAP_ENTRIES: usize = 1 << 22;
+/// The same, when it is decomposed again for each report of a live stream.
+const CHEAP_LIVE_ENTRIES: usize = 1_000_000;
+/// Entries up to which the matrix is so small that holding the rows gains nothing.
+const SMALL_ENTRIES: usize = 10_000;
+/// The widest side whose own covariance is summed for the correlations, and for patterns or whitening.
+const CHEAP_OWN_COLS: usize = 1024;
+const MAX_OWN_COLS: usize = 4096;
 /// Entries above which the matrix is refused: 2 GB, and its decomposition needs several times that.
 const MAX_ENTRIES: usize = 1 << 28;
-/// The cells (160 MB) and the rows that `Auto` holds before it starts to track.
-const HELD_CELLS: usize = 20_000_000;
-const HELD_ROWS: usize = 1_000;
+/// The rows and the cells (800 MB) that `Auto` holds before it starts to track.
+const HELD: (usize, usize) = (2_000, 100_000_000);
+/// The same for a live stream (160 MB).
+const HELD_LIVE: (usize, usize) = (1_000, 20_000_000);
 /// Rows whose exact triplets start a rule, which needs `s` to be of the right size.
 const WARM_UP_ROWS: usize = 64;
 
@@ -175,6 +215,7 @@ impl Plan {
             params,
             x_cols,
             y_cols,
+            ..
         } = *self;
         let (modes, forget) = (self.modes(), params.forget);
         Error::check_parameter(
@@ -204,7 +245,24 @@ impl Plan {
             "at least the number of modes",
             rank as f64,
         )?;
-        crate::rules::check_rate(self.rate())
+        crate::rules::check_rate(self.rate())?;
+        self.options.validate(self)
+    }
+
+    /// The weights of the columns of x, for side 0, or of y.
+    pub(crate) fn weights(&self, side: usize) -> Option<&[f64]> {
+        self.options.weights[side].as_deref()
+    }
+
+    fn asks_for_own(&self) -> bool {
+        (self.options.patterns || self.options.reshapes())
+            && self.x_cols.max(self.y_cols) <= MAX_OWN_COLS
+    }
+
+    /// Whether the dense route also sums each side's own products.
+    pub(crate) fn sums_own(&self) -> bool {
+        let is_cheap = self.options.correlations && self.x_cols.max(self.y_cols) <= CHEAP_OWN_COLS;
+        (is_cheap || self.asks_for_own()) && self.final_route() == Route::Dense
     }
 
     pub(crate) fn modes(&self) -> usize {
@@ -249,8 +307,16 @@ impl Plan {
     /// The route once the rows are no longer few.
     pub(crate) fn final_route(&self) -> Route {
         let tracker_cost = self.rank().saturating_mul(self.width()).saturating_mul(5);
+        let cheap = if self.options.live {
+            CHEAP_LIVE_ENTRIES
+        } else {
+            CHEAP_ENTRIES
+        };
         match self.params.method {
-            Method::Auto if self.entries() <= tracker_cost.clamp(CHEAP_ENTRIES, MAX_ENTRIES) => {
+            Method::Auto
+                if self.entries() <= tracker_cost.clamp(cheap, MAX_ENTRIES)
+                    || self.asks_for_own() =>
+            {
                 Route::Dense
             }
             Method::Exact => Route::Dense,
@@ -259,17 +325,30 @@ impl Plan {
         }
     }
 
-    /// How many rows are held as they are, before the final route takes over.
-    pub(crate) fn held_rows(&self) -> usize {
-        let as_large_as_matrix = self.entries() / self.width();
-        match (self.params.method, self.final_route()) {
-            (Method::Track, _) => 0,
-            (_, Route::Rule) => WARM_UP_ROWS,
-            (_, Route::Tracked) => as_large_as_matrix
-                .min(HELD_ROWS)
-                .min(HELD_CELLS / self.width()),
-            _ if self.entries() <= CHEAP_ENTRIES => 0,
-            _ => as_large_as_matrix.min(MAX_ENTRIES / self.width()),
-        }
+    /// The number of rows that take as much room as the matrix.
+    pub(crate) fn rows_of_matrix(&self) -> usize {
+        self.entries() / self.width()
+    }
+
+    /// How many rows are held as they are, before the final route takes over. Rows that come
+    /// `at_once` are in memory already, so only their number counts.
+    pub(crate) fn held_rows(&self, at_once: bool) -> usize {
+        let options = &self.options;
+        let (rows, cells) = if options.live { HELD_LIVE } else { HELD };
+        let few = rows.min(if at_once { rows } else { cells / self.width() });
+        let for_exact = match (self.params.method, self.final_route()) {
+            (Method::Track, _) => return 0,
+            (_, Route::Rule) => return WARM_UP_ROWS,
+            (_, Route::Tracked) => self.rows_of_matrix().min(few),
+            _ if self.entries() <= SMALL_ENTRIES => 0,
+            _ => self.rows_of_matrix().min(MAX_ENTRIES / self.width()),
+        };
+        // The rows stand in for each side's own products, where those are too many.
+        let wants_own = options.correlations || options.patterns || options.reshapes();
+        for_exact.max(if wants_own && !self.sums_own() {
+            few
+        } else {
+            0
+        })
     }
 }

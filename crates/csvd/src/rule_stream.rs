@@ -27,6 +27,7 @@ impl RuleStream {
             let Dense {
                 marginals,
                 products,
+                ..
             } = Dense::of(plan, first.rows())?;
             (marginals, Some(products))
         } else {
@@ -93,6 +94,9 @@ impl RuleStream {
                             .for_each(|(v, factor)| *v *= factor * root);
                     }
                 }
+                for (side, row) in [&mut x, &mut y].into_iter().enumerate() {
+                    weigh(row, plan.weights(side));
+                }
                 if self.learner.wake(|| norm(&x) * norm(&y)) {
                     self.learner.update(&x, &y)?;
                 }
@@ -142,6 +146,11 @@ impl RuleStream {
     }
 }
 
+fn weigh(row: &mut [f64], weights: Option<&[f64]>) {
+    let pairs = row.iter_mut().zip(weights.unwrap_or_default());
+    pairs.for_each(|(v, weight)| *v *= weight);
+}
+
 fn mean_product(
     plan: &Plan,
     marginals: &Marginals,
@@ -157,8 +166,10 @@ fn mean_product(
             marginals.weight.recip()
         };
     }
+    weigh(y_factors, plan.weights(1));
     for (i, inverse) in marginals.x.inverse_lengths().enumerate() {
-        let x_factor = if standardize { inverse } else { 1.0 };
+        let x_factor =
+            if standardize { inverse } else { 1.0 } * plan.weights(0).map_or(1.0, |w| w[i]);
         let entries = mean
             .row_mut(i)
             .iter_mut()

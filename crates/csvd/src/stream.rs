@@ -1,13 +1,16 @@
+use std::sync::Arc;
+
 use linalg_core::MatrixView;
 
+use crate::analysis::{Screen, solve};
 use crate::dense::Dense;
 use crate::error::check_size;
 use crate::held::Held;
-use crate::marginals::Pair;
+use crate::marginals::{Marginals, Pair};
 use crate::params::Plan;
 use crate::rule_stream::RuleStream;
 use crate::tracker::Tracker;
-use crate::{CrossSvdParams, Error, Method, Result, Route, Triplets};
+use crate::{Analysis, CrossSvdParams, Error, Gaps, Method, Result, Route, Triplets};
 
 /// The state of two streams: takes paired rows, and gives their [`Triplets`] at any time.
 ///
@@ -30,6 +33,8 @@ pub struct CrossSvd(pub(crate) State);
 pub(crate) struct State {
     pub(crate) plan: Plan,
     pub(crate) engine: Engine,
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub(crate) screen: Screen,
 }
 
 #[derive(Clone, Debug)]
@@ -39,7 +44,8 @@ pub(crate) struct State {
     serde(rename_all = "snake_case")
 )]
 pub(crate) enum Engine {
-    Rows(Held),
+    /// Shared, since a state is copied for each report.
+    Rows(Arc<Held>),
     Dense(Dense),
     Tracked(Tracker),
     Rule(Box<RuleStream>),
@@ -53,21 +59,37 @@ impl CrossSvd {
 
     pub(crate) fn new(plan: Plan) -> Result<Self> {
         plan.validate()?;
-        if let Method::Running(_) = plan.params.method {
-            plan.check_dense_fits()?;
-        }
-        let held = Held::new(&plan);
-        let engine = if plan.held_rows() > 0 {
-            Engine::Rows(held)
-        } else {
-            Engine::after(&plan, &held)?
-        };
-        Ok(Self(State { plan, engine }))
+        let (engine, screen) = (Engine::new(&plan)?, Screen::default());
+        Ok(Self(State {
+            plan,
+            engine,
+            screen,
+        }))
     }
 
     /// The settings that it was started with.
     pub fn settings(&self) -> CrossSvdParams {
         self.0.plan.params
+    }
+
+    /// The analysis that it was started with.
+    #[doc(hidden)]
+    pub fn analysis(&self) -> Analysis {
+        Analysis {
+            params: self.settings(),
+            options: (*self.0.plan.options).clone(),
+        }
+    }
+
+    /// Says what a missing cell does from now on.
+    #[doc(hidden)]
+    pub fn set_gaps(&mut self, gaps: Gaps) {
+        Arc::make_mut(&mut self.0.plan.options).gaps = Some(gaps);
+    }
+
+    /// The number of pairs of rows that an [`Analysis`] has left out for a missing cell.
+    pub fn n_dropped(&self) -> u64 {
+        self.0.screen.dropped
     }
 
     /// The method that it was started with.
@@ -119,13 +141,16 @@ impl CrossSvd {
     ///
     /// After an error nothing has changed, except that a rule that [diverged](Error::Diverged) has
     /// learned from the rows before the one that it diverged on.
+    ///
+    /// If an [`Analysis`] drops rows with missing cells, and a column has its first value, all the
+    /// earlier rows turn out to have a missing cell, and are dropped.
     pub fn update<'a>(
         &mut self,
         x: impl Into<MatrixView<'a>>,
         y: impl Into<MatrixView<'a>>,
     ) -> Result<()> {
-        let (State { plan, engine }, rows) = (
-            &mut self.0,
+        let (plan, rows) = (
+            &self.0.plan,
             Pair {
                 x: x.into(),
                 y: y.into(),
@@ -134,47 +159,162 @@ impl CrossSvd {
         check_size("columns of x", plan.x_cols, rows.x.n_cols())?;
         check_size("columns of y", plan.y_cols, rows.y.n_cols())?;
         check_size("rows of y", rows.x.n_rows(), rows.y.n_rows())?;
-        engine.update(plan, rows)
+        match (plan.options.baseline(), plan.options.gaps) {
+            (Some(setting), _) => Err(Error::NeedsRows(setting)),
+            (_, Some(_)) if rows.n_rows() > 0 => self.update_screened(rows),
+            _ => self.0.engine.update(&self.0.plan, rows),
+        }
+    }
+
+    fn is_fresh(&self) -> bool {
+        self.n_rows() == 0 && self.n_dropped() == 0
+    }
+
+    /// The screen of its rows with those of `later`, and a new engine if its own rows must then be dropped.
+    fn meet(&self, later: &Screen) -> Result<(Screen, Option<Engine>)> {
+        let State { plan, screen, .. } = &self.0;
+        if self.is_fresh() {
+            return Ok((later.clone(), None));
+        }
+        let mut whole = screen.joined(later);
+        if screen.fits_in(&whole, plan.options.gaps)? {
+            return Ok((whole, None));
+        }
+        whole.dropped = whole.dropped.saturating_add(self.n_rows());
+        Ok((whole, Some(Engine::new(plan)?)))
+    }
+
+    fn update_screened(&mut self, rows: Pair<'_>) -> Result<()> {
+        let (own, has_holes) = Screen::of(rows)?;
+        let (mut whole, mut restarted) = self.meet(&own)?;
+        let State {
+            plan,
+            engine,
+            screen,
+        } = &mut self.0;
+        let target = restarted.as_mut().unwrap_or(engine);
+        let outcome = if has_holes || own.has_empty() {
+            let gaps = plan.options.gaps;
+            let (x, y) = (
+                whole.whole_rows(0, rows.x, gaps)?,
+                whole.whole_rows(1, rows.y, gaps)?,
+            );
+            let kept: Vec<usize> = (0..rows.n_rows()).filter(|&i| x[i] && y[i]).collect();
+            whole.dropped = whole
+                .dropped
+                .saturating_add((rows.n_rows() - kept.len()) as u64);
+            let (x, y) = (
+                whole.filled(0, rows.x, &kept),
+                whole.filled(1, rows.y, &kept),
+            );
+            target.update(plan, Held { x, y }.rows())
+        } else {
+            target.update(plan, rows)
+        };
+        if matches!(outcome, Ok(()) | Err(Error::Diverged { .. })) {
+            *screen = whole;
+            restarted.into_iter().for_each(|new| *engine = new);
+        }
+        outcome
     }
 
     /// Takes in the rows of an exact state with the same settings, as if they came after its own.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        let State { plan, engine } = &mut self.0;
+        let plan = &self.0.plan;
         check_size("columns of x", plan.x_cols, other.x_cols())?;
         check_size("columns of y", plan.y_cols, other.y_cols())?;
-        if plan.params != other.settings() {
+        if *plan != other.0.plan {
             return Err(Error::Merge("the settings differ"));
+        } else if plan.final_route() != Route::Dense {
+            return Err(Error::Merge("only the exact method merges"));
+        } else if let Some(setting) = plan.options.baseline() {
+            return Err(Error::NeedsRows(setting));
+        } else if other.is_fresh() {
+            return Ok(());
         }
-        match (&mut *engine, &other.0.engine) {
-            _ if plan.final_route() != Route::Dense => {
-                Err(Error::Merge("only the exact method merges"))
-            }
-            (_, Engine::Rows(held)) => engine.update(plan, held.rows()),
-            (Engine::Dense(dense), Engine::Dense(later)) => dense.merge(plan, later),
-            (Engine::Rows(held), Engine::Dense(later)) => {
+        let (mut whole, mut restarted) = self.meet(&other.0.screen)?;
+        let State {
+            plan,
+            engine,
+            screen,
+        } = &mut self.0;
+        if other.0.screen.fits_in(&whole, plan.options.gaps)? {
+            restarted
+                .as_mut()
+                .unwrap_or(engine)
+                .merge(plan, &other.0.engine)?;
+        } else {
+            whole.dropped = whole.dropped.saturating_add(other.n_rows());
+        }
+        *screen = whole;
+        restarted.into_iter().for_each(|new| *engine = new);
+        Ok(())
+    }
+
+    /// The triplets of all the rows so far. Asking does not change what comes later.
+    pub fn triplets(&self) -> Result<Triplets> {
+        match self.n_rows() {
+            0 => Err(Error::NoRows),
+            _ => solve(&self.0),
+        }
+    }
+}
+
+impl Engine {
+    pub(crate) fn new(plan: &Plan) -> Result<Self> {
+        if let Method::Running(_) = plan.params.method {
+            plan.check_dense_fits()?;
+        }
+        let held = Held::new(plan);
+        match plan.held_rows(true) {
+            0 => Self::after(plan, &held),
+            _ => Ok(Self::Rows(Arc::new(held))),
+        }
+    }
+
+    fn merge(&mut self, plan: &Plan, other: &Self) -> Result<()> {
+        match (&mut *self, other) {
+            (_, Self::Rows(held)) => self.update(plan, held.rows()),
+            (Self::Dense(dense), Self::Dense(later)) => dense.merge(plan, later),
+            (Self::Rows(held), Self::Dense(later)) => {
                 let mut dense = Dense::of(plan, held.rows())?;
                 dense.merge(plan, later)?;
-                *engine = Engine::Dense(dense);
+                *self = Self::Dense(dense);
                 Ok(())
             }
             _ => Err(Error::Merge("only the exact method merges")),
         }
     }
 
-    /// The triplets of all the rows so far. Asking does not change what comes later.
-    pub fn triplets(&self) -> Result<Triplets> {
-        let plan = &self.0.plan;
-        match &self.0.engine {
-            _ if self.n_rows() == 0 => Err(Error::NoRows),
-            Engine::Rows(held) => held.triplets(plan),
-            Engine::Dense(dense) => dense.triplets(plan),
-            Engine::Tracked(tracker) => tracker.triplets(plan),
-            Engine::Rule(stream) => Ok(stream.triplets(plan)),
+    /// The bare triplets of at least one row.
+    pub(crate) fn triplets(&self, plan: &Plan) -> Result<Triplets> {
+        match self {
+            // Rows may be held for the correlations' sake, long after the matrix is the smaller.
+            Self::Rows(held)
+                if plan.final_route() == Route::Dense
+                    && held.x.n_rows() > 4 * plan.narrower().max(32) =>
+            {
+                Dense::of(plan, held.rows())?.triplets(plan)
+            }
+            Self::Rows(held) => held.triplets(plan),
+            Self::Dense(dense) => dense.triplets(plan),
+            Self::Tracked(tracker) => tracker.triplets(plan),
+            Self::Rule(stream) => Ok(stream.triplets(plan)),
         }
     }
-}
 
-impl Engine {
+    /// Those of all the rows so far.
+    pub(crate) fn marginals(&self, plan: &Plan) -> Result<Marginals> {
+        let (mut marginals, held) = match self {
+            Self::Rows(held) => (Marginals::new(plan), &**held),
+            Self::Tracked(tracker) => (tracker.basis.marginals.clone(), &tracker.pending),
+            Self::Dense(dense) => return Ok(dense.marginals.clone()),
+            Self::Rule(stream) => return Ok(stream.marginals.clone()),
+        };
+        marginals.extend(plan, held.rows())?;
+        Ok(marginals)
+    }
+
     /// The plan's final route, having seen the held rows.
     fn after(plan: &Plan, held: &Held) -> Result<Self> {
         Ok(match plan.params.method {
@@ -190,20 +330,22 @@ impl Engine {
         })
     }
 
-    fn update(&mut self, plan: &Plan, rows: Pair<'_>) -> Result<()> {
+    pub(crate) fn update(&mut self, plan: &Plan, rows: Pair<'_>) -> Result<()> {
         match self {
             Self::Dense(dense) => dense.update(plan, rows),
             Self::Tracked(tracker) => tracker.update(plan, rows),
             Self::Rule(stream) => stream.update(plan, rows),
             Self::Rows(held) => {
-                let room = plan.held_rows().saturating_sub(held.x.n_rows());
+                let room = plan
+                    .held_rows(held.x.n_rows() == 0)
+                    .saturating_sub(held.x.n_rows());
                 if rows.n_rows() <= room {
                     rows.check_cells()?;
-                    held.append(rows)
+                    Arc::make_mut(held).append(rows)
                 } else if plan.final_route() == Route::Rule {
                     rows.check_cells()?;
                     let (warm_up, rest) = rows.split_at(room);
-                    held.append(warm_up)?;
+                    Arc::make_mut(held).append(warm_up)?;
                     *self = Self::after(plan, held)?;
                     self.update(plan, rest)
                 } else {

@@ -227,6 +227,11 @@ impl Basis {
         for (i, value) in old.clone().zip(&self.values) {
             x.row_mut(i).iter_mut().for_each(|v| *v *= decay * value);
         }
+        for (side, rows) in [&mut *x, &mut *y].into_iter().enumerate() {
+            if let Some(weights) = plan.weights(side) {
+                scale_columns(rows.view_mut().rows(0..*height), weights);
+            }
+        }
         if plan.params.standardize {
             for (rows, before, after) in [
                 (&mut *x, &self.marginals.x, &marginals.x),

@@ -1,16 +1,18 @@
-use linalg_core::{Matrix, MatrixView, Store, gemm};
-use rayon::prelude::*;
+use linalg_core::{Matrix, MatrixView, axpy, dot, product};
 
-use crate::error::check_size;
+use crate::analysis::{Findings, Links};
 use crate::marginals::{Columns, Marginals};
 use crate::params::Plan;
-use crate::{Error, Result, Route};
+use crate::projection::{Projection, sign_columns};
+use crate::{Caution, Error, Result, Route};
 
 /// The leading singular triplets of a cross-covariance, largest first.
 ///
 /// The values are those of the sample cross-covariance: divided by N - 1 when it is centred and
 /// nothing is forgotten, and otherwise by the sum of the weights. In each left vector the entry of
 /// largest magnitude is positive.
+///
+/// Those that come from an [`Analysis`](crate::Analysis) also carry what it found.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Triplets(pub(crate) Parts);
 
@@ -24,15 +26,8 @@ pub(crate) struct Parts {
     pub(crate) tail_ratio: Option<f64>,
     pub(crate) x: Projection,
     pub(crate) y: Projection,
-}
-
-/// Scores are `((row - mean) / scale) vectors`.
-#[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) struct Projection {
-    pub(crate) mean: Vec<f64>,
-    pub(crate) scale: Vec<f64>,
-    pub(crate) vectors: Matrix,
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub(crate) findings: Findings,
 }
 
 /// At least `k` triplets of the sum of products or, if standardised, of the correlation.
@@ -44,6 +39,14 @@ pub(crate) struct Modes<'a> {
     pub(crate) total: Option<f64>,
 }
 
+/// For each of the first `k` columns, the sign of its entry of largest magnitude.
+pub(crate) fn canonical_signs(vectors: MatrixView<'_>, k: usize) -> Vec<f64> {
+    let larger = |best: f64, v: f64| if v.abs() > best.abs() { v } else { best };
+    (0..k)
+        .map(|j| vectors.col(j).fold(0.0, larger).signum())
+        .collect()
+}
+
 impl Triplets {
     pub(crate) fn new(plan: &Plan, marginals: &Marginals, route: Route, modes: Modes<'_>) -> Self {
         let (k, divisor, standardized) = (
@@ -51,29 +54,18 @@ impl Triplets {
             marginals.divisor(plan),
             plan.params.standardize,
         );
-        let largest = |j| {
-            modes.left.col(j).fold(
-                0.0,
-                |best: f64, v| if v.abs() > best.abs() { v } else { best },
-            )
-        };
-        let signs: Vec<f64> = (0..k).map(|j| largest(j).signum()).collect();
-        let projection = |columns: &Columns, vectors: MatrixView<'_>| Projection {
-            mean: columns.mean.clone(),
-            scale: (columns
-                .squares
-                .iter()
-                .map(|squares| (squares / divisor).sqrt()))
-            .map(|spread| {
-                if standardized && spread > 0.0 {
-                    spread
-                } else {
-                    1.0
-                }
-            })
-            .collect(),
-            // Adding zero turns -0 into 0.
-            vectors: Matrix::from_fn(vectors.n_rows(), k, |i, j| signs[j] * vectors[(i, j)] + 0.0),
+        let signs = canonical_signs(modes.left, k);
+        let projection = |columns: &Columns, vectors: MatrixView<'_>, weights: Option<&[f64]>| {
+            let mut vectors = vectors.cols(0..k).to_matrix();
+            sign_columns(&mut vectors, &signs);
+            Projection {
+                mean: columns.mean.clone(),
+                scale: columns.scales(plan, divisor),
+                filter: weights.map(|w| Matrix::from_fn(w.len(), k, |i, j| w[i] * vectors[(i, j)])),
+                vectors,
+                empty: Vec::new(),
+                baseline: None,
+            }
         };
         let leading = &modes.values[..k];
         let ratio = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 0.0 };
@@ -96,8 +88,9 @@ impl Triplets {
                 .map(|total| leading.iter().map(|&s| ratio(s, total).powi(2)).collect()),
             tail_ratio: (route == Route::Tracked && modes.total.is_none())
                 .then(|| ratio(last, leading[k - 1])),
-            x: projection(&marginals.x, modes.left),
-            y: projection(&marginals.y, modes.right),
+            x: projection(&marginals.x, modes.left, plan.weights(0)),
+            y: projection(&marginals.y, modes.right, plan.weights(1)),
+            findings: Findings::default(),
         })
     }
 
@@ -163,51 +156,165 @@ impl Triplets {
         &self.0.y.scale
     }
 
-    /// The scores of rows of x, with a column for each mode.
+    /// The scores of rows of x, with a column for each mode. If a trend or a cycle was removed, the
+    /// rows count from the first that was fitted: see [`transform_x_from`](Self::transform_x_from).
     pub fn transform_x<'a>(&self, x: impl Into<MatrixView<'a>>) -> Result<Matrix> {
-        self.0.x.scores(x.into(), "x", "columns of x")
+        self.transform_x_from(x, 0)
     }
 
     /// The scores of rows of y, with a column for each mode.
     pub fn transform_y<'a>(&self, y: impl Into<MatrixView<'a>>) -> Result<Matrix> {
-        self.0.y.scores(y.into(), "y", "columns of y")
+        self.transform_y_from(y, 0)
     }
-}
 
-impl Projection {
-    fn scores(
+    /// The scores of successive rows of x, of which the first comes `start` rows after the first that was fitted.
+    pub fn transform_x_from<'a>(&self, x: impl Into<MatrixView<'a>>, start: i64) -> Result<Matrix> {
+        self.scores(0, x.into(), &|i| start.saturating_add(i as i64), false)
+    }
+
+    /// The same for y.
+    pub fn transform_y_from<'a>(&self, y: impl Into<MatrixView<'a>>, start: i64) -> Result<Matrix> {
+        self.scores(1, y.into(), &|i| start.saturating_add(i as i64), false)
+    }
+
+    /// The scores of rows of x, for side 0, or of y. With `gaps`, a row that has a missing cell gets NaN.
+    #[doc(hidden)]
+    pub fn scores(
         &self,
+        side: usize,
         rows: MatrixView<'_>,
-        name: &'static str,
-        columns: &'static str,
+        position: &(dyn Fn(usize) -> i64 + Sync),
+        gaps: bool,
     ) -> Result<Matrix> {
-        const BAND: usize = 64;
-        check_size(columns, self.mean.len(), rows.n_cols())?;
-        rows.check_finite(name)?;
-        let k = self.vectors.n_cols();
-        let mut scores = Matrix::zeros(rows.n_rows(), k);
-        scores
-            .as_mut_slice()
-            .par_chunks_mut(BAND * k)
-            .enumerate()
-            .try_for_each(|(band, out)| {
-                let height = out.len() / k;
-                let mut centred = rows.rows(band * BAND..band * BAND + height).to_matrix();
-                for i in 0..height {
-                    let cells = centred
-                        .row_mut(i)
-                        .iter_mut()
-                        .zip(&self.mean)
-                        .zip(&self.scale);
-                    cells.for_each(|((v, mean), scale)| *v = (*v - mean) / scale);
-                }
-                let out = linalg_core::MatrixViewMut::from_row_major(out, height, k)?;
-                gemm(out, Store::Replace, centred.view(), self.vectors.view())
-            })?;
-        scores
-            .view()
-            .check_finite("scores")
-            .map_err(|_| Error::Overflow)?;
-        Ok(scores)
+        [&self.0.x, &self.0.y][side].scores(rows, side, position, gaps)
+    }
+
+    /// The y that goes with each row of x, by least squares on the scores of x. It has y's own units,
+    /// and NaN in the columns that were left out. `start` is as for [`transform_x_from`](Self::transform_x_from).
+    ///
+    /// It is an error where the [score correlations](Self::score_correlations) are not known.
+    pub fn predict<'a>(&self, x: impl Into<MatrixView<'a>>, start: i64) -> Result<Matrix> {
+        self.predictions(x.into(), &|i| start.saturating_add(i as i64), false)
+    }
+
+    /// As [`predict`](Self::predict), with the arguments of `scores`.
+    #[doc(hidden)]
+    pub fn predictions(
+        &self,
+        x: MatrixView<'_>,
+        position: &(dyn Fn(usize) -> i64 + Sync),
+        gaps: bool,
+    ) -> Result<Matrix> {
+        let (links, y) = (self.links().ok_or(Error::NeedsRows("predict"))?, &self.0.y);
+        let mut predicted = product(
+            self.scores(0, x, position, gaps)?.view(),
+            links.regression.t(),
+        )?;
+        for i in 0..x.n_rows() {
+            let row = predicted.row_mut(i);
+            axpy(1.0, &y.mean, row);
+            if let Some(baseline) = &y.baseline {
+                baseline.add_to(
+                    row,
+                    position(i).saturating_add(self.0.findings.lag.into()),
+                    1.0,
+                );
+            }
+            y.empty.iter().for_each(|&col| row[col] = f64::NAN);
+        }
+        Ok(predicted)
+    }
+
+    /// The number of these modes that the data hold. The vectors of any others are arbitrary.
+    pub fn rank(&self) -> usize {
+        self.0.values.len() - self.0.findings.void_modes
+    }
+
+    /// The columns of x that were missing in every row.
+    pub fn x_left_out(&self) -> &[usize] {
+        &self.0.x.empty
+    }
+
+    /// The columns of y that were missing in every row.
+    pub fn y_left_out(&self) -> &[usize] {
+        &self.0.y.empty
+    }
+
+    fn links(&self) -> Option<&Links> {
+        self.0.findings.links.as_ref()
+    }
+
+    /// For each mode, the correlation of its two scores. Like the patterns, it is known after
+    /// [`Analysis::fit`](crate::Analysis::fit), and in one pass [within limits](crate::Analysis::patterns).
+    pub fn score_correlations(&self) -> Option<&[f64]> {
+        Some(&self.links()?.correlations)
+    }
+
+    /// The correlation of each column of x with each mode's score of x. It is 0 for a column that does not vary.
+    pub fn x_homogeneous(&self) -> Option<&Matrix> {
+        Some(&self.links()?.patterns[0][0])
+    }
+
+    /// The correlation of each column of x with each mode's score of y.
+    pub fn x_heterogeneous(&self) -> Option<&Matrix> {
+        Some(&self.links()?.patterns[0][1])
+    }
+
+    /// The correlation of each column of y with each mode's score of y.
+    pub fn y_homogeneous(&self) -> Option<&Matrix> {
+        Some(&self.links()?.patterns[1][1])
+    }
+
+    /// The correlation of each column of y with each mode's score of x.
+    pub fn y_heterogeneous(&self) -> Option<&Matrix> {
+        Some(&self.links()?.patterns[1][0])
+    }
+
+    /// For mode `i`, before any rotation: (1 + the shuffles whose `i`-th singular value is at least
+    /// the real one) / (1 + the shuffles).
+    pub fn p_values(&self) -> Option<&[f64]> {
+        self.0.findings.p_values.as_deref()
+    }
+
+    /// Each lag of the scan, with its singular values before any rotation.
+    pub fn lags(&self) -> Option<&[(i32, Vec<f64>)]> {
+        self.0.findings.lags.as_deref()
+    }
+
+    /// The reasons to doubt the result.
+    pub fn cautions(&self) -> &[Caution] {
+        &self.0.findings.cautions
+    }
+
+    /// Negates each mode that points away from the same mode of `earlier`, so that the signs stay
+    /// steady from one report of a stream to the next.
+    pub fn align_with(&mut self, earlier: &Self) {
+        let overlap = |a: &Matrix, b: &Matrix, j: usize| {
+            let [a, b] = [a, b].map(|vectors| vectors.view().col(j).collect::<Vec<_>>());
+            dot(&a, &b)
+        };
+        let is_opposed = |j: usize| {
+            j < earlier.values().len()
+                && overlap(self.left(), earlier.left(), j)
+                    + overlap(self.right(), earlier.right(), j)
+                    < 0.0
+        };
+        let signs: Vec<f64> = (0..self.values().len())
+            .map(|j| if is_opposed(j) { -1.0 } else { 1.0 })
+            .collect();
+        self.multiply_modes(&signs);
+    }
+
+    pub(crate) fn multiply_modes(&mut self, signs: &[f64]) {
+        self.0.x.multiply_modes(signs);
+        self.0.y.multiply_modes(signs);
+        if let Some(links) = &mut self.0.findings.links {
+            let matrices = links
+                .patterns
+                .iter_mut()
+                .flatten()
+                .chain([&mut links.regression]);
+            matrices.for_each(|matrix| sign_columns(matrix, signs));
+        }
     }
 }

@@ -22,7 +22,8 @@ pub enum Rule {
     /// `du = (Av - c u)/s`, `ds = c - s`, and both vectors scaled back to length 1 after each step.
     /// The most robust rule on single samples.
     Renormalized,
-    /// One component of Feng's rule for the non-quadratic criterion: `du = Av/c - u`.
+    /// Feng's rule for the non-quadratic criterion, in its form for one triplet: `du = Av/c - u`.
+    /// Further triplets come by deflation, as for every rule.
     Nqc,
     /// Gradient ascent on `c` over the lengths: `du = (Av - c u/P)/sqrt(PQ) + (1 - P) u`.
     Gradient,

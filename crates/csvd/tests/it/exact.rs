@@ -122,7 +122,9 @@ fn auto_follows_the_shapes() {
     };
     assert_eq!(route(300, (30, 20)), Route::Dense);
     assert_eq!(route(50, (1200, 1000)), Route::Rows);
-    assert_eq!(route(600, (1200, 1000)), Route::Tracked);
+    assert_eq!(route(50, (600, 400)), Route::Rows);
+    assert_eq!(route(300, (600, 400)), Route::Dense);
+    assert_eq!(route(1100, (2100, 2100)), Route::Tracked);
 }
 
 #[test]

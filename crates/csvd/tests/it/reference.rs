@@ -6,18 +6,9 @@ use csvd::{CrossSvd, Matrix, Method};
 
 use crate::support::errors;
 
-fn pairs() -> Option<PathBuf> {
-    let folder = std::env::var_os("FERRELM_DATA")
-        .map(|data| Path::new(&data).join("pairs"))
-        .filter(|folder| folder.is_dir());
-    if folder.is_none() {
-        // The harness would hide an eprintln!.
-        _ = std::io::Write::write_all(
-            &mut std::io::stderr(),
-            b"skipped: FERRELM_DATA has no pairs folder\n",
-        );
-    }
-    folder
+fn pairs() -> PathBuf {
+    Path::new(&std::env::var_os("FERRELM_DATA").expect("FERRELM_DATA names the public data"))
+        .join("pairs")
 }
 
 fn read(folder: &Path, name: &str) -> [Matrix; 2] {
@@ -36,8 +27,9 @@ fn read(folder: &Path, name: &str) -> [Matrix; 2] {
 }
 
 #[test]
+#[ignore = "needs FERRELM_DATA"]
 fn exact_values_match_the_reference() {
-    let Some(folder) = pairs() else { return };
+    let folder = pairs();
     let table = std::fs::read_to_string(folder.join("svd-reference.tsv")).unwrap();
     for line in table.lines().skip(1) {
         let fields: Vec<&str> = line.split('\t').collect();
@@ -64,8 +56,9 @@ fn exact_values_match_the_reference() {
 }
 
 #[test]
+#[ignore = "needs FERRELM_DATA"]
 fn the_tracker_is_close_on_mfeat() {
-    let Some(folder) = pairs() else { return };
+    let folder = pairs();
     let [x, y] = read(&folder, "mfeat");
     for standardize in [false, true] {
         let params = CrossSvd::params().modes(3).standardize(standardize);
