@@ -120,6 +120,10 @@ impl DecisionArgs {
         given!(params, self, positive, threshold)
     }
 
+    pub(crate) fn is_given(&self) -> bool {
+        self.positive.is_some() || self.threshold.is_some()
+    }
+
     /// The model at `path`, which decides as these options say.
     pub(crate) fn model(&self, path: &Path) -> Result<Model> {
         self.apply(files::model(path)?)

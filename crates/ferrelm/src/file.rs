@@ -142,8 +142,8 @@ impl ModelFile {
         match (self.kind, kind) {
             (ModelKind::Svd, ModelKind::Table) => {
                 return Err(refuse(
-                    "this is an svd model, which does not predict".into(),
-                    "use it with `transform`, `inspect` or `svd --resume`",
+                    "this is an svd model, and not a model of a table".into(),
+                    "use it with `transform`, plain `predict`, `inspect` or `svd --resume`",
                 ));
             }
             (ModelKind::Table, ModelKind::Svd) => {

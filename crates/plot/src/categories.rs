@@ -72,7 +72,7 @@ pub(crate) fn bars(
     canvas.line(&area.corners(), INK, 0.8, None);
 }
 
-/// White is zero; blue deepens with a positive value and orange with a negative one.
+/// White is zero; blue deepens with a positive value and orange with a negative one. No value is grey.
 pub(crate) fn heat_map(canvas: &Canvas<'_>, cell: Rect, panel: &Panel, cells: &[f64]) {
     let area = frame(
         canvas,
@@ -92,11 +92,7 @@ pub(crate) fn heat_map(canvas: &Canvas<'_>, cell: Rect, panel: &Panel, cells: &[
         .map(|&v| text_width(&number(v), 1.0))
         .fold(0.0, f64::max);
     let size = (0.9 * width / widest).min(0.8 * height).min(TICK_SIZE);
-    for (i, &value) in cells
-        .iter()
-        .enumerate()
-        .filter(|(_, v)| v.is_finite() && **v != 0.0)
-    {
+    for (i, &value) in cells.iter().enumerate().filter(|(_, v)| **v != 0.0) {
         let (left, top) = (
             area.left + (i % cols) as f64 * width,
             area.top + (i / cols) as f64 * height,
@@ -110,6 +106,10 @@ pub(crate) fn heat_map(canvas: &Canvas<'_>, cell: Rect, panel: &Panel, cells: &[
             },
             0.06 + 0.94 * (value.abs() / largest),
         );
+        if !value.is_finite() {
+            canvas.fill(&patch.corners(), INK, 0.45);
+            continue;
+        }
         canvas.fill(&patch.corners(), COLOURS[usize::from(value < 0.0)], depth);
         if size >= 6.0 {
             canvas.text(

@@ -7,7 +7,6 @@ use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2, PyUntypedArray
 use pyo3::prelude::*;
 
 use crate::error::Result;
-use crate::threads::run;
 
 pub(crate) type Array<'py> = PyReadonlyArray2<'py, f64>;
 pub(crate) type NewArray<'py> = Bound<'py, PyArray2<f64>>;
@@ -49,27 +48,4 @@ pub(crate) fn in_pieces(
         elm::Error::check_progress(observer, "rows", start, n_rows)?;
         visit(start..n_rows.min(start + length))
     })
-}
-
-/// The outputs of `map` for the rows of `x`, which it is given in pieces.
-pub(crate) fn map_rows<'py>(
-    py: Python<'py>,
-    x: MatrixView<'_>,
-    row_flops: usize,
-    threads: usize,
-    map: impl Fn(MatrixView<'_>) -> Result<Matrix> + Sync,
-) -> Result<NewArray<'py>> {
-    let mut outputs = Matrix::default();
-    run(py, threads, |observer| {
-        in_pieces(x, row_flops, observer, |rows| {
-            let piece = map(x.rows(rows))?;
-            if outputs.n_rows() == 0 {
-                outputs = piece;
-            } else {
-                outputs.append_rows(piece.view())?;
-            }
-            Ok(())
-        })
-    })?;
-    give(py, outputs)
 }

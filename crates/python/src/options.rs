@@ -3,7 +3,6 @@
 use std::fmt::Display;
 use std::str::FromStr;
 
-use ferrelm::csvd::{CrossSvd, CrossSvdParams, Method, rules::Rule};
 use ferrelm::learn::Params;
 use ferrelm::table::{ColumnOptions, Task};
 use pyo3::prelude::*;
@@ -11,7 +10,7 @@ use pyo3::types::PyDict;
 
 use crate::error::invalid;
 
-fn get<'py, T: FromPyObjectOwned<'py>>(
+pub(crate) fn get<'py, T: FromPyObjectOwned<'py>>(
     options: &Bound<'py, PyDict>,
     name: &str,
     must_be: &str,
@@ -26,19 +25,19 @@ fn get<'py, T: FromPyObjectOwned<'py>>(
         .transpose()
 }
 
-fn count(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<usize>> {
+pub(crate) fn count(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<usize>> {
     get(options, name, "a positive integer")
 }
 
-fn number(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<f64>> {
+pub(crate) fn number(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<f64>> {
     get(options, name, "a number")
 }
 
-fn flag(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<bool>> {
+pub(crate) fn flag(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<bool>> {
     get(options, name, "True or False")
 }
 
-fn seed(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<u64>> {
+pub(crate) fn seed(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<u64>> {
     get(options, name, "an integer that is not negative")
 }
 
@@ -66,20 +65,6 @@ fn texts(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<Vec<String>
     get(options, name, "a list of strings")
 }
 
-fn method(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<Method>> {
-    let parse = |text: String| match text.as_str() {
-        "auto" => Ok(Method::Auto),
-        "exact" => Ok(Method::Exact),
-        "track" => Ok(Method::Track),
-        "coupled" => Ok(Method::Running(Rule::Coupled)),
-        "kaiser" => Ok(Method::Running(Rule::Kaiser)),
-        _ => Err(invalid(format!(
-            "unknown method {text:?}: choose from auto, exact, track, coupled, kaiser"
-        ))),
-    };
-    get(options, name, "a string")?.map(parse).transpose()
-}
-
 macro_rules! set {
     ($params:expr, $options:ident, $($setter:ident = $read:ident($name:literal)),+) => {{
         let mut params = $params;
@@ -89,6 +74,7 @@ macro_rules! set {
         params
     }};
 }
+pub(crate) use set;
 
 pub(crate) fn learner(options: &Bound<'_, PyDict>) -> PyResult<Params> {
     if number(options, "lam")?.is_some() && number(options, "coupling")?.is_some() {
@@ -122,14 +108,5 @@ pub(crate) fn columns(options: &Bound<'_, PyDict>) -> PyResult<ColumnOptions> {
         numeric = texts("numeric"), text = texts("text"), max_levels = count("max_levels"),
         group = column("groups"), time = column("time"), exposure = column("exposure"),
         sampled_from = count("sampled_from")
-    })
-}
-
-pub(crate) fn svd(options: &Bound<'_, PyDict>) -> PyResult<CrossSvdParams> {
-    Ok(set! {
-        CrossSvd::params(), options,
-        modes = count("n_components"), method = method("method"), center = flag("center"),
-        standardize = flag("standardize"), forget = number("forget"), working_rank = count("working_rank"),
-        seed = seed("random_state")
     })
 }

@@ -1,11 +1,14 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.cross_decomposition import PLSSVD
+from sklearn.cross_decomposition import CCA, PLSSVD
 from sklearn.exceptions import ConvergenceWarning
 
 from ferrelm import CrossSVD
+from ferrelm._warnings import PairingWarning
 
 
 @pytest.fixture
@@ -61,3 +64,81 @@ def test_a_tracker_that_is_too_narrow_warns():
     X = np.random.default_rng(0).normal(size=(2000, 60))
     with pytest.warns(ConvergenceWarning, match="working_rank"):
         CrossSVD(2, method="track", working_rank=3).fit(X, X)
+
+
+@pytest.mark.parametrize(
+    "rule", ["coupled", "kaiser", "renormalized", "nqc", "gradient", "hebbian"]
+)
+def test_every_rule_finds_several_modes_and_is_saved(pair, rule, tmp_path):
+    svd = CrossSVD(3, method=rule, learning_rate=0.01).fit(*pair)
+    assert_allclose(svd.singular_values_, CrossSVD(3).fit(*pair).singular_values_, rtol=5e-2)
+    svd.save(tmp_path / "m")
+    assert CrossSVD.load(tmp_path / "m").get_params() == svd.get_params()
+
+
+def test_indexes_that_disagree_get_a_warning(pair):
+    X, Y = map(pd.DataFrame, pair)
+    svd = CrossSVD().fit(X, Y)
+    for fit in CrossSVD().fit, svd.partial_fit:
+        with pytest.warns(PairingWarning, match="another order"):
+            fit(X, Y[::-1])
+    days = pd.date_range("2000-01-01", periods=len(X))[::-1]
+    with pytest.warns(PairingWarning, match="order of time"):
+        CrossSVD(lag=1).fit(X.set_index(days), Y.set_index(days))
+
+
+@pytest.mark.parametrize(
+    "labels", [list("abcdefgh"), range(8), [(j // 2, j % 2) for j in range(8)]]
+)
+def test_columns_that_disagree_are_matched_or_refused(pair, labels):
+    X, Y = pair[0], pd.DataFrame(pair[1], columns=labels)
+    twice = CrossSVD().fit(X, Y).partial_fit(X, Y).singular_values_
+    assert_allclose(CrossSVD().fit(X, Y).partial_fit(X, Y.iloc[:, ::-1]).singular_values_, twice)
+    with pytest.raises(ValueError, match=r"y has no column|columns of y"):
+        CrossSVD().fit(X, Y).partial_fit(X, Y.iloc[:, 1:])
+    weights = pd.Series(np.arange(8.0), Y.columns)
+    by_name, by_place = (CrossSVD(y_column_weights=w).fit(X, Y) for w in (weights[::-1], range(8)))
+    assert_allclose(by_name.singular_values_, by_place.singular_values_)
+
+
+def test_canonical_correlations_and_prediction_are_those_of_scikit_learn(pair):
+    X, Y = pair
+    scores = CCA(2, tol=1e-14, max_iter=5000).fit(X, Y).transform(X, Y)
+    expected = np.corrcoef(*scores, rowvar=False).diagonal(2)
+    assert_allclose(CrossSVD(2, whiten=1).fit(X, Y).singular_values_, expected, rtol=1e-6)
+    svd = CrossSVD(2).partial_fit(X[:1000], Y[:1000]).partial_fit(X[1000:], Y[1000:])
+    design = np.c_[svd.transform(X), np.ones(len(X))]
+    assert_allclose(svd.predict(X), design @ np.linalg.lstsq(design, Y)[0])
+
+
+def test_gaps_lags_and_fill_values(pair):
+    X, Y = pair[0].copy(), np.roll(pair[1], 2, axis=0)
+    X[:, 0], X[7, 3] = np.nan, np.nan
+    svd = CrossSVD(2, missing="drop", lag=2, lags=range(-3, 4)).fit(X, Y)
+    kept = np.delete(np.arange(2998), 7)
+    expected = CrossSVD(2).fit(X[kept, 1:], Y[kept + 2]).singular_values_
+    assert_allclose([svd.singular_values_, svd.lag_singular_values_[5]], [expected] * 2)
+    assert svd.lags_[svd.lag_singular_values_[:, 0].argmax()] == 2
+    assert not svd.x_weights_[0].any()
+    assert np.flatnonzero(np.isnan(svd.transform(X)[:, 0])).tolist() == [7]
+    X[7, 3] = -999
+    with pytest.warns(UserWarning, match=r"-999 .*column_4"):
+        CrossSVD().fit(X, Y)
+    with pytest.raises(ValueError, match="permutations cannot work in one pass"):
+        CrossSVD(permutations=9).partial_fit(*pair)
+
+
+def test_signs_can_be_kept_steady():
+    a = np.random.default_rng(0).normal(size=(100, 1))
+    for steady_signs, signs in (True, [1, 1]), (False, [1, -1]):
+        svd = CrossSVD(forget=0.9, steady_signs=steady_signs)
+        found = [svd.partial_fit(a * [tilt, -1], a).x_weights_[0, 0] for tilt in (1.1, 0.9)]
+        assert np.sign(found).tolist() == signs
+
+
+def test_a_pickle_without_the_newer_attributes_still_works(pair):
+    svd = CrossSVD().fit(*pair)
+    state = {"_model": svd._model, "_names": [side.names for side in svd._sides], "_by_name": False}
+    old = CrossSVD.__new__(CrossSVD)
+    old.__setstate__(state | {"n_features_in_": 12})
+    assert_allclose(pickle.loads(pickle.dumps(old)).transform(pair[0]), svd.transform(pair[0]))

@@ -67,6 +67,7 @@ settings! {
     Interval = "interval", Quantiles = "quantiles",
     // Paired streams.
     X = "x", Y = "y", Key = "key", Lag = "lag", Missing = "missing", Method = "method",
+    Modes = "modes", WorkingRank = "working-rank", Patterns = "patterns", Pca = "pca", Block = "block",
 }
 
 impl Setting {

@@ -4,19 +4,19 @@ use std::io::{Result, Write};
 
 use ferrelm::table::{self, CsvWriter, Frame, Header};
 
-pub(super) struct Kept(Vec<usize>);
+pub(crate) struct Kept(Vec<usize>);
 
 impl Kept {
-    pub(super) fn find(header: &Header, names: &[String]) -> table::Result<Self> {
+    pub(crate) fn find(header: &Header, names: &[String]) -> table::Result<Self> {
         header.find_all(names).map(Self)
     }
 
-    pub(super) fn columns(&self) -> impl Iterator<Item = usize> {
+    pub(crate) fn columns(&self) -> impl Iterator<Item = usize> {
         self.0.iter().copied()
     }
 
     /// Their names, and then the `outputs`. One that an output has too becomes `NAME_actual`.
-    pub(super) fn write_header(
+    pub(crate) fn write_header(
         &self,
         csv: &mut CsvWriter<impl Write>,
         header: &Header,
@@ -34,7 +34,7 @@ impl Kept {
         csv.end_row()
     }
 
-    pub(super) fn write(
+    pub(crate) fn write(
         &self,
         csv: &mut CsvWriter<impl Write>,
         frame: &Frame,

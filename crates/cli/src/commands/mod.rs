@@ -8,7 +8,7 @@ mod fit;
 mod inspect;
 mod inspect_model;
 mod inspect_table;
-mod kept;
+pub(crate) mod kept;
 mod merge;
 mod predict;
 mod results;

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use ferrelm::{
-    Model,
+    Model, ModelKind,
     front::Output,
     table::{Task, advice::in_flags},
 };
@@ -11,6 +11,7 @@ use crate::{
     failure::{Failure, Result},
     files::{self, CsvArgs, MemoryArg},
     model_args::DecisionArgs,
+    svd::{StartArg, Wanted},
     table_args::ReadArgs,
     terminal,
 };
@@ -18,7 +19,7 @@ use crate::{
 /// Predict for each row of a table, as CSV
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
-Columns are matched by name, and the target need not be there.
+Columns are matched by name, and the target need not be there. An svd model predicts y from x.
 
 Examples:
   ferrelm predict sales.model new.csv --keep id -o predicted.csv
@@ -54,6 +55,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     decision: DecisionArgs,
     #[command(flatten)]
+    start: StartArg,
+    #[command(flatten)]
     csv: CsvArgs,
     #[command(flatten)]
     memory: MemoryArg,
@@ -64,7 +67,23 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(&self) -> Result {
         files::check_paths(&[&self.model, &self.data], &[&self.csv.output])?;
-        let model = self.decision.model(&self.model)?;
+        let file = files::model_file(&self.model)?;
+        // An svd model that is asked for more is refused below.
+        let asks_more =
+            self.proba || self.scores || self.interval.is_some() || !self.quantiles.is_empty();
+        if file.kind() == ModelKind::Svd && !asks_more && !self.decision.is_given() {
+            let (input, options) = (files::input(&self.data), self.read.options());
+            let rows = (&self.keep[..], &self.start);
+            return crate::svd::apply(
+                &file,
+                (&input, &options),
+                Wanted::Prediction,
+                rows,
+                &self.csv,
+            );
+        }
+        self.start.refuse()?;
+        let model = self.decision.apply(Model::try_from(&file)?)?;
         let output = self.output(&model)?;
         let as_labels = model.task() == Task::Classify && !self.proba && !self.scores;
 

@@ -2,9 +2,11 @@ use std::path::PathBuf;
 
 use ferrelm::{Model, ModelKind, svd::Side};
 
+use super::kept::Kept;
 use crate::{
     failure::{Failure, Result},
     files::{self, CsvArgs, MemoryArg},
+    svd::{StartArg, Wanted},
     table_args::ReadArgs,
     terminal,
 };
@@ -16,7 +18,7 @@ Column hS_D is neuron D of learner S, both from 1.
 
 Examples:
   ferrelm transform sales.model sales.csv -o hidden.csv
-  ferrelm transform river.model flow.csv --side y")]
+  ferrelm transform river.model flow.csv --side y --keep date")]
 pub(crate) struct Args {
     /// The model file
     model: PathBuf,
@@ -25,6 +27,11 @@ pub(crate) struct Args {
     /// For an svd model, the side that the table holds [default: x]
     #[arg(long, value_parser = crate::svd::sides())]
     side: Option<Side>,
+    /// Columns of DATA to copy before the others
+    #[arg(long, value_name = "COL,...")]
+    keep: Vec<String>,
+    #[command(flatten)]
+    start: StartArg,
     #[command(flatten)]
     csv: CsvArgs,
     #[command(flatten)]
@@ -39,21 +46,31 @@ impl Args {
         let file = files::model_file(&self.model)?;
         if file.kind() == ModelKind::Svd || self.side.is_some() {
             let (input, options) = (files::input(&self.data), self.read.options());
-            return crate::svd::transform(&file, &input, &options, self.side, &self.csv);
+            let (wanted, rows) = (
+                Wanted::Scores(self.side.unwrap_or(Side::X)),
+                (&self.keep[..], &self.start),
+            );
+            return crate::svd::apply(&file, (&input, &options), wanted, rows, &self.csv);
         }
+        self.start.refuse()?;
         self.hidden_outputs(&Model::try_from(&file)?)
     }
 
     fn hidden_outputs(&self, model: &Model) -> Result {
-        let batches = model.batches(files::data(&self.data, &self.read, &self.memory))?;
+        let mut batches = model.batches(files::data(&self.data, &self.read, &self.memory))?;
+        let kept = Kept::find(batches.header(), &self.keep)?;
+        kept.columns().for_each(|col| batches.keep_spelling(col));
+        let widths = model.predictor().network().widths().iter().zip(1..);
+        let names = widths.flat_map(|(&width, learner)| {
+            (1..=width).map(move |neuron| format!("h{learner}_{neuron}"))
+        });
         self.csv.write(|csv| {
-            for (&width, learner) in model.predictor().network().widths().iter().zip(1..) {
-                (1..=width).try_for_each(|neuron| csv.text(&format!("h{learner}_{neuron}")))?;
-            }
-            csv.end_row()?;
+            kept.write_header(csv, batches.header(), &Vec::from_iter(names))?;
             let notes = batches.try_for_each(|batch| {
-                for row in model.predictor().transform(&batch.x)?.iter_rows() {
-                    row.iter().try_for_each(|&value| csv.number(value))?;
+                let hidden = model.predictor().transform(&batch.x)?;
+                for (row, values) in batch.rows.zip(hidden.iter_rows()) {
+                    kept.write(csv, batch.frame, row)?;
+                    values.iter().try_for_each(|&value| csv.number(value))?;
                     csv.end_row()?;
                 }
                 Ok::<_, Failure>(csv.flush()?)

@@ -2,10 +2,11 @@ use std::{num::NonZeroU64, path::PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ferrelm::{
-    csvd::{CrossSvdParams, Method, rules::Rule},
+    csvd::{CrossSvdParams, Method},
     svd::{Missing, Pairing, Side},
 };
 
+use super::analysis_args::AnalysisArgs;
 use crate::{
     failure::{Failure, Result},
     table_args::{ReadArgs, given},
@@ -17,8 +18,8 @@ use crate::{
 Examples:
   ferrelm svd genes.csv lipids.csv -k 2 --standardize --plot modes.svg
   ferrelm svd rain.csv flow.csv --key date --lag 1 --missing drop -o river.model
+  ferrelm svd sst.csv height.csv --key year --detrend --permutations 200 --patterns --json
   sensors | ferrelm svd - --x 1-8 --y 9-12 --forget 0.999 --every 1000")]
-#[command(mut_arg("date_order", |arg| arg.hide(true)))]
 pub(crate) struct Args {
     /// The table of x, or one table with both sides; - is standard input
     #[arg(value_name = "X")]
@@ -32,7 +33,7 @@ pub(crate) struct Args {
     /// Save the model, for `transform`, `inspect` and --resume
     #[arg(short, long, value_name = "MODEL")]
     pub(super) output: Option<PathBuf>,
-    /// Draw the singular values and the loadings
+    /// Draw the singular values, the loadings or patterns, and the scores
     #[arg(long, value_name = "FILE.svg")]
     pub(super) plot: Option<PathBuf>,
     /// Print JSON
@@ -45,6 +46,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "MODEL")]
     pub(super) resume: Option<PathBuf>,
     #[command(flatten)]
+    pub(super) analysis: AnalysisArgs,
+    #[command(flatten)]
     pub(super) method: MethodArgs,
     #[command(flatten)]
     pub(super) pairing: PairingArgs,
@@ -52,33 +55,9 @@ pub(crate) struct Args {
     pub(super) read: ReadArgs,
 }
 
-const RULES: [(&str, Rule); 6] = [
-    ("coupled", Rule::Coupled),
-    ("kaiser", Rule::Kaiser),
-    ("renormalized", Rule::Renormalized),
-    ("nqc", Rule::Nqc),
-    ("gradient", Rule::Gradient),
-    ("hebbian", Rule::Hebbian),
-];
-
-pub(super) fn rule_name(rule: Rule) -> &'static str {
-    RULES
-        .iter()
-        .find(|known| known.1 == rule)
-        .map_or("rule", |known| known.0)
-}
-
 fn methods() -> impl TypedValueParser<Value = Method> {
-    let plain = [
-        ("auto", Method::Auto),
-        ("exact", Method::Exact),
-        ("track", Method::Track),
-    ];
-    let all: Vec<_> = plain
-        .into_iter()
-        .chain(RULES.map(|(name, rule)| (name, Method::Running(rule))))
-        .collect();
-    PossibleValuesParser::new(all.iter().map(|method| method.0)).map(move |name| {
+    let all = Method::NAMES;
+    PossibleValuesParser::new(all.map(|method| method.0)).map(move |name| {
         all.iter()
             .find(|method| method.0 == name)
             .map_or(Method::Auto, |method| method.1)
@@ -107,7 +86,7 @@ pub(super) struct MethodArgs {
     /// The modes that the tracker works with [default: 2 K + 20]
     #[arg(long, value_name = "R")]
     working_rank: Option<usize>,
-    /// The seed of the tracker's random directions [default: 0]
+    /// The seed of the shuffles, and of the tracker's random directions [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// Run a learning rule on each row alone, and not on the running matrix
@@ -173,7 +152,10 @@ pub(super) struct PairingArgs {
     pub(super) key: Option<String>,
     /// Pair each row of x with the row of y that comes N later; N may be negative
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    lag: Option<i32>,
+    pub(super) lag: Option<i32>,
+    /// The column that names a report's last row [default: the key, or an unused time stamp]
+    #[arg(long, value_name = "COL", conflicts_with = "key")]
+    label: Option<String>,
     /// What a missing cell does [default: error]
     #[arg(long, value_name = "WHAT", value_parser = PossibleValuesParser::new(["error", "drop"]).map(|name| if name == "drop" { Missing::Drop } else { Missing::Error }))]
     missing: Option<Missing>,
@@ -181,6 +163,6 @@ pub(super) struct PairingArgs {
 
 impl PairingArgs {
     pub(super) fn options(&self) -> Pairing {
-        given!(Pairing::new(), self, x, y, ignore, key, lag, missing)
+        given!(Pairing::new(), self, x, y, ignore, key, lag, label, missing)
     }
 }

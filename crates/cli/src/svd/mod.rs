@@ -1,64 +1,35 @@
 //! The `svd` command, and what the other commands do with its models.
 
+mod analysis_args;
+mod apply;
 mod args;
 mod figure;
+mod grid;
+mod live;
 mod report;
 mod run;
 
 use std::path::Path;
 
+pub(crate) use apply::{StartArg, Wanted, apply};
 pub(crate) use args::{Args, sides};
 use ferrelm::{
     ModelFile, OutputFile,
     csvd::CrossSvd,
     datasets,
-    svd::{Pairing, Pairs, Side, SvdModel},
-    table::{Input, ReadOptions, Reader},
+    svd::{Pairing, Pairs, SvdModel},
+    table::ReadOptions,
 };
 
-use crate::{failure::Result, files::CsvArgs, terminal};
+use crate::{failure::Result, terminal};
 
 pub(crate) fn inspect(file: &ModelFile, json: bool) -> Result {
     let model = SvdModel::try_from(file)?;
     terminal::print(if json {
-        report::json(&model).to_string()
+        report::json(&model, report::has_patterns(&model)).to_string()
     } else {
-        report::summary(&model)
+        report::summary(&model, report::has_patterns(&model))
     })
-}
-
-/// Writes the scores of each row, a column for each mode.
-pub(crate) fn transform(
-    file: &ModelFile,
-    input: &Input,
-    options: &ReadOptions,
-    side: Option<Side>,
-    out: &CsvArgs,
-) -> Result {
-    let (model, side) = (SvdModel::try_from(file)?, side.unwrap_or(Side::X));
-    let mut reader = Reader::open(input, &model.read_options(side, options))?;
-    let scorer = model.scorer(side, reader.header())?;
-    out.write(|csv| {
-        (1..=model.triplets().values().len())
-            .try_for_each(|mode| csv.text(&format!("mode_{mode}")))?;
-        csv.end_row()?;
-        while let Some(frame) = reader.next_frame()? {
-            for row in scorer.transform(&frame)?.iter_rows() {
-                row.iter().try_for_each(|&score| {
-                    if score.is_nan() {
-                        csv.text("")
-                    } else {
-                        csv.number(score)
-                    }
-                })?;
-                csv.end_row()?;
-            }
-            csv.flush()?;
-        }
-        Ok(())
-    })?;
-    terminal::notes(reader.notes());
-    Ok(())
 }
 
 /// Shows what the left and right halves of the embedded digits share.
@@ -77,6 +48,6 @@ pub(crate) fn demo(plot: &Path) -> Result {
     terminal::print(
         "\nWhat `ferrelm svd` finds in the left half (x) and the right half (y) of each digit:\n",
     )?;
-    terminal::print(report::summary(&model))?;
+    terminal::print(report::summary(&model, false))?;
     terminal::print(format_args!("\nThe plot is in {}", plot.display()))
 }

@@ -12,4 +12,6 @@ mod pinned;
 mod shards;
 mod support;
 mod svd;
+mod svd_analysis;
+mod svd_rows;
 mod validation;

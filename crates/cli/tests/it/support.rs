@@ -136,19 +136,6 @@ pub(crate) fn public_data(folder: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("FERRELM_DATA").expect("FERRELM_DATA is not set")).join(folder)
 }
 
-/// A folder of the public data, or `None`, with a word to say so, if there is none.
-pub(crate) fn data(folder: &str) -> Option<PathBuf> {
-    let root = std::env::var_os("FERRELM_DATA");
-    if root.is_none() {
-        // The harness would hide an eprintln!.
-        _ = std::io::Write::write_all(
-            &mut std::io::stderr(),
-            b"skipped: FERRELM_DATA is not set\n",
-        );
-    }
-    root.map(|root| PathBuf::from(root).join(folder))
-}
-
 /// Rows of two numbers (the second at times missing), a category, and what `target` makes of the numbers.
 pub(crate) fn table(
     rows: impl IntoIterator<Item = usize>,

@@ -4,10 +4,10 @@ use std::io::{BufRead, BufReader, Write};
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, data, number};
+use crate::support::{Folder, number, public_data};
 
 /// Five columns that share two slow signals.
-fn streams(rows: std::ops::Range<usize>) -> String {
+pub(crate) fn streams(rows: std::ops::Range<usize>) -> String {
     let row = |t: usize| {
         let [a, b, c, d] = [0.11, 0.37, 1.9, 2.7].map(|speed| (t as f64 * speed).sin());
         format!(
@@ -23,7 +23,7 @@ fn streams(rows: std::ops::Range<usize>) -> String {
         .collect()
 }
 
-fn values(report: &Value) -> Vec<f64> {
+pub(crate) fn values(report: &Value) -> Vec<f64> {
     report["singular_values"]
         .as_array()
         .unwrap()
@@ -33,7 +33,7 @@ fn values(report: &Value) -> Vec<f64> {
 }
 
 #[track_caller]
-fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
+pub(crate) fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
     let close = found
         .iter()
         .zip(expected)
@@ -233,7 +233,7 @@ fn bad_requests_say_what_to_do() {
         .with("inf", "a,b\n1,2\ninf,3\n")
         .with("zero", "a,b\n0,0\n0,0\n0,0\n");
     folder.fails("svd t", 2, &["--x and --y"]);
-    folder.fails("svd t --x a -k 2", 1, &["at most 1", "-k"]);
+    folder.fails("svd t --x a -k 2", 1, &["at most 1", "--modes"]);
     folder.fails("svd t --x a --forget 2", 2, &["forgetting factor"]);
     folder.fails("svd t --x a --key b", 2, &["two tables"]);
     folder.fails("svd t --x a -o t", 2, &["overwritten"]);
@@ -243,8 +243,9 @@ fn bad_requests_say_what_to_do() {
 }
 
 #[test]
+#[ignore = "needs FERRELM_DATA"]
 fn real_pairs_match_the_reference() {
-    let Some(pairs) = data("pairs") else { return };
+    let pairs = public_data("pairs");
     let read = |name: String| std::fs::read(pairs.join(name)).unwrap();
     for line in String::from_utf8(read("svd-reference.tsv".into()))
         .unwrap()

@@ -1,10 +1,10 @@
-//! The columns of one side: choosing them, finding them again, and reading their numbers.
+//! The columns of one side: choosing them, and finding them again.
 
-use ferrelm_table::{Frame, Header, Layout, ReadOptions, Reader};
-use linalg_core::Matrix;
+use ferrelm_table::advice::Setting;
+use ferrelm_table::{Header, Layout, ReadOptions, Reader, fixed_advice};
 use serde::{Deserialize, Serialize};
 
-use super::{Missing, Pairing, unsuitable};
+use super::{Note, Pairing, unsuitable};
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -92,15 +92,22 @@ pub(super) fn choose(
     headers: [&Header; 2],
     one_table: bool,
     pairing: &Pairing,
-    notes: &mut Vec<String>,
+    notes: &mut Vec<Note>,
 ) -> Result<[Vec<usize>; 2]> {
     if one_table && pairing.columns.iter().all(Option::is_none) {
-        return Err(Error::Options(
-            "with one table, give the columns of each side with --x and --y".into(),
-        ));
+        return Err(Error::Options(format!(
+            "with one table, give the columns of each side with {} and {}",
+            Setting::X.flag(),
+            Setting::Y.flag()
+        )));
     }
     let mut usable = headers.map(|header| vec![true; header.n_cols()]);
-    for entry in pairing.ignore.iter().chain(&pairing.key) {
+    for entry in pairing
+        .ignore
+        .iter()
+        .chain(&pairing.key)
+        .chain(&pairing.label)
+    {
         // One list may name columns of both tables.
         let whole = headers.iter().any(|header| header.find(entry).is_ok());
         for name in entry.split(|c| c == ',' && !whole) {
@@ -141,10 +148,9 @@ pub(super) fn choose(
                 && header.n_cols() > 1
             {
                 usable[0] = false;
-                notes.push(format!(
-                    "{}: the first column has no name, and is left out as a row index",
-                    header.source()
-                ));
+                notes.push(Note::RowIndex {
+                    source: header.source().into(),
+                });
             }
         }
         chosen[side] = given[side]
@@ -158,7 +164,13 @@ pub(super) fn choose(
                     header.source(),
                     ["x", "y"][side]
                 ),
-                "check --x, --y, --key and --ignore",
+                fixed_advice![
+                    "check {}, {}, {} and {}",
+                    Setting::X,
+                    Setting::Y,
+                    Setting::Key,
+                    Setting::Ignore
+                ],
             ));
         }
     }
@@ -168,25 +180,39 @@ pub(super) fn choose(
         && first[0] == first[1]
         && headers[0].names() != headers[1].names()
     {
-        notes.push(format!("both tables start with the column {:?}, which is used as data; if it names the rows, pass it to --key or --ignore", first[0]));
+        notes.push(Note::SharedFirstColumn {
+            name: first[0].clone(),
+        });
     }
     Ok(chosen)
 }
 
-/// The numbers of these columns, with NaN for a missing cell where that is allowed.
-pub(super) fn numbers(frame: &Frame, cols: &[usize], missing: Missing) -> Result<Matrix> {
-    let matrix = frame.numbers(cols)?;
-    match matrix.view().check_finite("cells") {
-        Err(linalg_core::Error::NonFinite { row, col, .. }) if missing == Missing::Error => {
-            Err(missing_cell(frame, row, cols[col]))
-        }
-        _ => Ok(matrix),
+/// The column of x's table that names its rows: the one that was given, or else an unused one that looks the part.
+pub(super) fn label(
+    header: &Header,
+    used: &[&[usize]],
+    given: Option<&String>,
+    ignored: &[String],
+) -> Result<Option<usize>> {
+    if let Some(name) = given {
+        return Ok(Some(header.find(name)?));
     }
-}
-
-pub(super) fn missing_cell(frame: &Frame, row: usize, col: usize) -> Error {
-    unsuitable(
-        format!("{}: the cell is missing", frame.place(row, col)),
-        "fill it in, or pass --missing drop to `svd`",
-    )
+    let mut is_free = vec![true; header.n_cols()];
+    used.iter()
+        .copied()
+        .flatten()
+        .for_each(|&col| is_free[col] = false);
+    let is_time = |col: &usize| {
+        let name = header.names()[*col].to_lowercase();
+        ["time", "date", "stamp"]
+            .iter()
+            .any(|word| name.contains(word))
+    };
+    let free = |col: &usize| is_free[*col];
+    let ignored = ignored
+        .iter()
+        .flat_map(|entry| header.find_all(&[entry]))
+        .flatten();
+    let timed = (0..header.n_cols()).filter(free).filter(is_time);
+    Ok(timed.chain([0]).chain(ignored).find(free))
 }

@@ -1,42 +1,42 @@
 //! Pairing by a key: y is held in memory, and x is matched against it as it is read.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
 
-use ferrelm_table::{Cell, Frame, Reader};
-use linalg_core::Matrix;
+use ferrelm_table::advice::Setting;
+use ferrelm_table::{Cell, Frame, Reader, fixed_advice};
 
-use super::columns::{missing_cell, numbers};
-use super::{Missing, unsuitable};
+use super::cells::missing_cell;
+use super::key_order::{Key, in_time};
+use super::{Missing, Note, unsuitable};
 use crate::{Error, Result};
+
+/// A frame, and a row of it.
+pub(super) type Row = (Arc<Frame>, usize);
+
+/// The rows of x and of y that have one key. At least one is there.
+pub(super) type Match = [Option<Row>; 2];
+
+/// A key, its row of x, and its partner with the partner's number.
+type Sought = (String, Row, Option<(usize, Row)>);
 
 #[derive(Debug)]
 pub(super) struct Keys {
-    x_col: usize,
-    frames: Vec<Frame>,
-    /// The frame and row of each key of y, until a row of x takes it.
-    rows: HashMap<String, Option<(usize, usize)>>,
+    cols: [usize; 2],
+    missing: Missing,
+    /// For each key, the number of its row of y and that row, until a row of x takes it.
+    rows: HashMap<String, (usize, Option<Row>)>,
+    /// The rest of the frame of x that is being matched.
+    unread: VecDeque<Row>,
+    /// All the matches that are still to come, once they have been put in order.
+    sorted: Option<VecDeque<Match>>,
     /// Rows of x, and of y, that have no partner so far.
     pub(super) unmatched: [u64; 2],
 }
 
-fn key(frame: &Frame, row: usize, col: usize, missing: Missing) -> Result<Option<String>> {
-    // A key such as NA, for Namibia, is a key; only an empty cell is missing.
-    match (frame.text(row, col).trim(), frame.cell(row, col), missing) {
-        ("", Cell::Missing, Missing::Error) => Err(missing_cell(frame, row, col)),
-        ("", _, _) => Ok(None),
-        (text, _, _) => Ok(Some(text.to_owned())),
-    }
-}
-
-fn repeated(frame: &Frame, row: usize, col: usize) -> Error {
-    unsuitable(
-        format!(
-            "{}: the key {:?} was already used by an earlier row",
-            frame.place(row, col),
-            frame.text(row, col)
-        ),
-        "give --key a column that is different in every row",
-    )
+fn rows_of(frame: Frame) -> impl Iterator<Item = Row> {
+    let frame = Arc::new(frame);
+    (0..frame.n_rows()).map(move |row| (frame.clone(), row))
 }
 
 impl Keys {
@@ -46,61 +46,175 @@ impl Keys {
         name: &str,
         missing: Missing,
     ) -> Result<Self> {
-        let (x_col, y_col) = (x.header().find(name)?, y.header().find(name)?);
-        x.keep_spelling(x_col);
-        y.keep_spelling(y_col);
+        let cols = [x.header().find(name)?, y.header().find(name)?];
+        x.keep_spelling(cols[0]);
+        y.keep_spelling(cols[1]);
         let mut keys = Self {
-            x_col,
-            frames: Vec::new(),
+            cols,
+            missing,
             rows: HashMap::new(),
+            unread: VecDeque::new(),
+            sorted: None,
             unmatched: [0; 2],
         };
         while let Some(frame) = y.next_frame()? {
-            for row in 0..frame.n_rows() {
-                if let Some(key) = key(&frame, row, y_col, missing)?
+            for row in rows_of(frame) {
+                if let Some(key) = keys.key(1, &row)?
                     && keys
                         .rows
-                        .insert(key, Some((keys.frames.len(), row)))
+                        .insert(key, (keys.rows.len(), Some(row.clone())))
                         .is_some()
                 {
-                    return Err(repeated(&frame, row, y_col));
+                    return Err(keys.repeated(1, &row));
                 }
+                keys.unmatched[1] += 1;
             }
-            keys.unmatched[1] += frame.n_rows() as u64;
-            keys.frames.push(frame);
         }
         Ok(keys)
     }
 
-    /// The numbers of the rows of `frame` that have a partner, and of their partners.
-    pub(super) fn join(
-        &mut self,
-        frame: &Frame,
-        cols: &[Vec<usize>; 2],
-        missing: Missing,
-    ) -> Result<[Matrix; 2]> {
-        let (mut matched, mut y) = (Vec::new(), Matrix::zeros(0, cols[1].len()));
-        for row in 0..frame.n_rows() {
-            let Some(partner) =
-                key(frame, row, self.x_col, missing)?.and_then(|key| self.rows.get_mut(&key))
-            else {
-                self.unmatched[0] += 1;
+    fn key(&self, side: usize, (frame, row): &Row) -> Result<Option<String>> {
+        let col = self.cols[side];
+        let is_blank_row = || (0..frame.n_cols()).all(|col| frame.text(*row, col).is_empty());
+        // A key such as NA, for Namibia, is a key; only an empty cell is missing.
+        match (
+            frame.text(*row, col).trim(),
+            frame.cell(*row, col),
+            self.missing,
+        ) {
+            ("", Cell::Missing, Missing::Error) if !is_blank_row() => {
+                Err(missing_cell(frame, *row, col))
+            }
+            ("", _, _) => Ok(None),
+            (text, _, _) => Ok(Some(text.to_owned())),
+        }
+    }
+
+    fn repeated(&self, side: usize, (frame, row): &Row) -> Error {
+        unsuitable(
+            format!(
+                "{}: the key {:?} was already used by an earlier row",
+                frame.place(*row, self.cols[side]),
+                frame.text(*row, self.cols[side])
+            ),
+            fixed_advice![
+                "give {} a column that is different in every row",
+                Setting::Key
+            ],
+        )
+    }
+
+    /// The key of a match, as it was typed.
+    pub(super) fn text(&self, found: &Match) -> String {
+        let text = |(side, row): (usize, &Option<Row>)| {
+            let (frame, row) = row.as_ref()?;
+            Some(frame.text(*row, self.cols[side]).trim().to_owned())
+        };
+        found.iter().enumerate().find_map(text).unwrap_or_default()
+    }
+
+    /// The next row of x that has a key.
+    fn next_of_x(&mut self, x: &mut Reader) -> Result<Option<Sought>> {
+        loop {
+            let Some(row) = self.unread.pop_front() else {
+                match x.next_frame()? {
+                    Some(frame) => self.unread.extend(rows_of(frame)),
+                    None => return Ok(None),
+                }
                 continue;
             };
-            let (y_frame, y_row) = partner
-                .take()
-                .ok_or_else(|| repeated(frame, row, self.x_col))?;
-            y.append_rows(
-                numbers(
-                    &self.frames[y_frame].select_rows([y_row]),
-                    &cols[1],
-                    missing,
-                )?
-                .view(),
-            )?;
-            self.unmatched[1] -= 1;
-            matched.push(row);
+            self.unmatched[0] += 1;
+            let Some(key) = self.key(0, &row)? else {
+                continue;
+            };
+            let partner = match self
+                .rows
+                .get_mut(&key)
+                .map(|(number, y)| (*number, y.take()))
+            {
+                Some((number, Some(y))) => Some((number, y)),
+                Some((_, None)) => return Err(self.repeated(0, &row)),
+                None => None,
+            };
+            self.unmatched = self.unmatched.map(|n| n - u64::from(partner.is_some()));
+            return Ok(Some((key, row, partner)));
         }
-        Ok([numbers(&frame.select_rows(matched), &cols[0], missing)?, y])
+    }
+
+    pub(super) fn next(&mut self, x: &mut Reader) -> Result<Option<Match>> {
+        if let Some(sorted) = &mut self.sorted {
+            return Ok(sorted.pop_front());
+        }
+        while let Some((_, row, partner)) = self.next_of_x(x)? {
+            if let Some((_, partner)) = partner {
+                return Ok(Some([Some(row), Some(partner)]));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Reads all of x, and puts the matches in the order of their keys. Between the first pair and
+    /// the last, a key that only one table has keeps its place.
+    pub(super) fn sort(&mut self, x: &mut Reader, notes: &mut Vec<Note>) -> Result<()> {
+        if self.sorted.is_some() {
+            return Ok(());
+        }
+        let (mut pairs, mut alone, mut numbers) = (Vec::new(), Vec::new(), Vec::new());
+        while let Some((key, row, partner)) = self.next_of_x(x)? {
+            match partner {
+                Some((number, partner)) => {
+                    numbers.push(number);
+                    pairs.push((key, [Some(row), Some(partner)]));
+                }
+                None => {
+                    self.rows.insert(key.clone(), (0, None));
+                    alone.push((key, [Some(row), None]));
+                }
+            }
+        }
+        let mut of_y: Vec<_> = self.rows.drain().filter(|(_, y)| y.1.is_some()).collect();
+        of_y.sort_by_key(|(_, y)| y.0);
+        alone.extend(of_y.into_iter().map(|(key, y)| (key, [None, y.1])));
+        let n_pairs = pairs.len();
+        let all = [pairs, alone].concat();
+        let number = |found: &Match| {
+            let (side, (frame, row)) =
+                (0..2).find_map(|side| Some((side, found[side].as_ref()?)))?;
+            match frame.cell(*row, self.cols[side]) {
+                Cell::Number(number) => Some(number),
+                _ => None,
+            }
+        };
+        let keys: Vec<Key<'_>> = all
+            .iter()
+            .map(|(text, found)| Key {
+                text,
+                number: number(found),
+            })
+            .collect();
+        let dates = x.header().date_order();
+        // An odd key without a partner, such as that of a total, need not spoil the order.
+        let order = match in_time(&keys, dates, notes)? {
+            None => in_time(&keys[..n_pairs], dates, notes)?,
+            order => order,
+        };
+        let order = order.or(numbers.is_sorted().then(|| (0..n_pairs).collect())).ok_or_else(|| {
+            unsuitable(
+                "the order of the rows matters here, but the keys are neither numbers nor dates, and the two tables have them in different orders",
+                "use a key that tells the time, or sort both tables alike",
+            )
+        })?;
+        let first = order.iter().position(|&i| i < n_pairs).unwrap_or(0);
+        let end = order
+            .iter()
+            .rposition(|&i| i < n_pairs)
+            .map_or(0, |last| last + 1);
+        self.sorted = Some(
+            order[first..end]
+                .iter()
+                .map(|&i| all[i].1.clone())
+                .collect(),
+        );
+        Ok(())
     }
 }

@@ -15,33 +15,58 @@
 //! # Ok::<(), ferrelm::Error>(())
 //! ```
 
+mod cells;
 mod columns;
+mod key_order;
 mod keys;
 mod model;
+mod note;
 mod pairing;
 mod pairs;
+mod recent;
+mod scorer;
+mod tables;
+mod weights;
 
-pub use model::{Scorer, SvdModel};
+use ferrelm_table::{advice::Setting, fixed_advice};
+pub use model::SvdModel;
+#[doc(hidden)]
+pub use note::Note;
 pub use pairing::{Missing, Pairing, Side};
 pub use pairs::Pairs;
+pub use scorer::Scorer;
 
-use crate::Error;
+use crate::{Error, error::Help};
 
-fn unsuitable(cause: impl Into<String>, help: impl Into<crate::error::Help>) -> Error {
+fn unsuitable(cause: impl Into<String>, help: impl Into<Help>) -> Error {
     Error::unsuitable(cause, help)
 }
 
-/// An error of [`csvd`], with the way out in terms of the command line's options.
-fn explain(error: csvd::Error) -> Error {
+/// An error of [`csvd`], with its way out.
+#[doc(hidden)]
+pub fn explain(error: csvd::Error) -> Error {
+    use csvd::Error::*;
     let help = match error {
-        csvd::Error::Data(error) => return error.into(),
-        csvd::Error::Parameter { .. } => return Error::Options(error.to_string()),
-        csvd::Error::TooManyModes { .. } => "give a smaller -k",
-        csvd::Error::TooLarge { .. } => "pass --method track",
-        csvd::Error::NoRows => {
-            "check that the tables have rows, and that --key, --lag and --missing leave some pairs"
+        Data(error) => return error.into(),
+        Cancelled => return Error::Cancelled,
+        Parameter { .. } | Conflict(_) => return Error::Options(error.to_string()),
+        NeedsRows("predict") => {
+            return unsuitable(
+                "the model cannot predict y: it does not know how the scores of x vary",
+                fixed_advice!["fit it again with {}", Setting::Patterns],
+            );
         }
-        _ => "check the data and its units",
+        NeedsRows(_) => fixed_advice!["fit again on all the rows together"],
+        TooManyModes { .. } => fixed_advice!["give a smaller {}", Setting::Modes],
+        TooLarge { .. } => fixed_advice!["pass {}", Setting::Method.to("track")],
+        PartlyEmpty { .. } => fixed_advice!["fill it in"; "pass {}", Setting::Missing.to("drop")],
+        TooFewRows(_) => fixed_advice!["give more rows"; "ask for less"],
+        NoRows => fixed_advice![
+            "check that the tables have rows";
+            "that {} and {} leave some pairs", Setting::Lag, Setting::Missing;
+            "that {} finds some", Setting::Key
+        ],
+        _ => fixed_advice!["check the data and its units"],
     };
     unsuitable(error.to_string(), help)
 }

@@ -1,12 +1,12 @@
 use std::path::Path;
 
-use csvd::{CrossSvd, Triplets};
-use ferrelm_table::{Frame, Header, ReadOptions};
-use linalg_core::Matrix;
+use csvd::{Analysis, CrossSvd, Gaps, Triplets};
+use ferrelm_table::{Header, ReadOptions, advice::in_flags};
+use linalg_core::{MatrixView, Observer};
 use serde::{Deserialize, Serialize};
 
-use super::columns::{Columns, numbers};
-use super::{Missing, Side, explain};
+use super::columns::Columns;
+use super::{Missing, Note, Scorer, Side, explain, note};
 use crate::{Error, ModelFile, ModelKind, OutputFile, Result};
 
 /// How the rows were paired.
@@ -17,9 +17,21 @@ pub(super) struct Habits {
     pub(super) missing: Missing,
     /// The last `|lag|` rows of the leading side, whose partners have not come yet.
     pub(super) waiting: Vec<f64>,
+    /// The key at each position, if the scores depend on the position.
+    #[serde(default)]
+    pub(super) keys: Vec<String>,
 }
 
 impl Habits {
+    /// Those of rows that came as matrices.
+    fn of(analysis: &Analysis) -> Self {
+        let drops = analysis.options().gaps == Some(Gaps::Drop);
+        Self {
+            missing: if drops { Missing::Drop } else { Missing::Error },
+            ..Self::default()
+        }
+    }
+
     /// The side whose rows wait for later rows of the other, and for how many.
     pub(super) fn leader(&self) -> (usize, usize) {
         (usize::from(self.lag < 0), self.lag.unsigned_abs() as usize)
@@ -47,11 +59,49 @@ struct Stored<S, T, C, H> {
 impl SvdModel {
     /// The model of a state that was fed matrices, with a name for each column.
     pub fn new(state: CrossSvd, x_names: Vec<String>, y_names: Vec<String>) -> Result<Self> {
-        Self::assemble(
-            state,
-            [x_names, y_names].map(Columns::named),
-            Habits::default(),
+        let habits = Habits::of(&state.analysis());
+        Self::assemble(state, [x_names, y_names].map(Columns::named), habits)
+    }
+
+    /// The model of an analysis of two matrices, with a name for each column.
+    #[doc(hidden)]
+    pub fn of_matrices(
+        analysis: &Analysis,
+        rows: [MatrixView<'_>; 2],
+        names: [Vec<String>; 2],
+        observer: &dyn Observer,
+    ) -> Result<Self> {
+        Self::of_rows(
+            analysis,
+            rows,
+            names.map(Columns::named),
+            Habits::of(analysis),
+            observer,
         )
+    }
+
+    pub(super) fn of_rows(
+        analysis: &Analysis,
+        rows: [MatrixView<'_>; 2],
+        columns: [Columns; 2],
+        mut habits: Habits,
+        observer: &dyn Observer,
+    ) -> Result<Self> {
+        let (state, triplets) =
+            (analysis.fit_observed(rows[0], rows[1], observer)).map_err(explain)?;
+        habits.lag = analysis.options().lag;
+        let ((leader, lag), n_rows) = (habits.leader(), rows[0].n_rows());
+        habits.waiting = rows[leader]
+            .rows(n_rows - lag..n_rows)
+            .to_matrix()
+            .into_vec();
+        Ok(Self {
+            state,
+            triplets,
+            columns,
+            habits,
+        }
+        .checked()?)
     }
 
     pub(super) fn assemble(state: CrossSvd, columns: [Columns; 2], habits: Habits) -> Result<Self> {
@@ -128,6 +178,31 @@ impl SvdModel {
         &self.state
     }
 
+    /// What the user should know about the result.
+    pub fn notes(&self) -> Vec<String> {
+        in_flags(&self.typed_notes())
+    }
+
+    #[doc(hidden)]
+    pub fn typed_notes(&self) -> Vec<Note> {
+        note::of_model(self)
+    }
+
+    /// Keeps each mode's sign as it was in an earlier report of the same streams.
+    pub fn align_with(&mut self, earlier: &Triplets) {
+        self.triplets.align_with(earlier);
+    }
+
+    /// What a missing cell does.
+    #[doc(hidden)]
+    pub fn missing(&self) -> Missing {
+        self.habits.missing
+    }
+
+    pub(super) fn left_out(&self, side: Side) -> &[usize] {
+        [self.triplets.x_left_out(), self.triplets.y_left_out()][side as usize]
+    }
+
     /// The names of one side's columns.
     pub fn names(&self, side: Side) -> &[String] {
         &self.columns[side as usize].names
@@ -145,12 +220,7 @@ impl SvdModel {
 
     /// Finds one side's columns in a table, to score its rows.
     pub fn scorer(&self, side: Side, header: &Header) -> Result<Scorer<'_>> {
-        Ok(Scorer {
-            model: self,
-            side,
-            cols: self.columns[side as usize].find(header)?,
-            n_cols: header.n_cols(),
-        })
+        Scorer::new(self, side, header)
     }
 }
 
@@ -171,33 +241,5 @@ impl TryFrom<&ModelFile> for SvdModel {
             habits: pairing,
         }
         .checked()?)
-    }
-}
-
-/// Projects the rows of one table on the modes of an [`SvdModel`].
-#[derive(Debug)]
-pub struct Scorer<'a> {
-    model: &'a SvdModel,
-    side: Side,
-    cols: Vec<usize>,
-    n_cols: usize,
-}
-
-impl Scorer<'_> {
-    /// A row of scores for each row. If the model dropped rows with missing cells, such a row's scores are NaN.
-    pub fn transform(&self, frame: &Frame) -> Result<Matrix> {
-        linalg_core::Error::check_size("columns of the table", self.n_cols, frame.n_cols())?;
-        let mut rows = numbers(frame, &self.cols, self.model.habits.missing)?;
-        let holed: Vec<usize> = (0..rows.n_rows())
-            .filter(|&i| rows.row(i).iter().any(|v| v.is_nan()))
-            .collect();
-        holed.iter().for_each(|&i| rows.row_mut(i).fill(0.0));
-        let scores = match self.side {
-            Side::X => self.model.triplets.transform_x(&rows),
-            Side::Y => self.model.triplets.transform_y(&rows),
-        };
-        let mut scores = scores.map_err(explain)?;
-        holed.iter().for_each(|&i| scores.row_mut(i).fill(f64::NAN));
-        Ok(scores)
     }
 }

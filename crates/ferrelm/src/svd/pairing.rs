@@ -9,6 +9,12 @@ pub enum Side {
     Y,
 }
 
+impl Side {
+    pub(super) fn name(self) -> &'static str {
+        ["x", "y"][self as usize]
+    }
+}
+
 /// What a missing cell does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -30,6 +36,7 @@ pub struct Pairing {
     pub(super) columns: [Option<Vec<String>>; 2],
     pub(super) ignore: Vec<String>,
     pub(super) key: Option<String>,
+    pub(super) label: Option<String>,
     pub(super) lag: Option<i32>,
     pub(super) missing: Option<Missing>,
 }
@@ -65,6 +72,8 @@ impl Pairing {
     }
 
     /// Pairs the rows of two tables by the text of this column, in the order of x. All of y is held in memory.
+    ///
+    /// Where the order matters, as for a lag, x is held too, and the rows are put in the order of the key.
     pub fn key(self, column: impl Into<String>) -> Self {
         Self {
             key: Some(column.into()),
@@ -72,7 +81,16 @@ impl Pairing {
         }
     }
 
-    /// Pairs row `t` of x with row `t + lag` of y. Rows are counted after matching keys and before dropping any.
+    /// The column of x's table, such as a time stamp, that gives [`Pairs::last_key`](super::Pairs::last_key). It is not data.
+    pub fn label(self, column: impl Into<String>) -> Self {
+        Self {
+            label: Some(column.into()),
+            ..self
+        }
+    }
+
+    /// Pairs row `t` of x with row `t + lag` of y. Rows are counted before dropping any. With a key
+    /// they are counted in its order, and a key that only one table has keeps its place.
     pub fn lag(self, lag: i32) -> Self {
         Self {
             lag: Some(lag),

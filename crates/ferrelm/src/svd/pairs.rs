@@ -1,31 +1,31 @@
-use std::collections::VecDeque;
-
-use csvd::{CrossSvd, CrossSvdParams};
+use csvd::{Analysis, CrossSvd, CrossSvdParams, Gaps};
+use ferrelm_table::advice::{Setting, in_flags};
 use ferrelm_table::{Input, ReadOptions, Reader};
-use linalg_core::{Matrix, Progress};
+use linalg_core::{Matrix, MatrixView, Observer, Progress};
 
-use super::columns::{Columns, choose, numbers};
-use super::keys::Keys;
+use super::cells::{Empty, first_hole};
+use super::columns::{Columns, choose, label};
 use super::model::Habits;
-use super::{Missing, Pairing, SvdModel, explain, unsuitable};
+use super::recent::Recent;
+use super::tables::{Queue, Tables};
+use super::{Pairing, Side, SvdModel, explain, unsuitable, weights};
 use crate::{Error, Result};
+
+/// The most cells that are held for a setting that needs all the rows: 2 GB.
+const HELD_CELLS: usize = 1 << 28;
 
 /// The paired rows of two tables, or of two sets of columns of one, read once as a stream.
 #[derive(Debug)]
 pub struct Pairs {
-    /// One for each table.
-    readers: Vec<Reader>,
-    cols: [Vec<usize>; 2],
+    /// The side that leads keeps `|lag|` rows more in its queue.
+    tables: Tables,
     columns: [Columns; 2],
     habits: Habits,
-    keys: Option<Keys>,
-    /// Cells that are read and not yet paired. The side that leads keeps `|lag|` rows more here.
-    queues: [VecDeque<f64>; 2],
-    /// Rows at the start of each side that the lag leaves without a partner, and that are still to come.
-    unpaired: [usize; 2],
-    read: [u64; 2],
     dropped: u64,
-    notes: Vec<String>,
+    /// A pair is named by the later of its rows, so the first `|lag|` names are passed over.
+    unused_labels: usize,
+    last_key: Option<String>,
+    recent: Option<Recent>,
 }
 
 impl Pairs {
@@ -48,12 +48,12 @@ impl Pairs {
             key: pairing.key.clone(),
             lag: pairing.lag.unwrap_or(0),
             missing: pairing.missing.unwrap_or_default(),
-            waiting: Vec::new(),
+            ..Habits::default()
         };
-        Ok(Self {
-            notes,
-            ..Self::new(readers, cols, columns, habits)?
-        })
+        let queues = cols.map(|cols| Queue::new(cols, Empty::Open));
+        let mut pairs = Self::new(readers, queues, columns, habits, pairing)?;
+        pairs.tables.notes = notes;
+        Ok(pairs)
     }
 
     /// Opens more rows of the streams that `model` has seen. Its columns are found by name, its lag
@@ -65,6 +65,9 @@ impl Pairs {
         options: &ReadOptions,
         pairing: &Pairing,
     ) -> Result<Self> {
+        if let Some(setting) = model.state().analysis().options().baseline() {
+            return Err(explain(csvd::Error::NeedsRows(setting)));
+        }
         let (columns, mut habits) = (model.columns.clone(), model.habits.clone());
         let open = |(input, columns): (&Input, &Columns)| {
             Reader::open(input, &columns.read_options(options))
@@ -92,43 +95,169 @@ impl Pairs {
                         && (given.len() == cols[side].len() || !pairing.ignore.is_empty())
                 })?
             {
-                return Err(Error::Options("--x and --y must name the model's own columns; on resuming they can be left out".into()));
+                return Err(Error::Options(format!(
+                    "{} and {} must name the model's own columns; on resuming they can be left out",
+                    Setting::X.flag(),
+                    Setting::Y.flag()
+                )));
             }
         }
-        Self::new(readers, cols, columns, habits)
+        let queues = [Side::X, Side::Y].map(|side| {
+            Queue::new(
+                cols[side as usize].clone(),
+                Empty::Fixed(model.left_out(side).to_vec()),
+            )
+        });
+        Self::new(readers, queues, columns, habits, pairing)
     }
 
     fn new(
-        mut readers: Vec<Reader>,
-        cols: [Vec<usize>; 2],
+        readers: Vec<Reader>,
+        mut queues: [Queue; 2],
         columns: [Columns; 2],
         habits: Habits,
+        pairing: &Pairing,
     ) -> Result<Self> {
-        let keys = match (&habits.key, &mut readers[..]) {
-            (Some(key), [x, y]) => Some(Keys::new(x, y, key, habits.missing)?),
-            (Some(_), _) => {
-                return Err(Error::Options(
-                    "--key pairs the rows of two tables, but there is only one".into(),
-                ));
-            }
-            (None, _) => None,
-        };
-        let (mut queues, mut unpaired) = ([VecDeque::new(), VecDeque::new()], [0; 2]);
         let (leader, lag) = habits.leader();
-        queues[leader].extend(&habits.waiting);
-        unpaired[1 - leader] = if habits.waiting.is_empty() { lag } else { 0 };
+        let unpaired = if habits.waiting.is_empty() { lag } else { 0 };
+        queues[leader].cells.extend(&habits.waiting);
+        queues[1 - leader].unpaired = unpaired;
+        let used = queues.each_ref().map(|queue| &queue.cols[..]);
+        let named = habits.key.as_ref().or(pairing.label.as_ref());
+        let label = label(
+            readers[0].header(),
+            &used[..3 - readers.len()],
+            named,
+            &pairing.ignore,
+        )?;
         Ok(Self {
-            readers,
-            cols,
+            tables: Tables::new(readers, queues, habits.key.as_ref(), label, habits.missing)?,
             columns,
             habits,
-            keys,
-            queues,
-            unpaired,
-            read: [0; 2],
             dropped: 0,
-            notes: Vec::new(),
+            unused_labels: unpaired,
+            last_key: None,
+            recent: None,
         })
+    }
+
+    fn widths(&self) -> [usize; 2] {
+        self.tables.queues.each_ref().map(|queue| queue.cols.len())
+    }
+
+    /// The weights of one side's columns, from a table of `column,weight`. A column that it does not list gets 1.
+    pub fn weights(&mut self, side: Side, table: &Input) -> Result<Vec<f64>> {
+        let Tables {
+            readers,
+            queues,
+            notes,
+            ..
+        } = &mut self.tables;
+        let mut headers = [readers[0].header(), readers[readers.len() - 1].header()];
+        headers.rotate_left(side as usize);
+        weights::read(table, headers, &queues[side as usize].cols, notes)
+    }
+
+    /// The name of a setting for which [`analyse`](Self::analyse) holds all the rows in memory, if there is one.
+    pub fn needs_rows(&self, analysis: &Analysis) -> Option<&'static str> {
+        let [x_cols, y_cols] = self.widths();
+        analysis.needs_rows(x_cols, y_cols)
+    }
+
+    /// The analysis of all the rows. What a missing cell does is the [`Pairing`]'s to say.
+    pub fn analyse(&mut self, analysis: &Analysis, observer: &dyn Observer) -> Result<SvdModel> {
+        let report = |pairs: &Self| match observer.progress(pairs.progress()).is_break() {
+            true => Err(Error::Cancelled),
+            false => Ok(()),
+        };
+        let Some(setting) = self.needs_rows(analysis) else {
+            let mut state = self.start_analysis(analysis)?;
+            while let Some((x, y)) = self.next_with_gaps(usize::MAX)? {
+                state.update(&x, &y).map_err(explain)?;
+                report(self)?;
+            }
+            self.dropped = state.n_dropped();
+            return self.model(state);
+        };
+        let lag = if self.habits.lag == 0 {
+            analysis.options().lag
+        } else {
+            self.habits.lag
+        };
+        let (analysis, widths) = (analysis.clone().lag(lag).drop_missing(true), self.widths());
+        analysis.check(widths[0], widths[1]).map_err(explain)?;
+        if analysis.options().needs_order().is_some() {
+            self.tables.put_in_order()?;
+        }
+        self.tables
+            .queues
+            .iter_mut()
+            .for_each(|queue| queue.unpaired = 0);
+        let (most, mut rows) = (HELD_CELLS / (widths[0] + widths[1]), 0);
+        while self
+            .tables
+            .queues
+            .iter()
+            .all(|queue| queue.n_rows() >= rows)
+        {
+            if rows > most {
+                return Err(unsuitable(
+                    format!(
+                        "{setting} needs all the rows in memory, and they take more than the limit of 2 GB"
+                    ),
+                    "leave it out, or give fewer rows or columns",
+                ));
+            }
+            rows = (rows + self.batch_rows()).min(most + 1);
+            (0..2).for_each(|side| self.tables.fill(side, rows));
+            report(self)?;
+        }
+        self.tables.check_end()?;
+        self.analyse_held(&analysis, observer)
+    }
+
+    fn analyse_held(&mut self, analysis: &Analysis, observer: &dyn Observer) -> Result<SvdModel> {
+        let rows = self.tables.queues[0].n_rows();
+        let [x, y] = self.tables.queues.each_mut().map(|queue| {
+            MatrixView::from_row_major(queue.cells.make_contiguous(), rows, queue.cols.len())
+        });
+        let (x, y, mut habits) = (x?, y?, self.habits.clone());
+        self.last_key = self.tables.labels.back().cloned();
+        if habits.key.is_some() && analysis.options().baseline().is_some() {
+            habits.keys = self.tables.labels.drain(..).collect();
+        }
+        let model = SvdModel::of_rows(analysis, [x, y], self.columns.clone(), habits, observer)?;
+        let (leader, lag) = model.habits.leader();
+        let paired = |side: usize| {
+            if side == leader {
+                0..rows - lag
+            } else {
+                lag..rows
+            }
+        };
+        if let Some(recent) = &mut self.recent {
+            recent.extend(x.rows(paired(0)), y.rows(paired(1)));
+        }
+        self.dropped = model.state().n_dropped();
+        Ok(model)
+    }
+
+    /// An empty state, to be fed by [`next_with_gaps`](Self::next_with_gaps).
+    #[doc(hidden)]
+    pub fn start_analysis(&self, analysis: &Analysis) -> Result<CrossSvd> {
+        let [x_cols, y_cols] = self.widths();
+        Ok(Self::carry_on(
+            &analysis.start(x_cols, y_cols).map_err(explain)?,
+        ))
+    }
+
+    /// A copy of a state that can be fed so. A cell that must not be missing is refused on reading,
+    /// where its place is known, so the state drops whatever gaps are left.
+    #[doc(hidden)]
+    pub fn carry_on(state: &CrossSvd) -> CrossSvd {
+        let mut state = state.clone();
+        state.set_gaps(Gaps::Drop);
+        state
     }
 
     /// The model of all the rows. To see results on the way, use [`start`](Self::start),
@@ -143,17 +272,17 @@ impl Pairs {
 
     /// An empty state for these columns.
     pub fn start(&self, params: CrossSvdParams) -> Result<CrossSvd> {
-        params
-            .start(self.cols[0].len(), self.cols[1].len())
-            .map_err(explain)
+        let [x_cols, y_cols] = self.widths();
+        params.start(x_cols, y_cols).map_err(explain)
     }
 
     /// The model of a state that has taken every batch so far.
     pub fn model(&self, state: CrossSvd) -> Result<SvdModel> {
         let (leader, lag) = self.habits.leader();
-        let waiting = self.queues[leader]
+        let waiting = self.tables.queues[leader]
+            .cells
             .iter()
-            .take(lag.saturating_mul(self.cols[leader].len()))
+            .take(lag.saturating_mul(self.widths()[leader]))
             .copied()
             .collect();
         SvdModel::assemble(
@@ -167,98 +296,91 @@ impl Pairs {
     }
 
     /// The next rows of x and y, at most `most` of them, or `None` at the end. It waits only for the
-    /// rows that it needs, and may have none left after dropping.
+    /// rows that it needs, and may have none left after dropping. The rows before a bad line come before its error.
     pub fn next_batch(&mut self, most: usize) -> Result<Option<(Matrix, Matrix)>> {
-        let widths = self.cols.each_ref().map(Vec::len);
-        let wanted = ((1 << 20) / (widths[0] + widths[1]))
-            .clamp(64, 8192)
-            .min(most.max(1));
-        let (leader, lag) = self.habits.leader();
-        let mut rows = wanted;
-        for (side, width) in widths.into_iter().enumerate() {
+        for queue in &mut self.tables.queues {
+            // The caller could not take back its rows if an empty column turned out to have a value.
+            if let Empty::Open = queue.empty {
+                queue.empty = Empty::Fixed(Vec::new());
+            }
+        }
+        let Some((x, y)) = self.next_with_gaps(most)? else {
+            return Ok(None);
+        };
+        let empty = self
+            .tables
+            .queues
+            .each_ref()
+            .map(|queue| queue.empty.places());
+        let is_whole = |&i: &usize| {
+            first_hole(x.row(i), empty[0])
+                .or(first_hole(y.row(i), empty[1]))
+                .is_none()
+        };
+        let whole: Vec<usize> = (0..x.n_rows()).filter(is_whole).collect();
+        self.dropped += (x.n_rows() - whole.len()) as u64;
+        Ok(Some(match whole.len() == x.n_rows() {
+            true => (x, y),
+            false => (x.view().select_rows(&whole), y.view().select_rows(&whole)),
+        }))
+    }
+
+    fn batch_rows(&self) -> usize {
+        ((1 << 20) / self.widths().iter().sum::<usize>()).clamp(64, 8192)
+    }
+
+    /// As [`next_batch`](Self::next_batch), with NaN in the cells that may be missing.
+    #[doc(hidden)]
+    pub fn next_with_gaps(&mut self, most: usize) -> Result<Option<(Matrix, Matrix)>> {
+        let ((leader, lag), mut rows) = (self.habits.leader(), self.batch_rows().min(most.max(1)));
+        if lag > 0 {
+            self.tables.put_in_order()?;
+        }
+        for side in 0..2 {
             let extra = if side == leader { lag } else { 0 };
-            while self.queues[side].len() / width < wanted + extra && self.read_frame(side)? {}
-            rows = rows.min((self.queues[side].len() / width).saturating_sub(extra));
+            // One row is asked for even if the other side has ended, to see that this one has too.
+            self.tables.fill(side, rows.max(1) + extra);
+            rows = rows.min(self.tables.queues[side].n_rows().saturating_sub(extra));
         }
         if rows == 0 {
-            self.check_lengths()?;
-            return Ok(None);
+            return self.tables.check_end().map(|()| None);
         }
-        let mut take = |side: usize| {
-            Matrix::from_vec(
-                self.queues[side].drain(..rows * widths[side]).collect(),
-                rows,
-                widths[side],
-            )
-        };
-        let (x, y) = (take(0)?, take(1)?);
-        if self.habits.missing == Missing::Error && self.habits.waiting.is_empty() {
-            return Ok(Some((x, y)));
+        let [x, y] = self
+            .tables
+            .queues
+            .each_mut()
+            .map(|Queue { cells, cols, .. }| {
+                Matrix::from_vec(cells.drain(..rows * cols.len()).collect(), rows, cols.len())
+            });
+        let (x, y, labels) = (x?, y?, &mut self.tables.labels);
+        let used = rows + std::mem::take(&mut self.unused_labels);
+        self.last_key = labels.drain(..used.min(labels.len())).next_back();
+        if let Some(recent) = &mut self.recent {
+            recent.extend(x.view(), y.view());
         }
-        let whole: Vec<usize> = (0..rows)
-            .filter(|&i| !x.row(i).iter().chain(y.row(i)).any(|v| v.is_nan()))
-            .collect();
-        self.dropped += (rows - whole.len()) as u64;
-        Ok(Some((
-            x.view().select_rows(&whole),
-            y.view().select_rows(&whole),
-        )))
+        Ok(Some((x, y)))
     }
 
-    /// Reads on in the table that feeds `side`. False at its end.
-    fn read_frame(&mut self, side: usize) -> Result<bool> {
-        let together = self.readers.len() == 1 || self.keys.is_some();
-        let Some(frame) = self.readers[if together { 0 } else { side }].next_frame()? else {
-            return Ok(false);
-        };
-        let missing = self.habits.missing;
-        let parts: Vec<(usize, Matrix)> = match &mut self.keys {
-            Some(keys) => keys
-                .join(&frame, &self.cols, missing)?
-                .into_iter()
-                .enumerate()
-                .collect(),
-            None => (0..2)
-                .filter(|&part| together || part == side)
-                .map(|part| Ok((part, numbers(&frame, &self.cols[part], missing)?)))
-                .collect::<Result<_>>()?,
-        };
-        for (side, rows) in parts {
-            let skipped = self.unpaired[side].min(rows.n_rows());
-            self.unpaired[side] -= skipped;
-            self.read[side] += rows.n_rows() as u64;
-            self.queues[side].extend(&rows.as_slice()[skipped * rows.n_cols()..]);
-        }
-        Ok(true)
+    /// The name of a column of x's table, and its text in the latest row that has been paired. The
+    /// column is the key, the [label](Pairing::label), or else an unused one such as a time stamp.
+    pub fn last_key(&self) -> Option<(&str, &str)> {
+        let name = &self.tables.readers[0].header().names()[self.tables.label?];
+        Some((name, self.last_key.as_ref()?))
     }
 
-    /// One side has ended, and the other has been read past that row if it goes on.
-    fn check_lengths(&mut self) -> Result<()> {
-        if self.read[0] == self.read[1] {
-            return Ok(());
-        }
-        let long = usize::from(self.read[1] > self.read[0]);
-        // A pipe may never end, so only a file is counted.
-        let countable = self.readers[long].progress().1.is_some();
-        while countable && let Some(frame) = self.readers[long].next_frame()? {
-            self.read[long] += frame.n_rows() as u64;
-        }
-        let told = |side: usize| {
-            let bound = if side == long && !countable {
-                "at least "
-            } else {
-                ""
-            };
-            format!(
-                "{} has {bound}{} rows",
-                self.readers[side].header().source(),
-                self.read[side]
-            )
-        };
-        Err(unsuitable(
-            format!("the tables differ in length: {} and {}", told(0), told(1)),
-            "give tables of equal length, or pair their rows with --key COL",
-        ))
+    /// From now on, keeps the latest rows for [`recent_scores`](Self::recent_scores).
+    #[doc(hidden)]
+    pub fn keep_recent(&mut self) {
+        self.recent.get_or_insert_default();
+    }
+
+    /// The number of the first pair that is kept, from 0, and each side's scores of the kept pairs.
+    #[doc(hidden)]
+    pub fn recent_scores(&self, model: &SvdModel) -> Result<Option<(usize, [Matrix; 2])>> {
+        self.recent
+            .as_ref()
+            .map(|recent| recent.scores(model))
+            .transpose()
     }
 
     /// The pairs that were left out for a missing cell.
@@ -268,12 +390,15 @@ impl Pairs {
 
     /// The rows of x and of y whose key has found no partner.
     pub fn n_unmatched(&self) -> [u64; 2] {
-        self.keys.as_ref().map_or([0; 2], |keys| keys.unmatched)
+        self.tables
+            .keys
+            .as_ref()
+            .map_or([0; 2], |keys| keys.unmatched)
     }
 
     /// How much of x is read.
     pub fn progress(&self) -> Progress {
-        let (done, total) = self.readers[0].progress();
+        let (done, total) = self.tables.readers[0].progress();
         Progress::new("reading", done, total)
     }
 
@@ -286,10 +411,11 @@ impl Pairs {
                 .map(|note| format!("{}: {note}", reader.header().source()))
                 .collect::<Vec<_>>()
         };
-        self.readers
+        self.tables
+            .readers
             .iter()
             .flat_map(of_reader)
-            .chain(self.notes.iter().cloned())
+            .chain(in_flags(&self.tables.notes))
             .collect()
     }
 }

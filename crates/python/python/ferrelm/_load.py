@@ -95,18 +95,7 @@ def load(path: Path) -> Any:
     """Read a model file, written by ``save`` or by the command line, as the estimator it holds."""
     model = _native.load(path)
     if isinstance(model, _native.SvdModel):
-        found = json.loads(model.describe())
-        params = found["params"]
-        method = params["method"]
-        return CrossSVD(
-            len(found["values"]),
-            method=method if isinstance(method, str) else next(iter(method.values())),
-            center=params["center"],
-            standardize=params["standardize"],
-            forget=params["forget"],
-            working_rank=params["rank"],
-            random_state=params["seed"],
-        )._restore(model)
+        return CrossSVD._of(model)
     return _learner(model)
 
 

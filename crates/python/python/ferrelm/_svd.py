@@ -1,46 +1,71 @@
-"""What two tables share."""
+"""What two tables or fields share."""
 
 import json
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, check_array
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from . import _native, _tables
+from . import _native, _svd_fields, _tables
 from ._common import all_or_nothing, options, threads, warn
+from ._pairing import check_rows
+from ._svd_fields import is_field
+from ._svd_sides import Side, row_labels
 from ._types import Floats, Path, RandomState
+from ._warnings import PairingWarning
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-
-def matrix(y: Any) -> Floats:
-    """The second side, which may be one column, or have no rows."""
-    y = check_array(y, ensure_2d=False, dtype=np.float64, ensure_min_samples=0, input_name="y")
-    return _tables.contiguous(y[:, np.newaxis] if y.ndim == 1 else y)
+_WARNINGS = {"convergence": ConvergenceWarning, "user": UserWarning}
 
 
-def _positions(count: int) -> list[str]:
-    """What the command line calls columns that have no names."""
-    return [f"column_{j + 1}" for j in range(count)]
+def _array(values: Sequence[Any] | None) -> Any:
+    return None if values is None else np.array(values)
+
+
+def _is_one_column(y: Any) -> bool:
+    return len(y.shape if hasattr(y, "shape") else np.asarray(y).shape) == 1
 
 
 class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """The leading singular triplets of the cross-covariance of X and y.
+    """Maximum covariance analysis: the leading singular triplets of the cross-covariance.
+
+    Each side is an array, a frame, or an xarray DataArray or Dataset. A column that is NaN in
+    every row is left out. For xarray the results have its coordinates, and a dimension ``mode``.
 
     Parameters
     ----------
     n_components : the number of triplets; None is 3, or the narrower side's width.
     method : "exact", "track" (memory grows with the sum of the widths), "auto" for the first
-        while it is cheap, or one of the learning rules "coupled" and "kaiser".
+        while it is cheap, or one of the learning rules "coupled", "kaiser", "renormalized",
+        "nqc", "gradient" and "hebbian".
     center : whether each column's mean is removed.
     standardize : whether each column is divided by its standard deviation.
     forget : the factor in (0, 1] by which each row fades all earlier ones.
     working_rank : the triplets that the tracker works with; None is ``2 * n_components + 20``.
-    random_state : the seed of the tracker.
+    per_sample, learning_rate : whether a rule sees each row alone, and its step.
+    missing : "error", or "drop" to leave out the pairs of rows that have a NaN.
+    detrend : whether each column's straight line in the row's position is removed.
+    period : the rows of a cycle whose mean is removed, such as 12 for the seasons of monthly rows.
+    x_column_weights, y_column_weights : what each column is multiplied by, after any
+        standardising: an array, a mapping or Series by name, or an xarray object.
+    use_coslat : whether each column is also multiplied by the root of the cosine of its latitude.
+    whiten : from 0, which maximises the covariance, to 1, which is canonical correlation analysis.
+    pca : the principal components of each side to keep, as whitening needs on wide sides.
+    rotate : None or "varimax".
+    permutations, block : the shuffles that give ``p_values_``, and the rows that stay together.
+    lag : pairs row ``t`` of X with row ``t + lag`` of y.
+    lags : the first and the last lag of a scan, such as ``(-6, 6)``, or a ``range``.
+    patterns : whether to keep the sums that give the correlations, the patterns and ``predict``
+        under Dask, or when ``partial_fit`` follows ``fit``. ``fit`` itself always gives them.
+    steady_signs : whether each ``partial_fit`` keeps the modes' signs as they were.
+    sample_dim : for xarray, the dimension of the rows; None is that of time, or else the first.
+    random_state : the seed of the shuffles and of the tracker.
     n_jobs : the threads; None is ``OMP_NUM_THREADS`` or every core. It never changes a result.
 
     Attributes
@@ -49,6 +74,12 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
     x_weights_, y_weights_ : the singular vectors, a column for each triplet.
     x_mean_, y_mean_, x_scale_, y_scale_ : what each column is shifted and divided by.
     squared_covariance_fractions_ : each triplet's share, or None where the total is not known.
+    score_correlations_ : for each mode, the correlation of its two scores.
+    x_homogeneous_, y_homogeneous_ : each column's correlation with its own side's scores.
+    x_heterogeneous_, y_heterogeneous_ : each column's correlation with the other side's scores.
+    p_values_ : for each mode before any rotation, or None without ``permutations``.
+    lags_, lag_singular_values_ : the lags of the scan and a row of values for each, or None.
+    notes_ : what to know about the result. Those that cast doubt on it are also warnings.
     route_ : "dense" or "rows" (both exact), "tracked" or "rule".
     n_samples_seen_, n_features_in_, feature_names_in_ : as elsewhere in scikit-learn.
     """
@@ -62,6 +93,24 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         standardize: bool = False,
         forget: float = 1.0,
         working_rank: int | None = None,
+        per_sample: bool = False,
+        learning_rate: float | None = None,
+        missing: str = "error",
+        detrend: bool = False,
+        period: int | None = None,
+        x_column_weights: Any = None,
+        y_column_weights: Any = None,
+        use_coslat: bool = False,
+        whiten: float = 0.0,
+        pca: int | None = None,
+        rotate: str | None = None,
+        permutations: int = 0,
+        block: int | None = None,
+        lag: int = 0,
+        lags: Sequence[int] | None = None,
+        patterns: bool = False,
+        steady_signs: bool = False,
+        sample_dim: Hashable | None = None,
         random_state: RandomState = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -71,97 +120,228 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         self.standardize = standardize
         self.forget = forget
         self.working_rank = working_rank
+        self.per_sample = per_sample
+        self.learning_rate = learning_rate
+        self.missing = missing
+        self.detrend = detrend
+        self.period = period
+        self.x_column_weights = x_column_weights
+        self.y_column_weights = y_column_weights
+        self.use_coslat = use_coslat
+        self.whiten = whiten
+        self.pca = pca
+        self.rotate = rotate
+        self.permutations = permutations
+        self.block = block
+        self.lag = lag
+        self.lags = lags
+        self.patterns = patterns
+        self.steady_signs = steady_signs
+        self.sample_dim = sample_dim
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A pickle from an earlier release lacks the newer parameters, and the sides.
+        super().__setstate__(vars(CrossSVD()) | state)
+        if "_model" in state and "_sides" not in state:
+            self._name_sides(state["_names"])
+            self._adopt(self._model)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         tags.target_tags.multi_output = True
+        tags.input_tags.allow_nan = self.missing == "drop"
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
     def _x(self, X: Any, *, reset: bool = False, min_rows: int = 1) -> Floats:
-        if not reset and self._by_name and _tables.column_names(X):
-            X = _tables.select(X, self._names[0])
+        side = self._sides[0]
+        is_by_name = self._by_name or side.layout is not None
+        table = side.arranged(X, self.sample_dim, by_name=is_by_name)
         # The native module names the row and the column of a cell that is not finite.
-        x = _tables.floats(X, min_rows)
-        validate_data(self, X if hasattr(X, "columns") else x, reset=reset, skip_check_array=True)
+        x = _tables.floats(table, min_rows)
+        if reset or (side.layout is None and not is_field(X)):
+            shown = table if hasattr(table, "columns") else x
+            validate_data(self, shown, reset=reset, skip_check_array=True)
         return x
 
     def _y(self, y: Any) -> Floats:
         if y is None:
             raise ValueError("CrossSVD requires y to be passed, but the target y is None")
-        given, names = _tables.column_names(y), self._names[1]
-        if given and names and names != _positions(len(names)):
-            y = _tables.select(y, names)
-        return matrix(y)
+        y = self._sides[1].arranged(y, self.sample_dim)
+        if _is_one_column(y):
+            y = y.to_frame() if hasattr(y, "to_frame") else np.asanyarray(y)[:, np.newaxis]
+        return _tables.floats(y, 0)
+
+    def _paired(self, X: Any, y: Any) -> Any:
+        if is_field(X) and is_field(y):
+            return _svd_fields.paired(X, y, self.sample_dim)
+        check_rows(X, y=y)
+        return y
+
+    def _learn_columns(self, X: Any, y: Any, min_rows: int = 1) -> tuple[Floats, Floats]:
+        self._by_name, self._row_labels = False, None
+        self._sides = [Side.of("X", X, self.sample_dim), Side.of("y", y, self.sample_dim)]
+        rows = self._x(X, reset=True, min_rows=min_rows), self._y(y)
+        self._is_y_flat = not is_field(y) and _is_one_column(y)
+        self._sides = [s.with_width(r.shape[1]) for s, r in zip(self._sides, rows, strict=True)]
+        return rows
+
+    def _name_sides(self, names: list[list[str]]) -> None:
+        self._sides = [Side("X", names[0]), Side("y", names[1])]
+        self._row_labels, self._is_y_flat = None, False
+
+    def _options(self) -> dict[str, Any]:
+        found, layouts = options(self), [side.layout for side in self._sides if side.layout]
+        if self.use_coslat and all(layout.area_weights() is None for layout in layouts):
+            raise ValueError("use_coslat needs an xarray object with a coordinate for latitude")
+        for side, name in zip(self._sides, ("x_column_weights", "y_column_weights"), strict=True):
+            weights = side.weights(found[name], self.use_coslat)
+            found[name] = None if weights is None else weights.tolist()
+        if isinstance(self.lags, range) and self.lags and self.lags.step == 1:
+            found["lags"] = self.lags[0], self.lags[-1]
+        elif isinstance(self.lags, range):
+            raise ValueError(f"a range of lags must rise in steps of 1, found {self.lags}")
+        return found
 
     def _start(self, X: Any, y: Any, **more: Any) -> tuple[_native.SvdState, Floats, Floats]:
         """Learns the columns, and gives an empty state with the rows for it."""
-        self._by_name, self._lag = False, 0
-        self._names: list[list[str]] = [[], []]
-        sides = self._x(X, reset=True, min_rows=more.pop("min_rows", 1)), self._y(y)
-        self._names = [
-            _tables.column_names(given) or _positions(side.shape[1])
-            for given, side in zip((X, y), sides, strict=True)
-        ]
-        return _native.SvdState.start(options(self) | more, *map(len, self._names)), *sides
+        x, y = self._learn_columns(X, y, more.pop("min_rows", 1))
+        return _native.SvdState.start(self._options() | more, x.shape[1], y.shape[1]), x, y
 
-    def _solve(self, state: _native.SvdState) -> "Self":
-        if self._adopt(state.solve(self._names[0], self._names[1], threads(self.n_jobs))):
-            warn(
-                "The tracker cuts off much of the spectrum. Raise working_rank.", ConvergenceWarning
-            )
-        return self
+    def _solve(self, state: _native.SvdState, earlier: _native.SvdModel | None = None) -> "Self":
+        names = [side.names for side in self._sides]
+        return self._adopt(state.solve(names, earlier, threads(self.n_jobs)), warns=True)
 
-    def _adopt(self, model: _native.SvdModel) -> bool:
-        """Takes the fitted attributes, and tells whether the tracker's rank looks too small."""
+    def _adopt(self, model: _native.SvdModel, *, warns: bool = False) -> "Self":
+        """Takes the fitted attributes."""
         found = json.loads(model.describe())
-        self._model, self._names, self._lag = model, found["names"], found["lag"]
+        self._model, self._lag, self._has_baseline = (
+            model,
+            found["params"]["lag"],
+            found["has_baseline"],
+        )
+        self._n_positions: int = found["rows"] + found["dropped"] + abs(self._lag)
         self.singular_values_ = np.array(found["values"])
-        self.x_weights_, self.y_weights_ = model.vectors()
-        self.x_mean_, self.y_mean_ = map(np.array, found["means"])
-        self.x_scale_, self.y_scale_ = map(np.array, found["scales"])
-        self.squared_covariance_fractions_ = found["fractions"] and np.array(found["fractions"])
+        x, y = (self._of_columns(found, side) for side in range(2))
+        self.x_weights_, self.x_homogeneous_, self.x_heterogeneous_, self.x_mean_, self.x_scale_ = x
+        self.y_weights_, self.y_homogeneous_, self.y_heterogeneous_, self.y_mean_, self.y_scale_ = y
+        self.squared_covariance_fractions_ = _array(found["fractions"])
+        self.score_correlations_ = _array(found["correlations"])
+        self.p_values_ = _array(found["p_values"])
+        scan = zip(*found["lags"], strict=True) if found["lags"] else (None, None)
+        self.lags_, self.lag_singular_values_ = map(_array, scan)
+        self.notes_: list[str] = [note for note, _ in found["notes"]]
         self.route_: str = found["route"]
         self.n_samples_seen_: int = found["rows"]
         self._n_features_out = len(self.singular_values_)
-        return bool(found["rank_looks_small"])
-
-    def _restore(self, model: _native.SvdModel) -> "Self":
-        self._adopt(model)
-        self.n_features_in_ = len(self._names[0])
-        self._by_name = self._names[0] != _positions(self.n_features_in_)
-        if self._by_name:
-            self.feature_names_in_ = np.array(self._names[0], dtype=object)
+        for note, kind in found["notes"]:
+            if warns and kind:
+                warn(note, _WARNINGS[kind])
         return self
 
+    def _of_columns(self, found: dict[str, Any], side: int) -> list[Any]:
+        """The attributes that have a value for each column of one side."""
+        arrays = self._model.matrices(side == 1)
+        arrays += [np.array(found[key][side]) for key in ("means", "scales")]
+        names = "loading", "homogeneous correlation", "heterogeneous correlation", "mean", "scale"
+        layout, left_out = self._sides[side].layout, found["left_out"][side]
+        return [
+            layout.maps(array, left_out, name) if layout and array is not None else array
+            for array, name in zip(arrays, names, strict=True)
+        ]
+
+    @classmethod
+    def _of(cls, model: _native.SvdModel) -> "Self":
+        found = json.loads(model.describe())
+        self = cls(**found["params"])
+        self._name_sides(found["names"])
+        self.n_features_in_, self._by_name = len(found["names"][0]), self._sides[0].is_named
+        if self._by_name:
+            self.feature_names_in_ = np.array(found["names"][0], dtype=object)
+        return self._adopt(model)
+
     def fit(self, X: Any, y: Any) -> "Self":
-        """Find the triplets of X and y, whose rows are paired by position."""
+        """Find the triplets of X and y, whose rows are paired by position, oldest first."""
         with all_or_nothing(self):
-            state, x, y = self._start(X, y)
-            return self._solve(state.updated(x, y, threads(self.n_jobs)))
+            rows = self._learn_columns(X, self._paired(X, y))
+            labels = row_labels(X, self.sample_dim)
+            if self.detrend or self.period or self.lag or self.lags or self.block:
+                self._row_labels = labels
+                if (
+                    labels is not None
+                    and labels.dtype.kind == "M"
+                    and not labels.is_monotonic_increasing
+                ):
+                    warn(
+                        "X is not in the order of time. Sort both sides first.",
+                        PairingWarning,
+                    )
+            names = [side.names for side in self._sides]
+            model = _native.SvdModel.fit(self._options(), *rows, names, threads(self.n_jobs))
+            return self._adopt(model, warns=True)
 
     def partial_fit(self, X: Any, y: Any) -> "Self":
-        """Add pairs of rows."""
-        if not hasattr(self, "_model"):
-            return self.fit(X, y)
-        if self._lag:
-            raise ValueError("this model pairs rows with a lag: use `ferrelm svd --resume`")
-        return self._solve(self._model.state.updated(self._x(X), self._y(y), threads(self.n_jobs)))
+        """Add pairs of rows. A setting that cannot work in one pass is refused."""
+        with all_or_nothing(self):
+            earlier, y = getattr(self, "_model", None), self._paired(X, y)
+            if earlier is None:
+                state, x, y = self._start(X, y, live=True)
+            elif self._lag:
+                raise ValueError("this model pairs rows with a lag: use `ferrelm svd --resume`")
+            else:
+                state, x, y = earlier.state, self._x(X), self._y(y)
+            state = state.updated(x, y, threads(self.n_jobs))
+            return self._solve(state, earlier if self.steady_signs else None)
 
-    def transform(self, X: Any) -> Floats:
-        """The scores of X, a column for each triplet."""
-        check_is_fitted(self)
-        return self._model.transform(self._x(X), False, threads(self.n_jobs))
+    def _positions(self, labels: Any, n_rows: int, start: int | None) -> Any:
+        """Where the rows lie in the trend and the cycle."""
+        known = self._row_labels
+        if start is None and labels is not None and known is not None:
+            if known.is_unique and labels.isin(known).all():
+                return known.get_indexer(labels).astype(np.int64)
+        elif start is not None or n_rows == self._n_positions:
+            return np.arange(n_rows, dtype=np.int64) + np.int64(start or 0)
+        raise ValueError(
+            "the model removed a trend or a cycle, and cannot tell where these rows lie in it: "
+            f"pass start=, which is {self._n_positions} for the row after the last that was fitted"
+        )
 
-    def transform_y(self, y: Any) -> Floats:
-        """The scores of y, a column for each triplet."""
+    def _apply(self, what: Literal["x", "y", "prediction"], data: Any, start: int | None) -> Any:
         check_is_fitted(self)
-        return self._model.transform(self._y(y), True, threads(self.n_jobs))
+        rows = self._y(data) if what == "y" else self._x(data)
+        layout, dim, positions = self._sides[what == "y"].layout, None, None
+        if is_field(data):
+            dim = layout.dim if layout else _svd_fields.sample_dimension(data, self.sample_dim)
+        if self._has_baseline:
+            positions = self._positions(row_labels(data, dim), len(rows), start)
+        values = self._model.apply(what, rows, positions, threads(self.n_jobs))
+        coords = {} if dim is None else _svd_fields.sample_coords(data, dim)
+        if what != "prediction":
+            return values if dim is None else _svd_fields.scores(values, dim, coords)
+        if layout := self._sides[1].layout:
+            return layout.samples(values, layout.dim if dim is None else dim, coords)
+        return values[:, 0] if self._is_y_flat else values
+
+    def transform(self, X: Any, *, start: int | None = None) -> Any:
+        """The scores of X, a column for each triplet.
+
+        If a trend or a cycle was removed, rows that were fitted are known by their index. For
+        others give ``start``: the rows from the first that was fitted to the first of X.
+        """
+        return self._apply("x", X, start)
+
+    def transform_y(self, y: Any, *, start: int | None = None) -> Any:
+        """The scores of y, a column for each triplet. ``start`` is as for ``transform``."""
+        return self._apply("y", y, start)
+
+    def predict(self, X: Any, *, start: int | None = None) -> Any:
+        """The y that goes with each row of X, ``lag`` rows later, by least squares."""
+        return self._apply("prediction", X, start)
 
     def save(self, path: Path) -> None:
         """Write the model file that the command line and ``ferrelm.load`` read."""

@@ -1,0 +1,222 @@
+use csvd::{Caution, Method, Route};
+use ferrelm_table::advice;
+use ferrelm_table::advice::{Advice, Notice, Setting};
+
+use super::{Side, SvdModel};
+
+/// Something to know about how two tables were paired, or about their modes.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Note {
+    RowIndex {
+        source: String,
+    },
+    SharedFirstColumn {
+        name: String,
+    },
+    UnevenKeys {
+        before: String,
+        after: String,
+    },
+    Unweighted {
+        source: String,
+        names: Vec<String>,
+    },
+    Dropped {
+        pairs: u64,
+    },
+    LeftOut {
+        side: Side,
+        names: Vec<String>,
+    },
+    FillValue {
+        side: Side,
+        value: f64,
+        names: Vec<String>,
+    },
+    Tracked,
+    RankLooksSmall {
+        ratio: f64,
+    },
+    FewModes {
+        rank: usize,
+    },
+    Saturated {
+        components: usize,
+        rows: usize,
+    },
+    ShortBlocks {
+        suggested: usize,
+    },
+    FewOrders {
+        orders: usize,
+    },
+    RotationUnsettled,
+}
+
+fn counted(n: u64, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+fn columns(names: &[String]) -> String {
+    const SHOWN: usize = 5;
+    let shown: Vec<String> = names
+        .iter()
+        .take(SHOWN)
+        .map(|name| format!("{name:?}"))
+        .collect();
+    match names.len() {
+        1 => format!("the column {}", shown[0]),
+        0..=SHOWN => format!("the columns {}", shown.join(", ")),
+        n => format!("{n} columns ({}, ...)", shown.join(", ")),
+    }
+}
+
+impl Notice for Note {
+    fn fact(&self) -> String {
+        match self {
+            Self::RowIndex { source } => {
+                format!("{source}: the first column has no name, and is left out as a row index")
+            }
+            Self::SharedFirstColumn { name } => {
+                format!("both tables start with the column {name:?}, which is used as data")
+            }
+            Self::UnevenKeys { before, after } => format!(
+                "the keys are not evenly spaced: {after:?} follows {before:?}, and counts as one row later"
+            ),
+            Self::Unweighted { source, names } => {
+                format!("{source}: no weight is given for {}, so it is 1", columns(names))
+            }
+            Self::Dropped { pairs } => format!("dropped {} with a missing cell", counted(*pairs, "pair")),
+            Self::LeftOut { side, names } => format!(
+                "left out of {}, as missing in every row: {}",
+                side.name(),
+                columns(names)
+            ),
+            Self::FillValue { side, value, names } => format!(
+                "{} looks like a fill value, but is used as data, in {} of {}",
+                number(*value),
+                columns(names),
+                side.name()
+            ),
+            Self::Tracked => "the sides are wide, so the modes were tracked, which is approximate".into(),
+            Self::RankLooksSmall { ratio } => format!(
+                "the working rank looks too small: its last singular value is {ratio:.2} of the last one shown"
+            ),
+            Self::FewModes { rank: 0 } => {
+                "nothing varies together: every singular value is 0, and the vectors are arbitrary".into()
+            }
+            Self::FewModes { rank } => format!(
+                "the data hold only {}; the other vectors are arbitrary",
+                counted(*rank as u64, "mode")
+            ),
+            Self::Saturated { components, rows } => format!(
+                "the sides have {components} components between them and only {rows} free rows, so once whitened they match whatever the data"
+            ),
+            Self::ShortBlocks { .. } => {
+                "successive rows are alike (autocorrelated), which the shuffles do not keep, so the p-values are too small".into()
+            }
+            Self::FewOrders { orders } => {
+                format!("the blocks have only {orders} orders, so no p-value can be much below 1/{orders}")
+            }
+            Self::RotationUnsettled => "the rotation had not come to rest when it was stopped".into(),
+        }
+    }
+
+    fn advice(&self) -> Advice {
+        match self {
+            Self::SharedFirstColumn { .. } => {
+                advice![
+                    "if it names the rows, pass it to {} or {}",
+                    Setting::Key,
+                    Setting::Ignore
+                ]
+            }
+            Self::UnevenKeys { .. } => {
+                "to keep their places, add the missing keys with empty cells".into()
+            }
+            Self::FillValue { value, .. } => {
+                advice!["if it means missing, pass {}", Setting::Na.to(number(*value)); "make such cells NaN"]
+            }
+            Self::Tracked => advice!["{} takes more time and memory", Setting::Method.to("exact")],
+            Self::RankLooksSmall { .. } => {
+                advice!["compare with a larger {}", Setting::WorkingRank]
+            }
+            Self::Saturated { rows, .. } => {
+                advice!["keep fewer, as with {}", Setting::Pca.to((rows / 8).max(1))]
+            }
+            Self::ShortBlocks { suggested } => advice!["pass {}", Setting::Block.to(suggested)],
+            Self::FewOrders { .. } => advice!["use more rows"; "a shorter {}", Setting::Block],
+            Self::RotationUnsettled => advice!["try a smaller {}", Setting::Modes],
+            _ => Advice::default(),
+        }
+    }
+}
+
+/// A number as it would be typed.
+fn number(value: f64) -> String {
+    match value.abs() < 1e15 {
+        true => value.to_string(),
+        false => format!("{value:e}"),
+    }
+}
+
+pub(super) fn of_model(model: &SvdModel) -> Vec<Note> {
+    let (state, triplets) = (model.state(), model.triplets());
+    let names = |side: Side, cols: &[usize]| {
+        cols.iter()
+            .map(|&col| model.names(side)[col].clone())
+            .collect()
+    };
+    let mut notes = Vec::new();
+    for (side, cols) in [
+        (Side::X, triplets.x_left_out()),
+        (Side::Y, triplets.y_left_out()),
+    ] {
+        if !cols.is_empty() {
+            notes.push(Note::LeftOut {
+                side,
+                names: names(side, cols),
+            });
+        }
+    }
+    if state.n_dropped() > 0 {
+        notes.push(Note::Dropped {
+            pairs: state.n_dropped(),
+        });
+    }
+    if state.method() == Method::Auto && triplets.route() == Route::Tracked {
+        notes.push(Note::Tracked);
+    }
+    let ratio = triplets
+        .tail_ratio()
+        .filter(|_| triplets.rank_looks_small());
+    notes.extend(ratio.map(|ratio| Note::RankLooksSmall { ratio }));
+    if triplets.rank() < triplets.values().len() {
+        notes.push(Note::FewModes {
+            rank: triplets.rank(),
+        });
+    }
+    notes.extend(triplets.cautions().iter().filter_map(|caution| {
+        Some(match *caution {
+            Caution::FillValue {
+                in_y,
+                value,
+                ref cols,
+            } => {
+                let side = if in_y { Side::Y } else { Side::X };
+                Note::FillValue {
+                    side,
+                    value,
+                    names: names(side, cols),
+                }
+            }
+            Caution::Saturated { components, rows } => Note::Saturated { components, rows },
+            Caution::ShortBlocks { suggested } => Note::ShortBlocks { suggested },
+            Caution::FewOrders { orders } => Note::FewOrders { orders },
+            Caution::RotationUnsettled => Note::RotationUnsettled,
+            _ => return None,
+        })
+    }));
+    notes
+}
