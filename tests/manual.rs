@@ -6,3 +6,6 @@ struct Library;
 
 #[doc = include_str!("../docs/svd.md")]
 struct Svd;
+
+#[doc = include_str!("../docs/mca.md")]
+struct Mca;

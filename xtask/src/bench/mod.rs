@@ -7,6 +7,7 @@ mod python;
 mod scale;
 mod speed;
 mod svd_memory;
+mod svd_xeofs;
 
 use experiments::Result;
 
@@ -28,6 +29,8 @@ pub(crate) enum Benchmark {
     Speed(speed::Options),
     /// Peak memory of the cross-covariance SVD on long and on wide streams (Linux only)
     SvdMemory(svd_memory::Options),
+    /// A whole maximum covariance analysis against xeofs; rewrites the table in docs/svd.md (Linux only)
+    SvdXeofs(svd_xeofs::Options),
     #[command(hide = true)]
     Work(speed::ours::Options),
 }
@@ -43,6 +46,7 @@ impl Benchmark {
             Self::Scale(options) => scale::run(options),
             Self::Speed(options) => speed::run(options),
             Self::SvdMemory(options) => svd_memory::run(options),
+            Self::SvdXeofs(options) => svd_xeofs::run(options),
             Self::Work(options) => speed::ours::run(options),
         }
     }
