@@ -2,8 +2,10 @@
 
 mod automatic;
 mod cases;
+mod joined;
 mod layers;
 mod model_file;
 mod plain_slices;
 mod public_api;
+mod splits;
 mod support;

@@ -1,7 +1,8 @@
 //! The public API of the libraries, one signature to a line in `tests/promised/`.
 //!
 //! `FERRELM_PIN=interface cargo test -p ferrelm-tests public_api` accepts additions, and never a
-//! removal or a change. The lint `unreachable_pub` makes `pub` mean public.
+//! removal or a change. The lint `unreachable_pub` makes `pub` mean public. What is `#[doc(hidden)]`
+//! only crosses the crates of this workspace, and is not promised.
 
 use std::{collections::BTreeSet, fs, path::Path};
 
@@ -35,6 +36,27 @@ fn text(tokens: impl ToTokens) -> String {
 
 fn is_public(visibility: &Visibility) -> bool {
     matches!(visibility, Visibility::Public(_))
+}
+
+fn has_hidden(attributes: &[Attribute]) -> bool {
+    attributes
+        .iter()
+        .any(|attribute| text(&attribute.meta) == "doc(hidden)")
+}
+
+fn is_hidden(item: &Item) -> bool {
+    has_hidden(match item {
+        Item::Const(item) => &item.attrs,
+        Item::Enum(item) => &item.attrs,
+        Item::Fn(item) => &item.attrs,
+        Item::Impl(item) => &item.attrs,
+        Item::Mod(item) => &item.attrs,
+        Item::Struct(item) => &item.attrs,
+        Item::Trait(item) => &item.attrs,
+        Item::Type(item) => &item.attrs,
+        Item::Use(item) => &item.attrs,
+        _ => return false,
+    })
 }
 
 /// Without the names of the arguments, which no caller sees.
@@ -84,7 +106,7 @@ fn declared_type(item: &Item) -> Option<(String, bool)> {
         Item::Trait(item) => (&item.ident, &item.vis),
         _ => return None,
     };
-    Some((ident.to_string(), is_public(visibility)))
+    Some((ident.to_string(), is_public(visibility) && !is_hidden(item)))
 }
 
 /// A type, and what it derives. Whether it is exhaustive is part of its line, so that cannot change.
@@ -120,7 +142,11 @@ fn fields<'a>(fields: impl IntoIterator<Item = &'a syn::Field>) -> Vec<String> {
                      ty,
                      ..
                  }: &syn::Field| text(quote!(#ident #colon_token #ty));
-    fields.into_iter().map(field).collect()
+    fields
+        .into_iter()
+        .filter(|field| !has_hidden(&field.attrs))
+        .map(field)
+        .collect()
 }
 
 fn lines(module: &str, item: &Item, is_private: impl Fn(&str) -> bool) -> Vec<String> {
@@ -195,7 +221,9 @@ fn lines(module: &str, item: &Item, is_private: impl Fn(&str) -> bool) -> Vec<St
                 return Vec::new();
             }
             let member = |member: &ImplItem| match member {
-                ImplItem::Fn(method) if is_public(&method.vis) => vec![signature(&method.sig)],
+                ImplItem::Fn(method) if is_public(&method.vis) && !has_hidden(&method.attrs) => {
+                    vec![signature(&method.sig)]
+                }
                 ImplItem::Const(constant) if is_public(&constant.vis) => {
                     vec![format!("const {}", constant.ident)]
                 }
@@ -221,6 +249,8 @@ fn lines(module: &str, item: &Item, is_private: impl Fn(&str) -> bool) -> Vec<St
 fn arguments(invocation: &syn::Macro) -> Vec<String> {
     let docs = regex_lite::Regex::new(r#"#\[doc = "([^"\\]|\\.)*"\]"#).unwrap();
     let bare = docs.replace_all(&text(&invocation.tokens), "").into_owned();
+    let hidden = regex_lite::Regex::new(r"#\[doc\(hidden\)\] *\w+: \w+").unwrap();
+    let bare = hidden.replace_all(&bare, "");
     let pairs = regex_lite::Regex::new(r#"\w+( = "\w+"|: \w+)"#).unwrap();
     let first = words(&bare)
         .next()
@@ -238,18 +268,40 @@ fn offered(folder: &Path) -> BTreeSet<String> {
             .unwrap()
             .items
     };
-    let files: Vec<_> = sources(folder)
-        .into_iter()
+    let root = parse(&folder.join("lib.rs"));
+    let is_in_hidden_module = |path: &Path| {
+        let is_its = |name: String| path.with_extension("").starts_with(folder.join(name));
+        root.iter().any(|item| matches!(item, Item::Mod(module) if is_hidden(item) && is_its(module.ident.to_string())))
+    };
+    let (hidden, files): (Vec<_>, Vec<_>) = (sources(folder).into_iter())
         .map(|path| (parse(&path), path))
-        .collect();
+        .partition(|file| is_in_hidden_module(&file.1));
+    let exported = |files: &[(Vec<Item>, _)], all: bool| -> BTreeSet<String> {
+        let items = files
+            .iter()
+            .flat_map(|file| &file.0)
+            .filter(|item| all || is_hidden(item));
+        let names = |item: &Item| match item {
+            Item::Use(item) if is_public(&item.vis) => leaves(&item.tree),
+            other => declared_type(other)
+                .filter(|found| found.1)
+                .into_iter()
+                .map(|found| found.0)
+                .collect(),
+        };
+        items.flat_map(names).collect()
+    };
+    let mut hidden = exported(&hidden, true);
+    hidden.extend(exported(&files, false));
     let types: BTreeSet<_> = files
         .iter()
         .flat_map(|file| &file.0)
         .filter_map(declared_type)
         .collect();
-    let is_private =
-        |name: &str| types.contains(&(name.into(), false)) && !types.contains(&(name.into(), true));
-    let root = parse(&folder.join("lib.rs"));
+    let is_private = |name: &str| {
+        hidden.contains(name)
+            || types.contains(&(name.into(), false)) && !types.contains(&(name.into(), true))
+    };
     let public = |name: &str| {
         root.iter().any(
             |item| matches!(item, Item::Mod(item) if is_public(&item.vis) && item.ident == name),
@@ -272,7 +324,13 @@ fn offered(folder: &Path) -> BTreeSet<String> {
             format!("{top}::")
         };
         let visible = |item: &&Item| {
-            top == "lib" || public(top) || !matches!(item, Item::Use(_) | Item::Mod(_))
+            let name = match item {
+                Item::Fn(item) => Some(item.sig.ident.to_string()),
+                other => declared_type(other).map(|found| found.0),
+            };
+            (top == "lib" || public(top) || !matches!(item, Item::Use(_) | Item::Mod(_)))
+                && !is_hidden(item)
+                && name.is_none_or(|name| !hidden.contains(&name))
         };
         offered.extend(
             items

@@ -2,6 +2,8 @@
 
 mod data_driven;
 mod fitting;
+mod forest;
+mod readouts;
 mod streaming;
 
 use elm::{Activation, HiddenLayer, Matrix};

@@ -76,10 +76,12 @@ fn mixed(parts: &[&[f32]], shares: &[f64]) -> Vec<f32> {
 impl Blend {
     /// `centre` has the scores of the best constant, about which the gain works.
     pub(super) fn fit(loss: Loss, targets: &Targets, parts: &[&[f32]], centre: &[f64]) -> Self {
-        /// The gain is believed to be within about 10% of 1, and held to 30%.
-        const GAIN_DOUBT: f64 = 0.1;
+        /// The gain is believed to be within about 5% of 1, and held to 30%.
+        const GAIN_DOUBT: f64 = 0.05;
+        const MOST_GAIN: f64 = 0.3;
         let (n_rows, width) = (targets.n_rows(), targets.n_scores());
-        let evidence = (n_rows as f64 * super::knob("ev", 2.0)) as usize;
+        // These are the very models that are blended, and not their pilots, so their rows count double.
+        let evidence = 2 * n_rows;
         let shares = shares(parts.len(), evidence, |shares| {
             targets.total_loss(&mixed(parts, shares))
         });
@@ -91,12 +93,8 @@ impl Blend {
             .map(|(score, &centre)| score - centre as f32)
             .collect();
         let step = targets
-            .best_step(
-                &scores,
-                &centred,
-                (0.0, noise / GAIN_DOUBT.powi(2) * super::knob("gd", 4.0)),
-            )
-            .clamp(-3.0 * GAIN_DOUBT, 3.0 * GAIN_DOUBT);
+            .best_step(&scores, &centred, (0.0, noise / GAIN_DOUBT.powi(2)))
+            .clamp(-MOST_GAIN, MOST_GAIN);
         scores
             .iter_mut()
             .zip(centred)

@@ -53,10 +53,6 @@ pub use {
     split::{Split, Splitter},
 };
 
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(format!("K_{name}")).map_or(default, |v| v.parse().unwrap())
-}
-
 use crate::Error;
 
 impl From<elm::Error> for Error {

@@ -5,13 +5,29 @@ use linalg_core::Observer;
 use rayon::prelude::*;
 
 use super::budget::Budget;
-use super::knob;
 use crate::Result;
 
 /// Trees between two looks at the held-out loss.
 const STRIDE: usize = 8;
 /// A loss that falls by less than this share has not fallen.
 const LEAST_FALL: f64 = 2e-4;
+
+/// Past this many rows, large trees try more inputs and thresholds.
+const PLENTY_ROWS: f64 = 80_000.0;
+/// Large trees whose rates add up to less than this have met noise.
+const NOISY_DISTANCE: f64 = 11.0;
+/// The final forest takes up to this many steps for each one of the folds.
+const FINAL_SLOWNESS: f64 = 2.0;
+
+/// A tree serves only some of many scores, so it takes a longer step.
+fn haste(n_scores: usize) -> f64 {
+    (n_scores as f64).powf(0.3)
+}
+
+/// Each of many scores has less curvature to set a ridge against.
+fn ridge(of_one: f64, n_scores: usize) -> f32 {
+    (of_one / haste(n_scores).powi(2)) as f32
+}
 
 /// Binned rows with their targets.
 pub(super) type Labelled = (Binned, Targets);
@@ -25,46 +41,61 @@ pub(super) struct Shape {
 }
 
 impl Shape {
-    /// Small trees suit noise, and large ones fine detail.
-    pub(super) fn candidates(
+    fn new(
         budget: Budget,
-        n_rows: usize,
         n_scores: usize,
-        seed: u64,
-    ) -> Vec<Self> {
+        params: ForestParams,
+        rate: f64,
+        most_trees: f64,
+    ) -> Self {
         let slowness = budget.allowance().slowness;
-        let shape = |leaves: usize, rate: f64, most_trees: f64, params: ForestParams| Self {
-            params: params
-                .leaves(leaves)
-                .seed(seed ^ leaves as u64)
-                .row_share(knob("rows", 0.6) as f32)
-                .focus(knob("focus", 0.5) as f32)
-                .input_share(knob("cols", 0.5) as f32)
-                .thresholds(knob("thr", 24.0) as f32),
-            rate: (rate / slowness).min(0.5),
+        Self {
+            params,
+            rate: (rate * haste(n_scores) / slowness).min(0.5),
             most_trees: (most_trees * slowness * (20.0 / n_scores as f64).min(1.0)) as usize
                 + STRIDE,
-        };
-        let many = (n_scores as f64).powf(knob("kp", 0.3));
-        let large = ((n_rows as f64).sqrt() * knob("lv", 0.7)).clamp(16.0, 256.0) as usize;
-        vec![
-            shape(
-                knob("sl", 6.0) as usize,
-                knob("sr", 0.1) * many,
-                knob("st", 600.0),
-                Forest::params()
-                    .ridge(knob("sridge", 5.0) as f32)
-                    .least_rows(knob("sleast", 8.0) as f32),
-            ),
-            shape(
-                large,
-                knob("lr", 0.06) * many,
-                knob("lt", 700.0),
-                Forest::params()
-                    .ridge((knob("lridge", 3.0) / many.powi(2)) as f32)
-                    .least_rows(knob("lleast", 3.0) as f32),
-            ),
-        ]
+        }
+    }
+
+    /// Large trees, for fine detail. More rows need less randomness against overfitting, and bear longer steps.
+    pub(super) fn large(budget: Budget, n_rows: usize, n_scores: usize, seed: u64) -> Self {
+        let leaves = (0.7 * (n_rows as f64).sqrt()).clamp(16.0, 256.0) as usize;
+        let plenty = (n_rows as f64 / PLENTY_ROWS).powf(0.3).clamp(1.0, 2.2);
+        let params = Forest::params()
+            .leaves(leaves)
+            .ridge(ridge(3.0, n_scores))
+            .least_rows(3.0)
+            .seed(seed);
+        let params = params
+            .input_share(0.45 * plenty as f32)
+            .thresholds(16.0 * plenty.powi(3) as f32);
+        Self::new(budget, n_scores, params, 0.045 * plenty, 1200.0)
+    }
+
+    /// What goes best with large trees that were `watched`. If those soon stopped gaining, the table
+    /// is noisy and gets small trees of few choices. If not, it gets middling trees that try nearly everything.
+    pub(super) fn partner(budget: Budget, watched: &Watched, n_scores: usize, seed: u64) -> Self {
+        let params = Forest::params().least_rows(8.0).seed(!seed);
+        if watched.trees as f64 * watched.shape.rate < NOISY_DISTANCE * haste(n_scores) {
+            Self::new(
+                budget,
+                n_scores,
+                params
+                    .leaves(6)
+                    .ridge(5.0)
+                    .input_share(0.35)
+                    .thresholds(10.0),
+                0.1,
+                600.0,
+            )
+        } else {
+            let params = params
+                .leaves(24)
+                .ridge(ridge(2.0, n_scores))
+                .input_share(0.9)
+                .thresholds(64.0);
+            Self::new(budget, n_scores, params, 0.08, 1000.0)
+        }
     }
 
     /// A few small trees, for choices that need only a rough model.
@@ -192,7 +223,7 @@ impl Watched {
         observer: &dyn Observer,
     ) -> Result<Forest> {
         let distance = self.trees as f64 * reach;
-        let trees = (distance * knob("slow", 2.0))
+        let trees = (distance * FINAL_SLOWNESS)
             .min(self.shape.most_trees as f64)
             .max(distance)
             .ceil();

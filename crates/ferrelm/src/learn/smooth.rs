@@ -9,7 +9,7 @@ use super::calibration::OutOfFold;
 use super::design::{Design, Fold, Size};
 use super::objective::Objective;
 use super::rows::Rows;
-use super::{Choices, Loss, Params, Penalty, knob, plan};
+use super::{Choices, Loss, Params, Penalty, plan};
 use crate::Result;
 
 /// Steps of L-BFGS: at most, between two looks at the held-out loss, and past the best.
@@ -83,15 +83,6 @@ impl Smooth {
         } else {
             watch(objective, folds, &trial.networks, c, observer)?
         };
-        if knob("say", 0.0) > 0.0 {
-            eprintln!(
-                "smooth {}x{} {} {:?} steps {steps}",
-                design.choices.learners,
-                design.choices.neurons,
-                design.choices.layer,
-                design.choices.penalty
-            );
-        }
         Ok(Self {
             design,
             size,
@@ -154,7 +145,7 @@ fn readout_c(choices: &Choices, loss: Loss, held_out: &OutOfFold) -> f64 {
     } else {
         0.0
     };
-    let c = knob("rc", 1.0) * choices.c * (1.0 + coupling) / choices.learners as f64;
+    let c = choices.c * (1.0 + coupling) / choices.learners as f64;
     if loss != Loss::Logistic {
         return c;
     }

@@ -21,7 +21,7 @@ use rayon::prelude::*;
 
 use super::calibration::OutOfFold;
 use super::rows::Rows;
-use super::{Activation, Choices, Family, Loss, Params, Penalty, Precision, Solver, Task, knob};
+use super::{Activation, Choices, Family, Loss, Params, Penalty, Precision, Solver, Task};
 use crate::Result;
 pub(super) use folds::{Fold, pool};
 use guide::Guide;
@@ -32,6 +32,8 @@ pub(super) use trial::Trial;
 
 /// Couplings to choose from.
 const COUPLINGS: [f64; 5] = [1.0, 4.0, 12.0, 40.0, 150.0];
+/// A blend averages out some of the variance of its parts, so each may have a lighter ridge.
+const JOINED_BOLDNESS: f64 = 3.0;
 /// Picard iteration cycles above a coupling of 1.
 const PICARD_COUPLING: f64 = 0.3;
 /// A fit with less arithmetic than this takes milliseconds even in `f64`.
@@ -121,10 +123,7 @@ fn worth(ours: &[f64], theirs: &[f64]) -> f64 {
         .map(|(theirs, ours)| theirs - ours)
         .collect();
     let share = linalg_core::dot(theirs, &apart) / linalg_core::dot(&apart, &apart).max(1e-300);
-    if knob("say", 0.0) > 0.0 {
-        eprintln!("pilot share {share:.3}");
-    }
-    (knob("w0", 0.2) + knob("w1", 2.0) * share).clamp(0.1, 1.0)
+    (0.2 + 2.0 * share).clamp(0.1, 1.0)
 }
 
 impl Design {
@@ -159,8 +158,7 @@ impl Design {
         } else if size.is_lone {
             pilot::run(params, size, folds, observer)?
         } else {
-            let rows =
-                (params.budget().allowance().choosing_rows as f64 * knob("prow", 0.5)) as usize;
+            let rows = size.choosing_rows / 2;
             let thinned = |fold: &Fold| Fold {
                 train: fold.train.thinned(rows),
                 held: fold.held.clone(),
@@ -184,6 +182,9 @@ impl Design {
                 size.mean_weight,
             )
         });
+        if !size.is_lone && params.c.is_none() {
+            choices.c *= JOINED_BOLDNESS;
+        }
         choices.penalty = penalties[0];
         let draw = |at: usize| mix.layers(&choices, &folds[at].train, guides.get(at));
         let memory = params.budget().memory;
@@ -192,8 +193,8 @@ impl Design {
             .transpose()?;
         if let Some(trial) = &trial {
             // Far more rows than the trial had overfit less, and so bear the next coupling.
-            let is_bolder = size.n_rows >= 2 * folds[0].train.len()
-                && size.n_rows > params.budget().allowance().choosing_rows;
+            let is_bolder =
+                size.n_rows >= 2 * folds[0].train.len() && size.n_rows > size.choosing_rows;
             choices.penalty =
                 penalties[(trial.best + usize::from(is_bolder)).min(penalties.len() - 1)];
         }
@@ -242,7 +243,7 @@ impl Design {
             // One fold means many rows, on which a new guide would cost time and change little.
             [guide] if as_folds => Some(guide.clone()),
             _ if size.is_lone => Some(Guide::learn(rows, size, seed)?),
-            _ => Some(Guide::learn(&rows.thinned(12_000), size, seed)?),
+            _ => Some(Guide::learn(&rows.thinned(size.choosing_rows), size, seed)?),
         };
         mix.layers(&self.choices, rows, guide.as_ref())
     }

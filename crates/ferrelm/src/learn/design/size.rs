@@ -19,6 +19,8 @@ pub(in crate::learn) struct Size {
     pub n_rows: usize,
     pub mean_weight: f64,
     pub n_inputs: usize,
+    /// The most rows that choices are made on.
+    pub choosing_rows: usize,
     /// Whether it stands alone, and is not joined to a forest.
     pub is_lone: bool,
     /// The neurons of all learners, when the pilots used their whole width.
@@ -57,20 +59,17 @@ impl Size {
             n_rows,
             mean_weight: rows.mean_weight(),
             n_inputs: rows.x.n_cols(),
+            choosing_rows: allowance.choosing_rows,
             is_lone,
             total: affordable
                 .min(useful)
                 .min(storable)
                 .min(most_weights / rows.x.n_cols()),
-            width: if is_lone {
-                width
-            } else {
-                (width as f64 * crate::learn::knob("width", 0.5)) as usize
-            },
+            width: if is_lone { width } else { width / 2 },
             pilot: if is_lone {
                 allowance.pilot_neurons
             } else {
-                (allowance.pilot_neurons as f64 * crate::learn::knob("pilot", 0.72)) as usize
+                allowance.pilot_neurons * 5 / 7
             },
         }
     }

@@ -1,17 +1,17 @@
 //! Learns the features that read the targets, from the training rows of one fold.
 
 use elm::{Binned, Bins, Forest, Targets};
-use ferrelm_table::records::{Field, Records, Schema};
+use ferrelm_table::records::Records;
 use linalg_core::{Matrix, Observer};
 use rayon::prelude::*;
 
 use super::effects::{Candidate, PARTS, cross_fit};
-use super::key::{Coded, NONE, Part, Table};
+use super::key::{Column, NONE, Part, Table, columns};
 use super::residuals::Residuals;
 use super::terms::Terms;
 use super::{Feature, Features, select};
 use crate::Result;
-use crate::learn::{Splitter, knob};
+use crate::learn::Splitter;
 
 /// The statistics of one key, and of the sparse entries, when there are more scores than that.
 const KEY_WIDTH: usize = 3;
@@ -26,14 +26,18 @@ const MOST_COLUMNS: usize = 24;
 const ENTRY_CELLS: usize = 8_000_000;
 const MOST_ENTRIES: usize = 256;
 const SMOOTH_ENTRIES: usize = 32;
+/// The levels, of all columns, past which those of little use get no input of the smooth neurons.
+const SMOOTH_LEVELS: usize = 96;
+/// Added to each gain over the mean gain, since the smooth neurons may find what rules did not.
+const LEAST_GAIN: f64 = 0.02;
 
 /// Features, with the statistics that their own training rows get.
 pub(in crate::learn) struct Fitted {
     pub features: Features,
     /// A block of columns for each table, and then for the terms.
     pub statistics: Vec<Matrix>,
-    /// For each value, the loss that a few rules removed with it. It may be empty.
-    pub gains: Vec<f64>,
+    /// For each smooth feature, a factor that favours the columns which a few rules found of use.
+    pub stretches: Vec<f64>,
     pub has_keys: bool,
 }
 
@@ -56,10 +60,10 @@ impl Fitted {
         let mut fitted = Self {
             features: plain.clone(),
             statistics: Vec::new(),
-            gains: Vec::new(),
+            stretches: Vec::new(),
             has_keys: false,
         };
-        let columns = columns(&plain.schema, rows.records);
+        let mut columns = columns(&plain.schema, rows.records);
         let parts = rows.splitter.parts(PARTS);
         let constant: Vec<f32> = rows
             .targets
@@ -72,8 +76,8 @@ impl Fitted {
         let categories = columns
             .iter()
             .filter(|column| column.is_category && column.part.len() > 2);
-        let (few, many): (Vec<_>, Vec<_>) = categories
-            .partition(|column| column.part.len() <= knob("ord", ORDERED_LEVELS as f64) as usize);
+        let (few, many): (Vec<_>, Vec<_>) =
+            categories.partition(|column| column.part.len() <= ORDERED_LEVELS);
         few.into_iter()
             .for_each(|column| fitted.add_order(column, &centred));
 
@@ -96,32 +100,15 @@ impl Fitted {
             fitted.add_table(table, own);
         }
 
-        let mut keyed: Vec<(Part, Coded)> = columns
-            .into_iter()
-            .map(|column| (column.part, column.coded))
-            .collect();
-        keyed.sort_by(|a, b| f64::total_cmp(&gains[b.0.at], &gains[a.0.at]));
-        keyed.truncate(MOST_COLUMNS);
-        fitted.gains = gains;
+        columns.sort_by(|a, b| f64::total_cmp(&gains[b.part.at], &gains[a.part.at]));
+        columns.truncate(MOST_COLUMNS);
         let residuals = Residuals::new(rows.targets, &scores, KEY_WIDTH)?;
         let keys = if rows.seeks_keys {
-            select::keys(&keyed, &parts, &residuals)
+            select::keys(&columns, &parts, &residuals)
         } else {
             Vec::new()
         };
         fitted.has_keys = !keys.is_empty();
-        if knob("say", 0.0) > 0.0 {
-            eprintln!(
-                "keys {:?}",
-                keys.iter()
-                    .map(|k| (
-                        k.parts.iter().map(|p| p.at).collect::<Vec<_>>(),
-                        k.ridge,
-                        (k.gain / residuals.variance()) as i64
-                    ))
-                    .collect::<Vec<_>>()
-            );
-        }
         let effects = cross_fit(&keys, &parts, &residuals).into_iter();
         let starts: Vec<usize> = effects
             .map(|(table, own)| fitted.add_table(table, own))
@@ -138,7 +125,32 @@ impl Fitted {
                 &Residuals::new(rows.targets, &scores, TERMS_WIDTH)?,
             );
         }
+        fitted.weigh(&gains);
         Ok(fitted)
+    }
+
+    /// Stretches each smooth feature by the root of its column's gain. Of very many, the levels of the least useful columns go.
+    fn weigh(&mut self, gains: &[f64]) {
+        let mean = gains.iter().sum::<f64>() / gains.len() as f64;
+        let stretch = |feature: &Feature| {
+            feature
+                .value()
+                .filter(|_| mean > 0.0)
+                .map_or(1.0, |at| (gains[at] / mean + LEAST_GAIN).sqrt())
+        };
+        let smooth = &mut self.features.smooth;
+        let is_level = |feature: &Feature| matches!(feature, Feature::Level { .. });
+        let mut of_levels: Vec<f64> = smooth
+            .iter()
+            .filter(|feature| is_level(feature))
+            .map(stretch)
+            .collect();
+        of_levels.sort_by(|a, b| b.total_cmp(a));
+        let least = of_levels
+            .get(SMOOTH_LEVELS)
+            .map_or(0.0, |&first_out| first_out.min(1.0));
+        smooth.retain(|feature| !is_level(feature) || stretch(feature) > least);
+        self.stretches = smooth.iter().map(stretch).collect();
     }
 
     /// The scores of a small forest on the features so far, and the gain of each value.
@@ -151,9 +163,9 @@ impl Fitted {
             .features
             .matrix(&self.features.rules, rows.records, Some(&self.statistics));
         let binned = Binned::new(&Bins::fit(x.view(), 64), &self.features.levels, x.view())?;
-        let leaves = (x.n_rows() / 200).clamp(4, knob("fleaves", 24.0) as usize);
+        let leaves = (x.n_rows() / 200).clamp(4, 24);
         let params = Forest::params()
-            .trees(knob("ftrees", 30.0) as usize)
+            .trees(30)
             .leaves(leaves)
             .rate(0.2)
             .least_rows(20.0)
@@ -239,36 +251,4 @@ impl Fitted {
         }
         self.features.terms = Some(terms);
     }
-}
-
-/// A column whose values repeat.
-struct Column {
-    part: Part,
-    coded: Coded,
-    is_category: bool,
-}
-
-fn columns(schema: &Schema, records: &Records) -> Vec<Column> {
-    let ways = schema
-        .places()
-        .filter(|(field, _)| !field.is_sparse())
-        .flat_map(|(field, at)| {
-            let has_time = matches!(field, Field::Date { time: true, .. });
-            [false, true]
-                .into_iter()
-                .filter(move |&by_day| has_time || !by_day)
-                .map(move |by_day| (field, at, by_day))
-        });
-    let column = |(field, at, by_day)| {
-        let part = Part::new(field, at, by_day, records)?;
-        Some(Column {
-            coded: part.codes(records),
-            part,
-            is_category: matches!(field, Field::Category { .. }),
-        })
-    };
-    ways.collect::<Vec<_>>()
-        .into_par_iter()
-        .filter_map(column)
-        .collect()
 }

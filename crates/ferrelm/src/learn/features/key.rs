@@ -1,6 +1,7 @@
 //! What rows can have in common: the value of a column, or those of two.
 
-use ferrelm_table::records::{Field, Records};
+use ferrelm_table::records::{Field, Records, Schema};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 /// The values of one column that training saw more than once.
@@ -167,4 +168,36 @@ impl Table {
             && self.codes.len().checked_mul(self.width) == Some(self.statistics.len())
             && self.statistics.iter().all(|value| value.is_finite())
     }
+}
+
+/// A column whose values repeat.
+pub(super) struct Column {
+    pub part: Part,
+    pub coded: Coded,
+    pub is_category: bool,
+}
+
+pub(super) fn columns(schema: &Schema, records: &Records) -> Vec<Column> {
+    let ways = schema
+        .places()
+        .filter(|(field, _)| !field.is_sparse())
+        .flat_map(|(field, at)| {
+            let has_time = matches!(field, Field::Date { time: true, .. });
+            [false, true]
+                .into_iter()
+                .filter(move |&by_day| has_time || !by_day)
+                .map(move |by_day| (field, at, by_day))
+        });
+    let column = |(field, at, by_day)| {
+        let part = Part::new(field, at, by_day, records)?;
+        Some(Column {
+            coded: part.codes(records),
+            part,
+            is_category: matches!(field, Field::Category { .. }),
+        })
+    };
+    ways.collect::<Vec<_>>()
+        .into_par_iter()
+        .filter_map(column)
+        .collect()
 }

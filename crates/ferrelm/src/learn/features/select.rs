@@ -3,9 +3,8 @@
 use rayon::prelude::*;
 
 use super::effects::{Candidate, cross_fit};
-use super::key::{Coded, Part};
+use super::key::Column;
 use super::residuals::Residuals;
-use crate::learn::knob;
 
 /// The columns that are tried in pairs.
 const PAIRED: usize = 8;
@@ -17,30 +16,35 @@ const LEAST_ROWS_GAINED: f64 = 10.0;
 const LEAST_SHARE_GAINED: f64 = 0.003;
 
 /// `columns` come with the most important first.
-pub(super) fn keys(
-    columns: &[(Part, Coded)],
-    parts: &[u32],
-    residuals: &Residuals,
-) -> Vec<Candidate> {
-    let least = residuals.variance()
-        * knob("lrg", LEAST_ROWS_GAINED).max(LEAST_SHARE_GAINED * parts.len() as f64);
-    let single = |(part, coded): &(Part, Coded)| {
+pub(super) fn keys(columns: &[Column], parts: &[u32], residuals: &Residuals) -> Vec<Candidate> {
+    let least =
+        residuals.variance() * LEAST_ROWS_GAINED.max(LEAST_SHARE_GAINED * parts.len() as f64);
+    let single = |Column { part, coded, .. }: &Column| {
         Candidate::new(vec![part.clone()], coded.clone(), parts, residuals)
     };
     let mut found: Vec<Candidate> = columns.par_iter().map(single).collect();
 
     let mut paired: Vec<usize> = (0..columns.len()).collect();
+    // Numbers that are finer than the bins, and show nothing alone, are measurements and not codes.
+    paired.retain(|&at| {
+        columns[at].is_category || columns[at].part.len() <= 255 || found[at].gain > least
+    });
     paired.sort_by_key(|&at| found[at].gain <= least);
-    paired.truncate(knob("paired", PAIRED as f64) as usize);
+    paired.truncate(PAIRED);
     let pairs: Vec<(usize, usize)> = (paired.iter().enumerate())
         .flat_map(|(at, &a)| paired[..at].iter().map(move |&b| (a, b)))
-        .filter(|&(a, b)| columns[a].0.at != columns[b].0.at)
+        .filter(|&(a, b)| columns[a].part.at != columns[b].part.at)
         .collect();
     let pair = |&(a, b): &(usize, usize)| {
-        let key = vec![columns[a].0.clone(), columns[b].0.clone()];
-        let pair = Candidate::new(key, columns[a].1.pair(&columns[b].1), parts, residuals);
+        let key = vec![columns[a].part.clone(), columns[b].part.clone()];
+        let pair = Candidate::new(
+            key,
+            columns[a].coded.pair(&columns[b].coded),
+            parts,
+            residuals,
+        );
         // A pair also holds the effects of its two columns, and must add to them.
-        (pair.gain > least + found[a].gain.max(found[b].gain).max(0.0) * 1.0).then_some(pair)
+        (pair.gain > least + found[a].gain.max(found[b].gain).max(0.0)).then_some(pair)
     };
     let pairs: Vec<Candidate> = pairs.par_iter().filter_map(pair).collect();
     found.extend(pairs);
@@ -49,7 +53,7 @@ pub(super) fn keys(
     // Greedily. A gain only falls as keys are taken, so the best is found by trying the leaders again.
     let (mut left, mut taken) = (residuals.clone(), Vec::new());
     let mut found: Vec<(Candidate, usize)> = found.into_iter().map(|key| (key, 0)).collect();
-    while taken.len() < knob("keys", MOST_KEYS as f64) as usize {
+    while taken.len() < MOST_KEYS {
         found.sort_by(|a, b| a.0.gain.total_cmp(&b.0.gain));
         let Some((key, as_of)) = found.pop().filter(|best| best.0.gain > least) else {
             break;

@@ -6,7 +6,6 @@ use linalg_core::{Matrix, Observer};
 
 use crate::Result;
 use crate::learn::features::{Evidence, Features, Fitted};
-use crate::learn::knob;
 use crate::learn::objective::Objective;
 use crate::learn::rows::{Rows, spread};
 use crate::learn::rules::Labelled;
@@ -35,20 +34,6 @@ pub(super) struct Encoded {
     pub has_keys: bool,
 }
 
-/// For each smooth feature, a factor that favours the columns which the first rules found of use.
-fn stretches(features: &Features, gains: &[f64]) -> Vec<f64> {
-    let mean = gains.iter().sum::<f64>() / gains.len() as f64;
-    let stretch =
-        |gain: f64| ((gain / mean + knob("floor", 0.01)) / 1.05).powf(knob("stretch", 0.4));
-    let of = |feature: &crate::learn::features::Feature| {
-        feature
-            .value()
-            .filter(|_| mean > 0.0)
-            .map_or(knob("sstat", 1.0), |at| stretch(gains[at]))
-    };
-    features.smooth.iter().map(of).collect()
-}
-
 impl Encoded {
     pub(super) fn fit(
         context: &Context<'_>,
@@ -74,7 +59,7 @@ impl Encoded {
         let Fitted {
             features,
             statistics,
-            gains,
+            stretches,
             has_keys,
         } = Fitted::new(plain, &evidence, observer)?;
         let own = |list, rows: &[usize]| {
@@ -86,7 +71,7 @@ impl Encoded {
         };
 
         let some = own(&features.rules, &spread(records.n_rows(), BAND));
-        let most_bins = ((records.n_rows() as f64).sqrt() * knob("bins", 2.0)).max(64.0) as usize;
+        let most_bins = ((records.n_rows() as f64).sqrt() * 2.0).max(64.0) as usize;
         let bins = Bins::fit(some.view(), most_bins);
         let is_all = records.n_rows() <= BAND;
         let mut binned = Binned::new(
@@ -114,7 +99,7 @@ impl Encoded {
             &scaled_weights,
             &objective.units,
         );
-        let scaling = scaling.stretched(&stretches(&features, &gains));
+        let scaling = scaling.stretched(&stretches);
         let smooth = Rows {
             x: scaling.features(x.view())?,
             y: objective.outputs(&rows),

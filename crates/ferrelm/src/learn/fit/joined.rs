@@ -9,6 +9,7 @@ use super::calibrate::{Calibrated, calibrate};
 use super::encoded::{Context, Encoded};
 use super::lone::{FOLDS, IMPORTANCE_ROWS};
 use super::loss;
+use super::tried::Tried;
 use super::windows::Windows;
 use crate::Result;
 use crate::learn::blend::Blend;
@@ -18,12 +19,11 @@ use crate::learn::features::Features;
 use crate::learn::joined::{Joined, Link};
 use crate::learn::objective::Objective;
 use crate::learn::recipe::Recipe;
-use crate::learn::rules::{Labelled, Shape, Watched};
+use crate::learn::rules::{Shape, Watched};
 use crate::learn::sample::Sample;
 use crate::learn::smooth::Smooth;
 use crate::learn::source::Source;
-use crate::learn::split::Sides;
-use crate::learn::{Choices, Params, Parts, Predictor, knob};
+use crate::learn::{Choices, Effort, Params, Parts, Predictor};
 
 /// With more rows than this, those that are held out would add little, and the model of the one fold is kept.
 const REFIT_ROWS: usize = 100_000;
@@ -33,31 +33,15 @@ const HELD_ROWS: usize = 20_000;
 const REACH: f64 = 1.15;
 const WINDOW_REACH: f64 = 0.25;
 
-/// One fold, ready for the rules.
-struct Tried {
-    encoded: Encoded,
-    held: Records,
-    labelled: Labelled,
-}
-
-fn tick(what: &str, t: &mut std::time::Instant) {
-    if knob("say", 0.0) > 0.0 {
-        eprint!("[{what} {:.2}] ", t.elapsed().as_secs_f64());
-    }
-    *t = std::time::Instant::now();
-}
-
 pub(super) fn fit(
     params: &Params,
     sample: &Sample,
     source: &mut Source<'_>,
     observer: &dyn Observer,
 ) -> Result<Predictor> {
-    let t = &mut std::time::Instant::now();
     let (budget, seed) = (params.budget(), params.seed);
     let plain = Features::plain(&sample.schema, &sample.records);
     let objective = Objective::new(sample, loss::choose(params, sample, &plain, observer)?);
-    tick("loss", t);
     let smooth_rows =
         (budget.hidden_outputs(objective.n_scores()) / budget.allowance().most_neurons * 2)
             .max(1000);
@@ -79,60 +63,16 @@ pub(super) fn fit(
         !sample.records.times.is_empty() || (sample.is_whole() && sample.len() <= REFIT_ROWS);
     let splitter = sample.splitter(&sample.records, seed);
     let sides = if refits {
-        splitter.choosing(
-            FOLDS,
-            (budget.allowance().held_rows as f64 * knob("held", 1.0)) as usize,
-        )?
+        splitter.choosing(FOLDS, budget.allowance().held_rows)?
     } else {
         splitter.choosing((sample.len() / HELD_ROWS).max(2 * FOLDS), 1)?
     };
-    let try_fold = |Sides { train, held }: &Sides, seeks_keys| {
-        let (encoded, held) = (
-            Encoded::fit(
-                &context,
-                &sample.records.select(train),
-                seeks_keys,
-                observer,
-            )?,
-            sample.records.select(held),
-        );
-        Ok(Tried {
-            labelled: encoded.labelled(&objective, &held)?,
-            encoded,
-            held,
-        })
-    };
-    let shapes = Shape::candidates(budget, sample.len(), objective.n_scores(), seed);
-    let mut first = try_fold(&sides[0], true)?;
-    if first.encoded.has_keys {
-        let (without, shape) = (try_fold(&sides[0], false)?, shapes[1].hurried());
-        let loss = |fold: &Tried| {
-            Ok::<_, crate::Error>(
-                shape
-                    .watch(vec![(&fold.encoded.rules, &fold.labelled, None)], observer)?
-                    .loss,
-            )
-        };
-        let losses = rayon::join(|| loss(&first), || loss(&without));
-        let (a, b) = (losses.0?, losses.1?);
-        if knob("say", 0.0) > 0.0 {
-            eprintln!("race {:.3}", a / b);
-        }
-        if a > b * (1.0 - 0.01 - 2.0 / (first.held.n_rows() as f64).sqrt()) {
-            first = without;
-        }
-    }
-    let folds_have_keys = first.encoded.has_keys;
-    let others = sides[1..]
-        .par_iter()
-        .with_max_len(1)
-        .map(|sides| try_fold(sides, folds_have_keys));
-    let mut folds = others.collect::<Result<Vec<_>>>()?;
-    folds.insert(0, first);
+    let large = Shape::large(budget, sample.len(), objective.n_scores(), seed);
+    let mut folds = Tried::all(&context, &sides, &large, observer)?;
+    let has_keys = folds[0].encoded.has_keys;
     let held_rows: Vec<usize> = sides.into_iter().flat_map(|sides| sides.held).collect();
     let held = sample.records.select(&held_rows);
     let held_targets = objective.targets(&held)?;
-    tick("features", t);
     let watch = |shape: &Shape| {
         shape.watch(
             folds
@@ -143,18 +83,20 @@ pub(super) fn fit(
         )
     };
     let mut rules: Vec<Watched> = Vec::new();
-    for shape in shapes.iter().rev().filter(|_| parts != Parts::Smooth) {
-        if rules
-            .first()
-            .is_none_or(|large| (large.trees as f64) < knob("small", 200.0))
-        {
-            rules.push(watch(shape)?);
+    if parts != Parts::Smooth {
+        rules.push(watch(&large)?);
+        if sample.len() <= REFIT_ROWS && budget.effort != Effort::Fast {
+            rules.push(watch(&Shape::partner(
+                budget,
+                &rules[0],
+                objective.n_scores(),
+                seed,
+            ))?);
         }
     }
     if !refits {
         rules = extend(rules, &context, &folds[0], source, params, observer)?;
     }
-    tick("rules", t);
 
     let rival = rules
         .iter()
@@ -163,7 +105,10 @@ pub(super) fn fit(
         .transpose()?;
     let smooth_fold = |fold: &Tried| {
         Ok(Fold {
-            train: fold.encoded.smooth.thinned(knob("trial", 12000.0) as usize),
+            train: fold
+                .encoded
+                .smooth
+                .thinned(budget.allowance().choosing_rows),
             held: fold.encoded.rows(&objective, &fold.held)?,
         })
     };
@@ -177,7 +122,6 @@ pub(super) fn fit(
         observer,
     )?;
     drop(smooth_folds);
-    tick("smooth", t);
 
     let scores = rules
         .iter()
@@ -195,28 +139,13 @@ pub(super) fn fit(
         spreads,
         held_out,
     } = calibrate(&context, &held_rows, &held, &blend.scores, observer)?;
-    if knob("say", 0.0) > 0.0 {
-        let n = held.n_rows() as f64;
-        eprintln!(
-            "\n{} trees {:?} losses {:.4?} smooth {:.4} blend {:.4} shares {:.2?} gain {:.3}",
-            objective.loss,
-            rules.iter().map(|r| r.trees).collect::<Vec<_>>(),
-            rules.iter().map(|r| r.loss / n).collect::<Vec<_>>(),
-            held_targets.total_loss(&smooth.scores) / n,
-            held_targets.total_loss(&blend.scores) / n,
-            blend.shares,
-            blend.gain
-        );
-    }
-    tick("blend", t);
 
     let encoded = if refits {
         drop(folds);
-        Encoded::fit(&context, &sample.records, folds_have_keys, observer)?
+        Encoded::fit(&context, &sample.records, has_keys, observer)?
     } else {
         folds.swap_remove(0).encoded
     };
-    tick("features", t);
     let kept: Vec<(f64, Watched)> = blend
         .shares
         .iter()
@@ -227,17 +156,14 @@ pub(super) fn fit(
     let grow = || {
         let finish = |rules: &Watched| {
             if refits {
-                rules.regrow(&encoded.rules, None, knob("reach", REACH), observer)
+                rules.regrow(&encoded.rules, None, REACH, observer)
             } else {
                 Ok(rules.forests[0].clone())
             }
         };
-        let r = kept
-            .par_iter()
+        kept.par_iter()
             .map(|part| finish(&part.1))
-            .collect::<Result<Vec<Forest>>>();
-        tick("regrow", t);
-        r
+            .collect::<Result<Vec<Forest>>>()
     };
     let solve = || {
         let (fit, diagnosis) = smooth.network(params, &encoded.smooth, !refits, observer)?;
@@ -247,7 +173,6 @@ pub(super) fn fit(
     };
     let (forests, solved) = rayon::join(grow, solve);
     let (mut forests, (fit, diagnosis, readout)) = (forests?, solved?);
-    tick("solve", t);
     let windows = Windows::new(&context, &encoded, &[], budget);
     for at in (0..windows.count).filter(|_| refits && !kept.is_empty()) {
         let Some(rows) = windows.read(source, at)? else {
@@ -299,7 +224,6 @@ pub(super) fn fit(
     };
     let joined = joined.attached(&recipe, fit.model().ensemble().layer())?;
     let held_out = (sample.len() > 1).then_some(held_out);
-    tick("end", t);
     Ok(Predictor::new(recipe, fit, None)?
         .with_joined(joined)
         .with_diagnosis(diagnosis)

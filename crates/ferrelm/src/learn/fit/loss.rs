@@ -15,7 +15,7 @@ use crate::learn::objective::Objective;
 use crate::learn::rules::{Labelled, Shape};
 use crate::learn::sample::Sample;
 use crate::learn::source::class_of;
-use crate::learn::{Loss, Params, Task, knob, unsuitable};
+use crate::learn::{Loss, Params, Task, unsuitable};
 
 /// An amount with this share of zeros is a Tweedie's, and leans to a log link, which keeps its mean above 0.
 const MANY_ZEROS: f64 = 0.05;
@@ -46,14 +46,8 @@ fn log_loss(sample: &Sample) -> Option<(Loss, f64)> {
         } else {
             Loss::Poisson
         };
-        (is_skewed || !records.exposures.is_empty()).then_some((
-            loss,
-            if has_zeros {
-                CLEARLY
-            } else {
-                knob("lean", 1.0)
-            },
-        ))
+        (is_skewed || !records.exposures.is_empty())
+            .then_some((loss, if has_zeros { CLEARLY } else { 1.0 }))
     };
     (0..sample.n_outputs())
         .map(of_target)
@@ -160,9 +154,6 @@ pub(super) fn choose(
         .into_par_iter()
         .map(error)
         .collect::<Result<Vec<f64>>>()?;
-    if knob("say", 0.0) > 0.0 {
-        eprintln!("loss {other} ratio {:.3}", errors[1] / errors[0]);
-    }
     Ok(if errors[1] <= allowed * errors[0] {
         other
     } else {

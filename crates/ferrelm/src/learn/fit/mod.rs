@@ -11,6 +11,7 @@ mod joined;
 mod kernel;
 mod lone;
 mod loss;
+mod tried;
 mod windows;
 
 use ferrelm_table::advice::Setting;

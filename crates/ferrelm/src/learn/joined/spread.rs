@@ -8,8 +8,8 @@ use linalg_core::{Matrix, MatrixView, Observer};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
+use crate::learn::Splitter;
 use crate::learn::rules::{Labelled, Shape};
-use crate::learn::{Splitter, knob};
 
 /// Rows in one band, at least; the most bands; and the errors that each keeps.
 const BAND_ROWS: usize = 250;
@@ -110,7 +110,7 @@ impl Spread {
 
         let mut order: Vec<usize> = (0..n_rows).collect();
         order.sort_by(|&a, &b| rows.predictions[a].total_cmp(&rows.predictions[b]));
-        let n_bands = (n_rows / knob("band", BAND_ROWS as f64) as usize).clamp(1, MOST_BANDS);
+        let n_bands = (n_rows / BAND_ROWS).clamp(1, MOST_BANDS);
         let band = |at: usize| {
             let members = &order[at * n_rows / n_bands..(at + 1) * n_rows / n_bands];
             let weight = |only_zeros: bool| {

@@ -1,0 +1,72 @@
+//! The folds of a joined model, each with its own features.
+
+use ferrelm_table::records::Records;
+use linalg_core::Observer;
+use rayon::prelude::*;
+
+use super::encoded::{Context, Encoded};
+use crate::Result;
+use crate::learn::rules::{Labelled, Shape};
+use crate::learn::split::Sides;
+
+/// Up to this many rows, keys that win a hurried race must win a whole one too: rules catch up with them late.
+const WHOLE_RACE_ROWS: usize = 50_000;
+
+pub(super) struct Tried {
+    pub encoded: Encoded,
+    pub held: Records,
+    /// The held-out rows, for the rules.
+    pub labelled: Labelled,
+}
+
+impl Tried {
+    fn new(
+        context: &Context<'_>,
+        sides: &Sides,
+        seeks_keys: bool,
+        observer: &dyn Observer,
+    ) -> Result<Self> {
+        let [train, held] =
+            [&sides.train, &sides.held].map(|rows| context.sample.records.select(rows));
+        let encoded = Encoded::fit(context, &train, seeks_keys, observer)?;
+        Ok(Self {
+            labelled: encoded.labelled(context.objective, &held)?,
+            encoded,
+            held,
+        })
+    }
+
+    /// The effects of keys are noisy, and do harm where rules can find those rows themselves. So the
+    /// folds have them only if they clearly help trees of `shape` on the first.
+    pub(super) fn all(
+        context: &Context<'_>,
+        sides: &[Sides],
+        shape: &Shape,
+        observer: &dyn Observer,
+    ) -> Result<Vec<Self>> {
+        let mut first = Self::new(context, &sides[0], true, observer)?;
+        if first.encoded.has_keys {
+            let without = Self::new(context, &sides[0], false, observer)?;
+            let is_beaten = |shape: &Shape| {
+                let loss = |fold: &Self| {
+                    shape.watch(vec![(&fold.encoded.rules, &fold.labelled, None)], observer)
+                };
+                let (ours, theirs) = rayon::join(|| loss(&first), || loss(&without));
+                let noise = (first.held.n_rows() as f64).sqrt().recip();
+                Ok::<_, crate::Error>(ours?.loss > theirs?.loss * (1.0 - 0.01 - noise))
+            };
+            if is_beaten(&shape.hurried())?
+                || (sides[0].train.len() <= WHOLE_RACE_ROWS && is_beaten(shape)?)
+            {
+                first = without;
+            }
+        }
+        let has_keys = first.encoded.has_keys;
+        let others = sides[1..]
+            .par_iter()
+            .with_max_len(1)
+            .map(|sides| Self::new(context, sides, has_keys, observer));
+        let others = others.collect::<Result<Vec<_>>>()?;
+        Ok(std::iter::once(first).chain(others).collect())
+    }
+}
