@@ -3,6 +3,7 @@
 mod coupling;
 mod data;
 mod limit;
+mod notebook;
 mod paper;
 mod rivals;
 mod rivals_methods;
@@ -10,14 +11,20 @@ mod solvers;
 
 pub use data::Data;
 use ncelm::{Ncelm, NcelmParams, Report, Solver};
+pub use notebook::{Update, iterate};
 
 use crate::Experiment;
 
-pub(crate) const EXPERIMENTS: [Experiment; 5] = [
+pub(crate) const EXPERIMENTS: [Experiment; 6] = [
     Experiment {
         name: "ncelm-paper",
         title: "NCELM: Table 1 and Figure 1",
         run: paper::run,
+    },
+    Experiment {
+        name: "ncelm-notebook",
+        title: "NCELM: why the paper's Figure 1 differs from ours",
+        run: notebook::run,
     },
     Experiment {
         name: "ncelm-limit",

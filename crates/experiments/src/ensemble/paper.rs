@@ -7,7 +7,7 @@ use super::{Data, LEARNERS, NEURONS, l1_steps, paper_params};
 use crate::stats::{median, median_line};
 use crate::{Context, Findings, Result, Table};
 
-const LAMBDAS: [f64; 3] = [1e-6, 1e-5, 1e-4];
+pub(super) const LAMBDAS: [f64; 3] = [1e-6, 1e-5, 1e-4];
 const ITERATIONS: usize = 10;
 const SEEDS: u64 = 10;
 /// Steps below this are rounding noise.
@@ -77,7 +77,7 @@ pub(super) fn run(context: &Context) -> Result<Findings> {
     }
     findings.figure(
         "figure-1",
-        format!("Figure 1: medians and quartiles of {SEEDS} seeds. The curves level off, or reach zero, at rounding error."),
+        format!("Figure 1: medians and quartiles of {SEEDS} seeds. The curves level off, or reach zero, at rounding error. They lie far below the paper's, for the reason that ncelm-notebook shows."),
         Figure::new(format!("Picard iteration on {}", data.name)).panel(linear).panel(log),
     );
 

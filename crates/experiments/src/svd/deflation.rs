@@ -43,7 +43,7 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
         "cosine 3",
     ]);
     for feed in Feed::BOTH {
-        for &(rule, name) in &RULES[..3] {
+        for &(rule, name) in &RULES[..4] {
             let runs = runs(rule, feed)?;
             let cells = [value, cosine]
                 .into_iter()

@@ -1,7 +1,9 @@
 //! The experiments of Feng, Kong and Ma's paper on the coupled SVD, and the tracker beside them.
 
 mod deflation;
+mod false_alarms;
 mod first_triplet;
+mod hessian;
 mod runs;
 mod scale;
 mod stability;
@@ -13,7 +15,7 @@ pub use streams::{Streams, subspace_sine};
 
 use crate::Experiment;
 
-pub(crate) const EXPERIMENTS: [Experiment; 5] = [
+pub(crate) const EXPERIMENTS: [Experiment; 7] = [
     Experiment {
         name: "svd-first",
         title: "Coupled SVD: the first triplet (Figures 1 to 6, Table I)",
@@ -33,6 +35,16 @@ pub(crate) const EXPERIMENTS: [Experiment; 5] = [
         name: "svd-stability",
         title: "Coupled SVD: the Jacobian and the neutral direction",
         run: stability::run,
+    },
+    Experiment {
+        name: "svd-hessian",
+        title: "Coupled SVD: the error of the inverse Hessian (Appendix B)",
+        run: hessian::run,
+    },
+    Experiment {
+        name: "svd-significance",
+        title: "The false alarms of the permutation test",
+        run: false_alarms::run,
     },
     Experiment {
         name: "svd-tracker",

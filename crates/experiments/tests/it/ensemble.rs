@@ -1,4 +1,4 @@
-use experiments::ensemble::{Data, paper_params};
+use experiments::ensemble::{Data, Update, iterate, paper_params};
 use experiments::{Context, Verdict};
 use linalg_core::{Cholesky, Matrix, gram, product};
 use ncelm::{Fit, Penalty, Problem, Silent, Solver, Stop, Way};
@@ -18,6 +18,12 @@ fn data() -> Data {
         .unwrap();
     data.y = Matrix::from_fn(300, 2, |i, j| data.y.row(i).iter().skip(j).step_by(2).sum());
     data
+}
+
+fn public_data() -> std::path::PathBuf {
+    std::env::var_os("FERRELM_DATA")
+        .expect("FERRELM_DATA names the public data")
+        .into()
 }
 
 fn params() -> ncelm::NcelmParams {
@@ -144,18 +150,9 @@ fn without_the_papers_table_the_embedded_one_is_named() {
 }
 
 #[test]
+#[ignore = "needs FERRELM_DATA"]
 fn the_file_as_uci_publishes_it_reads_as_the_clean_one() {
-    let Some(data) = std::env::var_os("FERRELM_DATA")
-        .map(std::path::PathBuf::from)
-        .filter(|data| data.join("tables").is_dir())
-    else {
-        // The harness would hide an eprintln!.
-        _ = std::io::Write::write_all(
-            &mut std::io::stderr(),
-            b"skipped: FERRELM_DATA is not set\n",
-        );
-        return;
-    };
+    let data = public_data();
     let clean = std::fs::read_to_string(data.join("tables/qsar-biodegradation.csv")).unwrap();
     let folder = tempfile::tempdir().unwrap();
     let published: String = clean
@@ -181,4 +178,48 @@ fn the_file_as_uci_publishes_it_reads_as_the_clean_one() {
         .map(|claim| claim.verdict)
         .collect();
     assert_eq!(verdicts, [Verdict::Holds; 3]);
+}
+
+#[test]
+fn only_the_outer_product_gives_the_steps_of_the_library() {
+    let data = data();
+    let fit = params()
+        .lambda(1e-3)
+        .tol(0.0)
+        .max_iter(5)
+        .fit(&data.x, &data.y)
+        .unwrap();
+    let hidden = fit.model().ensemble().layer().transform(&data.x).unwrap();
+    let steps = |update| iterate(&hidden, &data.y, NEURONS, 1e-3, update).unwrap().0;
+    for (step, ours) in steps(Update::Equation)
+        .iter()
+        .zip(fit.report().steps())
+        .take(3)
+    {
+        assert!(
+            (step / ours.l1 - 1.0).abs() < 1e-6,
+            "{step} against {}",
+            ours.l1
+        );
+    }
+    assert!(steps(Update::Notebook)[0] > 10.0 * steps(Update::Equation)[0]);
+}
+
+#[test]
+#[ignore = "needs FERRELM_DATA"]
+fn the_papers_figure_is_that_of_the_notebooks_slip() {
+    let experiment = experiments::all()
+        .into_iter()
+        .find(|e| e.name == "ncelm-notebook")
+        .unwrap();
+    let findings = (experiment.run)(&Context {
+        data: Some(public_data()),
+    })
+    .unwrap();
+    let verdicts: Vec<_> = findings
+        .claims()
+        .iter()
+        .map(|claim| claim.verdict)
+        .collect();
+    assert_eq!(verdicts, [Verdict::Fails, Verdict::Holds]);
 }

@@ -119,3 +119,19 @@ fn tracker() {
         points
     ));
 }
+
+#[test]
+fn appendix_b_has_the_true_inverse_and_its_error_vanishes_only_with_the_step() {
+    use experiments::Verdict::{Holds, Partly};
+    let experiment = experiments::all()
+        .into_iter()
+        .find(|e| e.name == "svd-hessian")
+        .unwrap();
+    let findings = (experiment.run)(&experiments::Context::default()).unwrap();
+    let verdicts: Vec<_> = findings
+        .claims()
+        .iter()
+        .map(|claim| claim.verdict)
+        .collect();
+    assert_eq!(verdicts, [Holds, Holds, Partly]);
+}
