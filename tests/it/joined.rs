@@ -230,7 +230,10 @@ fn rows_beyond_the_sample_help_and_threads_change_no_bit() {
     // The least budget holds 2 million cells: 17,000 of these rows.
     let truth = |x: &Matrix| {
         Matrix::from_fn(x.n_rows(), 1, |i, _| {
-            (9.0 * x[(i, 0)] * x[(i, 1)]).sin() * x[(i, 2)]
+            (0..6)
+                .map(|j| x[(i, j)] * (1.0 + 2.0 * x[(i, j + 1)]))
+                .sum::<f64>()
+                .tanh()
         })
     };
     let (x, new) = (uniform(50_000, 110, 1), uniform(2000, 110, 2));

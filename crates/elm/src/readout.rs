@@ -131,6 +131,7 @@ impl<'a> Readout<'a> {
     }
 
     /// Adds the best multiple of `weights`, such as those of a least-squares fit, and then sets the intercepts.
+    #[doc(hidden)]
     pub fn start_along(&mut self, weights: MatrixView<'_>) -> Result<()> {
         let (scores, neurons) = (self.weights.n_rows(), self.centre.len());
         check_size("rows of the weights", scores, weights.n_rows())?;

@@ -111,6 +111,20 @@ impl<'a> Growth<'a> {
         })
     }
 
+    /// Starts again from another model's scores of the training and the held-out rows. The forest is then to be added to that model.
+    pub fn upon(mut self, train: Vec<f32>, held: Vec<f32>) -> Result<Self> {
+        self.forest = Forest::constant(self.forest.bins.clone(), vec![0.0; self.forest.n_scores()]);
+        for (rows, scores) in [Some(&mut self.train), self.held.as_mut()]
+            .into_iter()
+            .flatten()
+            .zip([train, held])
+        {
+            check_size("number of scores", rows.scores.len(), scores.len())?;
+            rows.scores = scores;
+        }
+        Ok(self)
+    }
+
     /// The forest so far.
     pub fn forest(&self) -> &Forest {
         &self.forest

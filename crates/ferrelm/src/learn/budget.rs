@@ -132,11 +132,14 @@ impl Budget {
         gram_bytes(copies, neurons) <= self.memory as f64
     }
 
-    /// The hidden outputs that smooth neurons beside a forest may hold, with `scores` scores to fit.
-    pub(super) fn hidden_outputs(self, scores: usize) -> usize {
-        let most = self.allowance().hidden_outputs;
+    /// The rows that smooth neurons beside a forest are fitted on, at half the effort's most neurons.
+    pub(super) fn smooth_rows(self, scores: usize) -> usize {
+        let hidden_outputs = self
+            .allowance()
+            .hidden_outputs
+            .min(self.memory.max(LEAST_CELLS * CELL_BYTES) / 8);
         // A product with a few scores takes no longer than fetching its numbers does.
-        most.min((self.memory / 8).max(LEAST_CELLS * CELL_BYTES / 8)) / scores.div_ceil(24)
+        (2 * hidden_outputs / scores.div_ceil(24) / self.allowance().most_neurons).max(LEAST_ROWS)
     }
 
     /// Refuses a model whose Gram matrices do not fit. One that is resumable has one of all its neurons.

@@ -32,6 +32,34 @@ fn ridge(of_one: f64, n_scores: usize) -> f32 {
 /// Binned rows with their targets.
 pub(super) type Labelled = (Binned, Targets);
 
+/// What a forest goes on from, other than the best constant.
+pub(super) enum Start {
+    Forest(Forest),
+    /// Another model's scores of the training rows, and of the held-out ones.
+    Scores(Vec<f32>, Vec<f32>),
+}
+
+fn growth<'a>(
+    params: &ForestParams,
+    train: &'a Labelled,
+    held: Option<&'a Labelled>,
+    start: Option<Start>,
+) -> elm::Result<Growth<'a>> {
+    let new = |forest| {
+        Growth::new(
+            params,
+            forest,
+            (&train.0, &train.1),
+            held.map(|held| (&held.0, &held.1)),
+        )
+    };
+    match start {
+        None => new(None),
+        Some(Start::Forest(forest)) => new(Some(forest)),
+        Some(Start::Scores(train, held)) => new(None)?.upon(train, held),
+    }
+}
+
 /// One way to grow trees.
 #[derive(Clone, Debug)]
 pub(super) struct Shape {
@@ -98,6 +126,16 @@ impl Shape {
         }
     }
 
+    /// Trees for what smooth neurons left: the steps and corners that they round off.
+    pub(super) fn mending(budget: Budget, n_scores: usize, seed: u64) -> Self {
+        let params = Forest::params()
+            .leaves(12)
+            .ridge(ridge(3.0, n_scores))
+            .least_rows(8.0)
+            .input_share(0.7);
+        Self::new(budget, n_scores, params.seed(seed ^ 1), 0.08, 500.0)
+    }
+
     /// A few small trees, for choices that need only a rough model.
     pub(super) fn rough(seed: u64) -> Self {
         Self {
@@ -133,19 +171,11 @@ impl Shape {
     /// Grows a forest on the first rows of each fold, all in step, until the loss on the second stops falling.
     pub(super) fn watch(
         &self,
-        folds: Vec<(&Labelled, &Labelled, Option<Forest>)>,
+        folds: Vec<(&Labelled, &Labelled, Option<Start>)>,
         observer: &dyn Observer,
     ) -> Result<Watched> {
         let params = self.params.clone().rate(self.rate);
-        let start = |(train, held, start)| {
-            let (train, held): (&Labelled, &Labelled) = (train, held);
-            Growth::new(
-                &params,
-                start,
-                (&train.0, &train.1),
-                Some((&held.0, &held.1)),
-            )
-        };
+        let start = |(train, held, start)| growth(&params, train, Some(held), start);
         let mut growths = folds
             .into_par_iter()
             .map(start)
@@ -218,7 +248,7 @@ impl Watched {
     pub(super) fn regrow(
         &self,
         rows: &Labelled,
-        start: Option<Forest>,
+        start: Option<Start>,
         reach: f64,
         observer: &dyn Observer,
     ) -> Result<Forest> {
@@ -232,7 +262,7 @@ impl Watched {
             .params
             .clone()
             .rate(self.shape.rate * (distance / trees).min(1.0));
-        let mut growth = Growth::new(&params, start, (&rows.0, &rows.1), None)?;
+        let mut growth = growth(&params, rows, None, start)?;
         for done in 0..trees as usize {
             elm::Error::check_progress(observer, "growing rules", done, trees as usize)?;
             growth.step()?;

@@ -27,6 +27,8 @@ pub(super) struct Smooth {
     pub held_out: OutOfFold,
     /// Under the model's loss, for the held-out rows of all folds.
     pub scores: Vec<f32>,
+    /// The model of scores of each fold.
+    pub models: Vec<Elm>,
     /// The readout's `C`, and its steps. With none it is the least-squares fit, scaled.
     c: f64,
     steps: usize,
@@ -78,8 +80,17 @@ impl Smooth {
             return Err(elm::Error::NoRows.into());
         };
         let c = readout_c(&design.choices, objective.loss, &trial.held_out);
-        let (steps, scores) = if objective.loss == Loss::Squared {
-            (0, trial.held_out.outputs.view().convert().into_vec())
+        let (steps, scores, models) = if objective.loss == Loss::Squared {
+            let models = trial
+                .networks
+                .iter()
+                .map(Ncelm::rescaled)
+                .collect::<Result<_, _>>()?;
+            (
+                0,
+                trial.held_out.outputs.view().convert().into_vec(),
+                models,
+            )
         } else {
             watch(objective, folds, &trial.networks, c, observer)?
         };
@@ -88,6 +99,7 @@ impl Smooth {
             size,
             held_out: trial.held_out,
             scores,
+            models,
             c,
             steps,
         })
@@ -156,14 +168,14 @@ fn readout_c(choices: &Choices, loss: Loss, held_out: &OutOfFold) -> f64 {
     c / variance.max(1e-3)
 }
 
-/// The steps with the least held-out loss, and the scores there.
+/// The steps with the least held-out loss, and the scores and the models there.
 fn watch(
     objective: &Objective,
     folds: &[Fold],
     networks: &[Ncelm],
     c: f64,
     observer: &dyn Observer,
-) -> Result<(usize, Vec<f32>)> {
+) -> Result<(usize, Vec<f32>, Vec<Elm>)> {
     let both = |fold: &Fold| {
         Ok((
             targets(objective, &fold.train)?,
@@ -176,7 +188,7 @@ fn watch(
         .map(|at| start(&networks[at], &folds[at].train.x, &targets[at].0, c));
     let (mut readouts, mut best) = (
         starts.collect::<Result<Vec<_>>>()?,
-        (f64::INFINITY, 0, Vec::new()),
+        (f64::INFINITY, 0, Vec::new(), Vec::new()),
     );
     let hidden = |at: usize| {
         Ok(networks[at]
@@ -201,10 +213,18 @@ fn watch(
             .collect::<Result<_>>()?;
         let loss: f64 = losses.iter().sum();
         if steps == 0 || loss < best.0 * (1.0 - LEAST_FALL) {
-            best = (loss, steps, scores.concat());
+            best = (
+                loss,
+                steps,
+                scores.concat(),
+                readouts
+                    .iter()
+                    .map(Readout::model)
+                    .collect::<Result<_, _>>()?,
+            );
         } else if steps >= best.1 + PATIENCE {
             break;
         }
     }
-    Ok((best.1, best.2))
+    Ok((best.1, best.2, best.3))
 }

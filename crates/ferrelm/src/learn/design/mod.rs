@@ -34,6 +34,8 @@ pub(super) use trial::Trial;
 const COUPLINGS: [f64; 5] = [1.0, 4.0, 12.0, 40.0, 150.0];
 /// A blend averages out some of the variance of its parts, so each may have a lighter ridge.
 const JOINED_BOLDNESS: f64 = 3.0;
+/// A trial with less than this share of its pilots' error would gain from still more neurons.
+const WIDTH_PAYS: f64 = 0.85;
 /// Picard iteration cycles above a coupling of 1.
 const PICARD_COUPLING: f64 = 0.3;
 /// A fit with less arithmetic than this takes milliseconds even in `f64`.
@@ -171,26 +173,49 @@ impl Design {
             )?
         };
         let penalties = penalties(params);
-        let worth = rival.map_or(1.0, |rival| worth(&errors, &rival.weighted_errors()));
-        (choices.learners, choices.neurons) = size.shape(params, mix.saturation(), worth);
-        choices.layer = mix.describe(choices.neurons);
-        choices.c = params.c.unwrap_or_else(|| {
-            mix.c(
-                choices.neurons,
+        let rival = rival.map(OutOfFold::weighted_errors);
+        let mut width = rival.as_ref().map_or(1.0, |rival| worth(&errors, rival));
+        let trial = loop {
+            (choices.learners, choices.neurons) = size.shape(params, mix.saturation(), width);
+            choices.layer = mix.describe(choices.neurons);
+            let boldness = if size.is_lone { 1.0 } else { JOINED_BOLDNESS };
+            choices.c = params.c.unwrap_or_else(|| {
+                boldness
+                    * mix.c(
+                        choices.neurons,
+                        &penalties,
+                        size.n_rows as f64,
+                        size.mean_weight,
+                    )
+            });
+            choices.penalty = penalties[0];
+            if folds.is_empty() {
+                break None;
+            }
+            let draw = |at: usize| mix.layers(&choices, &folds[at].train, guides.get(at));
+            let trial = trial::run(
+                &choices,
+                task,
+                folds,
+                draw,
                 &penalties,
-                size.n_rows as f64,
-                size.mean_weight,
-            )
-        });
-        if !size.is_lone && params.c.is_none() {
-            choices.c *= JOINED_BOLDNESS;
-        }
-        choices.penalty = penalties[0];
-        let draw = |at: usize| mix.layers(&choices, &folds[at].train, guides.get(at));
-        let memory = params.budget().memory;
-        let trial = (!folds.is_empty())
-            .then(|| trial::run(&choices, task, folds, draw, &penalties, memory, observer))
-            .transpose()?;
+                params.budget().memory,
+                observer,
+            )?;
+            // Pilots too narrow for a table understate it. If more width paid and the trial counts, it gets the whole.
+            let found = trial.held_out.weighted_errors();
+            let has_gained =
+                linalg_core::dot(&found, &found) < WIDTH_PAYS * linalg_core::dot(&errors, &errors);
+            if !(width < 0.6
+                && has_gained
+                && rival
+                    .as_ref()
+                    .is_some_and(|rival| worth(&found, rival) > 0.5))
+            {
+                break Some(trial);
+            }
+            width = 1.0;
+        };
         if let Some(trial) = &trial {
             // Far more rows than the trial had overfit less, and so bear the next coupling.
             let is_bolder =

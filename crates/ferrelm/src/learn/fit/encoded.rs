@@ -8,7 +8,7 @@ use crate::Result;
 use crate::learn::features::{Evidence, Features, Fitted};
 use crate::learn::objective::Objective;
 use crate::learn::rows::{Rows, spread};
-use crate::learn::rules::Labelled;
+use crate::learn::rules::{Labelled, Shape};
 use crate::learn::sample::Sample;
 use crate::learn::scaling::Scaling;
 
@@ -23,6 +23,7 @@ pub(super) struct Context<'a> {
     pub seed: u64,
     /// The most rows that the smooth neurons are fitted on.
     pub smooth_rows: usize,
+    pub large: Shape,
 }
 
 pub(super) struct Encoded {
@@ -47,6 +48,7 @@ impl Encoded {
             objective,
             seed,
             smooth_rows,
+            ..
         } = *context;
         let targets = objective.targets(records)?;
         let evidence = Evidence {

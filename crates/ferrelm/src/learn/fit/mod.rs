@@ -7,10 +7,12 @@
 
 mod calibrate;
 mod encoded;
+mod finals;
 mod joined;
 mod kernel;
 mod lone;
 mod loss;
+mod trials;
 mod tried;
 mod windows;
 

@@ -37,16 +37,16 @@ impl Tried {
     }
 
     /// The effects of keys are noisy, and do harm where rules can find those rows themselves. So the
-    /// folds have them only if they clearly help trees of `shape` on the first.
+    /// folds have them only if they clearly help large trees on the first.
     pub(super) fn all(
         context: &Context<'_>,
         sides: &[Sides],
-        shape: &Shape,
         observer: &dyn Observer,
     ) -> Result<Vec<Self>> {
         let mut first = Self::new(context, &sides[0], true, observer)?;
         if first.encoded.has_keys {
             let without = Self::new(context, &sides[0], false, observer)?;
+            let shape = &context.large;
             let is_beaten = |shape: &Shape| {
                 let loss = |fold: &Self| {
                     shape.watch(vec![(&fold.encoded.rules, &fold.labelled, None)], observer)

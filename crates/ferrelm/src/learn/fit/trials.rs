@@ -1,0 +1,227 @@
+//! Rules and smooth neurons on the folds, and their blend there.
+
+use elm::{Elm, Targets};
+use ferrelm_table::records::Records;
+use linalg_core::{Matrix, Observer};
+use rayon::prelude::*;
+
+use super::encoded::Context;
+use super::tried::Tried;
+use super::windows::Windows;
+use crate::Result;
+use crate::learn::blend::Blend;
+use crate::learn::calibration::OutOfFold;
+use crate::learn::design::Fold;
+use crate::learn::joined::Link;
+use crate::learn::objective::Objective;
+use crate::learn::rules::{Shape, Start, Watched};
+use crate::learn::smooth::Smooth;
+use crate::learn::source::Source;
+use crate::learn::{Effort, Params, Parts};
+
+/// Smooth neurons whose loss is within this factor of the rules' are worth mending with rules of their own.
+const WORTH_MENDING: f64 = 1.15;
+
+/// What the folds chose. Each weight is in the final sum of scores, and above zero.
+pub(super) struct Trials {
+    pub rules: Vec<(f64, Watched)>,
+    /// Rules that were grown on what the smooth neurons left.
+    pub mending: Option<(f64, Watched)>,
+    pub smooth: Smooth,
+    /// The share of the blend that has the smooth neurons, mended or not.
+    pub smooth_share: f64,
+    /// The share of what the model explains that is theirs.
+    pub smooth_credit: f64,
+    pub blend: Blend,
+}
+
+pub(super) fn scores(model: &Elm, x: &Matrix) -> Result<Vec<f32>> {
+    Ok(model.predict(x)?.view().convert().into_vec())
+}
+
+fn parts(params: &Params) -> Parts {
+    params.parts.unwrap_or(if params.sets_the_ncelm() {
+        Parts::Smooth
+    } else {
+        Parts::Both
+    })
+}
+
+/// Large trees, and then either their partners or, if the fold's model is to be kept, more of them
+/// on the rows beyond the sample, for as long as the held-out loss falls.
+pub(super) fn rules(
+    params: &Params,
+    context: &Context<'_>,
+    folds: &[Tried],
+    beyond: Option<&mut Source<'_>>,
+    observer: &dyn Observer,
+) -> Result<Vec<Watched>> {
+    if parts(params) == Parts::Smooth {
+        return Ok(Vec::new());
+    }
+    let watch = |shape: &Shape| {
+        shape.watch(
+            folds
+                .iter()
+                .map(|fold| (&fold.encoded.rules, &fold.labelled, None))
+                .collect(),
+            observer,
+        )
+    };
+    let (budget, mut large) = (params.budget(), watch(&context.large)?);
+    let Some(source) = beyond else {
+        let partner = Shape::partner(budget, &large, context.objective.n_scores(), params.seed);
+        let partner = (budget.effort != Effort::Fast)
+            .then(|| watch(&partner))
+            .transpose()?;
+        return Ok(std::iter::once(large).chain(partner).collect());
+    };
+    let windows = Windows::new(context, &folds[0].encoded, &folds[0].held.groups, budget);
+    for at in 0..windows.count {
+        if let Some(rows) = windows.read(source, at)? {
+            large = context.large.watch(
+                vec![(
+                    &rows,
+                    &folds[0].labelled,
+                    large.forests.pop().map(Start::Forest),
+                )],
+                observer,
+            )?;
+        }
+    }
+    Ok(vec![large])
+}
+
+impl Trials {
+    /// Joins smooth neurons to `rules`. `held` has the held-out rows of all folds.
+    pub(super) fn run(
+        params: &Params,
+        context: &Context<'_>,
+        folds: &[Tried],
+        held: &Records,
+        rules: Vec<Watched>,
+        observer: &dyn Observer,
+    ) -> Result<Self> {
+        let (objective, budget) = (context.objective, params.budget());
+        let best = rules.iter().min_by(|a, b| a.loss.total_cmp(&b.loss));
+        let rival = best
+            .map(|best| means(objective, held, &best.scores))
+            .transpose()?;
+        let smooth_fold = |fold: &Tried| {
+            Ok(Fold {
+                train: fold
+                    .encoded
+                    .smooth
+                    .thinned(budget.allowance().choosing_rows),
+                held: fold.encoded.rows(objective, &fold.held)?,
+            })
+        };
+        let smooth_folds = folds.iter().map(smooth_fold).collect::<Result<Vec<_>>>()?;
+        let n_rows = context.sample.len().min(context.smooth_rows);
+        let smooth = Smooth::choose(
+            params,
+            objective,
+            &smooth_folds,
+            n_rows,
+            rival.as_ref(),
+            observer,
+        )?;
+        drop(smooth_folds);
+
+        let (targets, has_smooth) = (objective.targets(held)?, parts(params) != Parts::Rules);
+        let smooth_loss = targets.total_loss(&smooth.scores);
+        let is_worth_mending = has_smooth
+            && n_rows == context.sample.len()
+            && context.sample.is_whole()
+            && best.is_some_and(|best| smooth_loss < WORTH_MENDING * best.loss);
+        let shape = Shape::mending(budget, objective.n_scores(), params.seed);
+        let mending = is_worth_mending
+            .then(|| mend(&shape, folds, &smooth, observer))
+            .transpose()?
+            .filter(|mending| mending.trees > 0);
+
+        let smooth_scores = has_smooth
+            .then_some(&smooth.scores)
+            .into_iter()
+            .chain(mending.iter().map(|mending| &mending.scores));
+        let all: Vec<&[f32]> = rules
+            .iter()
+            .map(|rules| &rules.scores)
+            .chain(smooth_scores)
+            .map(Vec::as_slice)
+            .collect();
+        let centre = folds[0].encoded.rules.1.constant();
+        let blend = Blend::fit(objective.loss, &targets, &all, &centre);
+        let [plain, mended] =
+            [0, 1].map(|at| blend.shares.get(rules.len() + at).copied().unwrap_or(0.0));
+        let own = mending.as_ref().map_or(1.0, |mending| {
+            explained(&targets, &centre, smooth_loss) / explained(&targets, &centre, mending.loss)
+        });
+        let weighted = |(share, watched): (&f64, Watched)| {
+            (*share > 0.0).then_some((share * blend.gain, watched))
+        };
+        Ok(Self {
+            mending: mending.and_then(|mending| weighted((&mended, mending))),
+            rules: blend
+                .shares
+                .iter()
+                .zip(rules)
+                .filter_map(weighted)
+                .collect(),
+            smooth_share: plain + mended,
+            smooth_credit: plain + mended * own,
+            smooth,
+            blend,
+        })
+    }
+}
+
+/// How far `loss` is below that of the constant scores `centre`.
+fn explained(targets: &Targets, centre: &[f64], loss: f64) -> f64 {
+    let constant: Vec<f32> = centre.iter().map(|&score| score as f32).collect();
+    (targets.total_loss(&constant.repeat(targets.n_rows())) - loss).max(1e-300)
+}
+
+fn mend(
+    shape: &Shape,
+    folds: &[Tried],
+    smooth: &Smooth,
+    observer: &dyn Observer,
+) -> Result<Watched> {
+    let mut held_scores = smooth.scores.iter().copied();
+    let held: Vec<Vec<f32>> = folds
+        .iter()
+        .map(|fold| {
+            held_scores
+                .by_ref()
+                .take(fold.held.n_rows() * fold.labelled.1.n_scores())
+                .collect()
+        })
+        .collect();
+    let starts = folds
+        .par_iter()
+        .zip(&smooth.models)
+        .zip(held)
+        .map(|((fold, model), held)| {
+            Ok((
+                &fold.encoded.rules,
+                &fold.labelled,
+                Some(Start::Scores(scores(model, &fold.encoded.smooth.x)?, held)),
+            ))
+        });
+    shape.watch(starts.collect::<Result<_>>()?, observer)
+}
+
+/// Held-out scores as the outputs that least squares would aim at.
+fn means(objective: &Objective, held: &Records, scores: &[f32]) -> Result<OutOfFold> {
+    let link = Link {
+        loss: objective.loss,
+        never_negative: Vec::new(),
+        calibration: None,
+    };
+    Ok(OutOfFold {
+        outputs: link.all_means(scores, objective.n_scores(), objective.units.len())?,
+        y: objective.outputs(held),
+        weights: objective.weights(held),
+    })
+}
