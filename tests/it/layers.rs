@@ -65,7 +65,10 @@ fn each_crate_depends_only_on_those_below_it() {
         ("ncelm", &["linalg-core", "elm"]),
         ("csvd", &["linalg-core"]),
         ("table", &["linalg-core"]),
-        ("ferrelm", &["linalg-core", "elm", "ncelm", "csvd", "table"]),
+        (
+            "ferrelm",
+            &["linalg-core", "elm", "ncelm", "csvd", "table", "plot"],
+        ),
         ("cli", &["ferrelm", "plot"]),
     ];
     for (folder, allowed) in allowed {

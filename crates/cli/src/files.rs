@@ -118,7 +118,8 @@ pub(crate) fn regular_file(path: &Path, standard: fn() -> io::Result<Handle>) ->
 }
 
 /// Endings that name a format. An output may have the one of its own content, or any that is not listed.
-const EXTENSIONS: &str = "arff csv gz jpeg jpg json model npy parquet pdf png svg tsv xls xlsx zip";
+const EXTENSIONS: &str =
+    "arff csv gz html jpeg jpg json model npy onnx parquet pdf png svg tsv xls xlsx zip";
 
 /// Refuses a name that promises another format than `extension`: it would mislead, or overwrite data.
 fn check_extension(path: &Option<PathBuf>, extension: &str) -> Result {
@@ -161,7 +162,8 @@ impl Output {
     pub(crate) fn optional(path: &Option<PathBuf>, extension: &str) -> Result<Option<Self>> {
         check_extension(path, extension)?;
         let output = path.as_deref().map(Self::create).transpose()?;
-        if extension == "model" && output.as_ref().is_some_and(Self::is_terminal) {
+        if ["model", "onnx"].contains(&extension) && output.as_ref().is_some_and(Self::is_terminal)
+        {
             return Err(
                 Failure::usage("a model is binary, and would garble the terminal")
                     .help("write it to a file or a pipe"),

@@ -37,6 +37,8 @@ mod metric;
 mod model;
 mod online;
 mod params;
+#[doc(hidden)]
+pub mod parts;
 mod path;
 mod readout;
 mod scatter;

@@ -21,14 +21,18 @@
 
 pub mod datasets;
 mod error;
+mod explain;
 mod file;
 pub mod learn;
 pub mod metrics;
 mod model;
+mod onnx;
 mod output;
+mod report;
 pub mod svd;
 
 pub use error::{Error, Result};
+pub use explain::{ExplainOptions, Explainer, Explanations};
 pub use ferrelm_table as table;
 pub use file::{ModelFile, ModelKind};
 pub use linalg_core::{self, Matrix, MatrixView, Observer, Progress, Silent};
@@ -37,6 +41,7 @@ pub use model::{
     Prediction, Predictions,
 };
 pub use output::OutputFile;
+pub use report::HtmlReport;
 pub use {csvd, elm, ncelm};
 
 /// What the command line and the Python package share. It is not part of the promised interface.

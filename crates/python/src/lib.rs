@@ -6,6 +6,7 @@ mod arrays;
 mod encoder;
 mod error;
 mod frame;
+mod insight;
 mod model;
 mod options;
 mod plan;
@@ -20,6 +21,7 @@ mod _native {
     use crate::{
         encoder::Encoder,
         frame::Frame,
+        insight::{explain, report, to_onnx},
         model::{Model, load},
         plan::{Plan, Sums, sample_positions},
         svd::{SvdModel, SvdState},

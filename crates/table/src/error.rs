@@ -39,7 +39,9 @@ impl Place {
         }
     }
 
-    pub(crate) fn has_lines(&self) -> bool {
+    /// Whether [`line`](Self::line) counts lines of text, and not rows.
+    #[doc(hidden)]
+    pub fn has_lines(&self) -> bool {
         self.has_lines
     }
 

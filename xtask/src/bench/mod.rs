@@ -1,4 +1,5 @@
 mod accuracy;
+mod explain;
 mod growth;
 mod inputs;
 mod measure;
@@ -17,6 +18,8 @@ pub(crate) enum Benchmark {
     Accuracy(accuracy::Options),
     /// Each effort on Fashion-MNIST; rewrites the table in docs/accuracy.md
     Efforts(accuracy::Options),
+    /// `explain` against LightGBM's pred_contrib; rewrites the table in docs/explain.md
+    Explain(explain::Options),
     /// Time and memory at ten times the size, and on one thread; rewrites the table in docs/speed.md (Linux only)
     Growth(growth::Options),
     /// The accuracy that mixed precision loses; rewrites the table in docs/speed.md
@@ -40,6 +43,7 @@ impl Benchmark {
         match self {
             Self::Accuracy(options) => accuracy::run(options),
             Self::Efforts(options) => accuracy::efforts(options),
+            Self::Explain(options) => explain::run(options),
             Self::Growth(options) => growth::run(options),
             Self::Precision(options) => accuracy::precision(options),
             Self::Python(options) => python::run(options),

@@ -19,7 +19,7 @@ Examples:
   ferrelm demo
   ferrelm demo --out /tmp/demo")]
 pub(crate) struct Args {
-    /// The folder for the tables, the model and the plots
+    /// The folder for the tables, the model, the plots and the report
     #[arg(long, value_name = "DIR", default_value = "ferrelm-demo")]
     out: PathBuf,
 }
@@ -34,11 +34,12 @@ impl Args {
     }
 
     fn classify(&self, digits: &Frame) -> Result {
-        let [train, test, model_file, plot] = [
+        let [train, test, model_file, plot, page] = [
             "digits-train.csv",
             "digits-test.csv",
             "digits.model",
             "digits.svg",
+            "digits.html",
         ]
         .map(|name| self.out.join(name));
         for (path, held_out) in [(&train, false), (&test, true)] {
@@ -74,8 +75,10 @@ impl Args {
             model_file.display(),
             test.display()
         ))?;
-        let evaluation = model.evaluate(&*test)?;
-        terminal::print(report::scores::text(&evaluation))?;
+        let scored = model.report(&*test)?;
+        let evaluation = scored.evaluation();
+        OutputFile::write(&page, scored.html())?;
+        terminal::print(report::scores::text(evaluation))?;
         let panels = plots::of_scores(evaluation.metrics())
             .into_iter()
             .chain(plots::of_model(model));
@@ -83,7 +86,11 @@ impl Args {
             &plot,
             plots::svg("Handwritten digits, on held-out rows", panels),
         )?;
-        terminal::print(format_args!("\nThe plot is in {}", plot.display()))?;
+        terminal::print(format_args!(
+            "\nThe plot is in {}, and the report in {}",
+            plot.display(),
+            page.display()
+        ))?;
         report::model::check_converged(model)
     }
 }

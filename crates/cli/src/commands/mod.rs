@@ -4,6 +4,8 @@ mod completions;
 mod cv;
 mod demo;
 mod eval;
+mod explain;
+mod export;
 mod fit;
 mod inspect;
 mod inspect_model;
@@ -11,6 +13,7 @@ mod inspect_table;
 pub(crate) mod kept;
 mod merge;
 mod predict;
+mod report;
 mod results;
 mod transform;
 mod update;
@@ -25,6 +28,9 @@ pub(crate) enum Command {
     Predict(predict::Args),
     Eval(eval::Args),
     Cv(cv::Args),
+    Explain(explain::Args),
+    Report(report::Args),
+    Export(export::Args),
     Transform(transform::Args),
     Inspect(inspect::Args),
     Update(update::Args),
@@ -41,6 +47,9 @@ impl Command {
             Self::Predict(args) => args.run(),
             Self::Eval(args) => args.run(),
             Self::Cv(args) => args.run(),
+            Self::Explain(args) => args.run(),
+            Self::Report(args) => args.run(),
+            Self::Export(args) => args.run(),
             Self::Transform(args) => args.run(),
             Self::Inspect(args) => args.run(),
             Self::Update(args) => args.run(),

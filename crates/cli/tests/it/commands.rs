@@ -41,6 +41,7 @@ fn demo_scores_and_plots() {
         "{out}"
     );
     assert!(out.contains("converged") && is_svg(&folder, "here/digits.svg"));
+    assert!(folder.text("here/digits.html").contains("Confusion matrix"));
     assert!(out.contains("mode 3: singular value") && is_svg(&folder, "here/digit-halves.svg"));
     assert_eq!(
         folder

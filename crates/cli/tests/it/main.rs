@@ -3,12 +3,14 @@
 mod commands;
 mod counts;
 mod drift;
+mod explain;
 mod faults;
 mod formats;
 #[cfg(unix)]
 mod outputs;
 mod paper;
 mod pinned;
+mod report;
 mod shards;
 mod support;
 mod svd;

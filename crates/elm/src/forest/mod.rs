@@ -4,6 +4,7 @@ mod bins;
 mod growth;
 mod lanes;
 mod params;
+mod parts;
 mod search;
 mod tree;
 

@@ -11,9 +11,9 @@ const SHORT_ROW: usize = 64;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Projection {
     /// One row for each neuron.
-    weights: Weights,
-    biases: Vec<f64>,
-    activation: Activation,
+    pub(super) weights: Weights,
+    pub(super) biases: Vec<f64>,
+    pub(super) activation: Activation,
 }
 
 impl Projection {

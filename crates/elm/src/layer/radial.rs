@@ -17,12 +17,12 @@ const SMOOTHING: f64 = 1e-4;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Radial {
     /// `L`, unless it is the identity.
-    metric: Option<Weights>,
-    scale: f64,
+    pub(super) metric: Option<Weights>,
+    pub(super) scale: f64,
     /// `-2 c`, one row for each neuron.
-    weights: Weights,
+    pub(super) weights: Weights,
     /// `|c|^2`, plus the smoothing.
-    biases: Vec<f64>,
+    pub(super) biases: Vec<f64>,
 }
 
 impl Radial {

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 /// Softened inputs approach this many standard deviations.
-const SOFT_LIMIT: f64 = 3.0;
+pub(super) const SOFT_LIMIT: f64 = 3.0;
 /// The share of the weight, at each end, that may be wild.
 const TAIL: f64 = 0.03;
 /// Values are wild if they multiply the spread by more than this.
@@ -16,7 +16,7 @@ const WILD: f64 = 4.0;
 pub(super) struct Column {
     centre: f64,
     pub scale: f64,
-    soft: bool,
+    pub soft: bool,
     #[serde(default = "one")]
     pub stretch: f64,
 }

@@ -13,6 +13,7 @@
 //! # Ok::<(), ferrelm::Error>(())
 //! ```
 
+mod anatomy;
 mod blend;
 mod budget;
 mod calibration;
@@ -20,6 +21,8 @@ mod cautions;
 mod choices;
 mod column;
 mod design;
+mod explain;
+mod export;
 mod features;
 mod fit;
 mod intervals;
@@ -40,6 +43,7 @@ mod split;
 pub(crate) use cautions::Caution;
 pub use choices::{Choices, Effort, Family, Parts, Preset};
 pub use elm::{Activation, Loss, Precision};
+pub(crate) use explain::Attribution;
 pub use ferrelm_table::Task;
 pub use ncelm::{Penalty, Report, Solver, Stop};
 pub use params::Params;

@@ -29,7 +29,7 @@ fn apply(columns: &[Column], values: MatrixView<'_>) -> Matrix {
 pub(super) struct Scaling {
     pub inputs: Vec<Column>,
     /// A column for each mode that the scaled inputs are projected on.
-    modes: Option<Matrix>,
+    pub modes: Option<Matrix>,
     pub targets: Vec<Column>,
     /// Empty unless the classes are balanced.
     pub class_weights: Vec<f64>,

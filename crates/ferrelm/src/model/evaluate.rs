@@ -1,10 +1,10 @@
 use std::{collections::BTreeMap, time::Duration};
 
-use ferrelm_table::{Frame, Task, limits};
+use ferrelm_table::{Frame, Task, limits, records::Records};
 use linalg_core::Matrix;
 
 use super::{
-    Data, Model, Note,
+    Batches, Data, Model, Note,
     note::Notes,
     scores::{Scored, Scores},
 };
@@ -158,7 +158,15 @@ impl Model {
     ///
     /// Rows with no target are dropped, and those of a class that the model does not know count as wrong.
     pub fn evaluate(&self, data: impl Into<Data>) -> Result<Evaluation> {
-        let mut batches = self.batches(data)?;
+        self.evaluate_batches(self.batches(data)?, |_, _, _, _| Ok(()))
+    }
+
+    /// `visit` sees a frame, its scored rows, their records with the actual targets, and their [outputs](Scores::output).
+    pub(crate) fn evaluate_batches(
+        &self,
+        mut batches: Batches<'_>,
+        mut visit: impl FnMut(&Frame, &[usize], &Records, &Matrix) -> Result<()>,
+    ) -> Result<Evaluation> {
         let binding = self.encoder.bind(batches.header())?;
         let mut actuals = Actuals::new(binding.targets(batches.header())?);
         if self.task() == Task::Classify {
@@ -183,7 +191,12 @@ impl Model {
                 };
                 scores.add(self, row);
             }
-            Ok::<_, Error>(())
+            let kept = Vec::from_iter(scored.iter().map(|row| row - rows.start));
+            let records = Records {
+                targets: actual,
+                ..records.select(&kept)
+            };
+            visit(frame, &scored, &records, &outputs.view().select_rows(&kept))
         })?;
         if scores.metrics.n_rows() == 0 {
             return Err(Error::unsuitable(

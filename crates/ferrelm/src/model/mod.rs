@@ -33,6 +33,7 @@ pub use predict::{Prediction, Predictions};
 pub use resume::Resumption;
 use serde::{Deserialize, Serialize};
 pub use summary::{Bins, Distribution, Drift, Seen, Summary, Watch};
+pub(crate) use wording::listed;
 pub use wording::{counted, short};
 
 use crate::{Error, ModelFile, ModelKind, OutputFile, Result, file, learn::Predictor};

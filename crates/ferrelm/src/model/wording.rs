@@ -16,7 +16,7 @@ pub fn short(number: f64) -> String {
 }
 
 /// The first of `names`, quoted.
-pub(super) fn listed<S: AsRef<str>>(names: &[S]) -> String {
+pub(crate) fn listed<S: AsRef<str>>(names: &[S]) -> String {
     const SHOWN: usize = 20;
     let quoted = |name: &S| format!("{:?}", name.as_ref());
     let shown = names.iter().take(SHOWN).map(quoted).collect::<Vec<_>>();

@@ -8,6 +8,7 @@ from ._estimators import (
     NCELMClassifier,
     NCELMRegressor,
 )
+from ._explanation import Explanation
 from ._load import load
 from ._native import VERSION
 from ._report import ConvergenceReport
@@ -21,6 +22,7 @@ __all__ = [
     "DriftWarning",
     "ELMClassifier",
     "ELMRegressor",
+    "Explanation",
     "KernelELMClassifier",
     "KernelELMRegressor",
     "NCELMClassifier",

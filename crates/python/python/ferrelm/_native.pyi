@@ -7,6 +7,24 @@ VERSION: str
 
 def load(path: Path) -> Model | SvdModel: ...
 def sample_positions(effort: str, n_rows: int, n_cols: int) -> list[int]: ...
+def explain(
+    model: Model,
+    x: Frame,
+    background: Frame | None,
+    output: str | None,
+    thorough: bool,
+    threads: int,
+) -> tuple[Floats, Floats, list[str], str | None]: ...
+def report(
+    model: Model,
+    rows: Frame,
+    decision: tuple[str | None, float | None],
+    path: Path | None,
+    threads: int,
+) -> str: ...
+def to_onnx(
+    model: Model, decision: tuple[str | None, float | None], path: Path | None
+) -> bytes: ...
 
 class Frame:
     def __init__(self, columns: list[tuple[str, Values]]) -> None: ...

@@ -60,15 +60,15 @@ class Reader:
         """Rows to predict for."""
         if self.is_plain and exposure is None and _tables.finite_sums(table) is not None:
             return table  # type: ignore[no-any-return]
-        return self._frame(table, None, exposure)
+        return self.frame(table, None, exposure)
 
     def cells(self, table: Any, y: Targets, exposure: Any) -> Cells:
         """More rows to learn from."""
         if self.is_plain and exposure is None and _tables.finite_sums(table) is not None:
             return table, _as_matrix(y)
-        return self._frame(table, y, exposure)
+        return self.frame(table, y, exposure)
 
-    def _frame(self, table: Any, y: Targets | None, exposure: Any) -> _native.Frame:
+    def frame(self, table: Any, y: Targets | None, exposure: Any) -> _native.Frame:
         """It has every column of the encoder, in order. Those that are not needed are blank."""
         n_rows, columns = table.shape[0], self.encoder.columns
         given: dict[int, Values | None] = {}

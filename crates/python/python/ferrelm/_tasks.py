@@ -10,8 +10,8 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags, check_array
 
 from . import _labels, _pairing, _tables
-from ._base import Learner
 from ._common import warn
+from ._insight import Understood
 from ._partners import Partners
 from ._reader import Targets
 from ._types import Floats
@@ -25,7 +25,7 @@ def _own_name(y: Any) -> str:
     return str(getattr(y, "name", None) or "target")
 
 
-class Classifier(ClassifierMixin, Learner):
+class Classifier(ClassifierMixin, Understood):
     classes_: NDArray[Any]
     class_weight: str | dict[Any, float] | None
 
@@ -97,7 +97,7 @@ class Classifier(ClassifierMixin, Learner):
         return float(super().score(X, y, sample_weight))
 
 
-class Regressor(RegressorMixin, Learner):
+class Regressor(RegressorMixin, Understood):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True

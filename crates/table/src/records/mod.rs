@@ -9,7 +9,7 @@ mod sparse;
 use std::ops::ControlFlow;
 
 use linalg_core::{Matrix, SourceError};
-pub use schema::{Field, Schema, UNSEEN};
+pub use schema::{Field, PERIODS, Schema, UNSEEN};
 pub use sparse::SparseRows;
 
 pub use crate::encode::roles::group_hash;

@@ -9,7 +9,7 @@ use super::Records;
 pub const UNSEEN: f64 = -1.0;
 
 /// The year, the week and the day, in days.
-const PERIODS: [f64; 3] = [365.2425, 7.0, 1.0];
+pub const PERIODS: [f64; 3] = [365.2425, 7.0, 1.0];
 
 /// One input column. Where a value is missing its inputs are `fill` or zeros, and with `flag` a last input is 1.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

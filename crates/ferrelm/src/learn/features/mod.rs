@@ -12,7 +12,7 @@ mod terms;
 pub(super) use feature::{Feature, Row};
 use ferrelm_table::records::{Records, Schema};
 pub(super) use fit::{Evidence, Fitted};
-use key::Table;
+pub(super) use key::Table;
 use linalg_core::{Matrix, MatrixView};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};

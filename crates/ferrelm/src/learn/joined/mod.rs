@@ -8,7 +8,7 @@ use std::cell::Cell;
 use elm::{Elm, Forest, HiddenLayer};
 use ferrelm_table::records::Records;
 use linalg_core::{Matrix, axpy};
-pub(super) use link::Link;
+pub(super) use link::{LOG_LIMIT, Link};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 pub(super) use spread::{Ask, Errors, Spread};

@@ -1,0 +1,209 @@
+use std::{io::Write, path::PathBuf};
+
+use ferrelm::{
+    ExplainOptions, Explainer, Explanations, Model,
+    table::{CsvWriter, Task, advice::in_flags},
+};
+
+use super::kept::Kept;
+use crate::{
+    failure::{Failure, Result},
+    files::{self, CsvArgs, MemoryArg},
+    table_args::ReadArgs,
+    terminal,
+};
+
+/// With more columns than this, a reason's value is the number as it was read, and not as it was typed.
+const MOST_SPELLED: usize = 1000;
+
+/// Split each row's prediction into a base and a contribution of each column, as CSV
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+total is the predicted number, or the probability of the positive class (of more than two, the
+predicted class). base is its mean on the background: 100 training rows that the model kept.
+
+Examples:
+  ferrelm explain sales.model new.csv --keep id -o why.csv
+  ferrelm explain loans.model new.csv --top 3
+  ferrelm explain loans.model new.csv --background approved.csv")]
+pub(crate) struct Args {
+    /// The model file
+    model: PathBuf,
+    /// The table; - is standard input
+    data: PathBuf,
+    /// Write only the K largest reasons of each row, with the cells' values
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u32).range(1..))]
+    top: Option<u32>,
+    /// Columns of DATA to copy before the explanations
+    #[arg(long, value_name = "COL,...")]
+    keep: Vec<String>,
+    /// The class whose probability is explained [default: the rarer of two, or the predicted one]
+    #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
+    positive: Option<String>,
+    /// Of several targets, the one to explain [default: the first]
+    #[arg(long, value_name = "COL", conflicts_with = "positive")]
+    target: Option<String>,
+    /// Compare with up to 100 random rows of this table
+    #[arg(long, value_name = "FILE")]
+    background: Option<PathBuf>,
+    /// Compare every neuron with every background row, which takes up to 50 times as long
+    #[arg(long)]
+    thorough: bool,
+    #[command(flatten)]
+    csv: CsvArgs,
+    #[command(flatten)]
+    memory: MemoryArg,
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+impl Args {
+    pub(crate) fn run(&self) -> Result {
+        let inputs = [&self.model, &self.data]
+            .into_iter()
+            .chain(&self.background);
+        files::check_paths(
+            &Vec::from_iter(inputs.map(|path| &**path)),
+            &[&self.csv.output],
+        )?;
+        let model = files::model(&self.model)?.with_decision(self.positive.clone(), None)?;
+        let mut batches = model.batches(files::data(&self.data, &self.read, &self.memory))?;
+        let kept = Kept::find(batches.header(), &self.keep)?;
+        let sources = Vec::from_iter(model.encoder().bind(batches.header())?.sources());
+        let shown = sources
+            .iter()
+            .copied()
+            .filter(|_| self.top.is_some() && sources.len() <= MOST_SPELLED);
+        kept.columns()
+            .chain(shown)
+            .for_each(|col| batches.keep_spelling(col));
+
+        self.csv.write(|csv| {
+            let explainer = self.explainer(&model)?;
+            let (names, top) = (
+                explainer.columns(),
+                self.top.map(|count| sources.len().min(count as usize)),
+            );
+            let has_class = explainer.output().is_none();
+            let header =
+                top.map_or_else(|| full_header(&names), |count| top_header(count, has_class));
+            kept.write_header(csv, batches.header(), &header)?;
+            let notes = explainer.try_for_each(batches, |frame, rows, why| {
+                for (i, row) in rows.enumerate() {
+                    kept.write(csv, frame, row)?;
+                    if top.is_some() && has_class {
+                        csv.text(&model.labels()[why.outputs()[i]])?;
+                    }
+                    csv.number(why.bases()[i])?;
+                    match top {
+                        None => (why.contributions().row(i).iter())
+                            .try_for_each(|&it| csv.number(it))?,
+                        Some(count) => write_reasons(csv, why, i, count, |at| {
+                            (names[at], frame.text(row, sources[at]).into_owned())
+                        })?,
+                    }
+                    csv.number(why.totals()[i])?;
+                    csv.end_row()?;
+                }
+                Ok::<_, Failure>(csv.flush()?)
+            })?;
+            terminal::notes(in_flags(&notes));
+            Ok(())
+        })
+    }
+
+    fn explainer<'a>(&self, model: &'a Model) -> Result<Explainer<'a>> {
+        let mut options = ExplainOptions::new().thorough(self.thorough);
+        if let Some(path) = &self.background {
+            options = options.background(files::data(path, &self.read, &self.memory));
+        }
+        let targets: Vec<&str> = model
+            .encoder()
+            .targets()
+            .map(|target| target.name())
+            .collect();
+        match &self.target {
+            Some(_) if model.task() == Task::Classify => {
+                let failure = Failure::usage(
+                    "--target chooses among numbers, and this model predicts classes",
+                );
+                return Err(failure.help("pass --positive LABEL"));
+            }
+            Some(name) => options = options.output(name),
+            None => terminal::notes((targets.len() > 1).then(|| {
+                format!(
+                    "{:?} is explained; --target chooses another of the {} targets",
+                    targets[0],
+                    targets.len()
+                )
+            })),
+        }
+        let explainer = model.explainer(options)?;
+        terminal::notes(
+            explainer
+                .caution()
+                .map(|it| format!("{it}; for real ones, pass --background FILE")),
+        );
+        if let Some(label) = explainer
+            .output()
+            .and_then(|class| model.labels().get(class))
+        {
+            terminal::notes([format!("total is the probability of {label:?}")]);
+        }
+        Ok(explainer)
+    }
+}
+
+/// A column that is itself called `base` or `total` gets a suffix.
+fn full_header(names: &[&str]) -> Vec<String> {
+    let heading = |&name: &&str| {
+        let mut heading = name.to_owned();
+        while ["base", "total"].contains(&&*heading)
+            || heading != name && names.contains(&&*heading)
+        {
+            heading += "_contribution";
+        }
+        terminal::notes(
+            (heading != name).then(|| format!("column {name:?} is written as {heading:?}")),
+        );
+        heading
+    };
+    let headings = std::iter::once("base".into()).chain(names.iter().map(heading));
+    headings.chain(["total".into()]).collect()
+}
+
+fn top_header(count: usize, has_class: bool) -> Vec<String> {
+    let reasons =
+        (1..=count).flat_map(|k| ["reason", "value", "contribution"].map(|it| format!("{it}_{k}")));
+    let first = has_class
+        .then_some("class")
+        .into_iter()
+        .chain(["base"])
+        .map(String::from);
+    first
+        .chain(reasons)
+        .chain(["others".into(), "total".into()])
+        .collect()
+}
+
+/// `cell` gives the name and the value of an input column.
+fn write_reasons<'n>(
+    csv: &mut CsvWriter<impl Write>,
+    why: &Explanations,
+    row: usize,
+    count: usize,
+    cell: impl Fn(usize) -> (&'n str, String),
+) -> std::io::Result<()> {
+    let (contributions, ranked) = (why.contributions().row(row), why.top(row, usize::MAX));
+    for &at in &ranked[..count] {
+        let (name, value) = cell(at);
+        csv.text(name)?;
+        csv.text(&value)?;
+        csv.number(contributions[at])?;
+    }
+    csv.number(
+        ranked[count..]
+            .iter()
+            .fold(0.0, |sum, &at| sum + contributions[at]),
+    )
+}

@@ -1,0 +1,218 @@
+//! The page as HTML. All markup is written here, and everything that is passed in is plain text.
+
+use std::fmt::Write;
+
+use ferrelm_plot::{Figure, Panel};
+
+/// Names and cells are cut to this many characters.
+const MOST_CHARACTERS: usize = 60;
+
+/// `text` as it must be written to stay text. Characters that do not show, or that reorder others, are spelled out.
+fn escaped(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '&' => out += "&amp;",
+            '<' => out += "&lt;",
+            '>' => out += "&gt;",
+            '"' => out += "&quot;",
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => out.extend(c.escape_default()),
+            _ if c.is_control() => out.extend(c.escape_default()),
+            _ => out.push(c),
+        }
+    }
+    out
+}
+
+/// A name or a cell, short enough for a table.
+pub(super) fn clipped(text: &str) -> String {
+    match text.char_indices().nth(MOST_CHARACTERS) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    }
+}
+
+pub(super) enum Cell {
+    Text(String),
+    Number(String),
+    /// Sentences, in a last column.
+    Prose(String),
+    /// Of this share of the full length.
+    Bar(f64),
+    /// A count, shaded by this share; and whether it is on the diagonal.
+    Count(usize, f64, bool),
+    /// Pairs of shares, as a small histogram.
+    Shares(Vec<[f64; 2]>),
+}
+
+impl Cell {
+    pub(super) fn name(text: &str) -> Self {
+        Self::Text(clipped(text))
+    }
+
+    fn class(&self) -> &'static str {
+        match self {
+            Self::Text(_) | Self::Prose(_) => "text",
+            Self::Number(_) => "number",
+            Self::Bar(_) => "bar",
+            Self::Count(..) => "count",
+            Self::Shares(_) => "shares",
+        }
+    }
+
+    fn html(&self) -> String {
+        let percent = |share: f64| {
+            if share.is_finite() {
+                (100.0 * share).clamp(0.0, 100.0)
+            } else {
+                0.0
+            }
+        };
+        let (style, content) = match self {
+            Self::Text(text) | Self::Number(text) | Self::Prose(text) => {
+                (String::new(), escaped(text))
+            }
+            Self::Bar(share) => (
+                String::new(),
+                format!("<i style=\"width:{:.1}%\"></i>", percent(*share)),
+            ),
+            Self::Count(count, share, is_right) => {
+                let (colour, opacity) = (
+                    if *is_right { "0,114,178" } else { "213,94,0" },
+                    0.55 * percent(share.sqrt()),
+                );
+                (
+                    format!(" style=\"background:rgba({colour},{opacity:.0}%)\""),
+                    count.to_string(),
+                )
+            }
+            Self::Shares(pairs) => {
+                let largest = pairs.iter().flatten().copied().fold(0.0, f64::max);
+                let bar = |share: &f64| {
+                    format!("<i style=\"height:{:.0}%\"></i>", percent(share / largest))
+                };
+                (
+                    String::new(),
+                    format!(
+                        "<span>{}</span>",
+                        String::from_iter(pairs.iter().flatten().map(bar))
+                    ),
+                )
+            }
+        };
+        format!("<td class=\"{}\"{style}>{content}</td>", self.class())
+    }
+}
+
+/// A panel, and how to read it.
+pub(super) type Chart = (Panel, String);
+
+#[derive(Default)]
+pub(super) struct Page {
+    top: String,
+    sections: Vec<(&'static str, String)>,
+}
+
+impl Page {
+    fn add(&mut self, html: std::fmt::Arguments<'_>) {
+        let last = self
+            .sections
+            .last_mut()
+            .map_or(&mut self.top, |section| &mut section.1);
+        // Writing to a string cannot fail.
+        let _ = writeln!(last, "{html}");
+    }
+
+    pub(super) fn section(&mut self, title: &'static str) {
+        self.sections.push((title, String::new()));
+    }
+
+    pub(super) fn heading(&mut self, text: &str) {
+        self.add(format_args!("<h3>{}</h3>", escaped(text)));
+    }
+
+    pub(super) fn paragraph(&mut self, text: &str) {
+        self.add(format_args!("<p>{}</p>", escaped(text)));
+    }
+
+    /// The first thing to read.
+    pub(super) fn lead(&mut self, text: &str) {
+        self.add(format_args!("<p class=\"lead\">{}</p>", escaped(text)));
+    }
+
+    /// Small print.
+    pub(super) fn aside(&mut self, text: &str) {
+        self.add(format_args!("<p class=\"aside\">{}</p>", escaped(text)));
+    }
+
+    pub(super) fn warning(&mut self, text: &str) {
+        self.add(format_args!("<p class=\"warning\">{}</p>", escaped(text)));
+    }
+
+    pub(super) fn list(&mut self, items: &[String]) {
+        let items = items
+            .iter()
+            .map(|item| format!("<li>{}</li>", escaped(item)));
+        self.add(format_args!("<ul>{}</ul>", String::from_iter(items)));
+    }
+
+    pub(super) fn table(&mut self, header: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) {
+        let rows = Vec::from_iter(rows);
+        let Some(first) = rows.first() else { return };
+        let heading = |(name, cell): (&&str, &Cell)| {
+            format!(
+                "<th class=\"{}\">{}</th>",
+                cell.class(),
+                escaped(&clipped(name))
+            )
+        };
+        let line = |row: &Vec<Cell>| {
+            format!(
+                "<tr>{}</tr>\n",
+                String::from_iter(row.iter().map(Cell::html))
+            )
+        };
+        let layout = match first.last() {
+            Some(Cell::Prose(_)) => {
+                format!(" class=\"prose\" style=\"--span:{}\"", first.len() - 1)
+            }
+            _ => String::new(),
+        };
+        self.add(format_args!(
+            "<div class=\"scroll\"><table{layout}><tr>{}</tr>\n{}</table></div>",
+            String::from_iter(header.iter().zip(first).map(heading)),
+            String::from_iter(rows.iter().map(line))
+        ));
+    }
+
+    pub(super) fn charts(&mut self, charts: impl IntoIterator<Item = Chart>) {
+        let figure = |(panel, caption): Chart| {
+            let svg = Figure::new("").panel(panel).panel_size(370, 290).to_svg();
+            format!(
+                "<figure>{svg}<figcaption>{}</figcaption></figure>\n",
+                escaped(&caption)
+            )
+        };
+        self.add(format_args!(
+            "<div class=\"charts\">{}</div>",
+            String::from_iter(charts.into_iter().map(figure))
+        ));
+    }
+
+    /// The whole document. Its policy lets it load nothing and run nothing.
+    pub(super) fn finish(self, title: &str) -> String {
+        let (title, top, style) = (escaped(title), &self.top, include_str!("page.css"));
+        let (mut links, mut sections) = (String::new(), String::new());
+        for (k, (name, content)) in self.sections.iter().enumerate() {
+            links += &format!("<a href=\"#s{k}\">{name}</a>");
+            sections += &format!("<section id=\"s{k}\"><h2>{name}</h2>\n{content}</section>\n");
+        }
+        format!(
+            "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"/>\n\
+             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\"/>\n\
+             <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\"/>\n\
+             <title>{title}</title>\n<style>\n{style}</style></head>\n\
+             <body><main><h1>{title}</h1>\n{top}<nav>{links}</nav>\n{sections}</main></body></html>\n"
+        )
+    }
+}

@@ -1,0 +1,142 @@
+"""onnxruntime against ``predict``."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import pandas as pd
+import pytest
+from scipy import sparse
+
+import ferrelm
+from ferrelm import ELMRegressor, KernelELMRegressor, NCELMClassifier, NCELMRegressor
+
+pytestmark = pytest.mark.filterwarnings("ignore::ferrelm.DriftWarning")
+PINNED = Path(__file__).parents[2] / "cli/tests/pinned"
+
+
+def run(content, frame):
+    onnx.checker.check_model(onnx.load_from_string(content), full_check=True)
+    session = onnxruntime.InferenceSession(content)
+
+    def feed(column, kind):
+        if kind == "tensor(string)":
+            return np.array(["" if pd.isna(cell) else str(cell) for cell in column], dtype=object)
+        if column.dtype.kind == "M":
+            column = (column - pd.Timestamp(0)).dt.total_seconds()
+        return column.to_numpy(np.float64, na_value=np.nan)
+
+    inputs = {it.name: feed(frame[it.name], it.type)[:, None] for it in session.get_inputs()}
+    names = [output.name for output in session.get_outputs()]
+    return dict(zip(names, session.run(None, inputs), strict=True))
+
+
+def shops(n, seed, new=0):
+    """Gaps everywhere, levels of one column and of a pair that matter, and ``new`` unseen ones."""
+    random = np.random.default_rng(seed)
+    shop, item = random.integers(0, 60 + new, n), random.integers(0, 6 + new, n)
+    hours, size = random.integers(-9000, 9000, n), random.normal(size=n)
+    X = pd.DataFrame(
+        {
+            "size": size,
+            "_1": random.integers(0, 5, n).astype(float),
+            "shop": [f"é {k}" for k in shop],
+            "item": [f"i{k}" for k in item],
+            "at": pd.Timestamp("1970-03-01") + pd.to_timedelta(hours, "h"),
+            "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 40, n), "D"),
+        }
+    )
+    y = np.sin(2 * size) + np.sin(shop * 7.0) + np.sin(shop % 9 * item * 3.0) + (hours % 24 > 17)
+    y = y + np.sin(X["day"].dt.day ** 2.0) + (X["_1"] == 2) + random.normal(0, 0.1, n)
+    for column in X if new else ["size", "shop", "at"]:
+        X.loc[random.random(n) < 0.05, column] = None
+    return X, y.to_numpy()
+
+
+FAST = {"effort": "fast", "random_state": 0}
+SMALL = {"n_learners": 2, "n_neurons": 60, "random_state": 0}
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        NCELMRegressor(**FAST),
+        NCELMRegressor(**SMALL),
+        NCELMRegressor(**SMALL, max_levels=10),
+        KernelELMRegressor(**FAST),
+        *[
+            ELMRegressor(n_neurons=40, activation=name, random_state=0)
+            for name in ("sigmoid", "tanh", "relu", "sine", "gaussian")
+        ],
+    ],
+)
+def test_numbers_agree(model):
+    (X, y), (new, _) = shops(2500, 0), shops(400, 1, new=2)
+    y = np.column_stack([y, np.maximum(y, 0)])
+    found = run(model.fit(X, y).to_onnx(), new)
+    assert found["prediction"] == pytest.approx(model.predict(new), abs=1e-4)
+
+
+@pytest.mark.parametrize("cuts", [[2.0], [-0.5, 0.5, 2.0]])
+@pytest.mark.parametrize(
+    "options", [FAST, FAST | {"class_weight": "balanced"}, FAST | {"loss": "squared"}, SMALL]
+)
+def test_classes_agree(options, cuts):
+    (X, y), (new, _) = shops(1500, 0), shops(400, 1, new=2)
+    model = NCELMClassifier(**options).fit(X, np.array(["d", "c", "b", "a"])[np.digitize(y, cuts)])
+    found = run(model.to_onnx(), new)
+    assert found["probabilities"] == pytest.approx(model.predict_proba(new), abs=1e-4)
+    assert list(found["label"]) == list(model.predict(new))
+    found = run(model.to_onnx(threshold=0.1, positive="c"), new)
+    assert list(found["label"]) == list(model.predict(new, threshold=0.1, positive="c"))
+
+
+def test_exposures_arrays_and_sparse_rows_agree(curved, tmp_path):
+    X, y = shops(1500, 0)
+    X["years"] = np.linspace(0.1, 3, len(X))
+    counts = np.random.default_rng(0).poisson(X["years"] * np.exp(y / 2))
+    model = NCELMRegressor(**FAST).fit(X, counts, exposure="years")
+    model.to_onnx(tmp_path / "m.onnx")
+    found = run((tmp_path / "m.onnx").read_bytes(), X)["prediction"][:, 0]
+    assert found == pytest.approx(model.predict(X), rel=1e-4)
+
+    wide = sparse.random(600, 300, density=0.03, format="csr", random_state=0)
+    for X, y in (curved, (wide, wide @ np.sin(np.arange(300)))):
+        model = NCELMRegressor(**FAST).fit(X, y)
+        frame = pd.DataFrame(sparse.csr_array(X).toarray()).rename(
+            columns=lambda j: f"column_{j + 1}"
+        )
+        found = run(model.to_onnx(), frame)["prediction"][:, 0]
+        assert found == pytest.approx(model.predict(X), abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["elm", "ncelm", "reduced", "paper", "resumable"])
+def test_the_models_of_release_1_agree(name, cli, tmp_path):
+    shutil.copy(PINNED / f"v1/{name}.model", tmp_path / "m.model")
+    cli("export m.model -o m.onnx")
+    new, model = (
+        pd.read_csv(PINNED / "new.csv", parse_dates=["listed"]),
+        ferrelm.load(tmp_path / "m.model"),
+    )
+    found = run((tmp_path / "m.onnx").read_bytes(), new)
+    if name == "elm":
+        assert found["prediction"][:, 0] == pytest.approx(model.predict(new), abs=1e-4)
+    else:
+        assert found["probabilities"] == pytest.approx(model.predict_proba(new), abs=1e-4)
+        assert list(found["label"]) == list(model.predict(new))
+
+
+def test_what_onnx_cannot_express_is_refused_by_name(customers, cli, tmp_path):
+    X, y = customers
+    with pytest.raises(ValueError, match='"label" has the name of an output'):
+        NCELMClassifier(**SMALL).fit(X.rename(columns={"age": "label"}), y).to_onnx()
+    X["review"] = [f"it was {label} on day {i % 9}" for i, label in enumerate(y)]
+    NCELMClassifier(**FAST, text=["review"]).fit(X, y).save(tmp_path / "m.model")
+    command = [os.environ["FERRELM_BINARY"], "export", "m.model", "-o", "m.onnx"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1 and '"review"' in done.stderr
+    assert not (tmp_path / "m.onnx").exists()
