@@ -7,5 +7,6 @@ mod layers;
 mod model_file;
 mod plain_slices;
 mod public_api;
+mod scoring;
 mod splits;
 mod support;

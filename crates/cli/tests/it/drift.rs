@@ -55,7 +55,7 @@ fn only_the_column_that_changed_is_named() {
             row[2] = row[2].replace("gold", "plus")
         }),
         ("plan", "\"Platin\"", |i, row| {
-            if i == 1300 {
+            if i % 80 == 0 {
                 row[2] = "Platin".into()
             }
         }),

@@ -140,12 +140,16 @@ impl Batches<'_> {
     }
 }
 
-/// A cell and its place, for a note.
+/// A cell and its line, for a note that has named its column.
 fn cell(frame: &Frame, row: usize, col: usize) -> String {
-    let (text, place) = (frame.text(row, col), frame.place(row, col));
-    let shown: String = text.chars().take(60).collect();
+    let shown: String = frame.text(row, col).chars().take(60).collect();
+    let (place, source) = (frame.place(row, col).to_string(), frame.header().source());
+    let line = place[source.len()..]
+        .split(", column ")
+        .next()
+        .unwrap_or("");
     match frame.cell(row, col) {
-        table::Cell::Number(_) => format!("{shown} at {place}"),
-        _ => format!("{shown:?} at {place}"),
+        table::Cell::Number(_) => format!("{shown} at {source}{line}"),
+        _ => format!("{shown:?} at {source}{line}"),
     }
 }

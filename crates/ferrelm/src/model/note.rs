@@ -84,7 +84,7 @@ impl Notice for Note {
                     more => format!(" ({more} more fare alike)"),
                 };
                 format!(
-                    "the rare class {label:?} is found in only {found} of its {}{others}, whatever the accuracy says",
+                    "the rare class {label:?} is hardly ever predicted: {found} of its {} are found{others}",
                     counted(*support, "row")
                 )
             }

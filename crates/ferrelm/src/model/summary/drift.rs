@@ -12,6 +12,8 @@ const FALSE_ALARMS: f64 = 1e-4;
 const MOVED: f64 = 0.15;
 /// The least share of values outside the range, if none of them is far.
 const OUTSIDE: f64 = 0.05;
+/// The least share of unseen levels, in a column whose levels seemed complete.
+const STRAYS: f64 = 0.01;
 /// The columns that get a note each. The others are listed.
 const MOST_NOTES: usize = 5;
 
@@ -69,9 +71,12 @@ impl Seen<'_> {
         };
         let has_moved = !self.is_time && self.distance() > noise(n_values, bits).max(MOVED);
         let many_outside = exceeds(self.n_outside, n_values as f64 * OUTSIDE.max(4.0 / n_old));
-        let novelty = match training.novelty {
-            0.0 => 0.0,
-            share => (2.0 * share + 0.01).min(share + MOVED),
+        let many_unseen = match training.novelty {
+            0.0 => self.n_unseen > 0 && self.n_unseen as f64 >= STRAYS * n_rows as f64,
+            share => {
+                let allowed = (2.0 * share + STRAYS).min(share + MOVED);
+                exceeds(self.n_unseen, allowed * n_rows as f64)
+            }
         };
         let more_missing = self.n_missing as f64 / n_rows as f64 - training.missing;
         let has_gaps = training.missing == 0.0 && self.n_missing > 0
@@ -82,8 +87,7 @@ impl Seen<'_> {
                 true => Some(Drift::OutOfRange(self.n_outside)),
                 false => (self.n_far > 0).then_some(Drift::OutOfRange(self.n_far)),
             },
-            exceeds(self.n_unseen, novelty * n_rows as f64)
-                .then_some(Drift::UnseenLevels(self.n_unseen)),
+            many_unseen.then_some(Drift::UnseenLevels(self.n_unseen)),
             has_gaps.then_some(Drift::Gaps(self.n_missing)),
         ]
         .into_iter()
