@@ -178,3 +178,19 @@ def test_a_sparse_matrix_is_never_expanded():
     assert model.feature_importances_.argmax() == 77
     few = X[4000:4003].tocsr()
     assert_allclose(model.predict_proba(few.toarray()), model.predict_proba(few))
+
+
+def test_a_sparse_matrix_predicts_as_the_frame_of_its_numbers(curved):
+    X = pd.DataFrame(curved[0].clip(0), columns=list("abcd"))
+    model = ELMRegressor(n_neurons=10).fit(X, curved[1])
+    with pytest.warns(UserWarning, match="feature names"):
+        assert_array_equal(model.predict(sparse.coo_array(X.to_numpy())), model.predict(X))
+
+
+def test_what_cannot_be_learned_from_is_named(curved):
+    X, y = pd.DataFrame({"a": curved[0][:, 0], "tags": [[1]] * 300}), curved[1]
+    for table in (X, pl.from_pandas(X)):
+        with pytest.raises((TypeError, ValueError), match="'tags'"):
+            ELMRegressor().fit(table, y)
+    with pytest.raises(TypeError, match="collect"):
+        ELMRegressor().fit(pl.from_pandas(X).lazy(), y)

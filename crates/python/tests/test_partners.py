@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, cross_val_score
 
 import ferrelm.dask
@@ -143,3 +144,15 @@ def test_an_exposure_is_an_array_or_a_column(cli, tmp_path):
         model.predict(x, exposure=0)
     with pytest.raises(ValueError, match=r"row 5\b.*negative"):
         model.fit(x, y.mask(y.index == 4, -1))
+
+
+def test_dask_fits_a_table_that_its_sample_holds_as_pandas_does(panel):
+    rows = pd.concat(panel, axis=1).assign(row=range(600))
+    frame, inputs = dd.from_pandas(rows, npartitions=3), ["person", "x", "row"]
+    here = NCELMRegressor(effort="fast").fit(rows[inputs], rows.y, groups="person")
+    there = ferrelm.dask.fit(clone(here), frame[inputs], frame.y, groups=frame.person)
+    assert_array_equal(there.predict(rows[inputs]), here.predict(rows[inputs]))
+    ferrelm.dask.fit(there, frame[inputs], frame.y, groups="person", sample_rows=100)
+    assert there.feature_importances_.tolist() == [0, pytest.approx(1), 0]
+    with pytest.raises(ValueError, match="Beyond its sample"):
+        ferrelm.dask.fit(NCELMRegressor(loss="poisson"), frame[["x"]], frame.row, sample_rows=100)

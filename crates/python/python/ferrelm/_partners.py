@@ -1,6 +1,7 @@
 """What goes with each row of X besides its target: a weight, a group, a time and an exposure."""
 
 from dataclasses import dataclass, replace
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -91,7 +92,7 @@ def times(given: Any, n_rows: int) -> Floats | None:
         # With a time zone, this is in UTC.
         given = np.asarray(given, dtype="datetime64[us]")
     cells = np.asarray(_tables.unmasked(given))
-    if cells.dtype.kind in "OUM":
+    if cells.dtype.kind in "OUM" and not any(isinstance(cell, Number) for cell in cells.flat[:1]):
         try:
             cells = cells.astype("datetime64[us]") - np.datetime64(0, "us")
         except (TypeError, ValueError) as error:

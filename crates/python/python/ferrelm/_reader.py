@@ -90,9 +90,11 @@ class Reader:
         blank: Numbers = "numbers", np.broadcast_to(np.nan, n_rows)
         ones: Numbers = "numbers", np.broadcast_to(1.0, n_rows)
         # Only a first fit splits its rows, so any group will do.
+        # The columns of a sparse matrix have no names, so all then go by position.
+        has_names = self.encoder.has_names and not _tables.is_sparse(table)
         laid = [
             (
-                name if self.encoder.has_names else "",
+                name if has_names else "",
                 given.get(place, ones if role in ("weight", "group") else blank),
             )
             for place, (name, role) in enumerate(columns)

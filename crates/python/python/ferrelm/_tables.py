@@ -60,6 +60,8 @@ def as_table(X: Any, min_rows: int = 1) -> Any:
     """A frame as it is, a sparse matrix in CSR form, and anything else as a matrix."""
     if type(X) is np.ndarray:
         return floats(X, min_rows)
+    if is_from("polars", "LazyFrame", X):
+        raise TypeError("X is a LazyFrame: pass X.collect()")
     if is_sparse(X):
         options = {"ensure_all_finite": False, "ensure_min_samples": min_rows}
         return check_array(X, accept_sparse="csr", dtype=np.float64, input_name="X", **options)

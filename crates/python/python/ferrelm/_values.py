@@ -49,7 +49,10 @@ def _of_pandas(column: Any, name: str) -> Numbers | Texts:
     if kind == "c":
         raise ValueError(f"Complex data not supported, and column {name!r} has it")
     if kind not in "biuf" and holds != "boolean":
-        return texts(column, "strings" if holds == "string" else "texts")
+        try:
+            return texts(column, "strings" if holds == "string" else "texts")
+        except (TypeError, NotImplementedError) as error:
+            raise TypeError(f"column {name!r} cannot be learned from ({error}): drop it") from None
     numbers = _floats(column.to_numpy(np.float64, na_value=np.nan))
     if kind in "iu" and (np.abs(numbers) >= _LARGEST_EXACT).any():
         return texts(column, "texts")

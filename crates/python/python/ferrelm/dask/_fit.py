@@ -65,9 +65,12 @@ def _fit_learner(
     rows = learner._start(
         X, y, Partners(**common, **given), options | {"resumable": True}, None, n_rows
     )
-    pilot = learner._noted(
-        *_native.Model.fit(options, learner._reader.encoder, rows, n_threads, n_rows)
-    )
+    try:
+        fitted = _native.Model.fit(options, learner._reader.encoder, rows, n_threads, n_rows)
+    except ValueError as error:
+        limit = "Beyond its sample, a fit on Dask has the limits of a resumable one"
+        raise ValueError(f"{error}. {limit}.") from None
+    pilot = learner._noted(*fitted)
     plan = _native.Plan.of(pilot, learner.memory)
 
     job = shared((_unfitted(learner), plan, common)).persist()
