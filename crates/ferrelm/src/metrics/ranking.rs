@@ -31,11 +31,12 @@ struct Tie {
     others: usize,
 }
 
-/// In the order of `p`, and as fine near 1 as near 0.
+/// In the order of `p`, and as fine near 1 as near 0. NaN counts as 0.
 fn key(p: f64) -> u64 {
-    match p.clamp(0.0, 1.0) {
-        p if p <= 0.5 => p.abs().to_bits(),
-        p => 2 * 0.5f64.to_bits() - (1.0 - p).to_bits(),
+    if p > 0.5 {
+        2 * 0.5f64.to_bits() - (1.0 - p.min(1.0)).to_bits()
+    } else {
+        p.max(0.0).abs().to_bits()
     }
 }
 
