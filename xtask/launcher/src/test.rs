@@ -8,12 +8,21 @@ use crate::{command, finish, python};
 /// A snapshot that differs fails, and leaves no file behind.
 const FIXED_SNAPSHOTS: [(&str, &str); 1] = [("INSTA_UPDATE", "no")];
 
+/// The tests that read the public tables are ignored, unless `FERRELM_DATA` says where those are.
+fn with_data() -> &'static [&'static str] {
+    match std::env::var_os("FERRELM_DATA") {
+        Some(_) => &["--", "--include-ignored"],
+        None => &[],
+    }
+}
+
 /// Runs the Rust tests and then, unless `rust_only`, ruff, mypy and pytest.
 pub fn run(rust_only: bool) -> Result<()> {
     if rust_only {
         return finish(
             command(env!("CARGO"))
                 .args(["test", "--workspace"])
+                .args(with_data())
                 .envs(FIXED_SNAPSHOTS),
         );
     }
@@ -22,6 +31,7 @@ pub fn run(rust_only: bool) -> Result<()> {
     finish(
         python::cargo("test", &python)
             .arg("--workspace")
+            .args(with_data())
             .envs(FIXED_SNAPSHOTS),
     )?;
     finish(python::cargo("build", &python).args(["--workspace", "--lib", "--tests"]))?;
