@@ -20,8 +20,8 @@ from scipy.linalg import cho_factor, cho_solve
 from sklearn.cross_decomposition import PLSSVD
 
 BATCH = 2000
-# The narrowest layer, in steps of 100, with which hpelm reached 0.85 on Fashion-MNIST.
-HPELM_NEURONS = 1600
+# The works that scikit-elm does, with their neurons.
+SCIKIT_ELM = {"elm-letter": 1000, "elm-fashion": 2000}
 
 
 def resident(field: str) -> int:
@@ -70,6 +70,13 @@ def ncelm(x: Array, y: Array, learners: int, neurons: int) -> Callable[[Array], 
     return lambda x: hidden(x) @ b.reshape(-1, y.shape[1])
 
 
+def for_scikit_elm(x: Array, neurons: int) -> Array:
+    """It draws weights of variance 1 / neurons and no bias. These inputs make that 1 / inputs, and
+    give it a bias of the variance of ours."""
+    bias = np.full((len(x), 1), 3**-0.5)
+    return np.asarray(np.hstack([x / x.shape[1] ** 0.5, bias]) * neurons**0.5, x.dtype)
+
+
 def scikit_elm(x: Array, y: Array, neurons: int) -> Any:
     model = skelm.ELMRegressor(1.0, BATCH, n_neurons=neurons, ufunc="sigm", random_state=0)
     return model.fit(x, y).predict
@@ -87,6 +94,10 @@ def learn(work: str, dtype: str, folder: Path) -> None:
     # The f64 arrays stay, so that converting them leaves no peak behind.
     stored = [load(folder, name) for name in ("x", "y", "x_test", "y_test")]
     x, y, x_test, y_test = (array.astype(dtype, copy=False) for array in stored)
+    if work in SCIKIT_ELM:
+        x, x_test = (for_scikit_elm(inputs, SCIKIT_ELM[work]) for inputs in (x, x_test))
+        # Forgets the peak of that.
+        Path("/proc/self/clear_refs").write_text("5")
 
     def accuracy(predict: Callable[[Array], Array]) -> float:
         return float(np.mean(predict(x_test).argmax(1) == y_test.argmax(1)))
@@ -102,9 +113,7 @@ def learn(work: str, dtype: str, folder: Path) -> None:
     fits: dict[str, Callable[[], Any]] = {
         "ncelm-qsar": lambda: ncelm(x, y, 25, 50),
         "ncelm-letter": lambda: ncelm(x, y, 25, 200),
-        "elm-letter": lambda: scikit_elm(x, y, 1000),
-        "elm-fashion": lambda: scikit_elm(x, y, 2000),
-        "fashion-85": lambda: hp_elm(x, y, HPELM_NEURONS, "sigm"),
+        **dict.fromkeys(SCIKIT_ELM, lambda: scikit_elm(x, y, SCIKIT_ELM[work])),
     }
     measure(fits[work], accuracy)
 

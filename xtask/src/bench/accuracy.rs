@@ -15,6 +15,9 @@ const BASELINES: [&str; 4] = ["linear", "forest", "boosting", "SVM"];
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
+    /// Fit every baseline again, in place of the scores in baselines.tsv. Boosting always is
+    #[arg(long)]
+    baselines: bool,
     #[command(flatten)]
     inputs: Inputs,
 }
@@ -65,6 +68,25 @@ impl Set {
             .cross_validate(path, Folds::new(5))?)
     }
 
+    /// Fits the boosting, or `all` the baselines that the table has. Returns the seconds of the boosting.
+    fn refit_baselines(&mut self, path: &Path, all: bool) -> Result<f64> {
+        let mut seconds = 0.0;
+        for (name, score) in BASELINES.into_iter().zip(&mut self.baselines) {
+            if name == "boosting" || all && score.is_some() {
+                let found = numbers(
+                    python("baselines.py")?
+                        .arg(path)
+                        .args([&self.task.to_string(), name]),
+                )?;
+                *score = Some((found[0] * 1e4).round() / 1e4);
+                if name == "boosting" {
+                    seconds = found[1];
+                }
+            }
+        }
+        Ok(seconds)
+    }
+
     /// More is better.
     fn merit(&self, score: f64) -> f64 {
         if self.task == Task::Classify {
@@ -109,9 +131,9 @@ fn pool() -> Result<()> {
         .build_global()?)
 }
 
-pub(crate) fn run(Options { inputs }: Options) -> Result<()> {
+pub(crate) fn run(Options { inputs, baselines }: Options) -> Result<()> {
     pool()?;
-    let (sets, paper, mut section) = (
+    let (mut sets, paper, mut section) = (
         Set::all(&inputs)?,
         Params::new().preset(Preset::Paper),
         Section::default(),
@@ -130,10 +152,10 @@ pub(crate) fn run(Options { inputs }: Options) -> Result<()> {
         .concat(),
     );
     let (mut ranks, mut near_best, mut seconds) = ([const { Vec::new() }; 5], 0, [0.0; 2]);
-    for set in &sets {
+    for set in &mut sets {
         let path = inputs.table(&format!("{}.csv", set.name))?;
         let default = set.validate(&path, Params::new())?;
-        let boosting = numbers(python("boosting.py")?.arg(&path).arg(set.task.to_string()))?[0];
+        let boosting = set.refit_baselines(&path, baselines)?;
         seconds = [
             seconds[0] + default.time_training().as_secs_f64(),
             seconds[1] + boosting,
@@ -203,7 +225,7 @@ pub(crate) fn run(Options { inputs }: Options) -> Result<()> {
 }
 
 /// Each effort on Fashion-MNIST.
-pub(crate) fn efforts(Options { inputs }: Options) -> Result<()> {
+pub(crate) fn efforts(Options { inputs, .. }: Options) -> Result<()> {
     pool()?;
     let (folder, mut section) = (inputs.arrays("fashion")?, Section::default());
     let (x, y) = (load(&folder, "x")?, load(&folder, "y")?);
@@ -224,7 +246,7 @@ pub(crate) fn efforts(Options { inputs }: Options) -> Result<()> {
 }
 
 /// What mixed precision changes, for the default and for the paper's preset.
-pub(crate) fn precision(Options { inputs }: Options) -> Result<()> {
+pub(crate) fn precision(Options { inputs, .. }: Options) -> Result<()> {
     let (sets, mut section) = (Set::all(&inputs)?, Section::default());
     section.header(&[
         "settings",

@@ -1,4 +1,5 @@
 mod accuracy;
+mod boosters;
 mod explain;
 mod growth;
 mod inputs;
@@ -16,6 +17,10 @@ use experiments::Result;
 pub(crate) enum Benchmark {
     /// The defaults against scikit-learn's baselines; rewrites the table in docs/accuracy.md
     Accuracy(accuracy::Options),
+    /// The default against CatBoost, LightGBM and XGBoost on real tables; rewrites the tables in docs/accuracy.md
+    Arena(boosters::Options),
+    /// Deviance, quantiles and intervals against LightGBM; rewrites the table in docs/counts.md
+    Counts(boosters::Options),
     /// Each effort on Fashion-MNIST; rewrites the table in docs/accuracy.md
     Efforts(accuracy::Options),
     /// `explain` against LightGBM's pred_contrib; rewrites the table in docs/explain.md
@@ -42,6 +47,8 @@ impl Benchmark {
     pub(crate) fn run(self) -> Result<()> {
         match self {
             Self::Accuracy(options) => accuracy::run(options),
+            Self::Arena(options) => boosters::run("arena.py", options),
+            Self::Counts(options) => boosters::run("counts.py", options),
             Self::Efforts(options) => accuracy::efforts(options),
             Self::Explain(options) => explain::run(options),
             Self::Growth(options) => growth::run(options),

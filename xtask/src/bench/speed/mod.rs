@@ -34,7 +34,7 @@ const fn ncelm_flops(rows: f64, inputs: f64, neurons: f64, outputs: f64) -> f64 
 const PEAK_SIDE: f64 = 3072.0;
 
 #[rustfmt::skip]
-const CASES: [Case; 10] = [
+const CASES: [Case; 9] = [
     Case { work: "ncelm-qsar", data: "qsar-biodegradation", title: "NCELM, qsar, 25 x 50, 10 Picard steps", peer: "numpy",
         variants: &[(F64, "float64", 8.0)], flops: Some(ncelm_flops(1055.0, 41.0, 50.0, 2.0)) },
     Case { work: "ncelm-letter", data: "letter", title: "NCELM, letter, 25 x 200, 10 Picard steps", peer: "numpy",
@@ -43,8 +43,6 @@ const CASES: [Case; 10] = [
         variants: &[(F64, "float64", 1.5), (Mixed, "float32", 1.5)], flops: Some(elm_flops(2e4, 16.0, 1000.0, 26.0)) },
     Case { work: "elm-fashion", data: "fashion", title: "ELM, Fashion-MNIST, 2,000 sigmoid", peer: "scikit-elm",
         variants: &[(F64, "float64", 1.25), (Mixed, "float32", 1.25)], flops: Some(elm_flops(6e4, 784.0, 2000.0, 10.0)) },
-    Case { work: "fashion-85", data: "fashion", title: "Time to 0.85 on Fashion-MNIST", peer: "hpelm",
-        variants: &[(Mixed, "float32", 5.0)], flops: None },
     Case { work: "predict-all", data: "letter", title: "Predict letter, 1,000 neurons, all rows", peer: "hpelm",
         variants: &[(F64, "float64", 3.0)], flops: Some(2.0 * 2e4 * 1000.0 * (16.0 + 26.0)) },
     Case { work: "predict-one", data: "letter", title: "Predict one row of those", peer: "hpelm",

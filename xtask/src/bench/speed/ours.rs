@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use experiments::Result;
 use ferrelm::Matrix;
 use ferrelm::csvd::{CrossSvd, Method};
-use ferrelm::elm::{Activation, Block, Draw, Elm, HiddenLayer, Precision};
-use ferrelm::linalg_core::{Qr, product};
+use ferrelm::elm::{Activation, Elm, HiddenLayer, Precision};
+
 use ferrelm::ncelm::{Ncelm, Solver};
 use ferrelm::table::{Input, ReadOptions, Table};
 
@@ -69,23 +69,6 @@ fn sigmoids(inputs: usize, neurons: usize) -> Result<HiddenLayer> {
     )?)
 }
 
-/// 1,200 ReLU neurons on half of the rows, projected on 64 directions in which they vary most.
-fn reduced_elm(x: &Matrix, y: &Matrix, precision: Precision) -> Result<(Matrix, Elm)> {
-    // One step of subspace iteration, on a sample and from its first rows.
-    let (sample, half) = (x.view().rows(0..2000), 0..x.n_rows() / 2);
-    let scores = product(sample, sample.rows(0..64).t())?;
-    let basis = Qr::new(product(sample.t(), scores.view())?.view())?
-        .q()
-        .clone();
-    let (x, y) = (
-        product(x.view().rows(half.clone()), basis.view())?,
-        y.view().rows(half),
-    );
-    let layer = Draw::new(Block::new(&x, y)?, 0, 0)?.dense(1200, Activation::Relu)?;
-    let params = Elm::params().layer(layer).c(0.1).precision(precision);
-    Ok((basis, params.fit(&x, y)?))
-}
-
 fn learn(work: &str, precision: Precision, folder: &Path) -> Result<Reading> {
     let (x, y) = (load(folder, "x")?, load(folder, "y")?);
     let accuracy = |model: Elm| test_accuracy(folder, |x| Ok(model.predict(x)?));
@@ -114,14 +97,6 @@ fn learn(work: &str, precision: Precision, folder: &Path) -> Result<Reading> {
         "ncelm-letter" => Reading::of(|| ncelm(200), accuracy),
         "elm-letter" => Reading::of(|| elm(sigmoids(x.n_cols(), 1000)?), accuracy),
         "elm-fashion" => Reading::of(|| elm(sigmoids(x.n_cols(), 2000)?), accuracy),
-        "fashion-85" => Reading::of(
-            || reduced_elm(&x, &y, precision),
-            |(basis, model)| {
-                test_accuracy(folder, |x| {
-                    Ok(model.predict(&product(x.view(), basis.view())?)?)
-                })
-            },
-        ),
         "predict-all" => {
             let model = elm(sigmoids(x.n_cols(), 1000)?)?;
             Reading::of(|| Ok(model.predict(&x)?), |_| accuracy(model.clone()))

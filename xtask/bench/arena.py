@@ -1,0 +1,224 @@
+"""Untuned ferrelm against the boosters, on one fixed split of each of the tables in tables.py.
+
+The loss is log loss for classes, and RMSE for numbers. Times are CPU seconds on one thread, which a
+busy machine changes little; ferrelm's include its reading. Default LightGBM is run as the clock.
+The other rivals' losses are stored in rivals.tsv.
+"""
+
+import argparse
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import numpy as np
+import pandas as pd
+from contest import (
+    ROOT,
+    Array,
+    bold_least,
+    ferrelm,
+    markdown,
+    prepared,
+    publish,
+    split,
+    stopped_lightgbm,
+)
+from sklearn.metrics import roc_auc_score
+from tables import SETS
+
+COLUMNS = ["table", "model", "loss", "auc", "fit", "predict"]
+STORED = Path(__file__).with_name("rivals.tsv")
+CLOCK = "lightgbm"
+RIVALS = ["catboost", "lightgbm-stopped", CLOCK, "xgboost"]
+OURS = {
+    "ferrelm": [],
+    "fast": ["--effort", "fast"],
+    "thorough": ["--effort", "thorough"],
+    "rules": ["--parts", "rules"],
+    "smooth": ["--parts", "smooth"],
+}
+# CatBoost needs over nine minutes for each.
+TOO_SLOW = {("chess", "catboost"), ("flights", "catboost")}
+TABLES = {
+    name: (group, task, recipe)
+    for group, tasks in SETS.items()
+    for task, recipes in tasks.items()
+    for name, recipe in recipes.items()
+}
+
+
+def fit_rival(model: str, x: pd.DataFrame, y: Array, classify: bool) -> Any:
+    import catboost
+    import lightgbm
+    import xgboost
+
+    if model == "catboost":
+        make = catboost.CatBoostClassifier if classify else catboost.CatBoostRegressor
+        quiet = dict(thread_count=1, verbose=0, allow_writing_files=False)
+        return make(cat_features=list(x.select_dtypes("category")), **quiet).fit(x, y)
+    if model == "xgboost":
+        make = xgboost.XGBClassifier if classify else xgboost.XGBRegressor
+        return make(n_jobs=1, enable_categorical=True).fit(x, y)
+    if model == CLOCK:
+        make = lightgbm.LGBMClassifier if classify else lightgbm.LGBMRegressor
+        return make(n_jobs=1, verbose=-1).fit(x, y)
+    return stopped_lightgbm(x, y, classify)
+
+
+def run_rival(
+    model: str, x: pd.DataFrame, y: Array, test: pd.DataFrame, classify: bool
+) -> tuple[Array, float, float]:
+    # Its imports and its first call are not timed.
+    fit_rival(CLOCK, pd.DataFrame({"x": [0.0, 1.0]}), np.arange(2), False)
+    start = time.process_time()
+    fitted = fit_rival(model, x, y, classify)
+    middle = time.process_time()
+    out = fitted.predict_proba(test) if classify else fitted.predict(test)
+    return out, middle - start, time.process_time() - middle
+
+
+def run_ours(
+    model: str, folder: Path, name: str, labels: Array | None
+) -> tuple[Array, float, float]:
+    with tempfile.TemporaryDirectory() as scratch:
+        saved, out = Path(scratch, "model"), Path(scratch, "predicted.csv")
+        task, asked = ("regress", []) if labels is None else ("classify", ["--proba"])
+        fit = ferrelm(
+            "fit", folder / f"{name}-train.csv", "--task", task, "-o", saved, *OURS[model]
+        )
+        predict = ferrelm("predict", saved, folder / f"{name}-test.csv", "-o", out, *asked)
+        got = pd.read_csv(out)
+    chosen = got.iloc[:, -1] if labels is None else got[[str(label) for label in labels]]
+    return chosen.to_numpy(), fit, predict
+
+
+def score(truth: Array, out: Array) -> tuple[float, float]:
+    """The loss, and for two classes the AUC."""
+    if out.ndim == 1:
+        return float(np.sqrt(np.mean((out - truth) ** 2))), np.nan
+    loss = -np.log(np.clip(out[np.arange(len(truth)), truth], 1e-7, 1)).mean()
+    return loss, roc_auc_score(truth, out[:, 1]) if out.shape[1] == 2 else np.nan
+
+
+def run(folder: Path, name: str, models: list[str]) -> Iterator[str]:
+    """A line of results for each model."""
+    _, task, recipe = TABLES[name]
+    if not (folder / f"{name}-test.csv").exists():
+        split(recipe(), task == "classify", folder, name)
+    x, y, test, truth = prepared(folder, name)
+    labels = np.unique(y) if task == "classify" else None
+    if labels is not None:
+        y, truth = np.searchsorted(labels, y), np.searchsorted(labels, truth)
+    for model in models:
+        if (name, model) in TOO_SLOW:
+            continue
+        if model in OURS:
+            out, fit, predict = run_ours(model, folder, name, labels)
+        else:
+            out, fit, predict = run_rival(model, x, y, test, labels is not None)
+        loss, auc = score(truth, out)
+        yield f"{name}\t{model}\t{loss:.6g}\t{auc:.6g}\t{fit:.3f}\t{predict:.3f}"
+
+
+def read(paths: list[Path]) -> pd.DataFrame:
+    """Of several results for one table and model, the last counts."""
+    results = pd.concat(pd.read_csv(path, sep="\t", names=COLUMNS) for path in paths)
+    return results.drop_duplicates(["table", "model"], keep="last")
+
+
+def wide(results: pd.DataFrame, value: str, group: str | None = None) -> pd.DataFrame:
+    """A row for each table that the default was run on, and a column for each model."""
+    frame = results.pivot(index="table", columns="model", values=value).dropna(subset="ferrelm")
+    return frame.loc[[t for t in TABLES if t in frame.index and group in (None, TABLES[t][0])]]
+
+
+def wins(loss: pd.DataFrame, ours: str, other: str) -> str:
+    both = loss[[ours, other]].dropna()
+    return f"{(both[ours] < both[other]).sum()} of {len(both)}"
+
+
+def arena_text(results: pd.DataFrame) -> str:
+    text = ""
+    for group in SETS:
+        loss = wide(results, "loss", group).reindex(columns=["ferrelm", *RIVALS])
+        if loss.empty:
+            continue
+        above = 100 * (loss.div(loss.min(axis=1), axis=0) - 1)
+        units = {"classify": "log loss", "regress": "RMSE"}
+        rows = [
+            [f"{name} ({units[TABLES[name][1]]})", *bold_least(list(row))]
+            for name, row in loss.iterrows()
+        ]
+        rows += [
+            ["mean rank", *loss.rank(axis=1).mean().map("{:.2f}".format)],
+            ["at worst above the best", *above.max().map("{:.1f}%".format)],
+            ["ferrelm is lower on", "", *(wins(loss, "ferrelm", rival) for rival in RIVALS)],
+        ]
+        text += markdown([f"{group} tables", *loss.columns], rows) + "\n"
+    loss, rows = wide(results, "loss"), []
+    for model in ("fast", "ferrelm", "thorough"):
+        if model in loss:
+            times = (wide(results, step)[[model, CLOCK]].dropna() for step in ("fit", "predict"))
+            ratios = [f"{each[model].sum() / each[CLOCK].sum():.1f} times" for each in times]
+            effort = "normal" if model == "ferrelm" else model
+            rows.append([effort, wins(loss, model, CLOCK), *ratios])
+    header = ["effort", "lower loss than lightgbm", "total fit time", "total prediction time"]
+    return text + markdown(header, rows)
+
+
+def ablation_text(results: pd.DataFrame) -> str:
+    loss = wide(results, "loss")[["rules", "smooth", "ferrelm"]].dropna()
+    rows = [[name, *bold_least(list(row))] for name, row in loss.iterrows()]
+    above = 100 * (loss.div(loss.min(axis=1), axis=0) - 1)
+    rows += [
+        ["mean above the best", *above.mean().map("{:.1f}%".format)],
+        ["both is lower on", wins(loss, "ferrelm", "rules"), wins(loss, "ferrelm", "smooth"), ""],
+    ]
+    return markdown(["table", "rules alone", "smooth alone", "both"], rows)
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("cargo xtask bench arena", description=__doc__)
+    add = parser.add_argument
+    add("tables", nargs="*", help="tables or sets; the docs are rewritten only if none is named")
+    add("--models", nargs="+", choices=[*OURS, *RIVALS], default=["ferrelm", "fast", CLOCK])
+    add("--ablation", action="store_true", help="also run the rules and the smooth neurons alone")
+    add("--rivals", action="store_true", help="also run every rival, and store their results")
+    add("--folder", type=Path, default=ROOT / "target/arena", help="for the tables and results")
+    add("--report", type=Path, nargs="+", help="run nothing, and rewrite the docs from these")
+    options = parser.parse_args()
+    if unknown := set(options.tables) - {*TABLES, *SETS}:
+        parser.error(f"there is no {unknown.pop()}; choose from {', '.join([*SETS, *TABLES])}")
+    return options
+
+
+def main(options: argparse.Namespace) -> None:
+    paths = options.report or [options.folder / "results.tsv"]
+    if not options.report:
+        asked = options.models + ["rules", "smooth"] * options.ablation + RIVALS * options.rivals
+        options.folder.mkdir(parents=True, exist_ok=True)
+        with paths[0].open("a" if options.tables else "w") as file:
+            for name, (group, *_) in TABLES.items():
+                if not options.tables or {name, group} & {*options.tables}:
+                    for line in run(options.folder, name, list(dict.fromkeys(asked))):
+                        print(line, flush=True)
+                        print(line, file=file, flush=True)
+    results = read([STORED, *paths])
+    if options.rivals:
+        # Times from another run say nothing.
+        stored = results[results.model.isin(RIVALS)].assign(fit=np.nan, predict=np.nan)
+        stored = stored.sort_values(["table", "model"])
+        stored.to_csv(STORED, sep="\t", header=False, index=False, na_rep="nan")
+    if not options.tables and "ferrelm" in set(results.model):
+        publish("docs/accuracy.md", "arena", arena_text(results))
+        if {"rules", "smooth"} <= set(results.model):
+            publish("docs/accuracy.md", "ablation", ablation_text(results))
+
+
+if __name__ == "__main__":
+    main(arguments())

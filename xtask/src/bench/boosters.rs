@@ -1,0 +1,44 @@
+//! The benchmarks against the boosters, which are scripts that drive the command.
+
+use std::env::consts::EXE_SUFFIX;
+use std::ffi::OsString;
+
+use experiments::Result;
+use launcher::{command, finish, python};
+
+#[derive(clap::Args)]
+#[command(disable_help_flag = true)]
+pub(crate) struct Options {
+    /// For the script, whose --help lists them
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
+}
+
+/// Runs a script of xtask/bench on the binary that `FERRELM` names, or else on a release build.
+pub(crate) fn run(script: &str, Options { arguments }: Options) -> Result<()> {
+    let binary = match std::env::var_os("FERRELM") {
+        Some(binary) => std::path::absolute(binary)?,
+        None => {
+            finish(command(env!("CARGO")).args([
+                "build",
+                "--release",
+                "--package",
+                "ferrelm-cli",
+            ]))?;
+            python::built("release")?.join(format!("ferrelm{EXE_SUFFIX}"))
+        }
+    };
+    let python = python::environment(
+        "target/bench/arena-venv",
+        "xtask/bench/requirements-arena.txt",
+    )?;
+    let data = "-m pip install --quiet --disable-pip-version-check --no-deps -r xtask/bench/requirements-data.txt";
+    finish(command(&python).args(data.split(' ')))?;
+    let script = format!("xtask/bench/{script}");
+    Ok(finish(
+        command(&python)
+            .arg(script)
+            .args(arguments)
+            .env("FERRELM", binary),
+    )?)
+}
