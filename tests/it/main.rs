@@ -2,6 +2,7 @@
 
 mod automatic;
 mod cases;
+mod findings;
 mod joined;
 mod layers;
 mod model_file;

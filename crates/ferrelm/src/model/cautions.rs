@@ -29,6 +29,20 @@ impl Notice for Finding {
             ),
             Caution::WildInput(_, value) => wild(value, "count only as very large or small"),
             Caution::WildTarget(_, value) => wild(value, "will dominate the fit"),
+            Caution::GivesAway(_, share) => format!("column {name:?} all but gives away the target: alone it explains {:.1}% of it", 100.0 * share),
+            Caution::TellingId(share) => format!(
+                "the row id {name:?} predicts the target ({:.0}% of it), so the rows were sorted, or collected in batches that differ; it is left out, and other columns may carry the same leak",
+                100.0 * share
+            ),
+            Caution::Subjects(..) => format!(
+                "rows with the same {name:?} are alike, and shuffled folds put them on both sides, so scores will be too kind for new values of it"
+            ),
+            Caution::Neighbours(date, correlation) => format!(
+                "rows that are neighbours in {} have alike errors (correlation {correlation:.2}), so scores from shuffled folds are too kind",
+                date.map_or("the table".into(), |_| format!("{name:?}"))
+            ),
+            Caution::Series => "each row is much like the one before it, in the target and the inputs, so scores from shuffled folds are too kind".into(),
+            Caution::Trend(_) => format!("the target moves with {name:?}, so scores from shuffled folds are too kind for later rows"),
             Caution::OneClass => "only one class has any weight, so the model predicts it for every row".into(),
             Caution::Reweighted => {
                 "this kind of fit balances the classes by weighting their rows, so its probabilities are those of a table in which all classes are equally common, and overstate the rare ones".into()
@@ -52,6 +66,25 @@ impl Notice for Finding {
             Caution::WildInput(..) | Caution::WildTarget(..) => {
                 advice!["if they are slips or stand for missing values, correct them"; "pass {}", Setting::Na]
             }
+            Caution::GivesAway(..) => {
+                Advice::from("if it is not known when you predict, remove it")
+                    .or(advice!["pass {}", Setting::Ignore.to(&self.column)])
+            }
+            Caution::Subjects(..) => advice![
+                "to score on new ones, pass {}",
+                Setting::Group.to(&self.column)
+            ],
+            Caution::Neighbours(Some(_), _) | Caution::Trend(_) => advice![
+                "to score on later rows, pass {}",
+                Setting::Time.to(&self.column)
+            ],
+            Caution::Neighbours(None, _) | Caution::Series => {
+                advice!["pass {} if the rows follow each other in time", Setting::Time; "{} if several are of one subject", Setting::Group]
+            }
+            Caution::TellingId(_) => advice![
+                "if it counts up in time, pass {} and leave it out",
+                Setting::Time.to(&self.column)
+            ],
             Caution::OneClass => Advice::default(),
             Caution::Reweighted => {
                 advice!["for true probabilities, leave the model's own settings to the default"]
@@ -78,16 +111,34 @@ impl Model {
             .iter()
             .filter(|caution| matches!(caution, Caution::WildInput(..)))
             .count();
+        let of_input = |at: usize| {
+            Some(
+                self.encoder
+                    .inputs()
+                    .find(|(_, inputs)| inputs.contains(&at))?
+                    .0,
+            )
+        };
+        // Any category has an effect. Only a name, or a trait that its rows share, shows subjects.
+        let subjects = cautions.iter().filter_map(|caution| match *caution {
+            Caution::Subjects(at, has_traits) => {
+                let is_named = of_input(at)?.names_subjects();
+                (is_named || has_traits).then_some((!is_named, at))
+            }
+            _ => None,
+        });
+        let subjects = subjects.min().map(|(_, at)| at);
         let named = |&caution: &Caution| {
             let column = match caution {
                 Caution::WildInput(..) if wild_inputs > MOST_WILD_INPUTS => return None,
-                Caution::WildInput(at, _) => self
-                    .encoder
-                    .inputs()
-                    .find(|(_, inputs)| inputs.contains(&at))?
-                    .0
-                    .name(),
+                Caution::Subjects(at, _) if subjects != Some(at) => return None,
+                Caution::WildInput(at, _)
+                | Caution::GivesAway(at, _)
+                | Caution::Subjects(at, _)
+                | Caution::Neighbours(Some(at), _)
+                | Caution::Trend(at) => of_input(at)?.name(),
                 Caution::WildTarget(at, _) => self.encoder.targets().nth(at)?.name(),
+                Caution::TellingId(_) => self.encoder.id_column()?.name(),
                 _ => "",
             };
             Some(Finding {

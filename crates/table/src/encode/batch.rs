@@ -13,6 +13,7 @@ pub(super) struct Batch {
     pub(super) groups: Vec<u64>,
     pub(super) times: Vec<f64>,
     pub(super) exposures: Vec<f64>,
+    pub(super) ids: Vec<f64>,
 }
 
 impl Batch {
@@ -30,6 +31,7 @@ impl Batch {
             groups: self.groups,
             times: self.times,
             exposures: self.exposures,
+            ids: self.ids,
         }
     }
 }

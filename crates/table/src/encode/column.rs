@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Coding;
 
+/// The reason for a column that the user left out.
+pub(crate) const IGNORED: &str = "ignored, as asked";
+
 /// What a column holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -130,6 +133,25 @@ impl Column {
             Some(Coding::Words { terms }) => terms,
             _ => &[],
         }
+    }
+
+    /// Whether its name is that of an id, or of those whom rows are about.
+    #[doc(hidden)]
+    pub fn names_subjects(&self) -> bool {
+        const SUBJECTS: [&str; 10] = [
+            "subject",
+            "person",
+            "patient",
+            "participant",
+            "customer",
+            "client",
+            "user",
+            "student",
+            "household",
+            "account",
+        ];
+        crate::profile::is_identifier_name(&self.name)
+            || SUBJECTS.contains(&&*crate::text::folded(&self.name))
     }
 
     /// The number of inputs that it is encoded as.

@@ -16,6 +16,7 @@ use std::ops::Range;
 
 pub use binding::Binding;
 pub(crate) use coding::{Coding, DateStyle};
+pub(crate) use column::IGNORED;
 pub use column::{Column, Kind, Role};
 pub use rows::EncodedRows;
 use serde::{Deserialize, Serialize};
@@ -347,6 +348,31 @@ impl Encoder {
         self.stored
             .clock
             .map(|clock| &self.stored.columns[clock.col])
+    }
+
+    /// The column, left out as an id or else as an index, that records hold as their ids.
+    #[doc(hidden)]
+    pub fn id_column(&self) -> Option<&Column> {
+        self.id_col().map(|col| &self.stored.columns[col])
+    }
+
+    fn id_col(&self) -> Option<usize> {
+        // A column that the user ignored needs no warning.
+        let is_left_out =
+            |column: &Column| column.role == Role::Unused && column.reason != column::IGNORED;
+        let first = |kind| {
+            self.columns()
+                .iter()
+                .position(|column| column.kind == kind && is_left_out(column))
+        };
+        let named = self.columns().iter().position(|column| {
+            column.kind == Kind::Identifier
+                && is_left_out(column)
+                && crate::profile::is_identifier_name(&column.name)
+        });
+        named
+            .or_else(|| first(Kind::Index))
+            .or_else(|| first(Kind::Identifier))
     }
 
     fn with_role(&self, role: Role) -> Option<usize> {

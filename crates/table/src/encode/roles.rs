@@ -99,6 +99,18 @@ pub(crate) fn time(frame: &Frame, row: usize, col: usize, order: Option<DateOrde
     Err(frame.place(row, col).invalid(cause, help))
 }
 
+/// The number in an id such as `1043` or `INV-1043`, or else NaN.
+pub(crate) fn id(frame: &Frame, row: usize, col: usize) -> f64 {
+    match frame.cell(row, col) {
+        Cell::Number(number) => number,
+        Cell::Text(text) => text
+            .trim_start_matches(|c: char| !c.is_ascii_digit())
+            .parse::<u64>()
+            .map_or(f64::NAN, |id| id as f64),
+        Cell::Missing => f64::NAN,
+    }
+}
+
 pub(crate) fn group(frame: &Frame, row: usize, col: usize) -> Result<u64> {
     match (frame.cell(row, col), frame.spelling(frame.slot(row, col))) {
         (Cell::Missing, _) => Err(frame.place(row, col).invalid(

@@ -45,6 +45,7 @@ struct RoleColumns {
     exposure: Option<usize>,
     group: Option<usize>,
     clock: Option<Clock>,
+    id: Option<usize>,
 }
 
 /// Why a pass ended early.
@@ -75,6 +76,7 @@ impl<'a> TableRecords<'a> {
             group: encoder
                 .with_role(Role::Group)
                 .and_then(|col| binding.position(col)),
+            id: encoder.id_col().and_then(|col| binding.position(col)),
             clock: encoder.stored.clock.and_then(|clock| {
                 Some(Clock {
                     col: binding.position(clock.col)?,
@@ -170,6 +172,9 @@ impl RoleColumns {
         if let Some(col) = self.group {
             batch.groups.push(roles::group(frame, row, col)?);
         }
+        batch
+            .ids
+            .extend(self.id.map(|col| roles::id(frame, row, col)));
         if let Some(Clock { col, order }) = self.clock {
             batch.times.push(roles::time(frame, row, col, order)?);
         }

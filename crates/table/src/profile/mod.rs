@@ -13,6 +13,7 @@ use self::{
     options::Plan,
     scan::Scan,
 };
+pub(crate) use decide::is_identifier_name;
 pub use options::ColumnOptions;
 
 use crate::{
@@ -267,7 +268,7 @@ impl Profile {
             Role::Exposure => (kind, reason) = (Kind::Number, "the exposure of each row".into()),
             Role::Input if coding.is_none() => role = Role::Unused,
             Role::Input => {}
-            Role::Unused => reason = "ignored, as asked".into(),
+            Role::Unused => reason = crate::encode::IGNORED.into(),
             Role::Weight => (kind, reason) = (Kind::Number, "the weight of each row".into()),
             Role::Target => match target::decide(evidence, plan.task) {
                 Ok(target) => {

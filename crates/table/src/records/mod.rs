@@ -31,6 +31,8 @@ pub struct Records {
     pub times: Vec<f64>,
     /// Above zero. The prediction is a rate times this.
     pub exposures: Vec<f64>,
+    /// The number in each row's id, if the table has one that is left out. NaN if it has none.
+    pub ids: Vec<f64>,
 }
 
 impl Records {
@@ -44,6 +46,7 @@ impl Records {
             groups: Vec::new(),
             times: Vec::new(),
             exposures: Vec::new(),
+            ids: Vec::new(),
         }
     }
 
@@ -75,6 +78,7 @@ impl Records {
             groups: pick(&self.groups, rows),
             times: pick(&self.times, rows),
             exposures: pick(&self.exposures, rows),
+            ids: pick(&self.ids, rows),
         }
     }
 
@@ -87,6 +91,7 @@ impl Records {
         self.groups.extend(&other.groups);
         self.times.extend(&other.times);
         self.exposures.extend(&other.exposures);
+        self.ids.extend(&other.ids);
         Ok(())
     }
 }

@@ -9,7 +9,7 @@ const N_COLS: usize = 1_500;
 /// The ascending entries of a row. The first column is never zero.
 fn entries(row: usize) -> Vec<(usize, f64)> {
     let cols = (0..N_COLS).filter(|col| {
-        *col == 0 || (col * 7 + row * 13) % 100 == 0 || (*col, row) == (N_COLS - 1, 0)
+        *col == 0 || (col * 7 + row * 13).is_multiple_of(100) || (*col, row) == (N_COLS - 1, 0)
     });
     cols.map(|col| (col, ((col + row) % 5) as f64 + 0.5))
         .collect()

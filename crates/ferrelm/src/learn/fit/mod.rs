@@ -46,6 +46,8 @@ pub struct HeldOut {
     pub exposures: Vec<f64>,
     /// The ends of the 90% intervals of numbers.
     pub bounds: Option<(Matrix, Matrix)>,
+    /// Their places in the sample.
+    pub(super) rows: Vec<usize>,
 }
 
 impl HeldOut {
@@ -59,6 +61,7 @@ impl HeldOut {
         let records = sample.records.select(rows);
         let class = |i, _| super::source::class_of(&records, i, sample.n_outputs()) as f64;
         Self {
+            rows: rows.to_vec(),
             predictions,
             weights: (0..rows.len()).map(|i| records.weight(i)).collect(),
             targets: match sample.task {
@@ -193,6 +196,9 @@ impl Params {
                 _ => lone.fit(source.rows(), planned, observer)?,
             }
         };
+        if self.preset.is_none() {
+            cautions.extend(cautions::find_dependence(&sample, predictor.held_out()));
+        }
         Ok(predictor.with_cautions(cautions))
     }
 

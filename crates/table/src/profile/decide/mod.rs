@@ -4,6 +4,8 @@ mod dates;
 mod numbers;
 mod texts;
 
+pub(crate) use numbers::is_identifier_name;
+
 use super::{
     options::Plan,
     tally::{Sighting, Tally, Words},

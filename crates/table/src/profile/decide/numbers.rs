@@ -194,7 +194,7 @@ fn is_postal_name(name: &str) -> bool {
 }
 
 /// `id`, `customer_id`, `PassengerId`, `ID number` and the like, but not `acid` or `paid`.
-fn is_identifier_name(name: &str) -> bool {
+pub(crate) fn is_identifier_name(name: &str) -> bool {
     let is_id = |word: &str| {
         ["id", "uid", "uuid", "guid", "identifier"]
             .iter()

@@ -1,14 +1,20 @@
 //! What a fit notices in its rows that may spoil the model, and that the user should know.
 
-use ferrelm_table::records::Field;
+mod copies;
+mod dependence;
+mod leaks;
+mod likeness;
+
+use ferrelm_table::records::{Field, Schema};
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use super::Task;
 use super::column::Column;
-use super::sample::{FEW_DISTINCT, Sample};
-
-/// Tables of measurements have fewer exact copies than this share of their rows.
-const MANY_COPIES: f64 = 0.4;
+use super::sample::Sample;
+pub(super) use dependence::find as find_dependence;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Caution {
@@ -17,6 +23,20 @@ pub(crate) enum Caution {
     /// The first input of a column, and its value that is farthest from the rest.
     WildInput(usize, f64),
     WildTarget(usize, f64),
+    /// The first input of a column that alone explains this share of the target.
+    GivesAway(usize, f64),
+    /// The id that was left out explains this share of the target.
+    TellingId(f64),
+    /// The first input of a column whose rows of one value are alike in the target, and whether they
+    /// also share the value of another column, as the rows of one person do.
+    Subjects(usize, bool),
+    /// The held-out errors of neighbouring rows have this correlation: in the file's order, or in that
+    /// of the date with this first input.
+    Neighbours(Option<usize>, f64),
+    /// The target and an input both wander from each row to the next.
+    Series,
+    /// The rows are in the order of the date with this first input, and the target moves with it.
+    Trend(usize),
     /// Only one class has any weight.
     OneClass,
     /// The rows were weighted, so the probabilities are those of classes that are equally common.
@@ -49,13 +69,7 @@ pub(super) fn find(sample: &Sample) -> Vec<Caution> {
             .and_then(|_| Column::tamed(&values, &shares))
             .map(|tamed| tamed.1)
     };
-    let mut inputs = 0;
-    let first_input = |place: (Field, usize)| {
-        inputs += place.0.n_inputs();
-        (inputs - place.0.n_inputs(), place)
-    };
-    let places: Vec<_> = sample.schema.places().map(first_input).collect();
-    let numbers = places
+    let numbers = places(&sample.schema)
         .into_par_iter()
         .filter(|(_, place)| matches!(place.0, Field::Number { .. }));
     let mut cautions: Vec<_> = numbers
@@ -75,40 +89,28 @@ pub(super) fn find(sample: &Sample) -> Vec<Caution> {
     {
         cautions.push(Caution::OneClass);
     }
-    cautions.extend(copies(sample, &rows).map(Caution::Copies));
+    // So few rows are held in another order, and show nothing.
+    let n_distinct = copies::n_distinct(&rows);
+    if n_distinct > super::sample::FEW_DISTINCT {
+        cautions.extend(copies::share(&rows, n_distinct).map(Caution::Copies));
+        cautions.extend(leaks::find(sample));
+    }
     cautions
 }
 
-/// The share of the rows that are copies, if chance does not explain it.
-fn copies(sample: &Sample, rows: &ferrelm_table::records::Records) -> Option<f64> {
-    let n_rows = rows.n_rows();
-    // `of` gives the row from which each column's cell is taken.
-    let distinct = |of: &(dyn Fn(usize, usize) -> usize + Sync)| {
-        let hash = |i: usize| {
-            let values = (0..rows.values.n_cols()).map(|j| rows.values[(of(i, j), j)]);
-            let entries = rows
-                .sparse
-                .row(i)
-                .iter()
-                .flat_map(|entry| [entry.0.into(), entry.1]);
-            let cells = values
-                .chain(entries)
-                .chain(rows.targets.row(i).iter().copied());
-            cells.fold(0u64, |hash, cell| {
-                (hash.rotate_left(29) ^ cell.to_bits()).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-            })
-        };
-        let mut hashes: Vec<u64> = (0..n_rows).into_par_iter().map(hash).collect();
-        hashes.sort_unstable();
-        hashes.dedup();
-        hashes.len()
+/// Each field's first input, and the field with its place in records.
+fn places(schema: &Schema) -> Vec<(usize, (Field, usize))> {
+    let mut inputs = 0;
+    let with_first_input = |place: (Field, usize)| {
+        inputs += place.0.n_inputs();
+        (inputs - place.0.n_inputs(), place)
     };
-    let found = distinct(&|i, _| i);
-    let share = 1.0 - found as f64 / n_rows as f64;
-    if share < MANY_COPIES || found <= FEW_DISTINCT || !sample.records.groups.is_empty() {
-        return None;
-    }
-    // Columns of few values make rows agree by chance, as they still do with each column in another order.
-    let by_chance = n_rows - distinct(&|i, j| (i + (j + 1) * (n_rows * 5 / 13 + j)) % n_rows);
-    (by_chance < n_rows / 20).then_some(share)
+    schema.places().map(with_first_input).collect()
+}
+
+/// `0..count` in an order that has nothing to do with that of the file.
+fn shuffled(count: usize) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..count).collect();
+    order.shuffle(&mut ChaCha8Rng::seed_from_u64(0));
+    order
 }
