@@ -1,4 +1,4 @@
-"""Writes the binary fixtures with NumPy, pyarrow, pandas and openpyxl, against which the readers are tested."""
+"""Writes the binary fixtures with other libraries, against which the readers are tested."""
 
 import datetime
 import decimal
