@@ -140,3 +140,17 @@ def test_what_onnx_cannot_express_is_refused_by_name(customers, cli, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 1 and '"review"' in done.stderr
     assert not (tmp_path / "m.onnx").exists()
+
+
+def test_cells_that_the_reader_trims_agree(cli, tmp_path):
+    random = np.random.default_rng(0)
+    kind, truth = random.integers(0, 3, 300), random.random(300) < 0.5
+    rows = pd.DataFrame({"kind": np.array(["a    ", " bb", "ccccc"])[kind], "flag": truth})
+    rows.assign(y=kind + 5 * truth).to_csv(tmp_path / "a.csv", index=False)
+    (tmp_path / "b.csv").write_text(
+        (tmp_path / "a.csv").read_text().replace("True", "TRUE").replace("False", "FALSE")
+    )
+    cli("fit b.csv --task regress --effort fast -o m.model")
+    cli("export m.model -o m.onnx")
+    found = run((tmp_path / "m.onnx").read_bytes(), rows)["prediction"]
+    assert found == pytest.approx(cli("predict m.model a.csv").to_numpy(), abs=1e-4)

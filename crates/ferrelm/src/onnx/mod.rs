@@ -3,6 +3,8 @@
 mod graph;
 mod proto;
 
+use std::collections::BTreeMap;
+
 use ferrelm_table::records::{Field, UNSEEN};
 use ferrelm_table::{Column, Role, Task, advice::Setting, fixed_advice};
 pub(crate) use graph::{Graph, Value};
@@ -12,6 +14,8 @@ pub(crate) use proto::{Attribute, DOUBLE, INT64, Tensor};
 use crate::{Error, Model, Result};
 
 const DAY: f64 = 86_400.0;
+/// The widest column of fixed width whose padding is listed.
+const MOST_PADDED: usize = 64;
 /// Protocol buffers cannot be longer.
 const MOST_BYTES: usize = i32::MAX as usize;
 
@@ -119,14 +123,53 @@ impl Model {
     }
 }
 
+/// Each string that stands for a level, with its position; NaN is missing.
+///
+/// A table's cells are trimmed, which ONNX cannot do, so the usual paddings are listed: a space at either
+/// end, and spaces up to the width of the column. So are the usual cases of true and false.
+fn spellings(levels: &[String]) -> BTreeMap<String, f64> {
+    let known = || {
+        levels
+            .iter()
+            .map(String::as_str)
+            .zip((0u32..).map(f64::from))
+            .chain([("", f64::NAN)])
+    };
+    let width = levels
+        .iter()
+        .map(|level| level.chars().count())
+        .max()
+        .unwrap_or(0)
+        .min(MOST_PADDED);
+    let others = known().flat_map(|(level, at)| {
+        let truths = [["true", "True", "TRUE"], ["false", "False", "FALSE"]].into_iter();
+        let truths = truths
+            .filter(move |cases| cases.contains(&level))
+            .flatten()
+            .map(String::from);
+        let padded = [
+            format!("{level} "),
+            format!(" {level}"),
+            format!("{level:width$}"),
+        ];
+        padded.into_iter().chain(truths).map(move |text| (text, at))
+    });
+    let mut all = BTreeMap::new();
+    for (text, at) in known()
+        .map(|(level, at)| (level.to_owned(), at))
+        .chain(others)
+    {
+        all.entry(text).or_insert(at);
+    }
+    all
+}
+
 /// Adds the input of a column, and gives its value in a record.
 fn read<'g>(graph: &'g Graph, column: &Column, field: Field) -> Value<'g> {
     match field {
         Field::Category { levels, other, .. } => {
-            let mut keys = column.levels().to_vec();
-            keys.extend((!keys.iter().any(String::is_empty)).then(String::new));
-            let positions =
-                (0..keys.len()).map(|at| if at < levels { at as f64 } else { f64::NAN });
+            let (keys, positions): (Vec<_>, Vec<_>) =
+                spellings(column.levels()).into_iter().unzip();
             graph
                 .input(
                     column.name(),
