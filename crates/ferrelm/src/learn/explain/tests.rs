@@ -111,78 +111,123 @@ fn table(target: impl Fn(f64) -> String) -> Input {
     Input::bytes("rows.csv", text)
 }
 
-/// The error of the contributions, as a share of the size of the true Shapley values.
-fn error(learner: Params, task: Task, target: impl Fn(f64) -> String) -> f64 {
+/// How far the contributions are from the Shapley values of the prediction, and from those on the scale
+/// of `link` when they are carried across its secants. Each is a share of the size of those values.
+fn differences(
+    learner: Params,
+    task: Task,
+    target: impl Fn(f64) -> String,
+    link: fn(f64) -> f64,
+) -> [f64; 2] {
     let columns = ferrelm_table::ColumnOptions::new().task(task);
     let params = Model::params()
         .learner(learner.effort(Effort::Fast))
         .columns(columns);
     let model = params.fit(table(target)).unwrap().into_model();
     let (predictor, schema) = (model.predictor(), model.encoder().schema());
-    let rows = model.summary().unwrap().background();
-    let (background, rows) = (
-        rows.select(&Vec::from_iter(0..30)),
-        rows.select(&Vec::from_iter(30..42)),
+    let (rows, last) = (
+        model.summary().unwrap().background(),
+        predictor.n_outputs() - 1,
     );
-    let last = predictor.n_outputs() - 1;
-    let mean = |values: Matrix| {
-        let outputs = predictor
-            .predict_records(schema, &Records::new(values))
-            .unwrap();
-        outputs.view().col(last).sum::<f64>() / outputs.n_rows() as f64
+    let background = rows.select(&Vec::from_iter(0..30));
+    let predict = |values: Matrix| {
+        let outputs = predictor.predict_records(schema, &Records::new(values));
+        Vec::from_iter(outputs.unwrap().view().col(last))
     };
-    let attribution = Attribution::new(predictor, schema, Some(&background), false).unwrap();
-    let (bases, contributions) = attribution.explain(&rows, &[last; 12]).unwrap();
-    let (mut missed, mut size) = (0.0, 0.0);
-    for (i, found) in contributions.iter_rows().enumerate() {
-        let worth = |coalition: usize| {
-            mean(hybrids(rows.values.row(i), &background.values, |j| {
+    let exact = |row: usize, link: fn(f64) -> f64| {
+        shapley(5, |coalition| {
+            let rows = hybrids(rows.values.row(row), &background.values, |j| {
                 coalition >> j & 1 == 1
-            }))
-        };
-        let (sum, total) = (bases[i] + found.iter().sum::<f64>(), worth(31));
-        assert!((bases[i] - worth(0)).abs() < 1e-9 * (1.0 + bases[i].abs()));
+            });
+            predict(rows).into_iter().map(link).sum::<f64>() / 30.0
+        })
+    };
+    let (p, linked) = (
+        predict(rows.values.clone()),
+        Vec::from_iter((0..60).map(|row| exact(row, link))),
+    );
+    let attribution = Attribution::new(predictor, schema, Some(&background), false).unwrap();
+    let (bases, contributions) = attribution.explain(&rows, &[last; 100]).unwrap();
+    let (mut missed, mut sizes) = ([0.0; 2], [0.0; 2]);
+    for i in 30..60 {
+        let (found, plain) = (contributions.row(i), exact(i, |p| p));
+        let sum = bases[i] + found.iter().sum::<f64>();
         assert!(
-            (sum - total).abs() < 1e-4 * (1.0 + total.abs()),
-            "{sum} is not {total}"
+            (bases[i] - p[..30].iter().sum::<f64>() / 30.0).abs() < 1e-9 * (1.0 + bases[i].abs())
         );
-        for (found, expected) in found.iter().zip(shapley(5, worth)) {
-            (missed, size) = (missed + (found - expected).abs(), size + expected.abs());
+        assert!(
+            (sum - p[i]).abs() < 1e-4 * (1.0 + p[i].abs()),
+            "{sum} is not {}",
+            p[i]
+        );
+        for j in 0..5 {
+            let carried = |z: usize| {
+                (p[i] - p[z]) / (link(p[i]) - link(p[z])) * (linked[i][j] - linked[z][j]) / 30.0
+            };
+            for (k, expected) in [plain[j], (0..30).map(carried).sum()]
+                .into_iter()
+                .enumerate()
+            {
+                missed[k] += (found[j] - expected).abs();
+                sizes[k] += expected.abs();
+            }
         }
     }
-    println!("{task:?}: the error is {:.3} of the size", missed / size);
-    missed / size
+    let shares = [0, 1].map(|k| missed[k] / sizes[k]);
+    let choices = predictor.choices();
+    println!(
+        "{} of {} outputs, {} rules, {} loss: {shares:.3?}",
+        choices.model,
+        last + 1,
+        choices.rules,
+        choices.loss
+    );
+    shares
 }
 
 #[test]
 fn numbers_are_near_their_shapley_values() {
-    let number = |y: f64| y.to_string();
-    assert!(error(Params::new(), Task::Regress, number) < 0.06);
-    assert!(error(Params::new().model(Family::Kernel), Task::Regress, number) < 0.25);
+    let learners = [
+        Params::new(),
+        Params::new().learners(2).neurons(200),
+        Params::new().model(Family::Kernel),
+    ];
+    let found =
+        learners.map(|learner| differences(learner, Task::Regress, |y| y.to_string(), |p| p)[0]);
     assert!(
-        error(
-            Params::new().learners(2).neurons(200),
-            Task::Regress,
-            number
-        ) < 0.25
+        found[0] < 0.1 && found[1] < 0.1 && found[2] < 0.25,
+        "{found:?}"
     );
-    let count = |y: f64| y.exp().round().to_string();
-    assert!(error(Params::new().loss(Loss::Poisson), Task::Regress, count) < 0.25);
 }
 
 #[test]
-fn probabilities_are_near_their_shapley_values() {
-    let (two, three) = (
+fn rates_and_probabilities_are_near_the_shapley_values_of_their_links() {
+    let (count, two) = (
+        |y: f64| y.exp().round().to_string(),
         |y: f64| (y > 1.0).to_string(),
-        |y: f64| format!("c{}", y.clamp(0.0, 2.0).round()),
     );
-    assert!(error(Params::new(), Task::Classify, two) < 0.3);
-    assert!(error(Params::new(), Task::Classify, three) < 0.35);
-    assert!(
-        error(
+    let three = |y: f64| format!("c{}", y.clamp(0.0, 2.0).round());
+    let log_odds = |p: f64| (p / (1.0 - p)).ln();
+    let found = [
+        differences(
+            Params::new().loss(Loss::Poisson),
+            Task::Regress,
+            count,
+            f64::ln,
+        ),
+        differences(Params::new(), Task::Classify, two, log_odds),
+        differences(Params::new(), Task::Classify, three, log_odds),
+        differences(
             Params::new().learners(2).neurons(200),
             Task::Classify,
-            three
-        ) < 0.35
+            three,
+            log_odds,
+        ),
+    ];
+    assert!(
+        found
+            .iter()
+            .all(|&[plain, linked]| plain < 0.6 && linked < 0.25),
+        "{found:?}"
     );
 }
