@@ -19,6 +19,9 @@ const MOST_ERRORS: usize = 399;
 const SCALE_ROWS: usize = 100;
 const SCALE_FOLDS: usize = 4;
 
+/// An interval with unequal tails must be shorter by this factor, or it may only be lucky in its errors.
+const CLEARLY_SHORTER: f64 = 0.97;
+
 /// One value for each row.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::learn) enum Ask {
@@ -166,7 +169,7 @@ impl Spread {
             .collect())
     }
 
-    /// The quantile at `level`. `of_band` is linear between the centres of the bands.
+    /// The quantile at `level`, which is linear between the centres of the bands.
     fn quantile(&self, prediction: f64, scale: f64, level: f64) -> f64 {
         let above = self.bands.partition_point(|band| band.centre < prediction);
         let (low, high) = (
@@ -202,13 +205,25 @@ impl Spread {
     pub(in crate::learn) fn answer(&self, ask: Ask, prediction: f64, scale: f64) -> f64 {
         let quantile = |level| self.quantile(prediction, scale, level);
         let interval = |level: f64| {
-            let (low, high) = (quantile(0.5 - level / 2.0), quantile(0.5 + level / 2.0));
-            // Where little or nothing lies below the low end, the whole risk is better spent above.
-            let (low, high) = if self.never_negative && quantile(level) < high - low {
-                (0.0, quantile(level))
-            } else {
-                (low, high)
+            let ends = |below: f64| {
+                (
+                    quantile(below * (1.0 - level)),
+                    quantile(level + below * (1.0 - level)),
+                )
             };
+            // Skewed errors give a shorter interval with more of the risk in their long tail, or all of it if they end at 0.
+            let others = [0.2, 0.8]
+                .map(ends)
+                .into_iter()
+                .chain(self.never_negative.then(|| (0.0, quantile(level))));
+            let shorter = |best: (f64, f64), other: (f64, f64)| {
+                if other.1 - other.0 < CLEARLY_SHORTER * (best.1 - best.0) {
+                    other
+                } else {
+                    best
+                }
+            };
+            let (low, high) = others.fold(ends(0.5), shorter);
             (low.min(prediction), high.max(prediction))
         };
         match ask {
