@@ -47,7 +47,7 @@ fn the_whole_beats_each_part_where_there_are_steps_and_waves() {
     let (x, new) = (uniform(2000, 5, 1), uniform(2000, 5, 2));
     let error = |parts| {
         rmse(
-            &fast()
+            &Params::new()
                 .parts(parts)
                 .fit(Task::Regress, &x, &truth(&x))
                 .unwrap()
@@ -246,6 +246,7 @@ fn rows_beyond_the_sample_help_and_threads_change_no_bit() {
             .unwrap();
         pool.install(|| {
             fast()
+                .parts(Parts::Rules)
                 .memory(1)
                 .fit_source(Task::Regress, &mut block, &Silent)
                 .unwrap()
