@@ -274,6 +274,7 @@ fn offered(folder: &Path) -> BTreeSet<String> {
         root.iter().any(|item| matches!(item, Item::Mod(module) if is_hidden(item) && is_its(module.ident.to_string())))
     };
     let (hidden, files): (Vec<_>, Vec<_>) = (sources(folder).into_iter())
+        .filter(|path| path.extension().is_some_and(|it| it == "rs"))
         .map(|path| (parse(&path), path))
         .partition(|file| is_in_hidden_module(&file.1));
     let exported = |files: &[(Vec<Item>, _)], all: bool| -> BTreeSet<String> {
@@ -345,13 +346,19 @@ fn offered(folder: &Path) -> BTreeSet<String> {
 #[test]
 fn nothing_promised_is_removed_or_changed_and_all_that_is_public_is_promised() {
     for library in LIBRARIES {
-        let offered = offered(&root().join("crates").join(library).join("src"));
+        let mut offered = offered(&root().join("crates").join(library).join("src"));
         let path = root().join(format!("tests/promised/{library}.txt"));
         let promised: BTreeSet<String> = fs::read_to_string(&path)
             .unwrap()
             .lines()
             .map(String::from)
             .collect();
+        // A trait that was implemented by hand may now be derived.
+        for line in &promised {
+            if offered.contains(&line.replace(" implements ", " derives ")) {
+                offered.insert(line.clone());
+            }
+        }
         let lost: Vec<_> = promised.difference(&offered).collect();
         assert!(lost.is_empty(), "{library} has lost or changed {lost:#?}");
         if std::env::var_os("FERRELM_PIN").is_some_and(|value| value == "interface") {

@@ -22,7 +22,7 @@ def test_auc_and_average_precision_are_scikit_learns(n_classes, cli, tmp_path):
     rows.to_csv(tmp_path / "rows.csv", index=False)
     line = "cv rows.csv --folds 3 --learners 2 --neurons 8 -o folds.csv --json"
     scores = json.loads(cli(line))
-    found = pd.read_csv(tmp_path / "folds.csv", float_precision="round_trip")
+    found = pd.read_csv(tmp_path / "folds.csv", dtype=str).map(float)
     probabilities, actual = found.filter(like="y_").to_numpy(), np.eye(n_classes)[rows.y]
     if n_classes == 2:
         rarer = actual.sum(axis=0).argmin()

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import xarray as xr
 import xeofs
 from eofs.examples import example_data_path
 from numpy.testing import assert_allclose
+from sklearn.utils.extmath import randomized_svd
 
 import ferrelm
 from ferrelm import CrossSVD
@@ -73,7 +75,10 @@ def test_the_analysis_equals_that_of_xeofs(fields, standardize):
 
 
 @pytest.mark.parametrize("whiten", [0.0, 0.5, 1.0])
-def test_whitening_and_varimax_equal_those_of_xeofs(fields, whiten):
+def test_whitening_and_varimax_equal_those_of_xeofs(fields, whiten, monkeypatch):
+    # xeofs's PCA is randomised, whatever its solver and seed. A sketch of every row makes it exact.
+    exact = partial(randomized_svd, n_oversamples=50)
+    monkeypatch.setattr("xeofs.linalg._numpy._svd.randomized_svd", exact)
     sst, z = fields
     options = {"use_coslat": True, "whiten": whiten, "pca": 8}
     model = reference(fields, alpha=1 - whiten, use_pca=True, n_pca_modes=8)

@@ -84,7 +84,7 @@ impl Batches<'_> {
     }
 
     /// Gives every row to `visit`, and returns what the user should know about them. A file with no rows is an error.
-    pub fn try_for_each<E: From<table::Error>>(
+    pub fn try_for_each<E: From<ferrelm_table::Error>>(
         self,
         mut visit: impl FnMut(Batch<'_>) -> Result<(), E>,
     ) -> Result<Vec<String>, E> {

@@ -5,7 +5,7 @@ use ferrelm_table::Task;
 use ferrelm_table::records::{Field, Records, SparseRows};
 use linalg_core::Observer;
 
-use super::evidence::{Evidence, Input};
+use super::evidence::{Evidence, InputColumn};
 use super::page::{Cell, Chart, Page, clipped};
 use super::{mean, number, percent, rows};
 use crate::model::Output;
@@ -108,7 +108,7 @@ pub(super) fn write(
 }
 
 /// The same rows, with `value` in one column.
-fn with_value(rows: &Records, input: Input<'_>, value: f64) -> Records {
+fn with_value(rows: &Records, input: InputColumn<'_>, value: f64) -> Records {
     let mut changed = rows.clone();
     if input.field.is_sparse() {
         changed.sparse = SparseRows::default();
@@ -131,7 +131,7 @@ fn with_value(rows: &Records, input: Input<'_>, value: f64) -> Records {
 }
 
 /// The most frequent levels, or values that are spread as the rows are. NaN is last, if there are gaps.
-fn grid(input: Input<'_>, mut values: Vec<f64>) -> Vec<f64> {
+fn grid(input: InputColumn<'_>, mut values: Vec<f64>) -> Vec<f64> {
     let has_gaps = values.iter().any(|value| value.is_nan());
     values.retain(|value| !value.is_nan());
     values.sort_by(f64::total_cmp);
@@ -157,7 +157,7 @@ fn grid(input: Input<'_>, mut values: Vec<f64>) -> Vec<f64> {
         .collect()
 }
 
-fn curve(evidence: &Evidence<'_>, input: Input<'_>) -> Result<Chart> {
+fn curve(evidence: &Evidence<'_>, input: InputColumn<'_>) -> Result<Chart> {
     let (model, rows) = (evidence.model, evidence.some_rows(CURVE_ROWS));
     let (outputs, names, unit) = match model.task() {
         Task::Classify => {

@@ -41,7 +41,7 @@ pub(super) struct Miss {
 
 /// One of the model's input columns.
 #[derive(Clone, Copy)]
-pub(super) struct Input<'a> {
+pub(super) struct InputColumn<'a> {
     pub column: &'a Column,
     pub field: Field,
     /// Among the values, or the sparse positions.
@@ -105,11 +105,11 @@ impl<'a> Evidence<'a> {
         })
     }
 
-    pub(super) fn inputs(&self) -> Vec<Input<'a>> {
+    pub(super) fn inputs(&self) -> Vec<InputColumn<'a>> {
         let encoder = self.model.encoder();
         let places = encoder.inputs().zip(encoder.schema().places());
         places
-            .map(|((column, _), (field, at))| Input { column, field, at })
+            .map(|((column, _), (field, at))| InputColumn { column, field, at })
             .collect()
     }
 
@@ -158,7 +158,7 @@ impl<'a> Evidence<'a> {
     }
 }
 
-impl Input<'_> {
+impl InputColumn<'_> {
     /// Its value in each row. Those of a text mean nothing.
     pub(super) fn values(&self, records: &Records) -> Vec<f64> {
         let entry = |i| {

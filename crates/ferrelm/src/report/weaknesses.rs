@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ferrelm_table::Task;
 use ferrelm_table::records::Field;
 
-use super::evidence::{Evidence, Input, Miss};
+use super::evidence::{Evidence, InputColumn, Miss};
 use super::page::{Cell, Page, clipped};
 use super::{grouped, mean, number, percent, rows};
 use crate::metrics::Metrics;
@@ -43,7 +43,7 @@ pub(super) fn write(
 }
 
 /// The rows of the sample in each of a column's segments, under its name.
-fn cut(input: Input<'_>, values: &[f64]) -> Vec<(String, Vec<usize>)> {
+fn cut(input: InputColumn<'_>, values: &[f64]) -> Vec<(String, Vec<usize>)> {
     let mut sorted = Vec::from_iter(values.iter().copied().filter(|value| !value.is_nan()));
     sorted.sort_by(f64::total_cmp);
     let edges =
