@@ -7,7 +7,7 @@ use std::panic::catch_unwind;
 use ferrelm::{
     Model, ModelFile,
     csvd::{CrossSvd, Method, rules::Rule},
-    learn::{Family, Params, Preset},
+    learn::{Effort, Family, Params, Parts, Preset},
     svd::{Missing, Pairing, Pairs, SvdModel},
     table::{Input, ReadOptions},
 };
@@ -46,6 +46,14 @@ fn samples() -> Vec<(Vec<u8>, Input)> {
         (small.clone().learners(2), true),
         (small.clone().model(Family::Elm).reduce(1), false),
         (small.learners(2).preset(Preset::Paper), false),
+        (
+            Params::new()
+                .effort(Effort::Fast)
+                .learners(2)
+                .neurons(3)
+                .parts(Parts::Both),
+            false,
+        ),
     ];
     sorts
         .into_iter()
@@ -140,6 +148,7 @@ fn lies(value: &Value) -> Vec<(String, Value)> {
         .map(Value::from)
         .into(),
         Value::F64(_) => [0.0, -1.0, 1e308, f64::NAN].map(Value::from).into(),
+        Value::F32(_) => [-1.0, f32::MAX, f32::NAN].map(Value::from).into(),
         Value::Boolean(flag) => vec![(!flag).into()],
         Value::Binary(bytes) => vec![
             Value::Binary(Vec::new()),

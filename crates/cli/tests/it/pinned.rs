@@ -1,8 +1,8 @@
 //! What every later release must keep: flags, JSON keys, and the meaning of saved files.
 //!
 //! `FERRELM_PIN=interface cargo test -p ferrelm-cli pinned` accepts new help texts, flags and keys,
-//! and never a removal. `FERRELM_PIN=models` writes the saved files again, which breaks the promise
-//! to whoever holds a released one.
+//! and never a removal. `FERRELM_PIN=models` writes the saved files that are missing, and never
+//! one that is there.
 
 use std::{collections::BTreeSet, fs, path::PathBuf};
 
@@ -14,41 +14,56 @@ const ACCEPT: &str =
     "if that is meant, run `FERRELM_PIN=interface cargo test -p ferrelm-cli pinned`";
 
 /// A file's name, the command that wrote it, and commands of which the last prints its expected numbers.
-const SAVED: [(&str, &str, &[&str]); 7] = [
+const SAVED: [(&str, &str, &[&str]); 10] = [
     (
-        "elm",
+        "v1/elm",
         "fit old.csv --target price --model elm --neurons 24",
         &["predict m new.csv --interval 0.8"],
     ),
     (
-        "ncelm",
+        "v1/ncelm",
         "fit old.csv --target sold --learners 3 --neurons 24 --coupling 2",
         &["predict m new.csv --proba"],
     ),
     (
-        "reduced",
+        "v1/reduced",
         "fit old.csv --target sold --learners 2 --neurons 6 --activation gaussian --reduce 2 --balanced",
         &["predict m new.csv --scores"],
     ),
     (
-        "paper",
+        "v1/paper",
         "fit old.csv --target sold --preset paper --learners 2 --neurons 6",
         &["transform m new.csv"],
     ),
     (
-        "resumable",
+        "v1/resumable",
         "fit old.csv --target sold --learners 2 --neurons 12 --c 1 --coupling 1 --tol 1e-12 --precision f64 --resumable",
         &["update m new.csv", "predict m new.csv --scores"],
     ),
     (
-        "svd",
+        "v1/svd",
         "svd old.csv --x area,rooms --y floor,price",
         &["transform m new.csv --side y"],
     ),
     (
-        "svd-tracked",
+        "v1/svd-tracked",
         "svd old.csv --x area,rooms --y floor,price --method track --lag 1 --forget 0.99",
         &["svd new.csv --resume m -o m", "transform m new.csv"],
+    ),
+    (
+        "v2/joined",
+        "fit old.csv --target sold --effort fast --learners 2 --neurons 8 --parts both",
+        &["predict m new.csv --proba"],
+    ),
+    (
+        "v2/amounts",
+        "fit old.csv --target price --loss tweedie --effort fast --learners 2 --neurons 8 --parts both",
+        &["predict m new.csv --interval 0.8 --quantiles 0.5"],
+    ),
+    (
+        "v2/kernel",
+        "fit old.csv --target price --model kernel --neurons 20",
+        &["predict m new.csv"],
     ),
 ];
 
@@ -75,8 +90,9 @@ fn saved_files_keep_their_meaning() {
     let folder = with_tables();
     for (name, written_by, uses) in SAVED {
         let [model, expected] =
-            ["model", "csv"].map(|extension| path(&format!("v1/{name}.{extension}")));
-        if is_pinning("models") {
+            ["model", "csv"].map(|extension| path(&format!("{name}.{extension}")));
+        let is_new = is_pinning("models") && !model.exists();
+        if is_new {
             folder.ok(&format!("{written_by} -o m"));
             fs::write(&model, folder.read("m")).unwrap();
         }
@@ -87,7 +103,7 @@ fn saved_files_keep_their_meaning() {
             .map(|line| folder.ok(line))
             .reduce(|_, last| last)
             .unwrap();
-        if is_pinning("models") {
+        if is_new {
             fs::write(&expected, &run.out).unwrap();
         }
         let (found, text) = (
