@@ -303,3 +303,28 @@ fn a_resumable_mixed_fit_falls_back_and_a_model_too_large_is_refused() {
         .unwrap_err();
     assert!(error.to_string().contains("10.8 GB"), "{error}");
 }
+
+#[test]
+fn many_levels_that_no_rule_splits_still_fit() {
+    let mut rng = rng(0);
+    let mut cells = || {
+        (0..40)
+            .map(|_| ["a,", "c,", "g,", "t,"][rng.random_range(0..4)])
+            .collect::<String>()
+    };
+    let rows: Vec<String> = (0..44).map(|_| cells() + "3.5").collect();
+    let header: String = (0..40).map(|j| format!("c{j},")).collect();
+    let table = csv(&(header + "y"), &rows);
+    let fit = with(fast())
+        .columns(ColumnOptions::new().task(Task::Regress))
+        .fit(table.clone())
+        .unwrap();
+    let predicted = fit.model().predict(table).unwrap();
+    assert!(
+        predicted
+            .values()
+            .as_slice()
+            .iter()
+            .all(|y| (y - 3.5).abs() < 1e-9)
+    );
+}

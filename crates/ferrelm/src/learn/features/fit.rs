@@ -146,8 +146,10 @@ impl Fitted {
             .map(stretch)
             .collect();
         of_levels.sort_by(|a, b| b.total_cmp(a));
+        // With no gain at all the levels tie, and dropping them could leave no input.
         let least = of_levels
             .get(SMOOTH_LEVELS)
+            .filter(|_| mean > 0.0)
             .map_or(0.0, |&first_out| first_out.min(1.0));
         smooth.retain(|feature| !is_level(feature) || stretch(feature) > least);
         self.stretches = smooth.iter().map(stretch).collect();
