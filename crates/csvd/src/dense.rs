@@ -1,5 +1,6 @@
 //! The exact route that sums the centred `m` x `n` matrix.
 
+use linalg_core::parallel;
 use linalg_core::{Gram, Matrix, Store, Svd, norm, par_gemm};
 
 use crate::marginals::{Marginals, Pair, scale_columns};
@@ -44,7 +45,7 @@ impl Dense {
     pub(crate) fn of(plan: &Plan, mut rows: Pair<'_>) -> Result<Self> {
         if rows.n_rows() > TASK_ROWS && plan.entries() <= TASK_ENTRIES {
             let (early, late) = rows.split_at(rows.n_rows() / 2);
-            let (early, late) = rayon::join(|| Self::of(plan, early), || Self::of(plan, late));
+            let (early, late) = parallel::join(|| Self::of(plan, early), || Self::of(plan, late));
             let mut sums = early?;
             sums.merge(plan, &late?)?;
             return Ok(sums);

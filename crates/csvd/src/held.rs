@@ -1,5 +1,6 @@
 //! Rows that are kept as they came, and the exact route through them.
 
+use linalg_core::parallel;
 use linalg_core::{Matrix, MatrixView, Qr, Svd, norm, product};
 
 use crate::marginals::{Marginals, Pair, scale_columns};
@@ -50,11 +51,13 @@ impl Held {
                 weights: plan.weights(1),
             },
         );
-        let (x_factor, y_factor) = rayon::join(|| x.triangular_factor(), || y.triangular_factor());
+        let (x_factor, y_factor) =
+            parallel::join(|| x.triangular_factor(), || y.triangular_factor());
         let ((rx, mut marginals), (ry, y_marginals)) = (x_factor?, y_factor?);
         marginals.y = y_marginals.x;
         let core = Svd::new(product(rx.view(), ry.t())?.view())?;
-        let (left, right) = rayon::join(|| x.vectors(&ry, core.v()), || y.vectors(&rx, core.u()));
+        let (left, right) =
+            parallel::join(|| x.vectors(&ry, core.v()), || y.vectors(&rx, core.u()));
         let (left, right) = (left?, right?);
         let modes = Modes {
             left: left.view(),

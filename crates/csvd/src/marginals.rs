@@ -5,6 +5,7 @@
 //! centred on the block's own mean and scaled by the root of its weight; one more row carries the
 //! distance from the old mean to the block's.
 
+use linalg_core::parallel;
 use linalg_core::{Matrix, MatrixView, MatrixViewMut};
 
 use crate::params::Plan;
@@ -245,7 +246,7 @@ impl Marginals {
         weights.reverse();
         let blend = self.advance(plan, rows as u64, weights.iter().sum());
         let center = plan.params.center;
-        rayon::join(
+        parallel::join(
             || {
                 self.x.absorb(
                     parts.map(|p| p.x),

@@ -1,7 +1,7 @@
 //! From the rows of one side to their scores.
 
+use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, MatrixView, MatrixViewMut, Store, gemm};
-use rayon::prelude::*;
 
 use crate::analysis::Baseline;
 use crate::error::check_size;
@@ -98,9 +98,8 @@ impl Projection {
             Ok(())
         };
         let mut scores = Matrix::zeros(rows.n_rows(), k);
-        let bands = scores.as_mut_slice().par_chunks_mut(BAND * k).enumerate();
-        let first_error = bands.map(band).find_map_first(Result::err);
-        first_error.map_or(Ok(scores), Err)
+        let bands = scores.as_mut_slice().chunks_mut(BAND * k).enumerate();
+        bands.par_try(band).map(|_| scores)
     }
 }
 

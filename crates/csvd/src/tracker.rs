@@ -4,6 +4,7 @@
 //! `T = (1 - g) s u v' + g C`. With `g` the block's share of all the weight so far, `T` is the
 //! running cross-covariance, so no learning rate is left and nothing is divided by `s`.
 
+use linalg_core::parallel;
 use linalg_core::{Matrix, MatrixView, Qr, Svd, norm, product};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -163,7 +164,7 @@ impl Basis {
         while let Some(block) = next {
             let basis = advanced.as_ref().unwrap_or(self);
             // Centring the next block keeps a second thread busy during the factorisations.
-            let (stepped, centred) = rayon::join(
+            let (stepped, centred) = parallel::join(
                 || basis.step(plan, &block, &mut factors),
                 || queue.pop(plan, &block.marginals, &mut spare),
             );
@@ -194,7 +195,7 @@ impl Basis {
         let left = apply(x, y, &directions)?;
         let right = apply(y, x, left.q())?;
         let core = Svd::new(right.r().view())?;
-        let (left, right) = rayon::join(
+        let (left, right) = parallel::join(
             || product(left.q().view(), core.v().view().cols(0..rank)),
             || product(right.q().view(), core.u().view().cols(0..rank)),
         );

@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use linalg_core::parallel::Parallel;
 use linalg_core::{
     Cholesky, Gram, Matrix, MatrixView, MatrixViewMut, Store, add_product, axpy, dot, gemm,
 };
-use rayon::prelude::*;
 
 use crate::equations::{centred_model, factor_with_ridge};
 use crate::error::{check_positive, check_size};
@@ -93,9 +93,7 @@ impl<'a> Readout<'a> {
             Ok(tile)
         };
         let (tiles, constant) = (
-            (0..x.n_rows().div_ceil(TILE_ROWS))
-                .into_par_iter()
-                .map(tile),
+            (0..x.n_rows().div_ceil(TILE_ROWS)).par_map(tile),
             targets.constant(),
         );
         Ok(Self {
@@ -202,16 +200,12 @@ impl<'a> Readout<'a> {
                 factor_with_ridge(gram.to_matrix().view(), 1.0 / self.ridge)?,
             ))
         };
-        (0..lines)
-            .into_par_iter()
-            .step_by(size)
-            .map(block)
-            .collect()
+        (0..lines).step_by(size).par_map(block).collect()
     }
 
     fn gradient(&self, slopes: &[f32]) -> Result<Matrix> {
         let (width, lines) = (self.weights.n_rows(), self.weights.n_cols());
-        let part = |(tiles, slopes): (&[Matrix<f32>], &[f32])| {
+        let part = |(tiles, slopes): (&[Matrix<f32>], &[f32])| -> Result<Matrix> {
             let mut sum = Matrix::zeros(width, lines);
             for (tile, slopes) in tiles.iter().zip(slopes.chunks(TILE_ROWS * width)) {
                 let slopes = MatrixView::from_row_major(slopes, tile.n_cols(), width)?
@@ -223,12 +217,12 @@ impl<'a> Readout<'a> {
         };
         let tasks = self
             .tiles
-            .par_chunks(TASK_TILES)
-            .zip(slopes.par_chunks(TASK_TILES * TILE_ROWS * width));
+            .chunks(TASK_TILES)
+            .zip(slopes.chunks(TASK_TILES * TILE_ROWS * width));
         let mut gradient = Matrix::from_fn(width, lines, |j, k| {
             self.ridge * self.weights[(j, k)] * f64::from(k + 1 < lines)
         });
-        for part in tasks.map(part).collect::<Result<Vec<_>>>()? {
+        for part in tasks.par_try(part)? {
             axpy(1.0, part.as_slice(), gradient.as_mut_slice());
         }
         Ok(gradient)
@@ -272,11 +266,8 @@ impl<'a> Readout<'a> {
             direction.view().convert::<f32>(),
             vec![0.0; self.scores.len()],
         );
-        let tiles = self
-            .tiles
-            .par_iter()
-            .zip(moves.par_chunks_mut(TILE_ROWS * width));
-        tiles.try_for_each(|(tile, moves)| {
+        let tiles = self.tiles.iter().zip(moves.chunks_mut(TILE_ROWS * width));
+        tiles.par_try(|(tile, moves)| {
             let mut lines = Matrix::<f32>::zeros(width, tile.n_cols());
             gemm(
                 lines.view_mut(),

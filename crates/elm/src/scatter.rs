@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use linalg_core::parallel::{self, Parallel};
 use linalg_core::{Block, Matrix, MatrixView, MatrixViewMut, Store, add_product, axpy, dot, gemm};
-use rayon::prelude::*;
 
 use crate::error::check_size;
 use crate::float::{Float, SLACK, aligned_start};
@@ -52,11 +52,7 @@ impl HiddenOutputs {
                     shift: statistics.shift().to_vec(),
                 })
             };
-            statistics
-                .par_iter_mut()
-                .with_max_len(1)
-                .map(part)
-                .collect()
+            statistics.iter_mut().par_map(part).collect()
         }
         Error::check_parameter(
             "the number of layers",
@@ -249,7 +245,7 @@ impl<T: Float> Sweep<T> {
                 return panel(range);
             }
             let middle = range.start + range.len() / 2;
-            let (left, right) = rayon::join(
+            let (left, right) = parallel::join(
                 || tree(range.start..middle, leaf, panel),
                 || tree(middle..range.end, leaf, panel),
             );

@@ -1,7 +1,7 @@
 //! How a model's outputs respond to its inputs.
 
+use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, MatrixView};
-use rayon::prelude::*;
 
 use crate::{Elm, Error, Result};
 
@@ -63,7 +63,7 @@ impl Elm {
             (x.n_rows() * self.n_outputs()).min(most.max(self.n_outputs())),
         );
         let pairs: Vec<usize> = (0..count).collect();
-        let parts = pairs.par_chunks(64).map(|pairs| {
+        let parts = pairs.chunks(64).par_map(|pairs| {
             let rows: Vec<usize> = pairs.iter().map(|pair| pair * x.n_rows() / count).collect();
             let weights = self
                 .weights()

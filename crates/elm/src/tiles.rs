@@ -4,6 +4,7 @@
 //! solve needs. The shift `(h0, y0)` is near the mean, which keeps the digits that centring would
 //! otherwise cancel.
 
+use linalg_core::parallel::Parallel;
 use linalg_core::{Block, MatrixView, MatrixViewMut};
 
 use crate::float::Float;
@@ -79,11 +80,12 @@ pub(crate) fn fill_all<T: Float>(
     block: Block<'_>,
     buffer: &mut [T],
 ) -> Result<()> {
-    use rayon::prelude::*;
     let tiles = buffer
-        .par_chunks_mut(TILE_ROWS * shift.len())
-        .zip(block.chunks(TILE_ROWS).collect::<Vec<_>>());
-    tiles.try_for_each(|(tile, rows)| fill(layer, shift, rows, tile))
+        .chunks_mut(TILE_ROWS * shift.len())
+        .zip(block.chunks(TILE_ROWS));
+    tiles
+        .par_try(|(tile, rows)| fill(layer, shift, rows, tile))
+        .map(drop)
 }
 
 /// The tiles in a buffer that [`fill_all`] wrote, each with `lines` lines.

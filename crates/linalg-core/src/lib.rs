@@ -27,6 +27,8 @@ mod matrix;
 mod matrix_serde;
 mod moments;
 mod observer;
+#[doc(hidden)]
+pub mod parallel;
 mod products;
 mod real;
 mod rows;

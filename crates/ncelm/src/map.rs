@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use elm::NormalEquations;
+use linalg_core::parallel::Parallel;
 use linalg_core::{Cholesky, axpy, dot, rank_one_solve};
-use rayon::prelude::*;
 
 use crate::way::Scatter;
 use crate::{HiddenLayer, Matrix, MatrixView, Precision, Result};
@@ -154,8 +154,8 @@ impl Map<'_> {
         let correlations = point.correlations.view().select_rows(outputs);
         let updated = self
             .learners
-            .par_iter()
-            .map(|learner| learner.update(mu, outputs, &correlations));
+            .iter()
+            .par_map(|learner| learner.update(mu, outputs, &correlations));
         self.side_by_side(&updated.collect::<Result<Vec<_>>>()?, outputs.len())
     }
 }

@@ -1,4 +1,4 @@
-use rayon::prelude::*;
+use linalg_core::parallel::Parallel;
 
 use crate::{
     Activation, Block, Error, Fit, HiddenLayer, MatrixView, Observer, Penalty, Precision, Problem,
@@ -188,6 +188,6 @@ impl NcelmParams {
         }
         let layer =
             |s| HiddenLayer::random(n_inputs, self.neurons, self.activation, self.seed, s as u64);
-        (0..self.learners).into_par_iter().map(layer).collect()
+        (0..self.learners).par_map(layer).collect()
     }
 }

@@ -2,8 +2,8 @@ use std::fmt;
 use std::ops::Range;
 
 use elm::{HiddenOutputs, NormalEquations};
+use linalg_core::parallel::Parallel;
 use linalg_core::{Error as Shapes, SourceError, dot};
-use rayon::prelude::*;
 
 use crate::map::{Learner, Map, Point};
 use crate::way::Scatter;
@@ -48,8 +48,8 @@ fn ranges(layers: &[HiddenLayer]) -> Vec<Range<usize>> {
 
 fn own_equations(statistics: Vec<Statistics>, intercept: bool) -> Result<Vec<NormalEquations>> {
     statistics
-        .into_par_iter()
-        .map(|statistics| statistics.equations(intercept))
+        .into_iter()
+        .par_map(|statistics| statistics.equations(intercept))
         .collect()
 }
 
@@ -105,8 +105,9 @@ impl<'a> Problem<'a> {
                         HiddenOutputs::keep(&mut statistics, rows).map(|outputs| kept.push(outputs))
                     } else {
                         statistics
-                            .par_iter_mut()
-                            .try_for_each(|statistics| statistics.update(rows))
+                            .iter_mut()
+                            .par_try(|statistics| statistics.update(rows))
+                            .map(drop)
                     }
                 })
         })?;
@@ -170,10 +171,7 @@ impl<'a> Problem<'a> {
             Learner::new(&equations, neurons.clone(), neurons.start, params.c)
         };
         let map = Map {
-            learners: ranges(layers)
-                .into_par_iter()
-                .map(learner)
-                .collect::<Result<_>>()?,
+            learners: ranges(layers).into_iter().par_try(learner)?,
             layer: HiddenLayer::join(layers)?,
             hidden_center: equations.hidden_center().to_vec(),
             output_center: equations.output_center().to_vec(),
@@ -198,11 +196,7 @@ impl<'a> Problem<'a> {
         let learner = |(equations, neurons): (_, Range<usize>)| {
             Learner::new(&equations, 0..neurons.len(), neurons.start, params.c)
         };
-        let learners = equations
-            .into_par_iter()
-            .zip(ranges(layers))
-            .map(learner)
-            .collect::<Result<_>>()?;
+        let learners = equations.into_iter().zip(ranges(layers)).par_try(learner)?;
         let (layer, precision) = (HiddenLayer::join(layers)?, params.precision);
         Self::start(
             params,
@@ -300,12 +294,12 @@ impl<'a> Problem<'a> {
                 .map(|learner| learner.neurons.len())
                 .collect::<Vec<_>>(),
         )?;
-        let of_learner = |(learner, layer): (&Learner, &HiddenLayer)| {
+        let of_learner = |(learner, layer): (&Learner, &HiddenLayer)| -> Result<_> {
             let mut hidden = layer.transform(x)?;
             let bands = hidden
                 .as_mut_slice()
-                .par_chunks_mut(128 * learner.neurons.len());
-            bands.try_for_each(|band| {
+                .chunks_mut(128 * learner.neurons.len());
+            bands.par_try(|band| {
                 let (centre, width) = (
                     &hidden_center[learner.neurons.clone()],
                     learner.neurons.len(),
@@ -325,11 +319,7 @@ impl<'a> Problem<'a> {
                 .map(|row| learner.intercept_leverage + dot(row, row))
                 .collect())
         };
-        let each: Vec<Vec<f64>> = learners
-            .par_iter()
-            .zip(&layers)
-            .map(of_learner)
-            .collect::<Result<_>>()?;
+        let each: Vec<Vec<f64>> = learners.iter().zip(&layers).par_try(of_learner)?;
         Ok((0..x.n_rows())
             .map(|i| each.iter().map(|leverages| leverages[i]).sum::<f64>() / each.len() as f64)
             .collect())

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use linalg_core::parallel::Parallel;
 use linalg_core::{axpy, dot, norm};
-use rayon::prelude::*;
 
 use crate::anderson::Anderson;
 use crate::map::{Map, Point};
@@ -139,8 +139,8 @@ fn measure(map: &Map<'_>, mu: f64, point: &Point, tracks: &mut [Track]) -> Resul
 
 fn advance(map: &mut Map<'_>, point: &mut Point, tracks: &mut [Track]) -> Result<()> {
     let next: Vec<_> = tracks
-        .par_iter_mut()
-        .map(|track| track.next(point.weights.row(track.output)))
+        .iter_mut()
+        .par_map(|track| track.next(point.weights.row(track.output)))
         .collect();
     let next = Matrix::from_vec(next.concat(), tracks.len(), point.weights.n_cols())?;
     map.shift(point, &outputs_of(tracks), &next)

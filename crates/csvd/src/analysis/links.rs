@@ -1,5 +1,6 @@
 //! How the scores relate to each other and to the columns.
 
+use linalg_core::parallel;
 use linalg_core::{Matrix, Store, SymmetricEigen, axpy, gemm, product};
 
 use super::scaled::{Scaled, inverse, rescaled};
@@ -29,7 +30,7 @@ fn images(
     let band = ((1 << 15) / (widths[0] + widths[1])).max(8);
     if rows.len() > 16 * band {
         let middle = rows.start + rows.len() / 2;
-        let (early, late) = rayon::join(
+        let (early, late) = parallel::join(
             || images(sides, coefficients, rows.start..middle),
             || images(sides, coefficients, middle..rows.end),
         );

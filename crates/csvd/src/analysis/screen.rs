@@ -1,5 +1,6 @@
 //! What is noticed of the cells on their way in: empty columns, gaps, and likely fill values.
 
+use linalg_core::parallel;
 use linalg_core::{Matrix, MatrixView};
 
 use super::{Caution, Gaps};
@@ -88,7 +89,7 @@ fn scan(rows: MatrixView<'_>) -> (Vec<Values>, Vec<usize>) {
     let (n_rows, n_cols) = (rows.n_rows(), rows.n_cols());
     if n_rows > BAND {
         let (early, late) = (rows.rows(0..n_rows / 2), rows.rows(n_rows / 2..n_rows));
-        let (mut all, late) = rayon::join(|| scan(early), || scan(late));
+        let (mut all, late) = parallel::join(|| scan(early), || scan(late));
         all.0.iter_mut().zip(late.0).for_each(|(a, b)| a.join(b));
         all.1.iter_mut().zip(late.1).for_each(|(a, b)| *a += b);
         return all;
@@ -142,7 +143,7 @@ pub(crate) struct Screen {
 impl Screen {
     /// The screen of some rows alone, and whether a column that is not empty has a NaN.
     pub(crate) fn of(rows: Pair<'_>) -> Result<(Self, bool)> {
-        let (x, y) = rayon::join(|| scan(rows.x), || scan(rows.y));
+        let (x, y) = parallel::join(|| scan(rows.x), || scan(rows.y));
         let is_empty = |holes: usize| holes == rows.n_rows();
         let screen = Self {
             empty: [&x.1, &y.1]

@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use linalg_core::parallel::{self, Parallel};
 use linalg_core::{Matrix, Observer, Store, Svd, axpy, dot, gemm, norm};
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
-use rayon::prelude::*;
 
 use super::axes::Axes;
 use super::fit::report;
@@ -176,7 +176,7 @@ pub(super) fn test(
         let factor = inverse(norm(components.as_slice()));
         Ok(rescaled(components.view(), |_| factor, |_| 1.0))
     };
-    let reduced = rayon::join(|| reduce(0), || reduce(1));
+    let reduced = parallel::join(|| reduce(0), || reduce(1));
     let components = Components {
         x: reduced.0?,
         y: reduced.1?,
@@ -201,7 +201,7 @@ pub(super) fn test(
         .map(|value| value * (1.0 - 1e-9) - rounding)
         .collect();
     let done = AtomicUsize::new(0);
-    let reached = |number: usize| -> Result<Vec<usize>> {
+    let reached = |number: usize| -> Result<Vec<bool>> {
         report(
             observer,
             "permutations",
@@ -217,17 +217,12 @@ pub(super) fn test(
         Ok(values
             .iter()
             .zip(&bars)
-            .map(|(value, bar)| usize::from(value >= bar))
+            .map(|(value, bar)| value >= bar)
             .collect())
     };
-    let add = |a: Vec<usize>, b: Vec<usize>| Ok(a.iter().zip(b).map(|(a, b)| a + b).collect());
-    let reached = (0..count)
-        .into_par_iter()
-        .map(reached)
-        .try_reduce(|| vec![0; bars.len()], add)?;
-    let p_values = reached
-        .iter()
-        .map(|&n| (1.0 + n as f64) / (1.0 + count as f64));
+    let each: Vec<Vec<bool>> = (0..count).par_try(reached)?;
+    let reached = (0..bars.len()).map(|mode| each.iter().filter(|each| each[mode]).count());
+    let p_values = reached.map(|n| (1.0 + n as f64) / (1.0 + count as f64));
 
     let mut cautions = Vec::new();
     if blocks.orders() < 100 {

@@ -1,5 +1,6 @@
 //! The modes of the sides' principal components, whitened in part or in full.
 
+use linalg_core::parallel;
 use linalg_core::{Matrix, Svd, norm, product};
 
 use super::axes::Axes;
@@ -19,13 +20,13 @@ pub(super) fn whitened(plan: &Plan, sides: &mut Sides<'_>) -> Result<(Triplets, 
             rescaled(sums.view(), |i| factors[a][i] / divisor, |j| factors[b][j])
         };
         let of = |side: usize| Axes::of_covariance(&covariance(&own[side], side, side), options);
-        let (x, y) = rayon::join(|| of(0), || of(1));
+        let (x, y) = parallel::join(|| of(0), || of(1));
         let (x, y) = (x?, y?);
         let half = product(covariance(products, 0, 1).view(), y.whitener().view())?;
         let cross = product(x.whitener().t(), half.view())?;
         ([x, y], cross, Route::Dense)
     } else if let [Some(x_rows), Some(y_rows)] = &scaled {
-        let (x, y) = rayon::join(
+        let (x, y) = parallel::join(
             || Axes::of_rows(x_rows, options),
             || Axes::of_rows(y_rows, options),
         );
@@ -70,7 +71,7 @@ pub(super) fn whitened(plan: &Plan, sides: &mut Sides<'_>) -> Result<(Triplets, 
             ),
         ))
     };
-    let (x, y) = rayon::join(|| in_columns(0, svd.u()), || in_columns(1, svd.v()));
+    let (x, y) = parallel::join(|| in_columns(0, svd.u()), || in_columns(1, svd.v()));
     let (x, y) = (x?, y?);
     let modes = Modes {
         left: x.0.view(),

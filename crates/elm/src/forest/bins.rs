@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use linalg_core::MatrixView;
-use rayon::prelude::*;
+use linalg_core::parallel::Parallel;
 
 use super::lanes::Group;
 use crate::Result;
@@ -68,7 +68,7 @@ impl Bins {
             edges(&values, most.clamp(2, 255) - 1)
         };
         Self {
-            edges: (0..x.n_cols()).into_par_iter().map(of_column).collect(),
+            edges: (0..x.n_cols()).par_map(of_column).collect(),
         }
     }
 
@@ -129,8 +129,8 @@ impl Binned {
         self.lines
             .resize(self.n_rows.div_ceil(TILE) * width, [0; TILE]);
         self.groups.take();
-        let tiles = self.lines.par_chunks_mut(width).enumerate();
-        tiles.skip(before / TILE).for_each(|(at, tile)| {
+        let tiles = self.lines.chunks_mut(width).enumerate();
+        tiles.skip(before / TILE).par_each(|(at, tile)| {
             let (start, end) = ((at * TILE).max(before), ((at + 1) * TILE).min(self.n_rows));
             let rows = x.rows(start - before..end - before);
             self.bins.fill(rows, tile, start % TILE);

@@ -1,5 +1,6 @@
 //! Histograms of eight inputs at a time, laid out so that one vector scans all eight.
 
+use linalg_core::parallel::Parallel;
 use pulp::{Arch, Simd, WithSimd};
 
 use super::bins::Binned;
@@ -67,7 +68,7 @@ impl Group {
             }
             group
         };
-        inputs.chunks(LANES).map(group).collect()
+        inputs.chunks(LANES).par_map(group).collect()
     }
 
     /// The rows of its histogram.

@@ -5,6 +5,7 @@ mod growth;
 mod lanes;
 mod params;
 mod parts;
+mod round;
 mod search;
 mod tree;
 
@@ -14,9 +15,9 @@ use std::sync::OnceLock;
 pub use bins::{Binned, Bins};
 use bins::{Line, TILE};
 pub use growth::Growth;
+use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, MatrixView};
 pub use params::ForestParams;
-use rayon::prelude::*;
 use tree::{Tree, leaves};
 
 #[cfg(feature = "serde")]
@@ -154,8 +155,8 @@ impl Forest {
 
     fn scores(&self, rows: &Binned) -> Vec<f32> {
         let mut scores = vec![0.0; rows.n_rows() * self.n_scores()];
-        let tiles = scores.par_chunks_mut(TILE * self.n_scores()).enumerate();
-        tiles.for_each(|(at, scores)| self.score_tile(rows.tile(at), scores));
+        let tiles = scores.chunks_mut(TILE * self.n_scores()).enumerate();
+        tiles.par_each(|(at, scores)| self.score_tile(rows.tile(at), scores));
         scores
     }
 

@@ -111,10 +111,6 @@ impl ForestParams {
         observer: &dyn Observer,
     ) -> Result<Growth<'a>> {
         let mut growth = Growth::new(self, None, rows, None)?;
-        for done in 0..self.trees {
-            Error::check_progress(observer, "growing rules", done, self.trees)?;
-            growth.step()?;
-        }
-        Ok(growth)
+        growth.grow(self.trees, observer).map(|()| growth)
     }
 }

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
+use linalg_core::parallel;
 use rand::RngExt;
 use rand::seq::index;
 use rand_chacha::ChaCha8Rng;
-use rayon::prelude::*;
 
 use super::ForestParams;
 use super::bins::Binned;
@@ -14,8 +14,13 @@ use super::tree::Test;
 
 /// A tree of a wide table draws this many groups of inputs.
 const MOST_GROUPS: usize = 16;
-/// Rows times groups in one task. It is fixed, so that the bits do not depend on the threads.
+/// Rows times groups in one task.
 const TASK_WORDS: usize = 1 << 15;
+
+/// Two threads are busy with a tree each. Sums are exact, so sharing changes no bit.
+fn is_worth_sharing(words: usize) -> bool {
+    words > 2 * TASK_WORDS && rayon::current_num_threads() > 2
+}
 
 type Histogram<const N: usize> = Vec<Cells<N>>;
 
@@ -40,8 +45,7 @@ struct Leaf<const N: usize> {
 /// What the search keeps from one tree to the next, so that it allocates little.
 #[derive(Debug, Default)]
 pub(super) struct Scratch<const N: usize> {
-    /// The derivatives of each row, and the same as whole numbers.
-    pub summaries: Vec<[[f32; 2]; N]>,
+    /// The derivatives of each row, as whole numbers.
     pub sums: Vec<Sums<N>>,
     /// The rows that the tree is grown on.
     pub rows: Vec<u32>,
@@ -84,12 +88,12 @@ fn accumulate<const N: usize>(
     sums: &[Sums<N>],
     histogram: &mut [Cells<N>],
 ) {
-    if rows.len() * groups.len() > 2 * TASK_WORDS {
+    if is_worth_sharing(rows.len() * groups.len()) {
         let (mut other, (top, bottom)) = (
             vec![[[0; N]; LANES]; histogram.len()],
             rows.split_at(rows.len() / 2),
         );
-        rayon::join(
+        parallel::join(
             || accumulate(groups, top, sums, histogram),
             || accumulate(groups, bottom, sums, &mut other),
         );
@@ -115,11 +119,11 @@ fn partition(
     rows: &mut [u32],
     moved: &mut [u32],
 ) -> (usize, u8, u8) {
-    if rows.len() > TASK_WORDS {
+    if is_worth_sharing(rows.len()) {
         let half = rows.len() / 2;
         let ((top, bottom), (top_room, bottom_room)) =
             (rows.split_at_mut(half), moved.split_at_mut(half));
-        let (a, b) = rayon::join(
+        let (a, b) = parallel::join(
             || partition(words, lane, (test, bin), top, top_room),
             || partition(words, lane, (test, bin), bottom, bottom_room),
         );
@@ -184,10 +188,7 @@ impl<'a, const N: usize> Search<'a, N> {
     /// The tests, each with its gain. Both are in the units of the sums, of which a curvature of 1 is `unit`, and an average row's `row_curvature`.
     pub(super) fn run(mut self, unit: f32, row_curvature: f32) -> Vec<(Test, f32)> {
         let Scratch { rows, sums, .. } = &*self.scratch;
-        let parts = rows
-            .par_chunks(TASK_WORDS)
-            .map(|rows| sum(rows.iter().map(|&row| &sums[row as usize])));
-        let (total, n_rows) = (sum(parts.collect::<Vec<_>>().iter()), rows.len());
+        let (total, n_rows) = (sum(rows.iter().map(|&row| &sums[row as usize])), rows.len());
         self.ridge = self.params.ridge * unit;
         self.least_curvature = (self.params.least_rows * row_curvature).max(1.0);
         self.scratch.moved.resize(n_rows, 0);

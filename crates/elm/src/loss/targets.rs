@@ -1,3 +1,4 @@
+use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, MatrixView};
 
 use super::{Derivatives, Loss};
@@ -103,10 +104,14 @@ impl Targets {
     /// The weighted sum of the losses of `scores`, which lie row after row.
     #[doc(hidden)]
     pub fn total_loss(&self, scores: &[f32]) -> f64 {
-        let rows = scores.chunks_exact(self.n_scores()).zip(self.y.iter_rows());
-        (rows.enumerate())
-            .map(|(row, (scores, y))| self.weight(row) * self.loss.of_row(scores, y))
-            .sum()
+        const BAND: usize = 2048;
+        let of_band = |(at, scores): (usize, &[f32])| -> f64 {
+            let rows = (at * BAND..self.n_rows()).zip(scores.chunks_exact(self.n_scores()));
+            rows.map(|(row, scores)| self.weight(row) * self.loss.of_row(scores, self.y.row(row)))
+                .sum()
+        };
+        let bands = scores.chunks(BAND * self.n_scores()).enumerate();
+        bands.par_map(of_band).sum()
     }
 
     /// The weighted slope and curvature of each of `scores`.

@@ -1,9 +1,9 @@
 //! What the penalty buys: held-out error and diversity along a path of couplings.
 
 use ferrelm_plot::{Figure, Panel};
+use linalg_core::parallel::Parallel;
 use linalg_core::{axpy, dot, product};
 use ncelm::{Ncelm, Penalty, Problem, Silent, Solver};
-use rayon::prelude::*;
 
 use super::{Data, LEARNERS, NEURONS, paper_params};
 use crate::stats::{median, median_line};
@@ -65,12 +65,7 @@ pub(super) fn run(context: &Context) -> Result<Findings> {
          share of wrong classes, or the RMSE in standard deviations of the target, after the outputs are rescaled. Diversity is the \
          learners' mean squared distance from the ensemble output F, over |F|². Picard iteration reaches only couplings below about 1."
     ));
-    let seeds = |data: &Data| {
-        (0..SEEDS)
-            .into_par_iter()
-            .map(|seed| path(data, seed))
-            .collect()
-    };
+    let seeds = |data: &Data| (0..SEEDS).par_map(|seed| path(data, seed)).collect();
     let runs: Vec<Vec<Vec<[f64; 2]>>> = tables.iter().map(seeds).collect::<Result<_>>()?;
     let values = |table: usize, at: usize, measure: usize| {
         runs[table]

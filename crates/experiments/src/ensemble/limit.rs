@@ -1,8 +1,8 @@
 //! Where Picard iteration stops converging, beside what the paper's bounds and the spectral radius say.
 
 use ferrelm_plot::{Figure, Panel, Series};
+use linalg_core::parallel::Parallel;
 use ncelm::{Bounds, Diagnosis, Penalty, Problem, Report, Silent};
-use rayon::prelude::*;
 
 use super::{Data, l1_steps, paper_params};
 use crate::{Context, Findings, Result, Table};
@@ -252,14 +252,8 @@ pub(super) fn run(context: &Context) -> Result<Findings> {
             picard: picard(&data, 0, lambda)?,
         })
     };
-    let trials: Vec<Trial> = (-12..=2)
-        .into_par_iter()
-        .map(trial)
-        .collect::<Result<_>>()?;
-    let limits: Vec<[f64; 3]> = (0..SEEDS)
-        .into_par_iter()
-        .map(|seed| limits(&data, seed))
-        .collect::<Result<_>>()?;
+    let trials: Vec<Trial> = (-12..=2).par_try(trial)?;
+    let limits: Vec<[f64; 3]> = (0..SEEDS).par_try(|seed| limits(&data, seed))?;
     let limit = limits[0][0];
 
     let caption = "Left: Picard's rate is the spectral radius until that reaches 1; beyond, it cycles. Right: a bound admits the values \

@@ -4,10 +4,10 @@
 //! For a vector `v`, numpy's `dot(v, v.T)` is the number `v'v`, and the notebook has that for `v v'`.
 
 use ferrelm_plot::{Figure, Panel};
+use linalg_core::parallel::Parallel;
 use linalg_core::{Cholesky, Matrix, dot, gram, product};
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
-use rayon::prelude::*;
 
 use super::paper::LAMBDAS;
 use super::{Data, LEARNERS, NEURONS, paper_params};
@@ -117,10 +117,7 @@ pub(super) fn run(context: &Context) -> Result<Findings> {
          number v'v where Eq. 10 needs the matrix v v'. Both are run here with the notebook's settings: {LEARNERS} learners of \
          {NEURONS} sigmoid neurons, C = 1, {ITERATIONS} iterations, one target column, and nine tenths of the rows, over {SEEDS} seeds."
     ));
-    let runs: Vec<Runs> = (0..SEEDS)
-        .into_par_iter()
-        .map(|seed| of_seed(&data, seed))
-        .collect::<Result<_>>()?;
+    let runs: Vec<Runs> = (0..SEEDS).par_try(|seed| of_seed(&data, seed))?;
     let first = |case: usize| median(runs.iter().map(|run| run[case].0[0]));
     let accuracy = |case: usize| median(runs.iter().map(|run| run[case].1));
 

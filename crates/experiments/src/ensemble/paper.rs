@@ -1,7 +1,7 @@
 //! Section 4.2 of the paper.
 
 use ferrelm_plot::{Figure, Panel};
-use rayon::prelude::*;
+use linalg_core::parallel::Parallel;
 
 use super::{Data, LEARNERS, NEURONS, l1_steps, paper_params};
 use crate::stats::{median, median_line};
@@ -58,12 +58,7 @@ pub(super) fn run(context: &Context) -> Result<Findings> {
             .map(|(_, step)| step)
             .collect())
     };
-    let seeds = |lambda: &f64| {
-        (0..SEEDS)
-            .into_par_iter()
-            .map(|seed| steps(*lambda, seed))
-            .collect()
-    };
+    let seeds = |lambda: &f64| (0..SEEDS).par_map(|seed| steps(*lambda, seed)).collect();
     let runs: Vec<Vec<Vec<f64>>> = LAMBDAS.iter().map(seeds).collect::<Result<_>>()?;
 
     let panel = |title| Panel::new(title).axes("iteration", "L1 norm of the step");

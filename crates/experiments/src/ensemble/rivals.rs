@@ -1,7 +1,7 @@
 //! NCELM beside one ELM, a plain average, bagging and AdaBoost, all of the same total width.
 
 use ferrelm_plot::{Figure, Panel, Series};
-use rayon::prelude::*;
+use linalg_core::parallel::Parallel;
 
 use super::rivals_methods::{COUPLINGS, CS, METHODS, errors};
 use super::{Data, LEARNERS, NEURONS};
@@ -67,11 +67,10 @@ pub(super) fn run(context: &Context) -> Result<Findings> {
     ));
     let seeds = |data: &Data| {
         (0..SEEDS)
-            .into_par_iter()
-            .map(|seed| errors(&data.split(MOST_ROWS, seed)?, seed))
+            .par_map(|seed| errors(&data.split(MOST_ROWS, seed)?, seed))
             .collect()
     };
-    let runs: Vec<Vec<[f64; 5]>> = tables.par_iter().map(seeds).collect::<Result<_>>()?;
+    let runs: Vec<Vec<[f64; 5]>> = tables.iter().par_try(seeds)?;
 
     findings.figure(
         "errors",

@@ -1,9 +1,9 @@
 //! The number of maps that each solver needs, against the coupling.
 
 use ferrelm_plot::{Figure, Panel, Series};
+use linalg_core::parallel::Parallel;
 use linalg_core::{axpy, norm};
 use ncelm::{Fit, Penalty, Problem, Silent, Solver};
-use rayon::prelude::*;
 
 use super::{Data, l1_steps, paper_params};
 use crate::stats::{median, median_line};
@@ -85,10 +85,7 @@ pub(super) fn run(context: &Context) -> Result<Findings> {
     );
     findings.figure("curves", "Seed 0.", curves(&data)?);
 
-    let runs: Vec<[Vec<Fit>; 3]> = (0..SEEDS)
-        .into_par_iter()
-        .map(|seed| sweeps(&data, seed))
-        .collect::<Result<_>>()?;
+    let runs: Vec<[Vec<Fit>; 3]> = (0..SEEDS).par_try(|seed| sweeps(&data, seed))?;
     let counts = |solver: usize, at: usize| {
         runs.iter()
             .map(|run| maps(&run[solver][at]))

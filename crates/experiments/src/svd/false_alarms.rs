@@ -1,10 +1,10 @@
 //! How often the permutation test finds a mode between unrelated sides.
 
 use csvd::{Analysis, Caution, CrossSvd, Matrix};
+use linalg_core::parallel::Parallel;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
-use rayon::prelude::*;
 
 use crate::{Context, Findings, Result, Table};
 
@@ -72,10 +72,7 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
                 .any(|caution| matches!(caution, Caution::ShortBlocks { .. }));
             Ok([found.p_values().is_some_and(|p| p[0] <= 0.05), is_told])
         };
-        let trials: Vec<[bool; 2]> = (0..TRIALS)
-            .into_par_iter()
-            .map(trial)
-            .collect::<Result<_>>()?;
+        let trials: Vec<[bool; 2]> = (0..TRIALS).par_try(trial)?;
         let [alarms, told] = [0, 1]
             .map(|i| 100.0 * trials.iter().filter(|trial| trial[i]).count() as f64 / TRIALS as f64);
         table.row([

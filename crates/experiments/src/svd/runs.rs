@@ -4,11 +4,11 @@ use std::f64::consts::PI;
 
 use csvd::Matrix;
 use csvd::rules::{Estimate, Learner, Rule};
+use linalg_core::parallel::Parallel;
 use linalg_core::{axpy, dot, norm};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
-use rayon::prelude::*;
 
 use crate::Result;
 use crate::stats::median;
@@ -218,11 +218,7 @@ impl Setup {
     }
 
     pub(super) fn runs(&self, seeds: u64) -> Result<Runs> {
-        (0..seeds)
-            .into_par_iter()
-            .map(|seed| self.run(seed))
-            .collect::<Result<_>>()
-            .map(Runs)
+        (0..seeds).par_try(|seed| self.run(seed)).map(Runs)
     }
 }
 

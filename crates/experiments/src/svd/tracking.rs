@@ -3,7 +3,7 @@
 use csvd::rules::Rule;
 use csvd::{CrossSvd, CrossSvdParams, Method};
 use ferrelm_plot::{Figure, Panel};
-use rayon::prelude::*;
+use linalg_core::parallel::Parallel;
 
 use super::streams::{Streams, subspace_sine};
 use crate::stats::{median, median_line, quantile};
@@ -26,7 +26,7 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
 }
 
 fn over_seeds<T: Send>(run: impl Fn(u64) -> Result<T> + Send + Sync) -> Result<Vec<T>> {
-    (0..SEEDS).into_par_iter().map(run).collect()
+    (0..SEEDS).par_map(run).collect()
 }
 
 /// Feeds every state up to each stop, and gives its sine to the truth there; NaN once it has diverged.

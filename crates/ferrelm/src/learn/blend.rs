@@ -1,7 +1,7 @@
 //! The weights that join several models' scores, from their scores on held-out rows.
 
 use elm::{Loss, Targets};
-use rayon::prelude::*;
+use linalg_core::parallel::Parallel;
 
 /// Blends are tried in steps of one over this.
 const STEPS: usize = 8;
@@ -24,8 +24,8 @@ pub(super) fn shares(n: usize, rows: usize, loss: impl Fn(&[f64]) -> f64 + Sync)
         })
         .collect();
     let losses: Vec<f64> = blends
-        .par_iter()
-        .map(|blend| loss(blend).max(1e-300))
+        .iter()
+        .par_map(|blend| loss(blend).max(1e-300))
         .collect();
     let least = losses.iter().copied().fold(f64::MAX, f64::min);
     let odds: Vec<f64> = losses

@@ -1,5 +1,6 @@
 //! Probabilities and intervals, from the outputs of rows that a fit did not see.
 
+use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, MatrixView};
 use serde::{Deserialize, Serialize};
 
@@ -107,11 +108,10 @@ pub(super) fn even_quantiles(mut values: Vec<(f64, f64)>, most: usize) -> Vec<f6
 
 impl Calibration {
     pub(super) fn fit(task: Task, held_out: &OutOfFold) -> Result<Self> {
-        use rayon::prelude::*;
         if task == Task::Classify {
             let tried: Vec<_> = [1.0, 0.2, 0.04]
-                .into_par_iter()
-                .map(|floor| (floor, held_out.sharpness(floor)))
+                .into_iter()
+                .par_map(|floor| (floor, held_out.sharpness(floor)))
                 .collect();
             let (floor, (sharpness, _)) =
                 tried.iter().fold(

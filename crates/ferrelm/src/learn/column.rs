@@ -1,7 +1,7 @@
 //! The scaling of one column.
 
+use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, dot};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 /// Softened inputs approach this many standard deviations.
@@ -128,8 +128,8 @@ impl Column {
             .t()
             .to_matrix()
             .as_slice()
-            .par_chunks(weights.len())
-            .map(|values| fit(values, &shares))
+            .chunks(weights.len())
+            .par_map(|values| fit(values, &shares))
             .collect()
     }
 

@@ -1,9 +1,9 @@
 use elm::{HiddenLayer, Statistics};
 use ferrelm_table::advice::Setting;
 use ferrelm_table::fixed_advice;
+use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, MatrixView, Observer, RowSource, SourceError};
 use ncelm::{Diagnosis, Fit, NcelmParams, Problem};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::budget::{Budget, DEFAULT_MEMORY};
@@ -37,11 +37,9 @@ impl Sums {
         if self.0.len() != other.0.len() || !self.0.iter().zip(&other.0).all(alike) {
             return Err(elm::Error::DifferentLayers.into());
         }
-        Ok(self
-            .0
-            .par_iter_mut()
-            .zip(&other.0)
-            .try_for_each(|(ours, theirs)| ours.merge(theirs))?)
+        let pairs = self.0.iter_mut().zip(&other.0);
+        pairs.par_try(|(ours, theirs)| ours.merge(theirs))?;
+        Ok(())
     }
 }
 
@@ -141,7 +139,8 @@ impl Plan {
         };
         let mut sums = layers.iter().map(empty).collect::<Result<Vec<_>>>()?;
         let scaled: &mut dyn RowSource = &mut self.scaled(source);
-        scaled.try_for_each(|block| sums.par_iter_mut().try_for_each(|sums| sums.update(block)))?;
+        scaled
+            .try_for_each(|block| sums.iter_mut().par_try(|sums| sums.update(block)).map(drop))?;
         Ok(Sums(sums))
     }
 

@@ -2,9 +2,9 @@
 
 use std::ops::ControlFlow;
 
+use linalg_core::parallel::Parallel;
 use linalg_core::{Block, Matrix, MatrixView, RowSource, SourceError};
 use ncelm::Ncelm;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::calibration::Calibration;
@@ -97,10 +97,9 @@ impl Recipe {
     }
 
     pub(super) fn finished(&self, mut outputs: Matrix) -> Matrix {
-        let rows = outputs
-            .as_mut_slice()
-            .par_chunks_mut(self.scaling.targets.len());
-        rows.with_min_len(256).for_each(|row| self.finish(row));
+        let width = self.scaling.targets.len();
+        let bands = outputs.as_mut_slice().chunks_mut(256 * width);
+        bands.par_each(|band| band.chunks_mut(width).for_each(|row| self.finish(row)));
         outputs
     }
 }

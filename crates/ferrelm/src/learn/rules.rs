@@ -1,8 +1,8 @@
 //! How the rules are grown: the shapes of tree, and when to stop.
 
 use elm::{Binned, Forest, ForestParams, Growth, Targets};
-use linalg_core::Observer;
-use rayon::prelude::*;
+use linalg_core::parallel::Parallel;
+use linalg_core::{Observer, Silent};
 
 use super::budget::Budget;
 use crate::Result;
@@ -176,10 +176,7 @@ impl Shape {
     ) -> Result<Watched> {
         let params = self.params.clone().rate(self.rate);
         let start = |(train, held, start)| growth(&params, train, Some(held), start);
-        let mut growths = folds
-            .into_par_iter()
-            .map(start)
-            .collect::<Result<Vec<_>, _>>()?;
+        let mut growths = folds.into_iter().par_try(start)?;
         let scores = |growths: &[Growth<'_>]| {
             growths
                 .iter()
@@ -199,18 +196,9 @@ impl Shape {
                 .min(best.1 + best.1 / 6 + (2.0 / self.rate) as usize)
         {
             elm::Error::check_progress(observer, "growing rules", grown, self.most_trees)?;
-            let stride = |growth: &mut Growth<'_>| {
-                (0..STRIDE)
-                    .try_for_each(|_| growth.step())
-                    .map(|()| growth.held_loss())
-            };
-            let loss: f64 = growths
-                .par_iter_mut()
-                .with_max_len(1)
-                .map(stride)
-                .collect::<Result<Vec<_>, _>>()?
-                .iter()
-                .sum();
+            let stride =
+                |growth: &mut Growth<'_>| growth.grow(STRIDE, &Silent).map(|()| growth.held_loss());
+            let loss: f64 = growths.iter_mut().par_try(stride)?.iter().sum();
             grown += STRIDE;
             if loss < best.0 * (1.0 - LEAST_FALL) {
                 best = (loss, grown, scores(&growths));
@@ -263,10 +251,7 @@ impl Watched {
             .clone()
             .rate(self.shape.rate * (distance / trees).min(1.0));
         let mut growth = growth(&params, rows, None, start)?;
-        for done in 0..trees as usize {
-            elm::Error::check_progress(observer, "growing rules", done, trees as usize)?;
-            growth.step()?;
-        }
+        growth.grow(trees as usize, observer)?;
         Ok(growth.into_forest())
     }
 }

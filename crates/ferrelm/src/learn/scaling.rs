@@ -2,8 +2,8 @@
 
 use ferrelm_table::advice::Setting;
 use ferrelm_table::fixed_advice;
+use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, MatrixView, MatrixViewMut, Store, dot, gemm, product};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::column::Column;
@@ -13,15 +13,14 @@ use crate::Result;
 
 fn apply(columns: &[Column], values: MatrixView<'_>) -> Matrix {
     let mut scaled = values.to_matrix();
-    scaled
-        .as_mut_slice()
-        .par_chunks_mut(columns.len())
-        .with_min_len(256)
-        .for_each(|row| {
+    let bands = scaled.as_mut_slice().chunks_mut(256 * columns.len());
+    bands.par_each(|band| {
+        for row in band.chunks_mut(columns.len()) {
             row.iter_mut()
                 .zip(columns)
                 .for_each(|(value, column)| *value = column.apply(*value));
-        });
+        }
+    });
     scaled
 }
 

@@ -1,9 +1,9 @@
 //! The smooth neurons of a joined model: an NCELM, and output weights on its layer under the model's loss.
 
 use elm::{Elm, Readout, Targets};
+use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, Observer};
 use ncelm::{Fit, Ncelm};
-use rayon::prelude::*;
 
 use super::calibration::OutOfFold;
 use super::design::{Design, Fold, Size};
@@ -183,9 +183,8 @@ fn watch(
         ))
     };
     let targets = folds.iter().map(both).collect::<Result<Vec<_>>>()?;
-    let starts = (0..folds.len())
-        .into_par_iter()
-        .map(|at| start(&networks[at], &folds[at].train.x, &targets[at].0, c));
+    let starts =
+        (0..folds.len()).par_map(|at| start(&networks[at], &folds[at].train.x, &targets[at].0, c));
     let (mut readouts, mut best) = (
         starts.collect::<Result<Vec<_>>>()?,
         (f64::INFINITY, 0, Vec::new(), Vec::new()),
@@ -201,16 +200,17 @@ fn watch(
         .collect::<Result<Vec<Matrix>>>()?;
     for steps in (0..=MOST_STEPS).step_by(STRIDE) {
         elm::Error::check_progress(observer, "fitting the readout", steps, MOST_STEPS)?;
-        let stride = |(at, readout): (usize, &mut Readout<'_>)| {
+        let stride = |(at, readout): (usize, &mut Readout<'_>)| -> Result<_> {
             (0..STRIDE.min(steps)).try_for_each(|_| readout.step())?;
             let scores = scores(&readout.model()?, &hidden[at])?;
             Ok((targets[at].1.total_loss(&scores), scores))
         };
         let (losses, scores): (Vec<f64>, Vec<Vec<f32>>) = readouts
-            .par_iter_mut()
+            .iter_mut()
             .enumerate()
-            .map(stride)
-            .collect::<Result<_>>()?;
+            .par_try(stride)?
+            .into_iter()
+            .unzip();
         let loss: f64 = losses.iter().sum();
         if steps == 0 || loss < best.0 * (1.0 - LEAST_FALL) {
             best = (

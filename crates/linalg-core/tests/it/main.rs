@@ -1,6 +1,7 @@
 //! Each operation against plain loops or a direct solve.
 
 mod factorisations;
+mod parallel;
 mod products;
 mod views;
 mod woodbury;

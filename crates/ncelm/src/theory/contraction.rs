@@ -1,7 +1,7 @@
 //! Picard iteration from the plain ELMs, measured as the paper's proof measures it.
 
 use linalg_core::dot;
-use rayon::prelude::*;
+use linalg_core::parallel::Parallel;
 
 use super::bounds::{Bounds, Spectrum};
 use crate::map::Point;
@@ -60,12 +60,7 @@ impl Problem<'_> {
     ) -> Result<Vec<Contraction>> {
         let (mu, c) = (self.mu_of(penalty)?, self.params.c);
         let outputs: Vec<usize> = (0..self.plain_squares.len()).collect();
-        let spectra = self
-            .map
-            .learners
-            .par_iter()
-            .map(Spectrum::new)
-            .collect::<Result<Vec<_>>>()?;
+        let spectra = self.map.learners.iter().par_try(Spectrum::new)?;
         let mut u = self.plain_point()?;
         let zero = || Matrix::zeros(outputs.len(), u.weights.n_cols());
         let mut before = Point {
@@ -95,19 +90,20 @@ impl Problem<'_> {
                 })
                 .collect();
             let bounds = learners
-                .par_iter()
+                .iter()
                 .zip(&spectra)
-                .flat_map_iter(|(learner, spectrum)| {
-                    deltas.iter().enumerate().map(|(j, &deltas)| {
+                .par_map(|(learner, spectrum)| {
+                    let each = deltas.iter().enumerate().map(|(j, &deltas)| {
                         let made_by = [&before, &u]
                             .map(|point| &point.correlations.row(j)[learner.neurons.clone()]);
                         spectrum.bounds(c, mu * c, made_by, deltas)
-                    })
+                    });
+                    each.fold(Bounds::NONE, Bounds::least)
                 });
             found.push(Contraction {
                 distance: distance(&u, &v),
                 ratio: distance(&v, &after) / distance(&u, &v),
-                bounds: bounds.reduce(|| Bounds::NONE, Bounds::least),
+                bounds: bounds.fold(Bounds::NONE, Bounds::least),
             });
             (before, u, v) = (u, v, after);
         }

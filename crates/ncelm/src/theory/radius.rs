@@ -1,7 +1,7 @@
 //! The spectral radius of the Jacobian of the map, by Arnoldi's method on its products with vectors.
 
+use linalg_core::parallel::Parallel;
 use linalg_core::{axpy, dot, norm, product, rank_one_solve};
-use rayon::prelude::*;
 
 use crate::map::{Learner, Point};
 use crate::{Error, Matrix, Observer, Penalty, Problem, Result, Solver, Stop, solver};
@@ -128,20 +128,17 @@ impl Problem<'_> {
             let parts = self
                 .map
                 .learners
-                .par_iter()
-                .map(|learner| derivative(learner, mu, &point, &changes));
+                .iter()
+                .par_map(|learner| derivative(learner, mu, &point, &changes));
             let images = self
                 .map
                 .side_by_side(&parts.collect::<Result<Vec<_>>>()?, outputs)?;
             spaces
-                .par_iter_mut()
+                .iter_mut()
                 .enumerate()
-                .for_each(|(j, space)| space.extend(images.row(j)));
+                .par_each(|(j, space)| space.extend(images.row(j)));
             if step % STEPS_BETWEEN_ESTIMATES == 0 {
-                let radii = spaces
-                    .par_iter()
-                    .map(Arnoldi::radius)
-                    .collect::<Result<Vec<_>>>()?;
+                let radii = spaces.iter().par_try(Arnoldi::radius)?;
                 let last = std::mem::replace(&mut radius, radii.into_iter().fold(0.0, f64::max));
                 if (radius - last).abs() <= SETTLED * radius {
                     break;

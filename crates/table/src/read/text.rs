@@ -9,7 +9,7 @@ use std::{
     },
 };
 
-use rayon::prelude::*;
+use linalg_core::parallel::{self, Parallel};
 
 use super::{
     arff::{Arff, is_arff},
@@ -250,9 +250,8 @@ impl TextRows {
             if chunks.is_empty() {
                 return Ok(None);
             }
-            (*ahead, self.ready) = rayon::join(cut, || {
-                chunks.into_par_iter().with_max_len(1).map(parse).collect()
-            });
+            (*ahead, self.ready) =
+                parallel::join(cut, || chunks.into_iter().par_map(parse).collect());
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Rows that repeat others exactly.
 
 use ferrelm_table::records::Records;
-use rayon::prelude::*;
+use linalg_core::parallel::Parallel;
 
 /// Tables of measurements have fewer exact copies than this share of their rows.
 const MANY_COPIES: f64 = 0.4;
@@ -12,6 +12,7 @@ pub(super) fn n_distinct(rows: &Records) -> usize {
 
 /// `row_of` gives the row from which each column's cell is taken.
 fn n_distinct_of(rows: &Records, row_of: impl Fn(usize, usize) -> usize + Sync) -> usize {
+    const BAND: usize = 4096;
     let hash = |i: usize| {
         let values = (0..rows.values.n_cols()).map(|j| rows.values[(row_of(i, j), j)]);
         let entries = rows
@@ -28,7 +29,16 @@ fn n_distinct_of(rows: &Records, row_of: impl Fn(usize, usize) -> usize + Sync) 
                 .wrapping_mul(0x9e37_79b9_7f4a_7c15)
         })
     };
-    let mut hashes: Vec<u64> = (0..rows.n_rows()).into_par_iter().map(hash).collect();
+    let band = |start: usize| {
+        (start..rows.n_rows().min(start + BAND))
+            .map(hash)
+            .collect::<Vec<_>>()
+    };
+    let mut hashes: Vec<u64> = (0..rows.n_rows())
+        .step_by(BAND)
+        .par_map(band)
+        .flatten()
+        .collect();
     hashes.sort_unstable();
     hashes.dedup();
     hashes.len()

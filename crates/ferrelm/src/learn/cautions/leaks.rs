@@ -4,7 +4,7 @@
 //! predicts itself, so many levels gain nothing.
 
 use ferrelm_table::records::{Field, Records};
-use rayon::prelude::*;
+use linalg_core::parallel::Parallel;
 
 use super::likeness::{Likeness, in_order};
 use super::{Caution, places, shuffled};
@@ -48,9 +48,9 @@ pub(super) fn find(sample: &Sample) -> Vec<Caution> {
             .map(|has_traits| Caution::Subjects(input, has_traits))
     };
     let dense = places(&sample.schema)
-        .into_par_iter()
+        .into_iter()
         .filter(|(_, (field, _))| !field.is_sparse());
-    let mut found: Vec<Caution> = dense.filter_map(judge).collect();
+    let mut found: Vec<Caution> = dense.par_map(judge).flatten().collect();
     let is_giveaway = |caution: &Caution| matches!(caution, Caution::GivesAway(..));
     let n_giveaways = found.iter().filter(|caution| is_giveaway(caution)).count();
     if n_giveaways > MOST_GIVEAWAYS || n_giveaways == sample.schema.fields().len() {

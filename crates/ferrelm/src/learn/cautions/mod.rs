@@ -6,10 +6,10 @@ mod leaks;
 mod likeness;
 
 use ferrelm_table::records::{Field, Schema};
+use linalg_core::parallel::Parallel;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
-use rayon::prelude::*;
 
 use super::Task;
 use super::column::Column;
@@ -70,10 +70,11 @@ pub(super) fn find(sample: &Sample) -> Vec<Caution> {
             .map(|tamed| tamed.1)
     };
     let numbers = places(&sample.schema)
-        .into_par_iter()
+        .into_iter()
         .filter(|(_, place)| matches!(place.0, Field::Number { .. }));
     let mut cautions: Vec<_> = numbers
-        .filter_map(|(input, (_, at))| Some(Caution::WildInput(input, farthest(&rows.values, at)?)))
+        .par_map(|(input, (_, at))| Some(Caution::WildInput(input, farthest(&rows.values, at)?)))
+        .flatten()
         .collect();
     if sample.task == Task::Regress {
         cautions.extend(

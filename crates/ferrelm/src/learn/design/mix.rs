@@ -1,7 +1,7 @@
 //! The kinds of neurons in a learner, and how they share its width and its ridge.
 
 use elm::{Draw, HiddenLayer, Metric};
-use rayon::prelude::*;
+use linalg_core::parallel::Parallel;
 
 use super::guide::Guide;
 use crate::Result;
@@ -206,10 +206,6 @@ impl Mix {
                 &parts.iter().map(draw).collect::<Result<Vec<_>>>()?,
             )?)
         };
-        (0..choices.learners)
-            .into_par_iter()
-            .with_max_len(1)
-            .map(layer)
-            .collect()
+        (0..choices.learners).par_map(layer).collect()
     }
 }

@@ -17,7 +17,7 @@ mod trial;
 
 use elm::HiddenLayer;
 use linalg_core::Observer;
-use rayon::prelude::*;
+use linalg_core::parallel::Parallel;
 
 use super::calibration::OutOfFold;
 use super::rows::Rows;
@@ -258,10 +258,7 @@ impl Design {
         let Some(mix) = &self.mix else {
             let layer =
                 |s| HiddenLayer::random(rows.x.n_cols(), neurons, activation, seed, s as u64);
-            return Ok((0..learners)
-                .into_par_iter()
-                .map(layer)
-                .collect::<Result<_, _>>()?);
+            return Ok((0..learners).par_try(layer)?);
         };
         let guide = match self.guides.as_slice() {
             [] => None,

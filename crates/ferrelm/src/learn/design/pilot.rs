@@ -1,8 +1,8 @@
 //! Small ELMs of one kind of neuron each, which show what suits the table.
 
 use elm::{HiddenLayer, RidgePath};
+use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, Observer, dot, product};
-use rayon::prelude::*;
 
 use super::folds::{Fold, first_near_best, pool};
 use super::guide::{self, Guide};
@@ -91,22 +91,19 @@ pub(super) fn run(
         kinds.extend(learned.then_some(Kind::Radial { learned }));
     }
     elm::Error::check_progress(observer, "choosing", 0, 2)?;
-    let guided = folds.par_iter().filter(|_| learned);
-    let mut guides = guided
-        .map(|fold| Guide::learn(&fold.train, size, params.seed))
-        .collect::<Result<Vec<_>>>()?;
+    let guided = folds.iter().filter(|_| learned);
+    let mut guides = guided.par_try(|fold| Guide::learn(&fold.train, size, params.seed))?;
     elm::Error::check_progress(observer, "choosing", 1, 2)?;
 
     let (cs, held_rows) = (
         grid(&folds[0].train),
         folds.iter().map(|fold| fold.held.len()).sum::<usize>(),
     );
-    let score = |&kind: &Kind| {
+    let score = |&kind: &Kind| -> Result<_> {
         let tried = folds
-            .par_iter()
+            .iter()
             .enumerate()
-            .map(|(at, fold)| try_kind(kind, (fold, guides.get(at)), &cs, size, params.seed))
-            .collect::<Result<Vec<_>>>()?;
+            .par_try(|(at, fold)| try_kind(kind, (fold, guides.get(at)), &cs, size, params.seed))?;
         let pooled = (0..cs.len())
             .map(|k| pool(folds, tried.iter().map(|tried| &tried.outputs[k])))
             .collect::<Result<Vec<_>>>()?;
@@ -143,13 +140,8 @@ pub(super) fn run(
             pooled[best].weighted_errors(),
         ))
     };
-    let (mut parts, errors): (Vec<Part>, Vec<Vec<f64>>) = kinds
-        .par_iter()
-        .with_max_len(1)
-        .map(score)
-        .collect::<Result<Vec<_>>>()?
-        .into_iter()
-        .unzip();
+    let (mut parts, errors): (Vec<Part>, Vec<Vec<f64>>) =
+        kinds.iter().par_try(score)?.into_iter().unzip();
     let n = errors.len();
     let products = Matrix::from_fn(n, n, |a, b| dot(&errors[a], &errors[b]));
     let error = |blend: &[f64]| {

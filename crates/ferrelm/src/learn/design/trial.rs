@@ -2,8 +2,8 @@
 
 use elm::HiddenLayer;
 use linalg_core::Observer;
+use linalg_core::parallel::Parallel;
 use ncelm::{Ncelm, Problem, Stop};
-use rayon::prelude::*;
 
 use super::folds::{Fold, first_near_best, pool};
 use crate::learn::calibration::OutOfFold;
@@ -61,12 +61,7 @@ pub(super) fn run(
         };
         penalties.iter().map(solve).collect::<Result<Vec<_>>>()
     };
-    let paths = folds
-        .par_iter()
-        .with_max_len(1)
-        .enumerate()
-        .map(path)
-        .collect::<Result<Vec<_>>>()?;
+    let paths = folds.iter().enumerate().par_try(path)?;
     let mut pooled = (0..penalties.len())
         .map(|k| pool(folds, paths.iter().map(|path| &path[k].0)))
         .collect::<Result<Vec<_>>>()?;

@@ -14,9 +14,9 @@ use std::borrow::Cow;
 
 use elm::parts::{Credits, State, Trees};
 use ferrelm_table::records::{Records, Schema};
+use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, MatrixView, axpy};
 use players::{Players, View};
-use rayon::prelude::*;
 
 use super::Predictor;
 use super::anatomy::Anatomy;
@@ -136,9 +136,9 @@ impl<'a> Attribution<'a> {
         let mut parts = Matrix::zeros(directions.n_rows(), n_columns);
         let bands = parts
             .as_mut_slice()
-            .par_chunks_mut(band * n_columns)
+            .chunks_mut(band * n_columns)
             .enumerate();
-        bands.try_for_each(|(at, parts)| {
+        bands.par_try(|(at, parts)| {
             let range = at * band..at * band + parts.len() / n_columns;
             let directions = directions.view().rows(range.clone());
             for (side, players) in self.players.iter().enumerate() {
@@ -222,7 +222,7 @@ impl<'a> Attribution<'a> {
             }
             (records.exposure(i) * base, direction, offsets)
         };
-        let found: Vec<_> = (0..n_rows).into_par_iter().map(of_row).collect();
+        let found: Vec<_> = (0..n_rows).par_map(of_row).collect();
         let directions = Matrix::from_fn(n_rows, width, |i, j| found[i].1[j]);
         let mut contributions = self.score_parts(&rows, &directions)?;
         (0..n_rows).for_each(|i| axpy(-1.0, &found[i].2, contributions.row_mut(i)));

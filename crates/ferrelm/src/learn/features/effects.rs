@@ -2,7 +2,7 @@
 //! so that its own target does not leak into its features.
 
 use linalg_core::Matrix;
-use rayon::prelude::*;
+use linalg_core::parallel::Parallel;
 
 use super::key::{Coded, NONE, Part, Table};
 use super::residuals::Residuals;
@@ -139,8 +139,7 @@ pub(super) fn cross_fit(
     residuals: &Residuals,
 ) -> Vec<(Table, Matrix)> {
     let fits: Vec<Vec<Matrix>> = (0..=PARTS)
-        .into_par_iter()
-        .map(|without| backfit(keys, parts, residuals, without))
+        .par_map(|without| backfit(keys, parts, residuals, without))
         .collect();
     let of_key = |(k, key): (usize, &Candidate)| {
         let own = |i: usize, j| match key.coded.rows[i] {

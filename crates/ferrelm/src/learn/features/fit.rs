@@ -2,8 +2,8 @@
 
 use elm::{Binned, Bins, Forest, Targets};
 use ferrelm_table::records::Records;
+use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, Observer};
-use rayon::prelude::*;
 
 use super::effects::{Candidate, PARTS, cross_fit};
 use super::key::{Column, NONE, Part, Table, columns};
@@ -87,7 +87,7 @@ impl Fitted {
         } else {
             fitted.first_rules(rows, observer)?
         };
-        let means = many.par_iter().flat_map(|column| {
+        let means = many.iter().par_map(|column| {
             let key = Candidate::new(
                 vec![column.part.clone()],
                 column.coded.clone(),
@@ -96,7 +96,7 @@ impl Fitted {
             );
             cross_fit(&[key], &parts, &centred)
         });
-        for (table, own) in means.collect::<Vec<_>>() {
+        for (table, own) in means.flatten() {
             fitted.add_table(table, own);
         }
 

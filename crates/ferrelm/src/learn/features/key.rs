@@ -1,7 +1,7 @@
 //! What rows can have in common: the value of a column, or those of two.
 
 use ferrelm_table::records::{Field, Records, Schema};
-use rayon::prelude::*;
+use linalg_core::parallel::Parallel;
 use serde::{Deserialize, Serialize};
 
 /// The values of one column that training saw more than once.
@@ -196,8 +196,5 @@ pub(super) fn columns(schema: &Schema, records: &Records) -> Vec<Column> {
             is_category: matches!(field, Field::Category { .. }),
         })
     };
-    ways.collect::<Vec<_>>()
-        .into_par_iter()
-        .filter_map(column)
-        .collect()
+    ways.par_map(column).flatten().collect()
 }

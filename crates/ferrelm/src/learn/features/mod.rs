@@ -13,8 +13,8 @@ pub(super) use feature::{Feature, Row};
 use ferrelm_table::records::{Records, Schema};
 pub(super) use fit::{Evidence, Fitted};
 pub(super) use key::Table;
+use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, MatrixView};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use terms::Terms;
 
@@ -110,9 +110,10 @@ impl Features {
         let mut x = Matrix::zeros(records.n_rows(), features.len());
         let bands = x
             .as_mut_slice()
-            .par_chunks_mut(BAND * features.len().max(1))
+            .chunks_mut(BAND * features.len().max(1))
             .enumerate();
-        bands.for_each_init(Vec::new, |statistics, (band, rows)| {
+        bands.par_each(|(band, rows)| {
+            let statistics = &mut Vec::new();
             for (i, out) in (band * BAND..).zip(rows.chunks_mut(features.len())) {
                 let (values, entries) = (records.values.row(i), records.sparse.row(i));
                 match own {

@@ -1,6 +1,6 @@
 //! Finds the keys whose rows share something that a few rules have missed.
 
-use rayon::prelude::*;
+use linalg_core::parallel::Parallel;
 
 use super::effects::{Candidate, cross_fit};
 use super::key::Column;
@@ -22,7 +22,7 @@ pub(super) fn keys(columns: &[Column], parts: &[u32], residuals: &Residuals) -> 
     let single = |Column { part, coded, .. }: &Column| {
         Candidate::new(vec![part.clone()], coded.clone(), parts, residuals)
     };
-    let mut found: Vec<Candidate> = columns.par_iter().map(single).collect();
+    let mut found: Vec<Candidate> = columns.iter().par_map(single).collect();
 
     let mut paired: Vec<usize> = (0..columns.len()).collect();
     // Numbers that are finer than the bins, and show nothing alone, are measurements and not codes.
@@ -46,7 +46,7 @@ pub(super) fn keys(columns: &[Column], parts: &[u32], residuals: &Residuals) -> 
         // A pair also holds the effects of its two columns, and must add to them.
         (pair.gain > least + found[a].gain.max(found[b].gain).max(0.0)).then_some(pair)
     };
-    let pairs: Vec<Candidate> = pairs.par_iter().filter_map(pair).collect();
+    let pairs: Vec<Candidate> = pairs.iter().par_map(pair).flatten().collect();
     found.extend(pairs);
     found.retain(|key| key.gain > least && key.coded.codes.len() >= LEAST_CODES);
 

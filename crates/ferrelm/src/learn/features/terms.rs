@@ -1,8 +1,8 @@
 //! A ridge fit on the sparse entries, which are never expanded. Texts are weighted by TF-IDF.
 
 use ferrelm_table::records::{Field, Records, Schema};
+use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, axpy, dot};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::effects::PARTS;
@@ -236,11 +236,7 @@ impl Terms {
 
         // No fit starts from another, which would carry the rows that it must not see.
         let fit = |task: usize| problem(task % width, task / width).solve(best.0, zeros.clone());
-        let fits: Vec<Vec<f64>> = (0..(PARTS + 1) * width)
-            .into_par_iter()
-            .with_max_len(1)
-            .map(fit)
-            .collect();
+        let fits: Vec<Vec<f64>> = (0..(PARTS + 1) * width).par_map(fit).collect();
         let mut outputs = Matrix::zeros(parts.len(), width);
         for (i, row) in x.rows().enumerate() {
             (0..width)

@@ -2,8 +2,8 @@
 
 use elm::{Elm, Forest};
 use linalg_core::Observer;
+use linalg_core::parallel::{self, Parallel};
 use ncelm::{Diagnosis, Fit};
-use rayon::prelude::*;
 
 use super::encoded::{Context, Encoded};
 use super::trials::{Trials, scores};
@@ -45,13 +45,7 @@ impl Finals {
                 Ok(watched.forests[0].clone())
             }
         };
-        let grow = || {
-            trials
-                .rules
-                .par_iter()
-                .map(|part| finish(&part.1, None))
-                .collect::<Result<Vec<Forest>>>()
-        };
+        let grow = || trials.rules.iter().par_try(|part| finish(&part.1, None));
         let solve = || {
             let (fit, diagnosis) =
                 trials
@@ -76,7 +70,7 @@ impl Finals {
                 .transpose()?;
             Ok::<_, crate::Error>((fit, diagnosis, readout, mending))
         };
-        let (forests, solved) = rayon::join(grow, solve);
+        let (forests, solved) = parallel::join(grow, solve);
         let (mut forests, (fit, diagnosis, readout, mending)) = (forests?, solved?);
         if let Some(source) = source.filter(|_| !forests.is_empty()) {
             let windows = Windows::new(context, encoded, &[], params.budget());
@@ -88,12 +82,7 @@ impl Finals {
                     part.1
                         .regrow(&rows, Some(Start::Forest(forest)), WINDOW_REACH, observer)
                 };
-                forests = trials
-                    .rules
-                    .par_iter()
-                    .zip(forests)
-                    .map(further)
-                    .collect::<Result<_>>()?;
+                forests = trials.rules.iter().zip(forests).par_try(further)?;
             }
         }
         let forest = Forest::sum(

@@ -1,8 +1,8 @@
 //! The kernel ELM, with its width and its ridge chosen on the folds.
 
 use elm::KernelParams;
+use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, Observer, RowSource};
-use rayon::prelude::*;
 
 use super::lone::{Evidence, Lone};
 use crate::Result;
@@ -53,8 +53,8 @@ pub(super) fn fit(
         .flat_map(|&width| cs.iter().map(move |&c| (width, c)))
         .collect();
     let gains = pairs
-        .par_iter()
-        .map(|&pair| Ok(-held_out(pair, allowance.centres / TRIAL_SHARE)?.squared_error()));
+        .iter()
+        .par_map(|&pair| Ok(-held_out(pair, allowance.centres / TRIAL_SHARE)?.squared_error()));
     let best = pairs[elm::largest(&gains.collect::<Result<Vec<_>>>()?)];
     let evidence = Evidence {
         held_out: held_out(best, centres.max(allowance.centres))?,

@@ -4,8 +4,8 @@ use elm::{Binned, Bins};
 use ferrelm_table::advice::Setting;
 use ferrelm_table::fixed_advice;
 use ferrelm_table::records::Records;
+use linalg_core::parallel::Parallel;
 use linalg_core::{MatrixView, Observer};
-use rayon::prelude::*;
 
 use super::lone::FOLDS;
 use crate::Result;
@@ -104,7 +104,7 @@ pub(super) fn choose(
         .map(|sides| [&sides.train, &sides.held].map(|rows| sample.records.select(rows)))
         .collect();
     let bins = Bins::fit(plain.matrix(&plain.rules, &folds[0][0], None).view(), 64);
-    let error = |loss: Loss| {
+    let error = |loss: Loss| -> Result<f64> {
         let objective = Objective::new(sample, loss);
         let labelled = |records: &Records| -> Result<Labelled> {
             let x = plain.matrix(&plain.rules, records, None);
@@ -150,10 +150,7 @@ pub(super) fn choose(
             .map(|i| held.weight(i) * of_row(i))
             .sum::<f64>())
     };
-    let errors = [Loss::Squared, other]
-        .into_par_iter()
-        .map(error)
-        .collect::<Result<Vec<f64>>>()?;
+    let errors = [Loss::Squared, other].into_iter().par_try(error)?;
     Ok(if errors[1] <= allowed * errors[0] {
         other
     } else {

@@ -2,8 +2,8 @@
 
 use elm::{Elm, Targets};
 use ferrelm_table::records::Records;
+use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, Observer};
-use rayon::prelude::*;
 
 use super::encoded::Context;
 use super::tried::Tried;
@@ -199,10 +199,10 @@ fn mend(
         })
         .collect();
     let starts = folds
-        .par_iter()
+        .iter()
         .zip(&smooth.models)
         .zip(held)
-        .map(|((fold, model), held)| {
+        .par_map(|((fold, model), held)| {
             Ok((
                 &fold.encoded.rules,
                 &fold.labelled,

@@ -2,7 +2,7 @@
 
 use ferrelm_table::records::Records;
 use linalg_core::Observer;
-use rayon::prelude::*;
+use linalg_core::parallel::{self, Parallel};
 
 use super::encoded::{Context, Encoded};
 use crate::Result;
@@ -51,7 +51,7 @@ impl Tried {
                 let loss = |fold: &Self| {
                     shape.watch(vec![(&fold.encoded.rules, &fold.labelled, None)], observer)
                 };
-                let (ours, theirs) = rayon::join(|| loss(&first), || loss(&without));
+                let (ours, theirs) = parallel::join(|| loss(&first), || loss(&without));
                 let noise = (first.held.n_rows() as f64).sqrt().recip();
                 Ok::<_, crate::Error>(ours?.loss > theirs?.loss * (1.0 - 0.01 - noise))
             };
@@ -63,9 +63,8 @@ impl Tried {
         }
         let has_keys = first.encoded.has_keys;
         let others = sides[1..]
-            .par_iter()
-            .with_max_len(1)
-            .map(|sides| Self::new(context, sides, has_keys, observer));
+            .iter()
+            .par_map(|sides| Self::new(context, sides, has_keys, observer));
         let others = others.collect::<Result<Vec<_>>>()?;
         Ok(std::iter::once(first).chain(others).collect())
     }

@@ -7,9 +7,9 @@ use std::cell::Cell;
 
 use elm::{Elm, Forest, HiddenLayer};
 use ferrelm_table::records::Records;
+use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, axpy};
 pub(super) use link::{LOG_LIMIT, Link};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 pub(super) use spread::{Ask, Errors, Spread};
 
@@ -153,9 +153,9 @@ impl Joined {
         }
         let bands = out
             .as_mut_slice()
-            .par_chunks_mut(BAND * units.len())
+            .chunks_mut(BAND * units.len())
             .enumerate();
-        bands.try_for_each(|(at, out)| {
+        bands.par_try(|(at, out)| {
             let band = records
                 .select(&(at * BAND..at * BAND + out.len() / units.len()).collect::<Vec<_>>());
             out.copy_from_slice(
