@@ -1,6 +1,7 @@
 use std::ops::{Index, Range};
 
 use crate::matrix::check_length;
+use crate::parallel::Parallel;
 use crate::{Error, Matrix, Real, Result};
 
 /// A borrowed matrix over a row-major or column-major slice.
@@ -181,11 +182,18 @@ impl<'a, T: Real> MatrixView<'a, T> {
     /// Copies the given rows, in the given order. Panics if one is out of range.
     pub fn select_rows(self, rows: &[usize]) -> Matrix<T> {
         let mut copy = Matrix::zeros(rows.len(), self.cols);
-        for (to, &from) in rows.iter().enumerate() {
-            copy.view_mut()
-                .rows(to..to + 1)
-                .assign(self.rows(from..from + 1));
-        }
+        let width = self.cols.max(1);
+        let band = (1usize << 16).div_ceil(width);
+        let bands = copy.as_mut_slice().chunks_mut(band * width);
+        bands.zip(rows.chunks(band)).par_each(|(band, rows)| {
+            for (to, &from) in band.chunks_exact_mut(width).zip(rows) {
+                if self.col_stride == 1 {
+                    to.copy_from_slice(self.rows(from..from + 1).lines::<1>(0)[0]);
+                } else {
+                    (0..width).for_each(|j| to[j] = self[(from, j)]);
+                }
+            }
+        });
         copy
     }
 

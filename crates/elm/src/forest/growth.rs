@@ -18,6 +18,8 @@ const TASK_ROWS: usize = 1 << 11;
 /// From this many rows on, the tests of two trees are sought at once, since one search is a chain of
 /// small steps that threads cannot share. The second tree's weights still follow the first's.
 const ABREAST_ROWS: usize = 10_000;
+/// A longer step would leave the second tree's tests out of date.
+const ABREAST_RATE: f64 = 0.1;
 /// Where the curvature vanishes, Newton's step is bounded by this.
 const LONGEST_STEP: f64 = 4.0;
 
@@ -96,7 +98,7 @@ impl<'a> Growth<'a> {
         let forest =
             start.unwrap_or_else(|| Forest::constant(binned.bins.clone(), targets.constant()));
         let train = Scored::new(&forest, binned, targets)?;
-        let abreast = if rows < ABREAST_ROWS { 1 } else { 2 };
+        let abreast = 1 + u64::from(rows >= ABREAST_ROWS && params.rate <= ABREAST_RATE);
         let generators = (0..abreast)
             .map(|at| generator(params.seed, forest.n_trees() as u64 + at))
             .collect();

@@ -17,9 +17,9 @@ const MOST_GROUPS: usize = 16;
 /// Rows times groups in one task.
 const TASK_WORDS: usize = 1 << 15;
 
-/// Two threads are busy with a tree each. Sums are exact, so sharing changes no bit.
-fn is_worth_sharing(words: usize) -> bool {
-    words > 2 * TASK_WORDS && rayon::current_num_threads() > 2
+/// Sums are exact, so sharing them between threads changes no bit.
+fn is_worth_sharing(words: usize, has_help: bool) -> bool {
+    has_help && words > 2 * TASK_WORDS
 }
 
 type Histogram<const N: usize> = Vec<Cells<N>>;
@@ -59,6 +59,8 @@ pub(super) struct Search<'a, const N: usize> {
     /// Each with the start of its part of a histogram.
     groups: Vec<(&'a Group, usize)>,
     height: usize,
+    /// Whether there are more threads than searches.
+    has_help: bool,
     /// In the units of the sums.
     ridge: f32,
     least_curvature: f32,
@@ -87,15 +89,16 @@ fn accumulate<const N: usize>(
     rows: &[u32],
     sums: &[Sums<N>],
     histogram: &mut [Cells<N>],
+    has_help: bool,
 ) {
-    if is_worth_sharing(rows.len() * groups.len()) {
+    if is_worth_sharing(rows.len() * groups.len(), has_help) {
         let (mut other, (top, bottom)) = (
             vec![[[0; N]; LANES]; histogram.len()],
             rows.split_at(rows.len() / 2),
         );
         parallel::join(
-            || accumulate(groups, top, sums, histogram),
-            || accumulate(groups, bottom, sums, &mut other),
+            || accumulate(groups, top, sums, histogram, has_help),
+            || accumulate(groups, bottom, sums, &mut other, has_help),
         );
         let ours = histogram.as_flattened_mut().as_flattened_mut().iter_mut();
         return ours
@@ -118,14 +121,15 @@ fn partition(
     (test, bin): (Test, u8),
     rows: &mut [u32],
     moved: &mut [u32],
+    has_help: bool,
 ) -> (usize, u8, u8) {
-    if is_worth_sharing(rows.len()) {
+    if is_worth_sharing(rows.len(), has_help) {
         let half = rows.len() / 2;
         let ((top, bottom), (top_room, bottom_room)) =
             (rows.split_at_mut(half), moved.split_at_mut(half));
         let (a, b) = parallel::join(
-            || partition(words, lane, (test, bin), top, top_room),
-            || partition(words, lane, (test, bin), bottom, bottom_room),
+            || partition(words, lane, (test, bin), top, top_room, has_help),
+            || partition(words, lane, (test, bin), bottom, bottom_room, has_help),
         );
         rows[a.0..half + b.0].rotate_left(half - a.0);
         return (a.0 + b.0, a.1.max(b.1), a.2.min(b.2));
@@ -161,6 +165,7 @@ impl<'a, const N: usize> Search<'a, N> {
     pub(super) fn new(
         params: &'a ForestParams,
         binned: &'a Binned,
+        has_help: bool,
         rng: &'a mut ChaCha8Rng,
         scratch: &'a mut Scratch<N>,
     ) -> Self {
@@ -177,6 +182,7 @@ impl<'a, const N: usize> Search<'a, N> {
             binned,
             groups: drawn.into_iter().map(place).collect(),
             height,
+            has_help,
             ridge: 0.0,
             least_curvature: 0.0,
             dice: std::array::from_fn(|_| rng.random()),
@@ -254,6 +260,7 @@ impl<'a, const N: usize> Search<'a, N> {
             &self.scratch.rows[rows],
             &self.scratch.sums,
             &mut histogram,
+            self.has_help,
         );
         histogram
     }
@@ -370,8 +377,14 @@ impl<'a, const N: usize> Search<'a, N> {
             rows: all, moved, ..
         } = &mut *self.scratch;
         let (start, cut) = (rows.start, (test(split.bin), split.bin));
-        let (n_stay, below, above) =
-            partition(&group.words, split.lane, cut, &mut all[rows], moved);
+        let (n_stay, below, above) = partition(
+            &group.words,
+            split.lane,
+            cut,
+            &mut all[rows],
+            moved,
+            self.has_help,
+        );
         let [below, above] = [below, above]
             .map(|offset| usize::from(offset.wrapping_add(split.bin).wrapping_add(1)));
         // Of the edges between the nearest rows on the two sides, the one nearest the middle.

@@ -32,6 +32,7 @@ const SMOOTH_LEVELS: usize = 96;
 const LEAST_GAIN: f64 = 0.02;
 
 /// Features, with the statistics that their own training rows get.
+#[derive(Clone)]
 pub(in crate::learn) struct Fitted {
     pub features: Features,
     /// A block of columns for each table, and then for the terms.
@@ -41,38 +42,43 @@ pub(in crate::learn) struct Fitted {
     pub has_keys: bool,
 }
 
-/// The training rows.
-pub(in crate::learn) struct Evidence<'a> {
+/// What the training rows show before keys are sought. It serves the features with them and without.
+pub(in crate::learn) struct Groundwork<'a> {
     pub records: &'a Records,
-    pub targets: &'a Targets,
-    pub splitter: Splitter,
-    /// Whether to look for keys whose rows share an effect.
-    pub seeks_keys: bool,
-    pub seed: u64,
+    pub targets: Targets,
+    fitted: Fitted,
+    /// The most useful first.
+    columns: Vec<Column>,
+    parts: Vec<u32>,
+    /// Of a few rules.
+    scores: Vec<f32>,
+    gains: Vec<f64>,
 }
 
-impl Fitted {
+impl<'a> Groundwork<'a> {
     pub(in crate::learn) fn new(
         plain: &Features,
-        rows: &Evidence<'_>,
+        records: &'a Records,
+        targets: Targets,
+        splitter: &Splitter,
+        seed: u64,
         observer: &dyn Observer,
     ) -> Result<Self> {
-        let mut fitted = Self {
+        let mut fitted = Fitted {
             features: plain.clone(),
             statistics: Vec::new(),
             stretches: Vec::new(),
             has_keys: false,
         };
-        let mut columns = columns(&plain.schema, rows.records);
-        let parts = rows.splitter.parts(PARTS);
-        let constant: Vec<f32> = rows
-            .targets
+        let mut columns = columns(&plain.schema, records);
+        let parts = splitter.parts(PARTS);
+        let constant: Vec<f32> = targets
             .constant()
             .into_iter()
             .map(|score| score as f32)
             .collect();
         let constant = constant.repeat(parts.len());
-        let centred = Residuals::new(rows.targets, &constant, KEY_WIDTH)?;
+        let centred = Residuals::new(&targets, &constant, KEY_WIDTH)?;
         let categories = columns
             .iter()
             .filter(|column| column.is_category && column.part.len() > 2);
@@ -85,7 +91,7 @@ impl Fitted {
         let (scores, gains) = if plain.rules.is_empty() {
             (constant, Vec::new())
         } else {
-            fitted.first_rules(rows, observer)?
+            fitted.first_rules(records, &targets, seed, observer)?
         };
         let means = many.iter().par_map(|column| {
             let key = Candidate::new(
@@ -102,14 +108,28 @@ impl Fitted {
 
         columns.sort_by(|a, b| f64::total_cmp(&gains[b.part.at], &gains[a.part.at]));
         columns.truncate(MOST_COLUMNS);
-        let residuals = Residuals::new(rows.targets, &scores, KEY_WIDTH)?;
-        let keys = if rows.seeks_keys {
-            select::keys(&columns, &parts, &residuals)
+        Ok(Self {
+            records,
+            targets,
+            fitted,
+            columns,
+            parts,
+            scores,
+            gains,
+        })
+    }
+
+    /// With `seeks_keys`, the features have the effects of any keys whose rows share one.
+    pub(in crate::learn) fn fitted(&self, seeks_keys: bool) -> Result<Fitted> {
+        let (mut fitted, parts) = (self.fitted.clone(), &self.parts);
+        let residuals = Residuals::new(&self.targets, &self.scores, KEY_WIDTH)?;
+        let keys = if seeks_keys {
+            select::keys(&self.columns, parts, &residuals)
         } else {
             Vec::new()
         };
         fitted.has_keys = !keys.is_empty();
-        let effects = cross_fit(&keys, &parts, &residuals).into_iter();
+        let effects = cross_fit(&keys, parts, &residuals).into_iter();
         let starts: Vec<usize> = effects
             .map(|(table, own)| fitted.add_table(table, own))
             .collect();
@@ -118,17 +138,16 @@ impl Fitted {
                 starts.iter().map(|start| start + j).collect(),
             ));
         }
-        if plain.schema.n_sparse() > 0 {
-            fitted.add_terms(
-                rows,
-                &parts,
-                &Residuals::new(rows.targets, &scores, TERMS_WIDTH)?,
-            );
+        if fitted.features.schema.n_sparse() > 0 {
+            let residuals = Residuals::new(&self.targets, &self.scores, TERMS_WIDTH)?;
+            fitted.add_terms(self.records, parts, &residuals);
         }
-        fitted.weigh(&gains);
+        fitted.weigh(&self.gains);
         Ok(fitted)
     }
+}
 
+impl Fitted {
     /// Stretches each smooth feature by the root of its column's gain. Of very many, the levels of the least useful columns go.
     fn weigh(&mut self, gains: &[f64]) {
         let mean = gains.iter().sum::<f64>() / gains.len() as f64;
@@ -158,12 +177,14 @@ impl Fitted {
     /// The scores of a small forest on the features so far, and the gain of each value.
     fn first_rules(
         &self,
-        rows: &Evidence<'_>,
+        records: &Records,
+        targets: &Targets,
+        seed: u64,
         observer: &dyn Observer,
     ) -> Result<(Vec<f32>, Vec<f64>)> {
         let x = self
             .features
-            .matrix(&self.features.rules, rows.records, Some(&self.statistics));
+            .matrix(&self.features.rules, records, Some(&self.statistics));
         let binned = Binned::new(&Bins::fit(x.view(), 64), &self.features.levels, x.view())?;
         let leaves = (x.n_rows() / 200).clamp(4, 24);
         let params = Forest::params()
@@ -171,8 +192,8 @@ impl Fitted {
             .leaves(leaves)
             .rate(0.2)
             .least_rows(20.0)
-            .seed(rows.seed);
-        let growth = params.grow((&binned, rows.targets), observer)?;
+            .seed(seed);
+        let growth = params.grow((&binned, targets), observer)?;
         let mut gains = vec![0.0; self.features.schema.n_values()];
         for (feature, gain) in self.features.rules.iter().zip(growth.forest().gains()) {
             feature.value().into_iter().for_each(|at| gains[at] += gain);
@@ -232,10 +253,10 @@ impl Fitted {
         self.add_statistics(own)
     }
 
-    fn add_terms(&mut self, rows: &Evidence<'_>, parts: &[u32], residuals: &Residuals) {
-        let (terms, own) = Terms::cross_fit(&self.features.schema, rows.records, parts, residuals);
+    fn add_terms(&mut self, records: &Records, parts: &[u32], residuals: &Residuals) {
+        let (terms, own) = Terms::cross_fit(&self.features.schema, records, parts, residuals);
         self.add_statistics(own);
-        let strengths = terms.strengths(rows.records);
+        let strengths = terms.strengths(records);
         let mut leading: Vec<usize> = (0..strengths.len()).collect();
         leading.sort_by(|&a, &b| strengths[b].total_cmp(&strengths[a]));
         leading.truncate((ENTRY_CELLS / parts.len()).min(MOST_ENTRIES));

@@ -11,7 +11,7 @@ mod terms;
 
 pub(super) use feature::{Feature, Row};
 use ferrelm_table::records::{Records, Schema};
-pub(super) use fit::{Evidence, Fitted};
+pub(super) use fit::{Fitted, Groundwork};
 pub(super) use key::Table;
 use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, MatrixView};

@@ -5,7 +5,7 @@ use ferrelm_table::records::Records;
 use linalg_core::{Matrix, Observer};
 
 use crate::Result;
-use crate::learn::features::{Evidence, Features, Fitted};
+use crate::learn::features::{Features, Fitted, Groundwork};
 use crate::learn::objective::Objective;
 use crate::learn::rows::{Rows, spread};
 use crate::learn::rules::{Labelled, Shape};
@@ -26,6 +26,20 @@ pub(super) struct Context<'a> {
     pub large: Shape,
 }
 
+impl Context<'_> {
+    pub(super) fn groundwork<'r>(
+        &self,
+        records: &'r Records,
+        observer: &dyn Observer,
+    ) -> Result<Groundwork<'r>> {
+        let (targets, splitter) = (
+            self.objective.targets(records)?,
+            self.sample.splitter(records, !self.seed),
+        );
+        Groundwork::new(self.plain, records, targets, &splitter, self.seed, observer)
+    }
+}
+
 pub(super) struct Encoded {
     pub features: Features,
     pub scaling: Scaling,
@@ -38,32 +52,16 @@ pub(super) struct Encoded {
 impl Encoded {
     pub(super) fn fit(
         context: &Context<'_>,
-        records: &Records,
+        groundwork: &Groundwork<'_>,
         seeks_keys: bool,
-        observer: &dyn Observer,
     ) -> Result<Self> {
-        let Context {
-            sample,
-            plain,
-            objective,
-            seed,
-            smooth_rows,
-            ..
-        } = *context;
-        let targets = objective.targets(records)?;
-        let evidence = Evidence {
-            records,
-            targets: &targets,
-            splitter: sample.splitter(records, !seed),
-            seed,
-            seeks_keys,
-        };
+        let (objective, records) = (context.objective, groundwork.records);
         let Fitted {
             features,
             statistics,
             stretches,
             has_keys,
-        } = Fitted::new(plain, &evidence, observer)?;
+        } = groundwork.fitted(seeks_keys)?;
         let own = |list, rows: &[usize]| {
             let statistics: Vec<Matrix> = statistics
                 .iter()
@@ -92,7 +90,7 @@ impl Encoded {
             )?;
         }
 
-        let picked = spread(records.n_rows(), smooth_rows);
+        let picked = spread(records.n_rows(), context.smooth_rows);
         let (x, rows) = (own(&features.smooth, &picked), records.select(&picked));
         let (weights, scaled) = (objective.weights(&rows), spread(picked.len(), 8192));
         let scaled_weights: Vec<f64> = scaled.iter().map(|&i| weights[i]).collect();
@@ -110,7 +108,7 @@ impl Encoded {
         Ok(Self {
             features,
             scaling,
-            rules: (binned, targets),
+            rules: (binned, groundwork.targets.clone()),
             smooth,
             has_keys,
         })

@@ -75,7 +75,11 @@ pub(super) fn fit(
     let encoded = if refits {
         let has_keys = folds[0].encoded.has_keys;
         drop(folds);
-        Encoded::fit(&context, &sample.records, has_keys, observer)?
+        Encoded::fit(
+            &context,
+            &context.groundwork(&sample.records, observer)?,
+            has_keys,
+        )?
     } else {
         folds.swap_remove(0).encoded
     };

@@ -6,6 +6,7 @@ use linalg_core::parallel::{self, Parallel};
 
 use super::encoded::{Context, Encoded};
 use crate::Result;
+use crate::learn::features::Groundwork;
 use crate::learn::rules::{Labelled, Shape};
 use crate::learn::split::Sides;
 
@@ -23,12 +24,11 @@ impl Tried {
     fn new(
         context: &Context<'_>,
         sides: &Sides,
+        groundwork: &Groundwork<'_>,
         seeks_keys: bool,
-        observer: &dyn Observer,
     ) -> Result<Self> {
-        let [train, held] =
-            [&sides.train, &sides.held].map(|rows| context.sample.records.select(rows));
-        let encoded = Encoded::fit(context, &train, seeks_keys, observer)?;
+        let held = context.sample.records.select(&sides.held);
+        let encoded = Encoded::fit(context, groundwork, seeks_keys)?;
         Ok(Self {
             labelled: encoded.labelled(context.objective, &held)?,
             encoded,
@@ -43,9 +43,22 @@ impl Tried {
         sides: &[Sides],
         observer: &dyn Observer,
     ) -> Result<Vec<Self>> {
-        let mut first = Self::new(context, &sides[0], true, observer)?;
+        let first = Self::first(context, &sides[0], observer)?;
+        let other = |sides: &Sides| {
+            let train = context.sample.records.select(&sides.train);
+            let groundwork = context.groundwork(&train, observer)?;
+            Self::new(context, sides, &groundwork, first.encoded.has_keys)
+        };
+        let others = sides[1..].iter().par_try(other)?;
+        Ok(std::iter::once(first).chain(others).collect())
+    }
+
+    fn first(context: &Context<'_>, sides: &Sides, observer: &dyn Observer) -> Result<Self> {
+        let train = context.sample.records.select(&sides.train);
+        let groundwork = context.groundwork(&train, observer)?;
+        let mut first = Self::new(context, sides, &groundwork, true)?;
         if first.encoded.has_keys {
-            let without = Self::new(context, &sides[0], false, observer)?;
+            let without = Self::new(context, sides, &groundwork, false)?;
             let shape = &context.large;
             let is_beaten = |shape: &Shape| {
                 let loss = |fold: &Self| {
@@ -56,16 +69,11 @@ impl Tried {
                 Ok::<_, crate::Error>(ours?.loss > theirs?.loss * (1.0 - 0.01 - noise))
             };
             if is_beaten(&shape.hurried())?
-                || (sides[0].train.len() <= WHOLE_RACE_ROWS && is_beaten(shape)?)
+                || (sides.train.len() <= WHOLE_RACE_ROWS && is_beaten(shape)?)
             {
                 first = without;
             }
         }
-        let has_keys = first.encoded.has_keys;
-        let others = sides[1..]
-            .iter()
-            .par_map(|sides| Self::new(context, sides, has_keys, observer));
-        let others = others.collect::<Result<Vec<_>>>()?;
-        Ok(std::iter::once(first).chain(others).collect())
+        Ok(first)
     }
 }
