@@ -25,6 +25,9 @@ fn theirs<T: Real>(a: &Matrix<T>) -> MatRef<'_, T> {
     MatRef::from_row_major_slice(a.as_slice(), a.n_rows(), a.n_cols())
 }
 
+/// An NCELM's step reads its hidden outputs from memory, in more tiles than a cache holds.
+const STREAMED: usize = 1000;
+
 /// The rows, depth and columns of a product.
 type Shape = (usize, usize, usize);
 
@@ -32,6 +35,7 @@ fn product<T: Real + RealField, const OURS: bool>(
     bencher: Bencher<'_, '_>,
     (m, k, n): Shape,
     transposed: bool,
+    tiles: usize,
 ) {
     let (a, mut dst) = (filled::<T>(m, k), Matrix::zeros(m, n));
     let b = if transposed {
@@ -39,37 +43,40 @@ fn product<T: Real + RealField, const OURS: bool>(
     } else {
         filled(k, n)
     };
-    let (ours, faers) = match transposed {
-        true => (b.t(), theirs(&b).transpose()),
-        false => (b.view(), theirs(&b)),
-    };
-    let bencher = bencher.counter(ItemsCount::new(2 * m * k * n));
-    if OURS {
-        bencher.bench_local(|| gemm(dst.view_mut(), Store::Replace, a.view(), ours));
-    } else {
-        bencher.bench_local(|| {
-            let dst = MatMut::from_row_major_slice_mut(dst.as_mut_slice(), m, n);
-            matmul(dst, Accum::Replace, theirs(&a), faers, T::ONE, Par::Seq);
-        });
-    }
+    let all = vec![b; tiles];
+    let bencher = bencher.counter(ItemsCount::new(2 * m * k * n * tiles));
+    bencher.bench_local(|| {
+        for b in &all {
+            let (ours, faers) = match transposed {
+                true => (b.t(), theirs(b).transpose()),
+                false => (b.view(), theirs(b)),
+            };
+            if OURS {
+                gemm(dst.view_mut(), Store::Replace, a.view(), ours).unwrap();
+            } else {
+                let dst = MatMut::from_row_major_slice_mut(dst.as_mut_slice(), m, n);
+                matmul(dst, Accum::Replace, theirs(&a), faers, T::ONE, Par::Seq);
+            }
+        }
+    });
 }
 
-/// Projections on many and on few inputs, and the outputs of a tile for many classes.
-#[divan::bench(types = [f64, f32], consts = [true, false], args = [(2000, 784, 256), (1000, 16, 256), (26, 200, 256)])]
+/// Projections on many and on few inputs.
+#[divan::bench(types = [f64, f32], consts = [true, false], args = [(2000, 784, 256), (1000, 16, 256)])]
 fn outer<T: Real + RealField, const OURS: bool>(bencher: Bencher<'_, '_>, shape: Shape) {
-    product::<T, OURS>(bencher, shape, false);
+    product::<T, OURS>(bencher, shape, false, 1);
 }
 
-/// The outputs of a tile for few targets.
-#[divan::bench(types = [f64, f32], consts = [true, false], args = [(1, 200, 256), (2, 200, 256), (5, 200, 256)])]
+/// The outputs of each tile.
+#[divan::bench(types = [f64, f32], consts = [true, false], args = [(1, 200, 256), (2, 200, 256), (6, 200, 256), (26, 200, 256)], sample_count = 10)]
 fn few_rows<T: Real + RealField, const OURS: bool>(bencher: Bencher<'_, '_>, shape: Shape) {
-    product::<T, OURS>(bencher, shape, false);
+    product::<T, OURS>(bencher, shape, false, STREAMED);
 }
 
-/// `F H'` for one tile.
-#[divan::bench(types = [f64, f32], consts = [true, false], args = [(2, 256, 200), (6, 256, 200), (26, 256, 200)])]
+/// `F H'` for each tile.
+#[divan::bench(types = [f64, f32], consts = [true, false], args = [(2, 256, 200), (6, 256, 200), (26, 256, 200)], sample_count = 10)]
 fn inner<T: Real + RealField, const OURS: bool>(bencher: Bencher<'_, '_>, shape: Shape) {
-    product::<T, OURS>(bencher, shape, true);
+    product::<T, OURS>(bencher, shape, true, STREAMED);
 }
 
 /// Four tiles. faer sums `f32` products in `f32`, and we in `f64`.

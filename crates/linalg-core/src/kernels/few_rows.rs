@@ -16,6 +16,9 @@ const DEPTH: usize = 48;
 #[inline(always)]
 pub(super) fn multiply<T: Lanes, U: Real, S: Simd>(simd: S, mut product: Product<'_, T, U>) {
     let (m, k) = (product.a.n_rows(), product.a.n_cols());
+    if m == 1 {
+        return one_row(product);
+    }
     let (passes, depth) = (m.div_ceil(6), k.div_ceil(k.div_ceil(DEPTH)));
     for start in (0..k).step_by(depth) {
         let mut top = 0;
@@ -29,7 +32,6 @@ pub(super) fn multiply<T: Lanes, U: Real, S: Simd>(simd: S, mut product: Product
             };
             let rows = (m - top).div_ceil(passes - pass);
             match rows {
-                1 => slab.multiply::<T, U, S, 1, 4>(simd, &mut product),
                 2 => slab.multiply::<T, U, S, 2, 4>(simd, &mut product),
                 3 => slab.multiply::<T, U, S, 3, 4>(simd, &mut product),
                 4 => slab.multiply::<T, U, S, 4, 2>(simd, &mut product),
@@ -41,6 +43,23 @@ pub(super) fn multiply<T: Lanes, U: Real, S: Simd>(simd: S, mut product: Product
         if product.store == Store::Replace {
             product.store = Store::Add;
         }
+    }
+}
+
+/// One row does so little arithmetic that `b` is best read in order.
+#[inline(always)]
+fn one_row<T: Real, U: Real>(mut product: Product<'_, T, U>) {
+    const WIDTH: usize = 512;
+    let [factors] = product.a.lines(0);
+    for (at, dst) in product.dst.row_mut(0).chunks_mut(WIDTH).enumerate() {
+        let mut sums = [T::ZERO; WIDTH];
+        for (p, &factor) in factors.iter().enumerate() {
+            let [line] = product.b.lines(p);
+            for (sum, &value) in sums.iter_mut().zip(&line[at * WIDTH..]) {
+                *sum += factor * value;
+            }
+        }
+        write(dst, product.store, &sums);
     }
 }
 

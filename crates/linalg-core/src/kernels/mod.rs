@@ -1,8 +1,8 @@
 //! The matrix product kernels.
 //!
-//! Training is almost all Gram matrices and products with a few rows. These kernels match faer's
-//! general product, are faster than it on those two, and can sum `f32` products in `f64`. They are
-//! safe code over pulp's runtime dispatch.
+//! Training is almost all Gram matrices and products with a few rows. `inner` and `few_rows` are
+//! faster than faer on the latter; `outer` is as fast on the rest, and can sum `f32` products in
+//! `f64`. `benches/kernels.rs` measures them. They are safe code over pulp's runtime dispatch.
 //!
 //! Each entry of a result is summed in an order that depends only on the shapes and the CPU.
 
