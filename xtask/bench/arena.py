@@ -1,12 +1,13 @@
 """Untuned ferrelm against the boosters, on one fixed split of each of the tables in tables.py.
 
-The loss is log loss for classes, and RMSE for numbers. Times are CPU seconds on one thread, which a
-busy machine changes little; ferrelm's include its reading. Default LightGBM is run as the clock.
-The other rivals' losses are stored in rivals.tsv.
+The loss is log loss for classes, and RMSE for numbers. Times are CPU seconds on one thread, and
+ferrelm's include its reading. Default LightGBM is run as the clock. The other rivals' losses are
+stored in rivals.tsv. The chart is drawn when all efforts and rivals are timed in one run.
 """
 
 import argparse
 import os
+import pickle
 import tempfile
 import time
 from collections.abc import Iterator
@@ -17,10 +18,12 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 import pandas as pd
+from chart import loss_against_time
 from contest import (
     ROOT,
     Array,
     bold_least,
+    default_booster,
     ferrelm,
     markdown,
     prepared,
@@ -31,7 +34,7 @@ from contest import (
 from sklearn.metrics import roc_auc_score
 from tables import SETS
 
-COLUMNS = ["table", "model", "loss", "auc", "fit", "predict"]
+COLUMNS = ["table", "model", "loss", "auc", "fit", "predict", "megabytes"]
 STORED = Path(__file__).with_name("rivals.tsv")
 CLOCK = "lightgbm"
 RIVALS = ["catboost", "lightgbm-stopped", CLOCK, "xgboost"]
@@ -41,6 +44,15 @@ OURS = {
     "thorough": ["--effort", "thorough"],
     "rules": ["--parts", "rules"],
     "smooth": ["--parts", "smooth"],
+}
+TITLES = {
+    "fast": "ferrelm, fast",
+    "ferrelm": "ferrelm",
+    "thorough": "ferrelm, thorough",
+    CLOCK: "LightGBM",
+    "lightgbm-stopped": "LightGBM, stopped",
+    "catboost": "CatBoost",
+    "xgboost": "XGBoost",
 }
 # CatBoost needs over nine minutes for each.
 TOO_SLOW = {("chess", "catboost"), ("flights", "catboost")}
@@ -53,38 +65,28 @@ TABLES = {
 
 
 def fit_rival(model: str, x: pd.DataFrame, y: Array, classify: bool) -> Any:
-    import catboost
-    import lightgbm
-    import xgboost
-
-    if model == "catboost":
-        make = catboost.CatBoostClassifier if classify else catboost.CatBoostRegressor
-        quiet = dict(thread_count=1, verbose=0, allow_writing_files=False)
-        return make(cat_features=list(x.select_dtypes("category")), **quiet).fit(x, y)
-    if model == "xgboost":
-        make = xgboost.XGBClassifier if classify else xgboost.XGBRegressor
-        return make(n_jobs=1, enable_categorical=True).fit(x, y)
-    if model == CLOCK:
-        make = lightgbm.LGBMClassifier if classify else lightgbm.LGBMRegressor
-        return make(n_jobs=1, verbose=-1).fit(x, y)
-    return stopped_lightgbm(x, y, classify)
+    if model == "lightgbm-stopped":
+        return stopped_lightgbm(x, y, classify)
+    return default_booster(model, x, classify).fit(x, y)
 
 
 def run_rival(
     model: str, x: pd.DataFrame, y: Array, test: pd.DataFrame, classify: bool
-) -> tuple[Array, float, float]:
-    # Its imports and its first call are not timed.
+) -> tuple[Array, float, float, float]:
+    # Its imports, and LightGBM's first call, are not timed.
+    default_booster(model, x, classify)
     fit_rival(CLOCK, pd.DataFrame({"x": [0.0, 1.0]}), np.arange(2), False)
     start = time.process_time()
     fitted = fit_rival(model, x, y, classify)
     middle = time.process_time()
     out = fitted.predict_proba(test) if classify else fitted.predict(test)
-    return out, middle - start, time.process_time() - middle
+    end = time.process_time()
+    return out, middle - start, end - middle, len(pickle.dumps(fitted)) / 1e6
 
 
 def run_ours(
     model: str, folder: Path, name: str, labels: Array | None
-) -> tuple[Array, float, float]:
+) -> tuple[Array, float, float, float]:
     with tempfile.TemporaryDirectory() as scratch:
         saved, out = Path(scratch, "model"), Path(scratch, "predicted.csv")
         task, asked = ("regress", []) if labels is None else ("classify", ["--proba"])
@@ -92,9 +94,9 @@ def run_ours(
             "fit", folder / f"{name}-train.csv", "--task", task, "-o", saved, *OURS[model]
         )
         predict = ferrelm("predict", saved, folder / f"{name}-test.csv", "-o", out, *asked)
-        got = pd.read_csv(out)
+        got, megabytes = pd.read_csv(out), saved.stat().st_size / 1e6
     chosen = got.iloc[:, -1] if labels is None else got[[str(label) for label in labels]]
-    return chosen.to_numpy(), fit, predict
+    return chosen.to_numpy(), fit, predict, megabytes
 
 
 def score(truth: Array, out: Array) -> tuple[float, float]:
@@ -105,11 +107,17 @@ def score(truth: Array, out: Array) -> tuple[float, float]:
     return loss, roc_auc_score(truth, out[:, 1]) if out.shape[1] == 2 else np.nan
 
 
-def run(folder: Path, name: str, models: list[str]) -> Iterator[str]:
-    """A line of results for each model."""
+def write_table(folder: Path, name: str) -> str:
+    """Writes a table's two files, unless they are there, and returns its task."""
     _, task, recipe = TABLES[name]
     if not (folder / f"{name}-test.csv").exists():
         split(recipe(), task == "classify", folder, name)
+    return task
+
+
+def run(folder: Path, name: str, models: list[str]) -> Iterator[str]:
+    """A line of results for each model."""
+    task = write_table(folder, name)
     x, y, test, truth = prepared(folder, name)
     labels = np.unique(y) if task == "classify" else None
     if labels is not None:
@@ -118,11 +126,11 @@ def run(folder: Path, name: str, models: list[str]) -> Iterator[str]:
         if (name, model) in TOO_SLOW:
             continue
         if model in OURS:
-            out, fit, predict = run_ours(model, folder, name, labels)
+            out, *costs = run_ours(model, folder, name, labels)
         else:
-            out, fit, predict = run_rival(model, x, y, test, labels is not None)
+            out, *costs = run_rival(model, x, y, test, labels is not None)
         loss, auc = score(truth, out)
-        yield f"{name}\t{model}\t{loss:.6g}\t{auc:.6g}\t{fit:.3f}\t{predict:.3f}"
+        yield "\t".join([name, model, *(f"{value:.6g}" for value in (loss, auc, *costs))])
 
 
 def read(paths: list[Path]) -> pd.DataFrame:
@@ -160,15 +168,41 @@ def arena_text(results: pd.DataFrame) -> str:
             ["ferrelm is lower on", "", *(wins(loss, "ferrelm", rival) for rival in RIVALS)],
         ]
         text += markdown([f"{group} tables", *loss.columns], rows) + "\n"
+    return text.rstrip() + "\n"
+
+
+def cost_text(results: pd.DataFrame) -> str:
+    """Each model that was timed, against the clock on the same tables."""
     loss, rows = wide(results, "loss"), []
-    for model in ("fast", "ferrelm", "thorough"):
-        if model in loss:
+    for model, title in TITLES.items():
+        if results[results.model == model].fit.notna().any():
             times = (wide(results, step)[[model, CLOCK]].dropna() for step in ("fit", "predict"))
-            ratios = [f"{each[model].sum() / each[CLOCK].sum():.1f} times" for each in times]
-            effort = "normal" if model == "ferrelm" else model
-            rows.append([effort, wins(loss, model, CLOCK), *ratios])
-    header = ["effort", "lower loss than lightgbm", "total fit time", "total prediction time"]
-    return text + markdown(header, rows)
+            ratios = [f"{each[model].sum() / each[CLOCK].sum():.1f}" for each in times]
+            largest = f"{wide(results, 'megabytes')[model].max():.2f}"
+            rows.append(
+                [title, "" if model == CLOCK else wins(loss, model, CLOCK), *ratios, largest]
+            )
+    header = [
+        "model",
+        "lower loss than LightGBM",
+        "fit time",
+        "prediction time",
+        "largest model, MB",
+    ]
+    seconds = [wide(results, step)[CLOCK].sum() for step in ("fit", "predict")]
+    return markdown(header, rows) + (
+        "\nTimes are multiples of LightGBM's, which took {:.1f} s to fit and {:.1f} s to predict.\n"
+    ).format(*seconds)
+
+
+def draw_chart(results: pd.DataFrame) -> None:
+    """On the tables that every model was timed on."""
+    seconds = wide(results, "fit").reindex(columns=[*TITLES]).dropna()
+    if not seconds.empty:
+        loss = wide(results, "loss").loc[seconds.index, seconds.columns]
+        relative = np.exp(np.log(loss.div(loss[CLOCK], axis=0)).mean())
+        points = {TITLES[m]: (seconds[m].sum(), 100 * (relative[m] - 1)) for m in TITLES}
+        loss_against_time(points, len(seconds), ROOT / "docs/img/loss-time.svg")
 
 
 def ablation_text(results: pd.DataFrame) -> str:
@@ -211,11 +245,13 @@ def main(options: argparse.Namespace) -> None:
     results = read([STORED, *paths])
     if options.rivals:
         # Times from another run say nothing.
-        stored = results[results.model.isin(RIVALS)].assign(fit=np.nan, predict=np.nan)
+        stored = results[results.model.isin(RIVALS)][COLUMNS[:4]]
         stored = stored.sort_values(["table", "model"])
         stored.to_csv(STORED, sep="\t", header=False, index=False, na_rep="nan")
     if not options.tables and "ferrelm" in set(results.model):
         publish("docs/accuracy.md", "arena", arena_text(results))
+        publish("docs/speed.md", "arena", cost_text(results))
+        draw_chart(results)
         if {"rules", "smooth"} <= set(results.model):
             publish("docs/accuracy.md", "ablation", ablation_text(results))
 

@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 ROOT = Path(__file__).parents[2]
+BINARY = os.environ.get("FERRELM", str(ROOT / "target/release/ferrelm"))
 Array = NDArray[Any]
 
 
@@ -53,6 +54,25 @@ def prepared(folder: Path, name: str) -> tuple[pd.DataFrame, Array, pd.DataFrame
     return x[:n], y[:n], x[n:], y[n:]
 
 
+def default_booster(name: str, x: pd.DataFrame, classify: bool, threads: int = 1) -> Any:
+    """An unfitted lightgbm, catboost or xgboost, with its defaults and native categories."""
+    if name == "catboost":
+        import catboost
+
+        make = catboost.CatBoostClassifier if classify else catboost.CatBoostRegressor
+        quiet = dict(thread_count=threads, verbose=0, allow_writing_files=False)
+        return make(cat_features=list(x.select_dtypes("category")), **quiet)
+    if name == "xgboost":
+        import xgboost
+
+        make = xgboost.XGBClassifier if classify else xgboost.XGBRegressor
+        return make(n_jobs=threads, enable_categorical=True)
+    import lightgbm
+
+    make = lightgbm.LGBMClassifier if classify else lightgbm.LGBMRegressor
+    return make(n_jobs=threads, verbose=-1)
+
+
 def stopped_lightgbm(
     x: pd.DataFrame, y: Array, classify: bool, weights: Array | None = None, **objective: Any
 ) -> Any:
@@ -78,9 +98,8 @@ def stopped_lightgbm(
 
 def ferrelm(*arguments: object) -> float:
     """Runs the binary that FERRELM names on one thread, and returns its CPU seconds."""
-    binary = os.environ.get("FERRELM", ROOT / "target/release/ferrelm")
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    line = [binary, *map(str, arguments), "--threads", "1"]
+    line = [BINARY, *map(str, arguments), "--threads", "1"]
     done = subprocess.run(line, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(done.stderr)

@@ -1,9 +1,10 @@
 //! The Rust side of `cargo xtask bench python`: the same calls on the same numbers, with no Python.
 //!
 //! Its arguments are the model, and the file and the width of X and of Y. For each line of input,
-//! `fit` or `predict ROWS`, it prints the seconds of that call and the first number that it gave.
+//! `fit`, `predict ROWS` or `row INDEX`, it prints the seconds of that call and the first number that it gave.
 
 use std::error::Error;
+use std::ops::Range;
 use std::time::Instant;
 
 use ferrelm::learn::{Family, Params, Preset, Task};
@@ -23,12 +24,23 @@ fn read(path: &str, width: &str) -> Result<Matrix> {
     Ok(Matrix::from_vec(cells, rows, width)?)
 }
 
-fn serve<M>(fit: impl Fn() -> Result<M>, predict: impl Fn(&M, usize) -> Result<f64>) -> Result<()> {
+fn serve<M>(
+    fit: impl Fn() -> Result<M>,
+    predict: impl Fn(&M, Range<usize>) -> Result<f64>,
+) -> Result<()> {
     let mut model = None;
     for line in std::io::stdin().lines() {
         let (line, start) = (line?, Instant::now());
-        let first = match line.strip_prefix("predict ") {
-            Some(rows) => predict(model.as_ref().ok_or("nothing is fitted")?, rows.parse()?)?,
+        let first = match line.split_once(' ') {
+            Some((verb, number)) => {
+                let number = number.parse()?;
+                let rows = if verb == "row" {
+                    number..number + 1
+                } else {
+                    0..number
+                };
+                predict(model.as_ref().ok_or("nothing is fitted")?, rows)?
+            }
             None => {
                 model = Some(fit()?);
                 0.0
@@ -52,18 +64,23 @@ fn main() -> Result<()> {
         _ => {
             return serve(
                 || Ok(CrossSvd::params().fit(&x, &y)?),
-                |triplets, rows| Ok(triplets.transform_x(x.view().rows(0..rows))?[(0, 0)]),
+                |triplets, rows| Ok(triplets.transform_x(x.view().rows(rows))?[(0, 0)]),
             );
         }
     };
+    let task = if y.n_cols() > 1 {
+        Task::Classify
+    } else {
+        Task::Regress
+    };
     serve(
-        || Ok(params.fit(Task::Classify, &x, &y)?),
+        || Ok(params.fit(task, &x, &y)?),
         |predictor, rows| {
-            if rows > 1 {
-                return Ok(predictor.predict(x.view().rows(0..rows))?[(0, 0)]);
+            if rows.len() > 1 {
+                return Ok(predictor.predict(x.view().rows(rows))?[(0, 0)]);
             }
             let mut outputs = vec![0.0; predictor.n_outputs()];
-            predictor.predict_row(x.row(0), &mut outputs)?;
+            predictor.predict_row(x.row(rows.start), &mut outputs)?;
             Ok(outputs[0])
         },
     )

@@ -1,45 +1,110 @@
-//! Proves that each algorithm crate works alone, from its package, with and without serde.
+//! Proves that what is released works outside the checkout: each algorithm crate alone, from its
+//! package, and the command, installed from its package and from git.
 
-use std::fs;
-use std::io::Result;
+use std::env::consts::EXE_SUFFIX;
+use std::io::{Error, Result};
 use std::path::Path;
+use std::{env, fs, process};
 
 use crate::{command, finish, root};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Each has a program in `tests/outside`.
 const ALONE: [&str; 3] = ["elm", "ncelm", "csvd"];
+const PUBLISHED: [&str; 8] = [
+    "ferrelm-linalg-core",
+    "ferrelm-elm",
+    "ferrelm-ncelm",
+    "ferrelm-csvd",
+    "ferrelm-table",
+    "ferrelm-plot",
+    "ferrelm",
+    "ferrelm-cli",
+];
 
-/// Builds and runs the programs under `target/outside`, each as a workspace of its own.
+/// Works in a temporary folder, which is left behind only if something fails.
 pub fn run() -> Result<()> {
-    let folder = root().join("target/outside");
-    let packages = ALONE
-        .iter()
-        .chain(&["linalg-core"])
-        .map(|name| format!("ferrelm-{name}"));
+    let folder = env::temp_dir().join(format!("ferrelm-outside-{}", process::id()));
+    fs::create_dir(&folder)?;
+    unpack(&folder)?;
+    for name in ALONE {
+        run_program(&folder, name)?;
+    }
+    let package = format!("ferrelm-cli-{VERSION}");
+    install(&folder, &["--debug", "--path", &package])?;
+    println!("the command works, installed from its package");
+
+    fs::remove_dir_all(folder.join(".cargo"))?;
+    let url = format!("file://{}", root().display());
+    install(&folder, &["--locked", "--git", &url, "ferrelm-cli"])?;
+    println!("the command works, installed from the last commit");
+    fs::remove_dir_all(folder)
+}
+
+/// Unpacks every package into `folder`, and lets them stand in for the registry's there.
+fn unpack(folder: &Path) -> Result<()> {
     let mut package = command(env!("CARGO"));
     package
         .args(["package", "--no-verify", "--allow-dirty", "--target-dir"])
-        .arg(&folder);
-    finish(package.args(packages.clone().map(|name| format!("--package={name}"))))?;
+        .arg(folder);
+    finish(package.args(PUBLISHED.map(|name| format!("--package={name}"))))?;
 
     let mut patches = String::from("[patch.crates-io]\n");
-    for name in packages {
+    for name in PUBLISHED {
         let archive = format!("package/{name}-{VERSION}.crate");
-        // With new times, or cargo would take the sources for those that it built before.
-        finish(
-            command("tar")
-                .args(["-xzmf", &archive])
-                .current_dir(&folder),
-        )?;
-        patches += &format!("{name} = {{ path = \"../{name}-{VERSION}\" }}\n");
+        finish(command("tar").args(["-xzf", &archive]).current_dir(folder))?;
+        for file in ["README.md", "LICENSE-MIT", "LICENSE-APACHE"] {
+            let packed = fs::read(folder.join(format!("{name}-{VERSION}/{file}")));
+            if packed.ok() != Some(fs::read(root().join(file))?) {
+                return Err(Error::other(format!("{archive} lacks {file}")));
+            }
+        }
+        patches += &format!("{name} = {{ path = \"{name}-{VERSION}\" }}\n");
     }
-    ALONE
-        .iter()
-        .try_for_each(|name| run_program(&folder, name, &patches))
+    fs::create_dir(folder.join(".cargo"))?;
+    fs::write(folder.join(".cargo/config.toml"), patches)
 }
 
-fn run_program(folder: &Path, name: &str, patches: &str) -> Result<()> {
+/// Installs the command from `source`, and has it learn a table.
+fn install(folder: &Path, source: &[&str]) -> Result<()> {
+    let mut cargo = command(env!("CARGO"));
+    cargo.args([
+        "install",
+        "--quiet",
+        "--force",
+        "--root",
+        ".",
+        "--target-dir",
+        "target",
+    ]);
+    finish(cargo.args(source).current_dir(folder))?;
+
+    let row = |i: u32| {
+        format!(
+            "{},{}\n",
+            i % 20,
+            if i % 20 < 10 { "small" } else { "large" }
+        )
+    };
+    let rows: String = (0..200).map(row).collect();
+    fs::write(folder.join("train.csv"), format!("size,kind\n{rows}"))?;
+    fs::write(folder.join("new.csv"), "size\n2\n17\n")?;
+    for line in [
+        "fit train.csv --quiet -o sizes.model",
+        "predict sizes.model new.csv --quiet -o predicted.csv",
+    ] {
+        let mut ferrelm = command(folder.join(format!("bin/ferrelm{EXE_SUFFIX}")));
+        finish(ferrelm.args(line.split(' ')).current_dir(folder))?;
+    }
+    let predicted = fs::read_to_string(folder.join("predicted.csv"))?;
+    if predicted.lines().skip(1).eq(["small", "large"]) {
+        Ok(())
+    } else {
+        Err(Error::other(format!("it predicted {predicted:?}")))
+    }
+}
+
+fn run_program(folder: &Path, name: &str) -> Result<()> {
     let program = folder.join(format!("uses-{name}"));
     fs::create_dir_all(program.join("src"))?;
     fs::copy(
@@ -51,23 +116,20 @@ fn run_program(folder: &Path, name: &str, patches: &str) -> Result<()> {
 name = "uses-{name}"
 edition = "2024"
 
-[workspace]
-
 [features]
 serde = ["ferrelm-{name}/serde", "dep:serde_json"]
 
 [dependencies]
 ferrelm-{name} = "{VERSION}"
 serde_json = {{ version = "1", features = ["float_roundtrip"], optional = true }}
-
-{patches}"#
+"#
     );
     fs::write(program.join("Cargo.toml"), manifest)?;
     for features in ["", "serde"] {
         let mut cargo = command(env!("CARGO"));
         cargo
             .args(["run", "--quiet", "--features", features, "--target-dir"])
-            .arg(folder);
+            .arg(folder.join("target"));
         finish(cargo.current_dir(&program))?;
         println!("{name} works alone, with the features [{features}]");
     }

@@ -2,6 +2,7 @@
 
 use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use experiments::Result;
 use launcher::{command, finish, python};
@@ -12,6 +13,17 @@ pub(crate) struct Options {
     /// For the script, whose --help lists them
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     arguments: Vec<OsString>,
+}
+
+/// The interpreter that has the boosters and the tables.
+pub(super) fn environment() -> Result<PathBuf> {
+    let python = python::environment(
+        "target/bench/arena-venv",
+        "xtask/bench/requirements-arena.txt",
+    )?;
+    let data = "-m pip install --quiet --disable-pip-version-check --no-deps -r xtask/bench/requirements-data.txt";
+    finish(command(&python).args(data.split(' ')))?;
+    Ok(python)
 }
 
 /// Runs a script of xtask/bench on the binary that `FERRELM` names, or else on a release build.
@@ -28,12 +40,7 @@ pub(crate) fn run(script: &str, Options { arguments }: Options) -> Result<()> {
             python::built("release")?.join(format!("ferrelm{EXE_SUFFIX}"))
         }
     };
-    let python = python::environment(
-        "target/bench/arena-venv",
-        "xtask/bench/requirements-arena.txt",
-    )?;
-    let data = "-m pip install --quiet --disable-pip-version-check --no-deps -r xtask/bench/requirements-data.txt";
-    finish(command(&python).args(data.split(' ')))?;
+    let python = environment()?;
     let script = format!("xtask/bench/{script}");
     Ok(finish(
         command(&python)

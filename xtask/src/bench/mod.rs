@@ -17,7 +17,7 @@ use experiments::Result;
 pub(crate) enum Benchmark {
     /// The defaults against scikit-learn's baselines; rewrites the table in docs/accuracy.md
     Accuracy(accuracy::Options),
-    /// The default against CatBoost, LightGBM and XGBoost on real tables; rewrites the tables in docs/accuracy.md
+    /// The default against CatBoost, LightGBM and XGBoost on real tables; rewrites the tables in docs/accuracy.md and docs/speed.md
     Arena(boosters::Options),
     /// Deviance, quantiles and intervals against LightGBM; rewrites the table in docs/counts.md
     Counts(boosters::Options),
@@ -27,6 +27,8 @@ pub(crate) enum Benchmark {
     Explain(explain::Options),
     /// Time and memory at ten times the size, and on one thread; rewrites the table in docs/speed.md (Linux only)
     Growth(growth::Options),
+    /// Two threads against one, and up to 10 million rows beside LightGBM and CatBoost; rewrites the tables in docs/speed.md (Linux only)
+    Large(boosters::Options),
     /// The accuracy that mixed precision loses; rewrites the table in docs/speed.md
     Precision(accuracy::Options),
     /// The overhead of the Python package, and the memory and traffic of a fit on Dask
@@ -52,6 +54,7 @@ impl Benchmark {
             Self::Efforts(options) => accuracy::efforts(options),
             Self::Explain(options) => explain::run(options),
             Self::Growth(options) => growth::run(options),
+            Self::Large(options) => boosters::run("large.py", options),
             Self::Precision(options) => accuracy::precision(options),
             Self::Python(options) => python::run(options),
             Self::Scale(options) => scale::run(options),

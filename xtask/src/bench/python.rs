@@ -7,6 +7,8 @@ use launcher::{command, finish, python};
 enum Part {
     /// A call from Python against the same call from Rust
     Overhead,
+    /// One row's prediction, beside LightGBM and CatBoost; rewrites the table in docs/speed.md
+    Latency,
     /// Peak memory of Dask's workers as the rows grow (Linux only)
     WorkerMemory,
     /// The bytes that a fit on Dask sends, and an estimate for a large cluster
@@ -16,7 +18,7 @@ enum Part {
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// What to measure
-    #[arg(value_enum, default_values = ["overhead", "worker-memory", "traffic"])]
+    #[arg(value_enum, default_values = ["overhead", "latency", "worker-memory", "traffic"])]
     parts: Vec<Part>,
 }
 
@@ -33,11 +35,17 @@ pub(crate) fn run(options: Options) -> Result<()> {
     finish(python::cargo("build", &interpreter).args(targets))?;
     python::link_package(&interpreter, "release")?;
     for part in options.parts {
-        let mut script = command(&interpreter);
+        let rust_call = python::built("release")?.join("examples/rust_call");
+        let mut script = match part {
+            Part::Latency => command(super::boosters::environment()?),
+            _ => command(&interpreter),
+        };
         finish(match part {
-            Part::Overhead => script
-                .arg("crates/python/bench/overhead.py")
-                .arg(python::built("release")?.join("examples/rust_call")),
+            Part::Overhead => script.arg("crates/python/bench/overhead.py").arg(rust_call),
+            Part::Latency => script
+                .arg("xtask/bench/latency.py")
+                .arg(rust_call)
+                .env("PYTHONPATH", "crates/python/python"),
             Part::WorkerMemory => script.arg("crates/python/bench/worker_memory.py"),
             Part::Traffic => script.arg("crates/python/bench/traffic.py"),
         })?;
