@@ -229,7 +229,13 @@ pub(crate) fn efforts(Options { inputs, .. }: Options) -> Result<()> {
     pool()?;
     let (folder, mut section) = (inputs.arrays("fashion")?, Section::default());
     let (x, y) = (load(&folder, "x")?, load(&folder, "y")?);
-    section.header(&["effort", "learners x neurons", "test accuracy", "seconds"]);
+    section.header(&[
+        "effort",
+        "rules",
+        "smooth neurons",
+        "test accuracy",
+        "seconds",
+    ]);
     for effort in [Effort::Fast, Effort::Normal, Effort::Thorough] {
         let start = std::time::Instant::now();
         let predictor = Params::new().effort(effort).fit(Task::Classify, &x, &y)?;
@@ -237,7 +243,8 @@ pub(crate) fn efforts(Options { inputs, .. }: Options) -> Result<()> {
         let accuracy = test_accuracy(&folder, |x| Ok(predictor.predict(x)?))?;
         section.row(&[
             effort.to_string(),
-            format!("{} x {}", choices.learners, choices.neurons),
+            choices.rules.to_string(),
+            (choices.learners * choices.neurons).to_string(),
             format!("{accuracy:.4}"),
             format!("{seconds:.0}"),
         ]);

@@ -113,6 +113,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
                 peaks[usize::from(precision == Mixed)],
             );
             let ratio = theirs.seconds / ours.seconds;
+            let limit = case.flops.map(|flops| theirs.seconds * peak / flops);
             section.row(&[
                 format!(
                     "{}{}",
@@ -127,7 +128,11 @@ pub(crate) fn run(options: Options) -> Result<()> {
                     theirs.time()
                 ),
                 format!("{ratio:.2}"),
-                format!("{aim}{}", if ratio < aim { ", **missed**" } else { "" }),
+                match limit {
+                    _ if ratio >= aim => aim.to_string(),
+                    Some(limit) if limit < aim => format!("limit {limit:.1}"),
+                    _ => format!("{aim}, **missed**"),
+                },
                 case.flops.map_or_else(String::new, |flops| {
                     format!("{:.0}%", 100.0 * flops / ours.seconds / peak)
                 }),
