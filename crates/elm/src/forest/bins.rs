@@ -92,7 +92,7 @@ impl Bins {
 }
 
 /// Rows as bins.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Binned {
     pub(super) bins: Bins,
     /// The inputs whose values name levels, which a rule may also test for equality.

@@ -30,7 +30,7 @@ pub(super) fn unpack(word: i64) -> [f32; 2] {
 }
 
 /// Up to eight inputs, with the bins of each row in one word.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Group {
     pub inputs: Vec<usize>,
     pub words: Vec<[u8; LANES]>,

@@ -14,7 +14,7 @@ use crate::learn::calibration::OutOfFold;
 use crate::learn::design::Fold;
 use crate::learn::joined::Link;
 use crate::learn::objective::Objective;
-use crate::learn::rules::{Shape, Start, Watched};
+use crate::learn::rules::{Labelled, Shape, Start, Watched};
 use crate::learn::smooth::Smooth;
 use crate::learn::source::Source;
 use crate::learn::{Effort, Params, Parts};
@@ -47,8 +47,7 @@ fn parts(params: &Params) -> Parts {
     })
 }
 
-/// Large trees, and then either their partners or, if the fold's model is to be kept, more of them
-/// on the rows beyond the sample, for as long as the held-out loss falls.
+/// Large trees and their partners; or, if the fold's model is to be kept, large trees that see the rows beyond the sample too.
 pub(super) fn rules(
     params: &Params,
     context: &Context<'_>,
@@ -59,37 +58,50 @@ pub(super) fn rules(
     if parts(params) == Parts::Smooth {
         return Ok(Vec::new());
     }
+    if let Some(source) = beyond {
+        return Ok(vec![on_all_rows(
+            params, context, &folds[0], source, observer,
+        )?]);
+    }
     let watch = |shape: &Shape| {
-        shape.watch(
-            folds
-                .iter()
-                .map(|fold| (&fold.encoded.rules, &fold.labelled, None))
-                .collect(),
-            observer,
-        )
+        let rows = folds
+            .iter()
+            .map(|fold| (&fold.encoded.rules, &fold.labelled, None));
+        shape.watch(rows.collect(), observer)
     };
-    let (budget, mut large) = (params.budget(), watch(&context.large)?);
-    let Some(source) = beyond else {
-        let partner = Shape::partner(budget, &large, context.objective.n_scores(), params.seed);
-        let partner = (budget.effort != Effort::Fast)
-            .then(|| watch(&partner))
-            .transpose()?;
-        return Ok(std::iter::once(large).chain(partner).collect());
+    let (budget, large) = (params.budget(), watch(&context.large)?);
+    let partner = Shape::partner(budget, &large, context.objective.n_scores(), params.seed);
+    let partner = (budget.effort != Effort::Fast)
+        .then(|| watch(&partner))
+        .transpose()?;
+    Ok(std::iter::once(large).chain(partner).collect())
+}
+
+/// A forest that has fitted the sample's noise gains little from further rows, so a lone window
+/// is joined to the sample. Of several, each extends the forest for as long as the held-out loss falls.
+fn on_all_rows(
+    params: &Params,
+    context: &Context<'_>,
+    fold: &Tried,
+    source: &mut Source<'_>,
+    observer: &dyn Observer,
+) -> Result<Watched> {
+    let watch = |rows: &Labelled, start| {
+        context
+            .large
+            .watch(vec![(rows, &fold.labelled, start)], observer)
     };
-    let windows = Windows::new(context, &folds[0].encoded, &folds[0].held.groups, budget);
+    let windows = Windows::new(context, &fold.encoded, &fold.held.groups, params.budget());
+    if windows.count == 1 {
+        return watch(&windows.read_after(&fold.train, source)?, None);
+    }
+    let mut large = watch(&fold.encoded.rules, None)?;
     for at in 0..windows.count {
         if let Some(rows) = windows.read(source, at)? {
-            large = context.large.watch(
-                vec![(
-                    &rows,
-                    &folds[0].labelled,
-                    large.forests.pop().map(Start::Forest),
-                )],
-                observer,
-            )?;
+            large = watch(&rows, large.forests.pop().map(Start::Forest))?;
         }
     }
-    Ok(vec![large])
+    Ok(large)
 }
 
 impl Trials {

@@ -15,6 +15,8 @@ const WHOLE_RACE_ROWS: usize = 50_000;
 
 pub(super) struct Tried {
     pub encoded: Encoded,
+    /// The rows of the sample that `encoded` has.
+    pub train: Vec<usize>,
     pub held: Records,
     /// The held-out rows, for the rules.
     pub labelled: Labelled,
@@ -32,6 +34,7 @@ impl Tried {
         Ok(Self {
             labelled: encoded.labelled(context.objective, &held)?,
             encoded,
+            train: sides.train.clone(),
             held,
         })
     }

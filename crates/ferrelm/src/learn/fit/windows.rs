@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use elm::Binned;
 use ferrelm_table::records::Records;
 use linalg_core::Matrix;
 
@@ -17,6 +18,12 @@ pub(super) struct Windows<'a> {
     /// The groups that are held out, which no window may have.
     held_groups: HashSet<u64>,
     pub count: usize,
+}
+
+struct Gathered {
+    binned: Binned,
+    y: Matrix,
+    weights: Vec<f64>,
 }
 
 impl<'a> Windows<'a> {
@@ -38,18 +45,47 @@ impl<'a> Windows<'a> {
 
     /// Window `at`, in one pass over the source, unless it is empty.
     pub(super) fn read(&self, source: &mut Source<'_>, at: usize) -> Result<Option<Labelled>> {
-        let (
-            Context {
-                sample, objective, ..
-            },
-            features,
-        ) = (self.context, &self.encoded.features);
-        let mut binned = self
-            .encoded
-            .rules
-            .0
-            .like(Matrix::zeros(0, features.rules.len()).view())?;
-        let (mut y, mut weights) = (Matrix::zeros(0, objective.units.len()), Vec::new());
+        let width = self.encoded.features.rules.len();
+        let mut rows = Gathered {
+            binned: self.encoded.rules.0.like(Matrix::zeros(0, width).view())?,
+            y: Matrix::zeros(0, self.context.objective.units.len()),
+            weights: Vec::new(),
+        };
+        self.gather(source, at, &mut rows)?;
+        (!rows.weights.is_empty())
+            .then(|| self.labelled(rows))
+            .transpose()
+    }
+
+    /// The rows that are already encoded, which are `train` of the sample, and then the first window.
+    pub(super) fn read_after(&self, train: &[usize], source: &mut Source<'_>) -> Result<Labelled> {
+        let mut rows = {
+            let (records, objective) = (
+                self.context.sample.records.select(train),
+                self.context.objective,
+            );
+            Gathered {
+                binned: self.encoded.rules.0.clone(),
+                y: objective.outputs(&records),
+                weights: objective.weights(&records),
+            }
+        };
+        self.gather(source, 0, &mut rows)?;
+        self.labelled(rows)
+    }
+
+    fn labelled(&self, rows: Gathered) -> Result<Labelled> {
+        Ok((
+            rows.binned,
+            self.context.objective.targets_of(&rows.y, &rows.weights)?,
+        ))
+    }
+
+    fn gather(&self, source: &mut Source<'_>, at: usize, rows: &mut Gathered) -> Result<()> {
+        let Context {
+            sample, objective, ..
+        } = self.context;
+        let (features, Gathered { binned, y, weights }) = (&self.encoded.features, rows);
         let mut sampled = sample.positions.iter().peekable();
         source.each(|start, records: &Records| {
             // Multiples of the golden ratio spread evenly, and follow no period of the rows.
@@ -70,9 +106,6 @@ impl<'a> Windows<'a> {
             binned.append(features.matrix(&features.rules, &records, None).view())?;
             weights.extend(objective.weights(&records));
             Ok(y.append_rows(objective.outputs(&records).view())?)
-        })?;
-        (!weights.is_empty())
-            .then(|| Ok((binned, objective.targets_of(&y, &weights)?)))
-            .transpose()
+        })
     }
 }
