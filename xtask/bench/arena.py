@@ -176,7 +176,7 @@ def cost_text(results: pd.DataFrame) -> str:
     loss, rows = wide(results, "loss"), []
     for model, title in TITLES.items():
         if results[results.model == model].fit.notna().any():
-            times = (wide(results, step)[[model, CLOCK]].dropna() for step in ("fit", "predict"))
+            times = (wide(results, step).dropna(subset=model) for step in ("fit", "predict"))
             ratios = [f"{each[model].sum() / each[CLOCK].sum():.1f}" for each in times]
             largest = f"{wide(results, 'megabytes')[model].max():.2f}"
             rows.append(

@@ -55,7 +55,7 @@ const FAST: Allowance = Allowance {
     pilot_neurons: 224,
     gram_work: 1e11,
     hidden_outputs: 4_000_000,
-    slowness: 0.3,
+    slowness: 0.18,
     centres: 1500,
 };
 const NORMAL: Allowance = Allowance {
