@@ -7,7 +7,7 @@ use linalg_core::{Observer, Silent};
 use super::budget::Budget;
 use crate::Result;
 
-/// Trees between two looks at the held-out loss.
+/// Trees between two looks at the held-out loss, or half as many if the effort lengthens their steps.
 const STRIDE: usize = 8;
 /// A loss that falls by less than this share has not fallen.
 const LEAST_FALL: f64 = 2e-4;
@@ -66,6 +66,7 @@ pub(super) struct Shape {
     params: ForestParams,
     rate: f64,
     most_trees: usize,
+    stride: usize,
 }
 
 impl Shape {
@@ -82,6 +83,7 @@ impl Shape {
             rate: (rate * haste(n_scores) / slowness).min(0.5),
             most_trees: (most_trees * slowness * (20.0 / n_scores as f64).min(1.0)) as usize
                 + STRIDE,
+            stride: if slowness < 1.0 { STRIDE / 2 } else { STRIDE },
         }
     }
 
@@ -142,6 +144,7 @@ impl Shape {
             params: Forest::params().leaves(12).least_rows(10.0).seed(seed),
             rate: 0.25,
             most_trees: 48,
+            stride: STRIDE,
         }
     }
 
@@ -165,6 +168,7 @@ impl Shape {
                 .seed(seed),
             rate: 0.1,
             most_trees: 120,
+            stride: STRIDE,
         }
     }
 
@@ -196,10 +200,13 @@ impl Shape {
                 .min(best.1 + best.1 / 6 + (2.0 / self.rate) as usize)
         {
             elm::Error::check_progress(observer, "growing rules", grown, self.most_trees)?;
-            let stride =
-                |growth: &mut Growth<'_>| growth.grow(STRIDE, &Silent).map(|()| growth.held_loss());
+            let stride = |growth: &mut Growth<'_>| {
+                growth
+                    .grow(self.stride, &Silent)
+                    .map(|()| growth.held_loss())
+            };
             let loss: f64 = growths.iter_mut().par_try(stride)?.iter().sum();
-            grown += STRIDE;
+            grown += self.stride;
             if loss < best.0 * (1.0 - LEAST_FALL) {
                 best = (loss, grown, scores(&growths));
             }
