@@ -1,4 +1,4 @@
-"""Untuned ferrelm against the boosters, on one fixed split of each of the tables in tables.py.
+"""Untuned ferrelm against the boosters, on one fixed split of each of the tables in real_tables.py.
 
 The loss is log loss for classes, and RMSE for numbers. Times are CPU seconds on one thread, and
 ferrelm's include its reading. Default LightGBM is run as the clock. The other rivals' losses are
@@ -31,8 +31,8 @@ from contest import (
     split,
     stopped_lightgbm,
 )
+from real_tables import SETS
 from sklearn.metrics import roc_auc_score
-from tables import SETS
 
 COLUMNS = ["table", "model", "loss", "auc", "fit", "predict", "megabytes"]
 STORED = Path(__file__).with_name("rivals.tsv")

@@ -15,8 +15,8 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import numpy as np
 import pandas as pd
 from contest import Array, bold_least, ferrelm, markdown, prepared, publish, split, stopped_lightgbm
+from real_tables import bikes, r
 from sklearn.metrics import mean_pinball_loss, mean_tweedie_deviance
-from tables import bikes, r
 
 LEVELS = [0.1, 0.5, 0.9]
 # LightGBM's default for Tweedie. Both sides are scored with it.
