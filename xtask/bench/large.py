@@ -58,7 +58,7 @@ def threads_row(name: str) -> list[str]:
 
     with ThreadPoolExecutor(2) as pool:
         rounds = [
-            [seconds(1), seconds(2), np.mean(list(pool.map(seconds, [1, 1], [0, 1])))]
+            [seconds(1), seconds(2), sum(pool.map(seconds, [1, 1], [0, 1])) / 2]
             for _ in range(ROUNDS)
         ]
     one, two, paired = np.min(rounds, axis=0)
