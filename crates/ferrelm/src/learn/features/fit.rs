@@ -7,6 +7,7 @@ use linalg_core::{Matrix, Observer};
 
 use super::effects::{Candidate, PARTS, cross_fit};
 use super::key::{Column, NONE, Part, Table, columns};
+use super::plain::INDICATED_ROWS;
 use super::residuals::Residuals;
 use super::terms::Terms;
 use super::{Feature, Features, select};
@@ -260,6 +261,11 @@ impl Fitted {
         let mut leading: Vec<usize> = (0..strengths.len()).collect();
         leading.sort_by(|&a, &b| strengths[b].total_cmp(&strengths[a]));
         leading.truncate((ENTRY_CELLS / parts.len()).min(MOST_ENTRIES));
+        // With fewer rows, nothing holds the smooth neurons' slope along an input, and it would seem important.
+        let mut counts = vec![0; strengths.len()];
+        for &(position, _) in (0..records.n_rows()).flat_map(|i| records.sparse.row(i)) {
+            counts[position as usize] += 1;
+        }
         for (rank, position) in leading.into_iter().map(|at| at as u32).enumerate() {
             let is_term = terms
                 .texts
@@ -269,7 +275,8 @@ impl Fitted {
                 .rules
                 .push(Feature::Entry { position, is_term });
             self.features.smooth.extend(
-                (rank < SMOOTH_ENTRIES && !is_term).then_some(Feature::Entry { position, is_term }),
+                (rank < SMOOTH_ENTRIES && !is_term && counts[position as usize] >= INDICATED_ROWS)
+                    .then_some(Feature::Entry { position, is_term }),
             );
         }
         self.features.terms = Some(terms);

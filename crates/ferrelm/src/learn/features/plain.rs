@@ -10,7 +10,7 @@ const CYCLES: [(f64, f64); 3] = [(365.2425, 0.0), (7.0, 3.0), (1.0, 0.0)];
 const NAMED_LEVELS: usize = 250;
 /// The levels of a column that get an input of the smooth neurons, and the rows that each needs.
 const INDICATED_LEVELS: usize = 32;
-const INDICATED_ROWS: usize = 5;
+pub(super) const INDICATED_ROWS: usize = 5;
 /// With more levels than this, their frequency is a feature too.
 const FEW_LEVELS: usize = 16;
 
