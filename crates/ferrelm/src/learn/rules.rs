@@ -102,11 +102,11 @@ impl Shape {
         Self::new(budget, n_scores, params, 0.045 * plenty, 1200.0)
     }
 
-    /// What goes best with large trees that were `watched`. If those soon stopped gaining, the table
-    /// is noisy and gets small trees of few choices. If not, it gets middling trees that try nearly everything.
-    pub(super) fn partner(budget: Budget, watched: &Watched, n_scores: usize, seed: u64) -> Self {
+    /// What goes best with large trees. A noisy table gets small trees of few choices, and any other
+    /// middling trees that try nearly everything.
+    pub(super) fn partner(budget: Budget, is_noisy: bool, n_scores: usize, seed: u64) -> Self {
         let params = Forest::params().least_rows(8.0).seed(!seed);
-        if watched.trees as f64 * watched.shape.rate < NOISY_DISTANCE * haste(n_scores) {
+        if is_noisy {
             Self::new(
                 budget,
                 n_scores,
@@ -173,55 +173,90 @@ impl Shape {
     }
 
     /// Grows a forest on the first rows of each fold, all in step, until the loss on the second stops falling.
-    pub(super) fn watch(
-        &self,
-        folds: Vec<(&Labelled, &Labelled, Option<Start>)>,
-        observer: &dyn Observer,
-    ) -> Result<Watched> {
-        let params = self.params.clone().rate(self.rate);
+    pub(super) fn watch(&self, folds: Vec<Fold<'_>>, observer: &dyn Observer) -> Result<Watched> {
+        Watch::new(self, folds)?.finish(observer)
+    }
+}
+
+/// Training rows, held-out rows, and what their forest goes on from.
+pub(super) type Fold<'a> = (&'a Labelled, &'a Labelled, Option<Start>);
+
+/// The forests of the folds while they grow.
+pub(super) struct Watch<'a> {
+    shape: &'a Shape,
+    growths: Vec<Growth<'a>>,
+    grown: usize,
+    /// The least held-out loss so far, with the trees and the scores that gave it.
+    loss: f64,
+    trees: usize,
+    scores: Vec<f32>,
+}
+
+fn held_scores(growths: &[Growth<'_>]) -> Vec<f32> {
+    let all = growths.iter().flat_map(Growth::held_scores);
+    all.copied().collect()
+}
+
+impl<'a> Watch<'a> {
+    pub(super) fn new(shape: &'a Shape, folds: Vec<Fold<'a>>) -> Result<Self> {
+        let params = shape.params.clone().rate(shape.rate);
         let start = |(train, held, start)| growth(&params, train, Some(held), start);
-        let mut growths = folds.into_iter().par_try(start)?;
-        let scores = |growths: &[Growth<'_>]| {
-            growths
-                .iter()
-                .flat_map(Growth::held_scores)
-                .copied()
-                .collect::<Vec<f32>>()
-        };
-        let mut best = (
-            growths.iter().map(Growth::held_loss).sum::<f64>(),
-            0,
-            scores(&growths),
-        );
-        let mut grown = 0;
-        while grown
-            < self
-                .most_trees
-                .min(best.1 + best.1 / 6 + (2.0 / self.rate) as usize)
-        {
-            elm::Error::check_progress(observer, "growing rules", grown, self.most_trees)?;
-            let stride = |growth: &mut Growth<'_>| {
-                growth
-                    .grow(self.stride, &Silent)
-                    .map(|()| growth.held_loss())
-            };
-            let loss: f64 = growths.iter_mut().par_try(stride)?.iter().sum();
-            grown += self.stride;
-            if loss < best.0 * (1.0 - LEAST_FALL) {
-                best = (loss, grown, scores(&growths));
+        let growths = folds.into_iter().par_try(start)?;
+        Ok(Self {
+            shape,
+            grown: 0,
+            loss: growths.iter().map(Growth::held_loss).sum(),
+            trees: 0,
+            scores: held_scores(&growths),
+            growths,
+        })
+    }
+
+    /// Grows one stride, unless the loss has stopped falling. Tells whether it did.
+    fn advance(&mut self, observer: &dyn Observer) -> Result<bool> {
+        let Shape {
+            rate,
+            most_trees,
+            stride,
+            ..
+        } = *self.shape;
+        if self.grown >= most_trees.min(self.trees + self.trees / 6 + (2.0 / rate) as usize) {
+            return Ok(false);
+        }
+        elm::Error::check_progress(observer, "growing rules", self.grown, most_trees)?;
+        let grow =
+            |growth: &mut Growth<'_>| growth.grow(stride, &Silent).map(|()| growth.held_loss());
+        let loss: f64 = self.growths.iter_mut().par_try(grow)?.iter().sum();
+        self.grown += stride;
+        if loss < self.loss * (1.0 - LEAST_FALL) {
+            (self.loss, self.trees, self.scores) = (loss, self.grown, held_scores(&self.growths));
+        }
+        Ok(true)
+    }
+
+    /// Whether large trees soon stop gaining. It grows them only until that is known.
+    pub(super) fn meets_noise(&mut self, n_scores: usize, observer: &dyn Observer) -> Result<bool> {
+        while self.trees as f64 * self.shape.rate < NOISY_DISTANCE * haste(n_scores) {
+            if !self.advance(observer)? {
+                return Ok(true);
             }
         }
-        let (loss, trees, scores) = best;
+        Ok(false)
+    }
+
+    pub(super) fn finish(mut self, observer: &dyn Observer) -> Result<Watched> {
+        while self.advance(observer)? {}
+        let spare = self.grown - self.trees;
         let forest = |growth: Growth<'_>| {
-            let kept = growth.forest().n_trees() - (grown - trees);
+            let kept = growth.forest().n_trees() - spare;
             growth.into_forest().truncated(kept)
         };
         Ok(Watched {
-            shape: self.clone(),
-            forests: growths.into_iter().map(forest).collect(),
-            trees,
-            loss,
-            scores,
+            shape: self.shape.clone(),
+            forests: self.growths.into_iter().map(forest).collect(),
+            trees: self.trees,
+            loss: self.loss,
+            scores: self.scores,
         })
     }
 }

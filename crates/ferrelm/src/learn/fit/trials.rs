@@ -2,7 +2,7 @@
 
 use elm::{Elm, Targets};
 use ferrelm_table::records::Records;
-use linalg_core::parallel::Parallel;
+use linalg_core::parallel::{self, Parallel};
 use linalg_core::{Matrix, Observer};
 
 use super::encoded::Context;
@@ -14,7 +14,7 @@ use crate::learn::calibration::OutOfFold;
 use crate::learn::design::Fold;
 use crate::learn::joined::Link;
 use crate::learn::objective::Objective;
-use crate::learn::rules::{Labelled, Shape, Start, Watched};
+use crate::learn::rules::{Labelled, Shape, Start, Watch, Watched};
 use crate::learn::smooth::Smooth;
 use crate::learn::source::Source;
 use crate::learn::{Effort, Params, Parts};
@@ -63,18 +63,26 @@ pub(super) fn rules(
             params, context, &folds[0], source, observer,
         )?]);
     }
-    let watch = |shape: &Shape| {
-        let rows = folds
+    let rows = || {
+        folds
             .iter()
-            .map(|fold| (&fold.encoded.rules, &fold.labelled, None));
-        shape.watch(rows.collect(), observer)
+            .map(|fold| (&fold.encoded.rules, &fold.labelled, None))
+            .collect()
     };
-    let (budget, large) = (params.budget(), watch(&context.large)?);
-    let partner = Shape::partner(budget, &large, context.objective.n_scores(), params.seed);
-    let partner = (budget.effort != Effort::Fast)
-        .then(|| watch(&partner))
-        .transpose()?;
-    Ok(std::iter::once(large).chain(partner).collect())
+    let (budget, n_scores) = (params.budget(), context.objective.n_scores());
+    let mut large = Watch::new(&context.large, rows())?;
+    if budget.effort == Effort::Fast {
+        return Ok(vec![large.finish(observer)?]);
+    }
+    let is_noisy = large.meets_noise(n_scores, observer)?;
+    let shape = Shape::partner(budget, is_noisy, n_scores, params.seed);
+    let (large, partner) = (|| large.finish(observer), || shape.watch(rows(), observer));
+    // Several folds keep the threads busy as they are, and would need twice the memory.
+    let (large, partner) = match folds {
+        [_] => parallel::join(large, partner),
+        _ => (large(), partner()),
+    };
+    Ok(vec![large?, partner?])
 }
 
 /// A forest that has fitted the sample's noise gains little from further rows, so a lone window
