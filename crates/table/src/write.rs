@@ -62,8 +62,7 @@ impl<W: Write> CsvWriter<W> {
             ""
         };
         self.n_guarded += guard.len();
-        // Other delimiters are quoted too, for a spreadsheet that splits on them.
-        if text.contains([',', '"', '\n', '\r', ';', '\t']) || text.trim().len() < text.len() {
+        if needs_quotes(text) {
             write!(self.out, "\"{guard}{}\"", text.replace('"', "\"\""))
         } else {
             self.out.write_all(guard.as_bytes())?;
@@ -99,6 +98,12 @@ impl<W: Write> CsvWriter<W> {
     pub fn n_guarded(&self) -> usize {
         self.n_guarded
     }
+}
+
+/// Other delimiters are quoted too, for a spreadsheet that splits on them.
+fn needs_quotes(text: &str) -> bool {
+    let is_special = |byte| matches!(byte, b',' | b'"' | b'\n' | b'\r' | b';' | b'\t');
+    text.bytes().any(is_special) || text.trim().len() < text.len()
 }
 
 fn is_formula(text: &str) -> bool {
