@@ -1,7 +1,6 @@
 //! Histograms of eight inputs at a time, laid out so that one vector scans all eight.
 
 use linalg_core::parallel::Parallel;
-use pulp::{Arch, Simd, WithSimd};
 
 use super::bins::Binned;
 
@@ -15,7 +14,7 @@ pub(super) const BATCH: usize = 64;
 pub(super) type Sums<const N: usize> = [i64; N];
 /// One bin of each lane.
 pub(super) type Cells<const N: usize> = [Sums<N>; LANES];
-type Vector = [f32; LANES];
+pub(super) type Vector = [f32; LANES];
 
 #[inline(always)]
 pub(super) fn pack([high, low]: [f32; 2]) -> i64 {
@@ -110,93 +109,5 @@ impl Group {
                 }
             }
         }
-    }
-}
-
-/// The ways to send some bins of an input to a new leaf.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Cut {
-    /// The bins above one. Missing values stay.
-    Above,
-    /// The bins up to one. Missing values stay.
-    UpTo,
-    /// One level.
-    Only,
-}
-
-/// The best cut of each lane: the score of its two sides, and its bin.
-#[derive(Clone, Copy)]
-pub(super) struct Best {
-    pub scores: Vector,
-    pub bins: Vector,
-}
-
-/// A search of one group's histogram.
-pub(super) struct Scan<'a, const N: usize> {
-    pub histogram: &'a [Cells<N>],
-    pub total: Sums<N>,
-    pub cut: Cut,
-    pub ridge: f32,
-    pub least_curvature: f32,
-    /// A bin is tried in a lane if its die is below the lane's odds.
-    pub dice: &'a [f32],
-    pub odds: Vector,
-}
-
-impl<const N: usize> Scan<'_, N> {
-    pub(super) fn run(self) -> Best {
-        Arch::new().dispatch(self)
-    }
-}
-
-impl<const N: usize> WithSimd for Scan<'_, N> {
-    type Output = Best;
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) -> Best {
-        let mut best = Best {
-            scores: [0.0; LANES],
-            bins: [0.0; LANES],
-        };
-        let kept = -i64::from(self.cut != Cut::Only);
-        let first = usize::from(self.cut != Cut::Above);
-        let (mut sums, mut bin, total) = ([[0; N]; LANES], first as f32, self.total.map(unpack));
-        for (cells, &die) in self.histogram[first..].iter().zip(self.dice) {
-            for (sum, cell) in sums.as_flattened_mut().iter_mut().zip(cells.as_flattened()) {
-                *sum = (*sum & kept) + cell;
-            }
-            let (mut ours, mut theirs) = ([0.0; LANES], [0.0; LANES]);
-            for k in 0..2 * N - 1 {
-                for lane in 0..LANES {
-                    let slope = unpack(sums[lane][k / 2])[k % 2];
-                    ours[lane] += slope * slope;
-                    theirs[lane] += (total[k / 2][k % 2] - slope).powi(2);
-                }
-            }
-            // The score of a side is |sum of slopes|^2 / (sum of curvatures + ridge).
-            let scores: Vector = std::array::from_fn(|lane| {
-                let here = unpack(sums[lane][N - 1])[1];
-                let there = total[N - 1][1] - here;
-                let is_tried = (here >= self.least_curvature)
-                    & (there >= self.least_curvature)
-                    & (die < self.odds[lane]);
-                let (here, there) = (here + self.ridge, there + self.ridge);
-                let score = (ours[lane] * there + theirs[lane] * here) / (here * there);
-                if is_tried { score } else { 0.0 }
-            });
-            let is_better = |lane: usize| scores[lane] > best.scores[lane];
-            best = Best {
-                bins: std::array::from_fn(|l| if is_better(l) { bin } else { best.bins[l] }),
-                scores: std::array::from_fn(|l| {
-                    if is_better(l) {
-                        scores[l]
-                    } else {
-                        best.scores[l]
-                    }
-                }),
-            };
-            bin += 1.0;
-        }
-        best
     }
 }

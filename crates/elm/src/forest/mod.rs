@@ -6,6 +6,7 @@ mod lanes;
 mod params;
 mod parts;
 mod round;
+mod scan;
 mod search;
 mod tree;
 

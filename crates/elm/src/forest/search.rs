@@ -9,7 +9,8 @@ use rand_chacha::ChaCha8Rng;
 
 use super::ForestParams;
 use super::bins::Binned;
-use super::lanes::{BATCH, Cells, Cut, Group, LANES, Scan, Sums, unpack};
+use super::lanes::{BATCH, Cells, Group, LANES, Sums, unpack};
+use super::scan::{Cut, Scan};
 use super::tree::Test;
 
 /// A tree of a wide table draws this many groups of inputs.
