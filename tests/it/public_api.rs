@@ -391,3 +391,9 @@ const _: () = {
         ferrelm::learn::Predictor,
     )>();
 };
+
+/// Rows can cross `catch_unwind`.
+const _: () = {
+    const fn unwinds<T: std::panic::UnwindSafe + std::panic::RefUnwindSafe>() {}
+    unwinds::<(ferrelm::table::Frame, ferrelm::Batch<'_>)>();
+};
