@@ -101,7 +101,7 @@ fn body(file: &[u8]) -> &[u8] {
 /// The file of docs/model-file.md around `body`, of the same kind as `like`.
 fn sealed(body: &[u8], like: &[u8]) -> Vec<u8> {
     let mut file = [
-        b"\x89FERRELM\x02\0\0\0",
+        b"\x89FERRELM\x03\0\0\0",
         &like[12..16],
         &(body.len() as u64).to_le_bytes()[..],
         body,

@@ -4,10 +4,11 @@ use std::{fs::File, io::Read, path::Path};
 
 use serde::{Serialize, de::DeserializeOwned};
 
+use crate::migrate::{self, VERSION};
 use crate::{Error, Result};
 
 const MAGIC: &[u8; 8] = b"\x89FERRELM";
-const VERSION: u32 = 2;
+
 /// The magic, the version, the kind and the length of the body.
 const HEADER_BYTES: usize = 24;
 /// The most that one MessagePack value can hold.
@@ -33,6 +34,7 @@ pub enum ModelKind {
 pub struct ModelFile {
     name: String,
     kind: ModelKind,
+    /// In today's format.
     body: Vec<u8>,
 }
 
@@ -119,6 +121,12 @@ impl ModelFile {
                 NEWER,
             )
         })?;
+        let body = match version as u32 {
+            VERSION => body,
+            old => migrate::upgraded(kind, old, &body, MAX_DEPTH).map_err(|error| {
+                refuse(&format!("the model file is not valid: {error}"), DAMAGED)
+            })?,
+        };
         Ok(Self { name, kind, body })
     }
 

@@ -25,6 +25,7 @@ mod explain;
 mod file;
 pub mod learn;
 pub mod metrics;
+mod migrate;
 mod model;
 mod onnx;
 mod output;

@@ -263,12 +263,9 @@ pub struct Layout {
     pub(crate) header: bool,
     pub(crate) encoding: Option<String>,
     pub(crate) missing_markers: Option<Vec<String>>,
-    /// The first release read Parquet's durations and times of day as bare counts, and passed over
-    /// ARFF's date formats. Its models need their files read so.
-    #[serde(default)]
+    /// If not, Parquet's durations and times of day are bare counts, and ARFF's date formats are passed over.
     pub(crate) follows_types: bool,
-    /// Whether a row of units was skipped. The first release did not record that.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// Whether a row of units was skipped, if that is known.
     pub(crate) has_units: Option<bool>,
 }
 

@@ -14,7 +14,7 @@ const ACCEPT: &str =
     "if that is meant, run `FERRELM_PIN=interface cargo test -p ferrelm-cli pinned`";
 
 /// A file's name, the command that wrote it, and commands of which the last prints its expected numbers.
-const SAVED: [(&str, &str, &[&str]); 10] = [
+const SAVED: &[(&str, &str, &[&str])] = &[
     (
         "v1/elm",
         "fit old.csv --target price --model elm --neurons 24",
@@ -65,6 +65,16 @@ const SAVED: [(&str, &str, &[&str]); 10] = [
         "fit old.csv --target price --model kernel --neurons 20",
         &["predict m new.csv"],
     ),
+    (
+        "v2/prices",
+        "fit prices.csv --effort fast --learners 2 --neurons 8 --parts both",
+        &["predict m new-prices.csv --interval 0.9 --quantiles 0.25"],
+    ),
+    (
+        "v2/explained",
+        "fit old.csv --target sold --effort fast --learners 2 --neurons 8 --parts both --balanced",
+        &["explain m new.csv"],
+    ),
 ];
 
 fn path(name: &str) -> PathBuf {
@@ -78,7 +88,7 @@ fn is_pinning(what: &str) -> bool {
 }
 
 fn with_tables() -> Folder {
-    ["old.csv", "new.csv"]
+    ["old.csv", "new.csv", "prices.csv", "new-prices.csv"]
         .into_iter()
         .fold(Folder::new(), |folder, name| {
             folder.with(name, fs::read(path(name)).unwrap())

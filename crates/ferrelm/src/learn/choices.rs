@@ -118,18 +118,11 @@ pub struct Choices {
     /// Whether the classes were given equal total weight.
     pub balanced: bool,
     /// The loss of the output weights.
-    #[serde(default)]
     pub loss: Loss,
     /// The number of grown rules that are joined to the smooth neurons.
-    #[serde(default)]
     pub rules: usize,
     /// The weight of the smooth neurons in that blend, from 0 to 1.
-    #[serde(default = "whole")]
     pub smooth_share: f64,
-}
-
-fn whole() -> f64 {
-    1.0
 }
 
 impl Choices {

@@ -17,12 +17,8 @@ pub(super) struct Column {
     centre: f64,
     pub scale: f64,
     pub soft: bool,
-    #[serde(default = "one")]
-    pub stretch: f64,
-}
 
-fn one() -> f64 {
-    1.0
+    pub stretch: f64,
 }
 
 impl Column {

@@ -386,7 +386,6 @@ struct Stored {
     network: Ncelm,
     report: Report,
     statistics: Option<Statistics>,
-    #[serde(default)]
     joined: Option<Joined>,
 }
 

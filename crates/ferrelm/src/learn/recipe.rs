@@ -22,7 +22,6 @@ const STREAM_CELLS: usize = 1 << 21;
 pub(super) struct Recipe {
     pub choices: Choices,
     /// What the inputs become before they are scaled, unless they stay as they are.
-    #[serde(default)]
     pub features: Option<Features>,
     pub scaling: Scaling,
     pub calibration: Calibration,

@@ -64,7 +64,6 @@ pub struct Model {
 
 /// What a model keeps besides the means to predict.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
 struct Memo {
     summary: Option<Summary>,
     /// Those of the fit, in the command line's words.
@@ -82,7 +81,6 @@ struct Stored {
     n_rows: usize,
     encoder: Encoder,
     predictor: Predictor,
-    #[serde(default)]
     memo: Memo,
 }
 
@@ -188,7 +186,7 @@ impl Model {
         &self.memo.notes
     }
 
-    /// Its training rows in brief, unless it was put together from parts or saved by release 1.
+    /// Its training rows in brief, unless it was put together from parts or its file has none.
     #[doc(hidden)]
     pub fn summary(&self) -> Option<&Summary> {
         self.memo.summary.as_ref()

@@ -12,8 +12,7 @@ pub(crate) enum Coding {
     Number {
         fill: f64,
         flag: bool,
-        /// Unknown for a matrix, and in a model of the first release.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
+        /// Unknown for a matrix.
         unit: Option<Unit>,
     },
     /// One input for each level and, with `other`, one for all the rest.
@@ -28,8 +27,6 @@ pub(crate) enum Coding {
         fill: f64,
         time: bool,
         flag: bool,
-        /// Unknown in a model of the first release.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         style: Option<DateStyle>,
     },
     /// A number that is mostly zero, and is zero if it is missing.

@@ -53,7 +53,6 @@ struct Stored {
     labels: Vec<String>,
     /// Whether the columns had names of their own.
     named: bool,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     clock: Option<Clock>,
 }
 
