@@ -26,6 +26,7 @@
 mod activation;
 mod classes;
 mod draw;
+mod edges;
 mod equations;
 mod error;
 mod float;
@@ -35,6 +36,7 @@ mod layer;
 mod loss;
 mod metric;
 mod model;
+mod neighbours;
 mod online;
 mod params;
 #[doc(hidden)]
@@ -64,6 +66,7 @@ pub use linalg_core::{
 pub use loss::{Loss, Targets};
 pub use metric::Metric;
 pub use model::Elm;
+pub use neighbours::neighbourhood_means;
 pub use online::OnlineElm;
 pub use params::ElmParams;
 pub use path::RidgePath;

@@ -42,7 +42,7 @@ impl ExplainOptions {
         }
     }
 
-    /// Compares with up to 100 random rows of this table, in place of the training rows that the model kept.
+    /// Compares with up to 100 random rows of this table, in place of those that the model made up from its training rows.
     pub fn background(self, rows: impl Into<Data>) -> Self {
         Self {
             background: Some(rows.into()),

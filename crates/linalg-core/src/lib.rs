@@ -17,6 +17,7 @@
 //! # Ok::<(), linalg_core::Error>(())
 //! ```
 
+mod averages;
 mod cholesky;
 mod decompositions;
 mod error;
@@ -36,6 +37,7 @@ mod vector;
 mod view;
 mod woodbury;
 
+pub use averages::{LEAST_AVERAGED, mean, mean_around};
 pub use cholesky::Cholesky;
 pub use decompositions::{Qr, Svd, SymmetricEigen};
 pub use error::{Error, Result};

@@ -70,8 +70,10 @@ impl Lookup {
 }
 
 /// Equal for texts that differ only in what [`folded`] drops, or are the same number.
+/// A fraction counts to single precision, which it may have passed through.
 fn likeness(text: &str) -> String {
     match fast_float2::parse::<f64, _>(text) {
+        Ok(number) if number.fract() != 0.0 => (number as f32).to_string(),
         Ok(number) if number.abs() < 1e15 => (number + 0.0).to_string(),
         _ => folded(text),
     }

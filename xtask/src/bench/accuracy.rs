@@ -65,7 +65,7 @@ impl Set {
         Ok(Model::params()
             .learner(params)
             .columns(ColumnOptions::new().task(self.task))
-            .cross_validate(path, Folds::new(5))?)
+            .cross_validate(path, Folds::new(5).unshuffled())?)
     }
 
     /// Fits the boosting, or `all` the baselines that the table has. Returns the seconds of the boosting.

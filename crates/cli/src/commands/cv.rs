@@ -13,7 +13,7 @@ use crate::{
 /// Estimate the scores on new rows, by cross-validation
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
-A row's fold is its index within its class (for regression, its index) modulo the number of folds. With --group, whole \
+The rows of each class are shuffled and dealt in turn, and copies of a row go with it. With --group, whole \
 groups are dealt. With --time, the rows are cut into one more span than there are folds, and each span but the first \
 is scored by a model of those before it. Everything is learned inside each fold, and scores are pooled over all held-out rows.
 
@@ -21,16 +21,19 @@ Examples:
   ferrelm cv sales.csv --target price
   ferrelm cv wages.csv --group person -o out-of-fold.csv --keep person
   ferrelm cv rentals.csv --time date
-  ferrelm cv qsar.csv --preset paper --folds 10 --shuffle --json")]
+  ferrelm cv qsar.csv --preset paper --folds 10 --json")]
 pub(crate) struct Args {
     /// The table; - is standard input
     data: PathBuf,
     /// The number of folds
     #[arg(long, value_name = "N", default_value_t = 5)]
     folds: usize,
-    /// Deal the rows in a random order, drawn from --seed
-    #[arg(long)]
+    /// Deal the rows in a random order, drawn from --seed [default]
+    #[arg(long, overrides_with = "no_shuffle")]
     shuffle: bool,
+    /// A row's fold is its index within its class (for regression, its index) modulo the number of folds
+    #[arg(long)]
+    no_shuffle: bool,
     /// Write each row's fold and out-of-fold prediction as CSV
     #[arg(short, long, value_name = "FILE", visible_alias = "predictions")]
     output: Option<PathBuf>,
@@ -59,10 +62,10 @@ impl Args {
         let results = self
             .results
             .open_beside(&[&self.data], &None, &self.output)?;
-        let folds = if self.shuffle {
-            Folds::new(self.folds).shuffled(self.model.seed)
+        let folds = if self.no_shuffle {
+            Folds::new(self.folds).unshuffled()
         } else {
-            Folds::new(self.folds)
+            Folds::new(self.folds).shuffled(self.model.seed)
         };
         let params = self
             .decision

@@ -116,13 +116,14 @@ impl Results {
                 format!("{read:.2} s reading, {train:.2} s training"),
             ]
         });
-        self.print(json, || {
+        let printed = self.print(json, || {
             let held_out = fit.and_then(Fit::held_out).map(report::scores::line);
             let held_out = held_out.map(|scores| ["held out".into(), scores]);
             report::model::text(model, held_out.into_iter().chain(time))
                 + &diagnosis.map(report::diagnosis::text).unwrap_or_default()
-        })?;
-        report::model::check_converged(model)
+        });
+        // This comes first, or a reader that went away would hide it.
+        report::model::check_converged(model).and(printed)
     }
 
     /// Draws and reports the scores of a model, or of a cross-validation.
@@ -150,9 +151,9 @@ impl Results {
         let intro = folds
             .map(|folds| format!("{folds} folds, trained in {} s\n\n", short(train)))
             .unwrap_or_default();
-        self.print(json, || intro + &report::scores::text(evaluation))?;
+        let printed = self.print(json, || intro + &report::scores::text(evaluation));
         match evaluation.n_unconverged() {
-            0 => Ok(()),
+            0 => printed,
             n => Err(Failure::not_converged(format!(
                 "{} did not converge",
                 terminal::counted(n, "fold")

@@ -69,6 +69,7 @@ impl Target {
                         SQUARES_CURVATURE
                     },
                 second: weight * curvature,
+                rows: 1,
             }
         };
         let slopes: Vec<Slope> = self

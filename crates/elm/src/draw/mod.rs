@@ -2,7 +2,7 @@ mod bins;
 mod boosting;
 mod trees;
 
-use linalg_core::{Block, Matrix, MatrixView, Moments, dot, product};
+use linalg_core::{Block, LEAST_AVERAGED, Matrix, MatrixView, Moments, dot, mean_around, product};
 use rand::distr::weighted::WeightedIndex;
 use rand::seq::index;
 use rand::{RngExt, SeedableRng};
@@ -11,12 +11,15 @@ use rand_distr::StandardNormal;
 
 use crate::error::{check_positive, check_size};
 use crate::layer::{Neurons, Radial, check_drawable, generator};
-use crate::{Activation, Error, HiddenLayer, Metric, Result};
+use crate::{Activation, Error, HiddenLayer, Metric, Result, neighbourhood_means};
 
 /// Rows from which the spread of the data along a direction is measured.
-const SPREAD_ROWS: usize = 128;
+const SPREAD_ROWS: usize = 512;
+/// Further rows among which the neighbours of centres are sought: for each centre, and at least.
+const NEIGHBOUR_ROWS: (usize, usize) = (6, 1024);
 
 /// Draws neurons where the rows are, which takes far fewer of them than blind random weights.
+/// No neuron lies on a single row, so a layer does not give its rows away.
 ///
 /// Each call draws new neurons. [Join](HiddenLayer::join) the results to mix kinds in one layer.
 ///
@@ -76,17 +79,14 @@ impl<'a> Draw<'a> {
         self.rows.x().n_cols()
     }
 
-    /// `count` rows of the inputs, with no repeat before all have been taken.
-    fn pick(&mut self, count: usize) -> Matrix {
+    /// The positions of at most `count` rows, at random.
+    fn pick(&mut self, count: usize) -> Vec<usize> {
         let rows = self.rows.n_rows();
-        let picked = index::sample(&mut self.rng, rows, count.min(rows)).into_vec();
-        self.rows
-            .x()
-            .select_rows(&picked.into_iter().cycle().take(count).collect::<Vec<_>>())
+        index::sample(&mut self.rng, rows, count.min(rows)).into_vec()
     }
 
     /// Neurons along Gaussian directions. Each has unit variance before its activation, and is
-    /// zero there at one of the rows.
+    /// zero there at the mean of a few rows that are next to each other along it.
     pub fn dense(&mut self, neurons: usize, activation: Activation) -> Result<HiddenLayer> {
         check_drawable(self.n_inputs(), neurons)?;
         let mut weights = Matrix::from_fn(neurons, self.n_inputs(), |_, _| {
@@ -115,7 +115,9 @@ impl<'a> Draw<'a> {
     }
 
     fn place(&mut self, mut weights: Matrix, activation: Activation) -> Result<HiddenLayer> {
-        let variances = variances(product(self.pick(SPREAD_ROWS).view(), weights.t())?.view())?;
+        let picked = self.pick(SPREAD_ROWS);
+        let mut along = product(weights.view(), self.rows.x().select_rows(&picked).t())?;
+        let variances = variances(along.t())?;
         // An input that is seldom on looks constant in a sample, and must not be magnified for it.
         let least = 0.05
             * variances
@@ -124,37 +126,65 @@ impl<'a> Draw<'a> {
                 .map(|(k, v)| v / dot(weights.row(k), weights.row(k)))
                 .sum::<f64>()
             / variances.len() as f64;
-        let through = self.pick(weights.n_rows());
+        // The sums of a neuron that only one row passed would be that row's own.
+        let margin = LEAST_AVERAGED.min((picked.len() - 1) / 2);
         let mut biases = Vec::new();
         for (k, variance) in variances.into_iter().enumerate() {
             let variance = variance.max(least * dot(weights.row(k), weights.row(k)));
-            if variance.is_normal() {
-                weights
-                    .row_mut(k)
-                    .iter_mut()
-                    .for_each(|w| *w /= variance.sqrt());
-            }
-            biases.push(-dot(weights.row(k), through.row(k)));
+            let spread = if variance.is_normal() {
+                variance.sqrt()
+            } else {
+                1.0
+            };
+            weights.row_mut(k).iter_mut().for_each(|w| *w /= spread);
+            let (along, at) = (
+                along.row_mut(k),
+                self.rng.random_range(margin..picked.len() - margin),
+            );
+            along.sort_unstable_by(f64::total_cmp);
+            biases.push(-mean_around(along, at) / spread);
         }
         HiddenLayer::from_weights(weights, biases, activation)
     }
 
-    /// Laplace neurons `exp(-distance / width)` centred on rows. The unit of `width` is the
-    /// root-mean-square distance between two rows.
+    /// Laplace neurons `exp(-distance / width)` each centred on the mean of a row and its nearest
+    /// neighbours. The unit of `width` is the root-mean-square distance between two rows.
     pub fn radial(&mut self, neurons: usize, width: f64) -> Result<HiddenLayer> {
+        let rows = self.pick(neurons);
+        self.radial_near(&rows, neurons, width)
+    }
+
+    /// Like [`radial`](Self::radial), near the rows at these positions, in turn.
+    pub fn radial_near(
+        &mut self,
+        rows: &[usize],
+        neurons: usize,
+        width: f64,
+    ) -> Result<HiddenLayer> {
         check_drawable(self.n_inputs(), neurons)?;
         check_positive("the width", width)?;
-        let factor = self.metric.map(Metric::factor);
-        let mut mapped = |count| {
-            let rows = self.pick(count);
-            factor.map_or_else(
-                || Ok(rows.clone()),
-                |factor| product(rows.view(), factor.t()),
-            )
-        };
-        let square = 2.0 * variances(mapped(SPREAD_ROWS)?.view())?.iter().sum::<f64>();
+        if rows.is_empty() || rows.iter().any(|&row| row >= self.rows.n_rows()) {
+            return Err(Error::NoRows);
+        }
+        let (rows, factor) = (
+            &rows[..neurons.min(rows.len())],
+            self.metric.map(Metric::factor),
+        );
+        let others = self.pick((NEIGHBOUR_ROWS.0 * neurons).max(NEIGHBOUR_ROWS.1));
+        let mut mapped = self.rows.x().select_rows(&[rows, &others].concat());
+        if let Some(factor) = factor {
+            mapped = product(mapped.view(), factor.t())?;
+        }
+        let square = 2.0
+            * variances(mapped.view().rows(rows.len()..mapped.n_rows()))?
+                .iter()
+                .sum::<f64>();
         let scale = 1.0 / (width * if square > 1e-20 { square.sqrt() } else { 1.0 });
-        let radial = Radial::new(factor.cloned(), scale, mapped(neurons)?);
+        let turns = Vec::from_iter((0..rows.len()).cycle().take(neurons));
+        let centres = neighbourhood_means(mapped.view(), rows.len())?
+            .view()
+            .select_rows(&turns);
+        let radial = Radial::new(factor.cloned(), scale, centres);
         HiddenLayer::of(self.n_inputs(), Neurons::Radial(radial))
     }
 

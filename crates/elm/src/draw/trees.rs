@@ -1,5 +1,6 @@
 //! Small regression trees on binned inputs, grown best split first. Each split is one rule.
 
+use linalg_core::LEAST_AVERAGED;
 use rand::seq::index;
 use rand_chacha::ChaCha8Rng;
 
@@ -16,6 +17,7 @@ const RIDGE: f32 = 1.0;
 pub(super) struct Slope {
     pub first: f32,
     pub second: f32,
+    pub rows: u32,
 }
 
 impl Slope {
@@ -23,6 +25,7 @@ impl Slope {
         Self {
             first: self.first + other.first,
             second: self.second + other.second,
+            rows: self.rows + other.rows,
         }
     }
 
@@ -30,6 +33,7 @@ impl Slope {
         Self {
             first: self.first - other.first,
             second: self.second - other.second,
+            rows: self.rows - other.rows,
         }
     }
 
@@ -93,6 +97,7 @@ impl Forest {
                 let above = total.minus(below);
                 let gain = below.gain() + above.gain() - total.gain();
                 if below.second.min(above.second) > 1e-4 * total.second
+                    && below.rows.min(above.rows) as usize >= LEAST_AVERAGED
                     && gain > best.map_or(0.0, |best| best.gain)
                 {
                     best = Some(Split {

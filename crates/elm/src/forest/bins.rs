@@ -7,6 +7,7 @@ use linalg_core::parallel::Parallel;
 
 use super::lanes::Group;
 use crate::Result;
+use crate::edges::edges;
 use crate::error::check_size;
 
 /// Rows that are stored, and tested, together.
@@ -16,7 +17,7 @@ pub(super) type Line = [u8; TILE];
 /// Rows from which the edges are found.
 const EDGE_ROWS: usize = 65_536;
 
-/// Where the bins of each input meet: in the middle of a gap between two values.
+/// Where the bins of each input meet.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -25,34 +26,6 @@ const EDGE_ROWS: usize = 65_536;
 )]
 pub struct Bins {
     pub(super) edges: Vec<Vec<f64>>,
-}
-
-/// At most `most` edges, for values in order.
-fn edges(sorted: &[f64], most: usize) -> Vec<f64> {
-    // A cut at `at` lies between the values `at - 1` and `at`.
-    let mut cuts: Vec<usize> = (1..sorted.len())
-        .filter(|&at| sorted[at - 1] < sorted[at])
-        .collect();
-    let gap = |at: usize| sorted[at] / 2.0 - sorted[at - 1] / 2.0;
-    if cuts.len() > most {
-        // Bins of equal counts would bridge the gaps between clusters, and lump a long tail together.
-        let mut widest = cuts.clone();
-        widest.select_nth_unstable_by(most / 16, |&a, &b| {
-            gap(b).total_cmp(&gap(a)).then(a.cmp(&b))
-        });
-        widest.truncate(most / 16);
-        let (mut left, mut start) = (most - widest.len(), 0);
-        cuts.retain(|&at| {
-            let is_full = left > 0 && (at - start) * (left + 1) >= sorted.len() - start;
-            if is_full {
-                (left, start) = (left - 1, at);
-            }
-            is_full || widest.contains(&at)
-        });
-    }
-    // Between neighbouring doubles the middle may round up, and a value equal to an edge is below it.
-    let middle = |at: usize| (sorted[at - 1] + gap(at)).min(sorted[at].next_down());
-    cuts.into_iter().map(middle).collect()
 }
 
 impl Bins {

@@ -1,7 +1,7 @@
 //! What trees are made from: the derivatives of the rows, summarised, drawn and summed by leaf.
 
 use linalg_core::parallel::Parallel;
-use linalg_core::{Matrix, MatrixView, MatrixViewMut, Store, gemm};
+use linalg_core::{LEAST_AVERAGED, Matrix, MatrixView, MatrixViewMut, Store, gemm};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
@@ -184,6 +184,8 @@ impl Round<'_> {
     }
 
     /// Newton's step for each leaf, from all the rows. Writes the leaf of each row.
+    ///
+    /// A leaf of too few rows gets none, since that would tell their targets.
     pub(super) fn weights(&self, tests: &[Test], longest: f64, row_leaves: &mut [u8]) -> Vec<f64> {
         let (width, len) = (self.width, (tests.len() + 1) * self.width);
         let of_band = |(at, row_leaves): (usize, &mut [u8])| {
@@ -199,7 +201,19 @@ impl Round<'_> {
             .enumerate()
             .par_map(of_band)
             .collect();
+        let mut counts = [0; 256];
+        let mut n_short = tests.len() + 1;
+        for &leaf in &*row_leaves {
+            counts[usize::from(leaf)] += 1;
+            n_short -= usize::from(counts[usize::from(leaf)] == LEAST_AVERAGED);
+            if n_short == 0 {
+                break;
+            }
+        }
         let weight = |at: usize| {
+            if counts[at / width] < LEAST_AVERAGED {
+                return 0.0;
+            }
             let [slope, curvature] = [0, len].map(|k| {
                 bands
                     .iter()

@@ -25,12 +25,13 @@ pub(super) struct Anatomy<'a> {
 
 /// From scores to predictions.
 pub(super) enum Ending<'a> {
-    /// The score or its exponential, in the target's units. `never_negative` may be empty.
+    /// The score or its exponential, in the target's units. `bounds` may be empty.
     Numbers {
         is_log: bool,
-        never_negative: &'a [bool],
+        bounds: &'a [[f64; 2]],
     },
-    /// The softmax of the scores, with a 0 before a single score of two classes.
+    /// The softmax of the scores, with a 0 before a single score of two classes. Any
+    /// class weights of the scaling divide the odds.
     Classes(Option<Sharpening>),
 }
 
@@ -74,7 +75,7 @@ impl Predictor {
             (Task::Classify, _) => Ending::Classes(None),
             _ => Ending::Numbers {
                 is_log: joined.is_some_and(|joined| joined.link.loss.variance_power().is_some()),
-                never_negative: joined.map_or(&[], |joined| &joined.link.never_negative),
+                bounds: joined.map_or(&[], |joined| &joined.link.bounds),
             },
         };
         Ok(Anatomy {

@@ -4,11 +4,12 @@ use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, MatrixView};
 use serde::{Deserialize, Serialize};
 
+use super::quantiles::{even_quantiles, quantile};
 use super::{Task, check_size};
 use crate::Result;
 
 /// The most errors that are kept for each target.
-const MOST_ERRORS: usize = 1999;
+pub(super) const MOST_ERRORS: usize = 1999;
 
 /// Out-of-sample outputs, with their targets and weights.
 #[derive(Clone, Debug)]
@@ -23,8 +24,8 @@ pub(super) struct OutOfFold {
 pub(super) enum Calibration {
     /// Probabilities are `softmax(sharpness * link(output))`.
     Classes { sharpness: f64, floor: f64 },
-    /// A row for each target: absolute errors at evenly spaced quantiles.
-    Errors(Matrix),
+    /// A row for each target: the quantiles of the absolute errors of so many rows.
+    Errors { sizes: Matrix, n_rows: usize },
 }
 
 /// Least squares on 0/1 targets estimates probabilities, whose logarithm a softmax wants, but it
@@ -90,22 +91,6 @@ impl OutOfFold {
     }
 }
 
-/// At most `most` of some values with their weights, at evenly spaced quantiles of the weight.
-pub(super) fn even_quantiles(mut values: Vec<(f64, f64)>, most: usize) -> Vec<f64> {
-    values.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let sums = values.iter().scan(0.0, |sum, value| {
-        *sum += value.1;
-        Some(*sum)
-    });
-    let (sums, count): (Vec<f64>, _) = (sums.collect(), values.len().min(most));
-    let at = |k: usize| {
-        sums.partition_point(|&sum| sum < sums[sums.len() - 1] * (k as f64 + 0.5) / count as f64)
-    };
-    (0..count)
-        .map(|k| values[at(k).min(values.len() - 1)].0)
-        .collect()
-}
-
 impl Calibration {
     pub(super) fn fit(task: Task, held_out: &OutOfFold) -> Result<Self> {
         if task == Task::Classify {
@@ -123,17 +108,16 @@ impl Calibration {
         let errors: Vec<Vec<f64>> = (0..held_out.y.n_cols())
             .map(|j| held_out.errors(j))
             .collect();
-        Ok(Self::Errors(Matrix::from_vec(
-            errors.concat(),
-            errors.len(),
-            errors[0].len(),
-        )?))
+        Ok(Self::Errors {
+            sizes: Matrix::from_vec(errors.concat(), errors.len(), errors[0].len())?,
+            n_rows: held_out.weights.len(),
+        })
     }
 
     pub(super) fn task(&self) -> Task {
         match self {
             Self::Classes { .. } => Task::Classify,
-            Self::Errors(_) => Task::Regress,
+            Self::Errors { .. } => Task::Regress,
         }
     }
 
@@ -150,7 +134,7 @@ impl Calibration {
                     valid,
                 )?)
             }
-            Self::Errors(errors) => check_size(
+            Self::Errors { sizes: errors, .. } => check_size(
                 "targets with stored errors",
                 n_outputs,
                 if errors.n_cols() > 0 {
@@ -174,18 +158,18 @@ impl Calibration {
         Some(())
     }
 
-    /// For each target the `ceil(level (n + 1))`-th smallest of its `n` errors (split conformal), or
-    /// the largest if there are too few.
+    /// For each target the `ceil(level (k + 1))`-th of its `k` quantiles (split conformal).
     pub(super) fn half_widths(&self, level: f64) -> Option<Vec<f64>> {
-        let Self::Errors(errors) = self else {
+        let Self::Errors { sizes, .. } = self else {
             return None;
         };
-        let rank = (level * (errors.n_cols() + 1) as f64).ceil() as usize;
-        Some(
-            errors
-                .view()
-                .col(rank.clamp(1, errors.n_cols()) - 1)
-                .collect(),
-        )
+        let rank = ((level * (sizes.n_cols() + 1) as f64).ceil() as usize).max(1);
+        let of_target = |sizes: &[f64]| {
+            sizes
+                .get(rank - 1)
+                .copied()
+                .unwrap_or_else(|| quantile(sizes, level))
+        };
+        Some(sizes.iter_rows().map(of_target).collect())
     }
 }

@@ -1,8 +1,12 @@
 //! The scaling of one column.
 
 use linalg_core::parallel::Parallel;
-use linalg_core::{Matrix, dot};
+use linalg_core::{LEAST_AVERAGED, Matrix, dot, mean};
 use serde::{Deserialize, Serialize};
+
+use super::extremes::Extremes;
+
+pub(super) const UNBOUNDED: [f64; 2] = [f64::MIN, f64::MAX];
 
 /// Softened inputs approach this many standard deviations.
 pub(super) const SOFT_LIMIT: f64 = 3.0;
@@ -10,8 +14,12 @@ pub(super) const SOFT_LIMIT: f64 = 3.0;
 const TAIL: f64 = 0.03;
 /// Values are wild if they multiply the spread by more than this.
 const WILD: f64 = 4.0;
+/// The values from which the tails are found.
+const TAIL_ROWS: usize = 2048;
+/// A limit lies beyond the outermost few values, by this many times their distance from the next few.
+const LIMIT_MARGIN: f64 = 1.5;
 
-/// `z = (v - centre) / scale`, and then, if `soft`, `z / sqrt(1 + (z / 3)^2)`, times `stretch`.
+/// With `v` held within the limits, `z = (v - centre) / scale`, and then, if `soft`, `z / sqrt(1 + (z / 3)^2)`, times `stretch`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Column {
     centre: f64,
@@ -19,6 +27,7 @@ pub(super) struct Column {
     pub soft: bool,
 
     pub stretch: f64,
+    pub limits: [f64; 2],
 }
 
 impl Column {
@@ -27,6 +36,7 @@ impl Column {
         scale: 1.0,
         soft: false,
         stretch: 1.0,
+        limits: UNBOUNDED,
     };
 
     pub(super) fn dividing(scale: f64) -> Self {
@@ -51,8 +61,7 @@ impl Column {
         Self {
             centre,
             scale: if spread.is_normal() { spread } else { 1.0 },
-            soft: false,
-            stretch: 1.0,
+            ..Self::UNCHANGED
         }
     }
 
@@ -72,42 +81,72 @@ impl Column {
         }
     }
 
-    /// If a few wild values make up nearly all the spread, and would squeeze the rest to a point:
-    /// the scaling with those values clipped, and the farthest of them.
-    pub(super) fn tamed(values: &[f64], shares: &[f64]) -> Option<(Self, f64)> {
-        let plain = Self::standardising(values, shares);
-        let distance = |value: &f64| (value - plain.centre).abs();
-        let farthest = values
-            .iter()
-            .copied()
-            .max_by(|a, b| distance(a).total_cmp(&distance(b)))?;
-        if distance(&farthest) < WILD * plain.scale {
-            return None;
+    /// The same, with limits just outside the values. Nothing held the neurons there, so they are not asked.
+    pub(super) fn limited(values: &[f64], shares: &[f64]) -> Self {
+        let (robust, mut extremes) = (
+            Self::robust(values, shares),
+            Extremes::new(2 * LEAST_AVERAGED),
+        );
+        if !robust.soft || values.len() < 4 * LEAST_AVERAGED {
+            return robust;
         }
-        let mut sorted: Vec<(f64, f64)> =
-            values.iter().copied().zip(shares.iter().copied()).collect();
+        values.iter().for_each(|&value| extremes.add(value));
+        let limit = |end: Vec<f64>| {
+            let (outer, inner) = (mean(&end[..LEAST_AVERAGED]), mean(&end[LEAST_AVERAGED..]));
+            (outer + LIMIT_MARGIN * (outer - inner)).clamp(f64::MIN, f64::MAX)
+        };
+        Self {
+            limits: extremes.ends().map(limit),
+            ..robust
+        }
+    }
+
+    /// If wild values make up nearly all the spread, and would squeeze the rest to a point: the scaling
+    /// with those values clipped, and the farthest of them. They are few, or one value that fills gaps.
+    pub(super) fn tamed(values: &[f64], shares: &[f64]) -> Option<(Self, f64)> {
+        let step = values.len().div_ceil(TAIL_ROWS).max(1) | 1;
+        let mut sorted = Vec::from_iter(
+            values
+                .iter()
+                .copied()
+                .zip(shares.iter().copied())
+                .step_by(step),
+        );
         sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let runs = sorted.chunk_by(|a, b| a.0 == b.0);
+        let mut distinct =
+            Vec::from_iter(runs.map(|run| (run[0].0, run.iter().map(|it| it.1).sum::<f64>())));
         // A rare 1 is not wild, in a column of 0, 1 and the mean that fills its missing cells.
-        sorted.chunk_by(|a, b| a.0 == b.0).nth(3)?;
+        let last = distinct.len().checked_sub(4)? + 3;
+        // However common the value at an end is, the tail reaches past it.
+        (distinct[0].1, distinct[last].1) = (0.0, 0.0);
+        let tail = TAIL * distinct.iter().map(|it| it.1).sum::<f64>();
         let past_tail = || {
             let mut passed = 0.0;
             move |(_, share): &&(f64, f64)| {
                 passed += share;
-                passed > TAIL
+                passed > tail
             }
         };
         let (low, high) = (
-            sorted.iter().find(past_tail())?.0,
-            sorted.iter().rev().find(past_tail())?.0,
+            distinct.iter().find(past_tail())?.0,
+            distinct.iter().rev().find(past_tail())?.0,
         );
         let clip = |value: &f64| value.max(2.0 * low - high).min(2.0 * high - low);
         let clipped = Self::standardising(&values.iter().map(clip).collect::<Vec<_>>(), shares);
-        (high > low && WILD * clipped.scale < plain.scale).then_some((clipped, farthest))
+        let distance = |value: &f64| (value - clipped.centre).abs();
+        let farthest = values
+            .iter()
+            .copied()
+            .max_by(|a, b| distance(a).total_cmp(&distance(b)))?;
+        (high > low && WILD * clipped.scale < Self::standardising(values, shares).scale)
+            .then_some((clipped, farthest))
     }
 
     pub(super) fn is_valid(self) -> bool {
         self.centre.is_finite()
             && self.stretch.is_finite()
+            && self.limits[0] <= self.limits[1]
             && self.scale.is_normal()
             && self.scale > 0.0
     }
@@ -131,6 +170,7 @@ impl Column {
 
     #[inline]
     pub(super) fn apply(self, value: f64) -> f64 {
+        let value = value.max(self.limits[0]).min(self.limits[1]);
         let z = ((value - self.centre) / self.scale).clamp(-1e50, 1e50);
         self.stretch
             * if self.soft {

@@ -5,6 +5,7 @@ use ferrelm_table::fixed_advice;
 use ferrelm_table::records::{Records, Schema};
 use linalg_core::Matrix;
 
+use super::calibration::Calibration;
 use super::joined::Ask;
 use super::{Predictor, unsuitable};
 use crate::Result;
@@ -19,29 +20,48 @@ fn check_level(name: &'static str, level: f64) -> Result<()> {
 }
 
 impl Predictor {
+    fn calibration(&self) -> &Calibration {
+        let joined = self.joined.as_ref();
+        (joined.and_then(|joined| joined.link.calibration.as_ref()))
+            .unwrap_or(&self.recipe.calibration)
+    }
+
+    /// Refuses a bound that only this `share` of rows should pass, unless the fit held out enough rows to have met one.
+    pub(crate) fn check_tail(&self, share: f64) -> Result<()> {
+        match *self.calibration() {
+            Calibration::Classes { .. } => Err(unsuitable(
+                "classes have no intervals or quantiles",
+                fixed_advice!["ask for probabilities, with {}", Setting::Proba],
+            )),
+            Calibration::Errors { n_rows, .. } if share * (n_rows as f64 + 1.0) < 1.0 - 1e-9 => {
+                Err(unsuitable(
+                    format!(
+                        "the fit held out {n_rows} rows, too few for an interval or a quantile that only one row in {:.0} should pass",
+                        1.0 / share
+                    ),
+                    fixed_advice!["ask for a less extreme level"; "fit on more rows"; "fit with a higher {}", Setting::Effort],
+                ))
+            }
+            Calibration::Errors { .. } => Ok(()),
+        }
+    }
+
     /// For each target, the one distance from the prediction within which a share `level` of new
     /// rows fall. It is conformal, from errors on rows that a fit did not see.
     pub fn half_widths(&self, level: f64) -> Result<Vec<f64>> {
         check_level("an interval's level", level)?;
-        let own = self
-            .joined
-            .as_ref()
-            .and_then(|joined| joined.link.calibration.as_ref());
-        let scaled = own
-            .unwrap_or(&self.recipe.calibration)
-            .half_widths(level)
-            .ok_or_else(|| {
-                unsuitable(
-                    "classes have no intervals or quantiles",
-                    fixed_advice!["ask for probabilities, with {}", Setting::Proba],
-                )
-            })?;
+        self.check_tail(1.0 - level)?;
+        Ok(self.error_sizes(level))
+    }
+
+    fn error_sizes(&self, level: f64) -> Vec<f64> {
+        let scaled = self.calibration().half_widths(level).unwrap_or_default();
         let units = &self.recipe.scaling.targets;
-        Ok(scaled
+        scaled
             .iter()
             .zip(units)
             .map(|(width, unit)| width * unit.scale)
-            .collect())
+            .collect()
     }
 
     /// The low and the high ends of an interval for each row of `x`, within which a share `level` of new rows fall.
@@ -82,9 +102,10 @@ impl Predictor {
         records: &Records,
         levels: &[f64],
     ) -> Result<Vec<Matrix>> {
-        levels
-            .iter()
-            .try_for_each(|&level| check_level("a quantile", level))?;
+        for &level in levels {
+            check_level("a quantile", level)?;
+            self.check_tail(level.min(1.0 - level))?;
+        }
         self.answer(
             schema,
             records,
@@ -104,13 +125,12 @@ impl Predictor {
         level: f64,
     ) -> Result<(Matrix, Matrix)> {
         check_level("an interval's level", level)?;
+        self.check_tail(1.0 - level)?;
         let mut ends = self.answer(schema, records, &[Ask::Low(level), Ask::High(level)])?;
         Ok((ends.swap_remove(0), ends.swap_remove(0)))
     }
 
     fn answer(&self, schema: &Schema, records: &Records, asks: &[Ask]) -> Result<Vec<Matrix>> {
-        // Classes are refused here.
-        self.half_widths(0.5)?;
         let predictions = self.predict_records(schema, records)?;
         if let Some((joined, network)) = self.whole() {
             let own = (!self.reads(schema))
@@ -128,14 +148,12 @@ impl Predictor {
             let widths = if signed == 0.0 {
                 vec![0.0; self.n_outputs()]
             } else {
-                self.half_widths(signed.abs().min(1f64.next_down()))?
+                self.error_sizes(signed.abs())
             };
-            Ok(Matrix::from_fn(
-                predictions.n_rows(),
-                widths.len(),
-                |i, j| predictions[(i, j)] + widths[j].copysign(signed),
-            ))
+            Matrix::from_fn(predictions.n_rows(), widths.len(), |i, j| {
+                predictions[(i, j)] + widths[j].copysign(signed)
+            })
         };
-        asks.iter().map(symmetric).collect()
+        Ok(asks.iter().map(symmetric).collect())
     }
 }

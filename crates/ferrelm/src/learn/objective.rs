@@ -20,18 +20,16 @@ pub(super) struct Objective {
     mean_weight: f64,
 }
 
-/// A count over an exposure `e` is a rate of weight `e^(2 - power)`: the same loss as an offset of `ln e`.
-fn weight(loss: Loss, records: &Records, row: usize) -> f64 {
-    match (records.exposures.get(row), loss.variance_power()) {
-        (Some(exposure), Some(power)) => records.weight(row) * exposure.powf(2.0 - power),
-        _ => records.weight(row),
-    }
+/// An amount over an exposure is a rate with the exposure as its weight. So every amount counts as
+/// itself in a total, however small its exposure. For the Poisson loss that is an offset of `ln exposure`.
+fn weight(records: &Records, row: usize) -> f64 {
+    records.weight(row) * records.exposure(row)
 }
 
 impl Objective {
     pub(super) fn new(sample: &Sample, loss: Loss) -> Self {
         let (records, n_rows) = (&sample.records, sample.len());
-        let weights: Vec<f64> = (0..n_rows).map(|i| weight(loss, records, i)).collect();
+        let weights: Vec<f64> = (0..n_rows).map(|i| weight(records, i)).collect();
         let mean_weight: f64 = weights.iter().map(|weight| weight / n_rows as f64).sum();
         let mean_rate = |j: usize| {
             let part = |i: usize| {
@@ -75,7 +73,7 @@ impl Objective {
 
     pub(super) fn weights(&self, records: &Records) -> Vec<f64> {
         (0..records.n_rows())
-            .map(|i| (weight(self.loss, records, i) / self.mean_weight).min(1e9))
+            .map(|i| (weight(records, i) / self.mean_weight).min(1e9))
             .collect()
     }
 

@@ -95,8 +95,8 @@ impl Params {
         Self { seed, ..self }
     }
 
-    /// Whether every class counts the same: in [`decide`](super::Predictor::decide), or for an NCELM
-    /// that stands alone in the weights of its rows. Default no.
+    /// Whether every class counts the same in [`decide`](super::Predictor::decide). The probabilities
+    /// stay those of the table. Default no.
     pub fn balanced(self, balanced: bool) -> Self {
         Self { balanced, ..self }
     }

@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::budget::{Budget, DEFAULT_MEMORY};
 use super::recipe::{Recipe, Scaled};
-use super::{Caution, Choices, Params, Penalty, Precision, Predictor, check_size, unsuitable};
+use super::{
+    Caution, Choices, Fences, Params, Penalty, Precision, Predictor, check_size, unsuitable,
+};
 use crate::{Error, Result};
 
 /// Every choice of a fit, its scaling and its hidden layers, ready to be fitted on other rows.
@@ -22,6 +24,7 @@ pub struct Plan {
     layers: Vec<HiddenLayer>,
     memory: usize,
     resumable: bool,
+    fences: Fences,
 }
 
 /// What a [`Plan`] needs to know of some rows. Its size does not depend on their number.
@@ -44,8 +47,14 @@ impl Sums {
 }
 
 impl Plan {
-    pub(super) fn new(recipe: Recipe, layers: Vec<HiddenLayer>, resumable: bool) -> Self {
+    pub(super) fn new(
+        recipe: Recipe,
+        layers: Vec<HiddenLayer>,
+        resumable: bool,
+        fences: Fences,
+    ) -> Self {
         Self {
+            fences,
             recipe,
             layers,
             memory: DEFAULT_MEMORY,
@@ -100,6 +109,7 @@ impl Plan {
             source,
             scaling: &self.recipe.scaling,
             features: self.recipe.features.as_ref(),
+            fences: &self.fences,
         }
     }
 
@@ -293,6 +303,7 @@ struct Stored {
     layers: Vec<HiddenLayer>,
     memory: usize,
     resumable: bool,
+    fences: Fences,
 }
 
 impl TryFrom<Stored> for Plan {
@@ -303,6 +314,7 @@ impl TryFrom<Stored> for Plan {
             layers,
             memory,
             resumable,
+            fences,
         }: Stored,
     ) -> Result<Self> {
         recipe.validate(
@@ -314,6 +326,7 @@ impl TryFrom<Stored> for Plan {
             layers,
             memory,
             resumable,
+            fences,
         })
     }
 }

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::joined::{Joined, Network};
 use super::recipe::{Recipe, is_rescaled, outputs};
 use super::{
-    Caution, Choices, Family, HeldOut, Loss, Plan, Report, Stop, Task, check_size, unsuitable,
+    Caution, Choices, Family, Fences, HeldOut, Loss, Plan, Report, Stop, Task, check_size,
+    unsuitable,
 };
 use crate::{Error, Result};
 
@@ -31,6 +32,12 @@ pub struct Predictor {
     cautions: Vec<Caution>,
     #[serde(skip)]
     held_out: Option<HeldOut>,
+    /// Rows beyond them were left out of the fit.
+    #[serde(skip)]
+    pub(crate) fences: Fences,
+    /// Whether it was fitted on a sample, for a plan.
+    #[serde(skip)]
+    pub(super) is_pilot: bool,
 }
 
 impl Predictor {
@@ -153,8 +160,8 @@ impl Predictor {
     /// The class for one row's probabilities: the most probable or, if the classes were
     /// [balanced](super::Params::balanced), the one that is most above its share in training.
     pub fn decide(&self, probabilities: &[f64]) -> usize {
-        match self.joined.as_ref().map(|joined| &joined.class_weights) {
-            Some(weights) if weights.len() == probabilities.len() => elm::largest(
+        match self.class_weights() {
+            weights if weights.len() == probabilities.len() => elm::largest(
                 &probabilities
                     .iter()
                     .zip(weights)
@@ -163,6 +170,15 @@ impl Predictor {
             ),
             _ => elm::largest(probabilities),
         }
+    }
+
+    /// Empty unless the classes are balanced.
+    pub(super) fn class_weights(&self) -> &[f64] {
+        self.joined
+            .as_ref()
+            .map_or(&self.recipe.scaling.class_weights, |joined| {
+                &joined.class_weights
+            })
     }
 
     /// For each row of `x`, the probability of each class or the value of each target.
@@ -317,6 +333,12 @@ impl Predictor {
             },
             layers,
             self.is_resumable(),
+            // The rows of a later table may rightly be far from those of the first.
+            if self.is_pilot {
+                self.fences.clone()
+            } else {
+                Fences::default()
+            },
         ))
     }
 
@@ -419,6 +441,8 @@ impl TryFrom<Stored> for Predictor {
             diagnosis: None,
             cautions: Vec::new(),
             held_out: None,
+            fences: Fences::default(),
+            is_pilot: false,
         })
     }
 }

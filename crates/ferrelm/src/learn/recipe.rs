@@ -11,7 +11,7 @@ use super::calibration::Calibration;
 use super::features::Features;
 use super::rows::Rows;
 use super::scaling::Scaling;
-use super::{Choices, Family, Task, check_size};
+use super::{Choices, Family, Fences, Task, check_size};
 use crate::Result;
 
 /// Cells that are scaled at once when a source is streamed.
@@ -92,6 +92,12 @@ impl Recipe {
     pub(super) fn finish(&self, outputs: &mut [f64]) {
         if self.calibration.probabilities(outputs).is_none() {
             self.in_target_units(outputs);
+        } else if !self.scaling.class_weights.is_empty() {
+            // The rows were weighted by class, which multiplied each class's odds.
+            (outputs.iter_mut().zip(&self.scaling.class_weights))
+                .for_each(|(p, weight)| *p /= weight);
+            let total: f64 = outputs.iter().sum();
+            outputs.iter_mut().for_each(|p| *p /= total);
         }
     }
 
@@ -108,6 +114,7 @@ pub(super) struct Scaled<'a> {
     pub source: &'a mut dyn RowSource,
     pub features: Option<&'a Features>,
     pub scaling: &'a Scaling,
+    pub fences: &'a Fences,
 }
 
 impl RowSource for Scaled<'_> {
@@ -131,12 +138,17 @@ impl RowSource for Scaled<'_> {
             .max(1)
             .next_multiple_of(1024);
         let scale = |block: Block<'_>| -> Result<Rows> {
-            match self.features {
+            let mut rows = match self.features {
                 Some(features) => self
                     .scaling
                     .rows(smooth_features(features, block.x())?.view(), block),
                 None => self.scaling.rows(block.x(), block),
+            }?;
+            for i in (0..rows.len()).filter(|&i| !self.fences.admit(block.y().row(i))) {
+                rows.weights[i] = 0.0;
+                rows.y.row_mut(i).fill(0.0);
             }
+            Ok(rows)
         };
         let mut outcome = Ok(());
         self.source.read(&mut |block| {

@@ -44,17 +44,6 @@ impl Rows {
         self.select(&spread(self.len(), count))
     }
 
-    /// `count` rows from `start`, going round, in the order that `seed` shuffles them into.
-    pub(super) fn shuffled_window(&self, start: usize, count: usize, seed: u64) -> Self {
-        let mut order: Vec<usize> = (0..self.len()).collect();
-        order.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
-        self.select(
-            &(start..start + count)
-                .map(|at| order[at % order.len()])
-                .collect::<Vec<_>>(),
-        )
-    }
-
     pub(super) fn mean_weight(&self) -> f64 {
         self.weights.iter().sum::<f64>() / self.len() as f64
     }
@@ -75,4 +64,11 @@ pub(super) fn spread(total: usize, count: usize) -> Vec<usize> {
         index::sample(&mut ChaCha8Rng::seed_from_u64(0), total, count.min(total)).into_vec();
     picked.sort_unstable();
     picked
+}
+
+/// The positions below `total`, in the order that `seed` gives.
+pub(crate) fn shuffled(total: usize, seed: u64) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..total).collect();
+    order.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
+    order
 }

@@ -172,6 +172,12 @@ impl Shape {
         }
     }
 
+    /// Grows all its trees, with no rows held out.
+    pub(super) fn grow(&self, rows: &Labelled, observer: &dyn Observer) -> Result<Forest> {
+        let params = self.params.clone().rate(self.rate).trees(self.most_trees);
+        Ok(params.grow((&rows.0, &rows.1), observer)?.into_forest())
+    }
+
     /// Grows a forest on the first rows of each fold, all in step, until the loss on the second stops falling.
     pub(super) fn watch(&self, folds: Vec<Fold<'_>>, observer: &dyn Observer) -> Result<Watched> {
         Watch::new(self, folds)?.finish(observer)

@@ -3,16 +3,22 @@
 use std::collections::BTreeMap;
 
 use ferrelm_table::records::{Records, Schema};
+use linalg_core::mean_around;
 
 use super::budget::Budget;
+use super::column::UNBOUNDED;
+use super::extremes::Extremes;
+use super::outliers::{END_ROWS, Slips, Weights, check_fill_values};
 use super::rows::{Rows, spread};
 use super::source::{self, Source, class_of};
-use super::{Effort, Splitter, Task};
+use super::{Copies, Effort, Fences, Splitter, Task};
 use crate::Result;
 
 /// A table with no more distinct rows than this is put in a canonical form.
 pub(super) const FEW_DISTINCT: usize = 32;
 const MOST_COPIES: f64 = 20.0;
+/// A target piles up at an end if this share of the rows, and so many, lie within that share of its range from it.
+const PILE: (f64, usize, f64) = (0.01, 5, 0.001);
 
 /// The rows, of `n_rows` with `n_values` cells each, from which a plan is chosen.
 #[doc(hidden)]
@@ -26,37 +32,47 @@ pub fn sample_positions(n_rows: usize, n_values: usize, effort: Option<Effort>) 
 }
 
 /// What all rows show of one target or class.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Tally {
-    /// The weighted sum.
+    /// The weight of the class.
     pub total: f64,
-    pub least: f64,
     pub is_whole: bool,
+    extremes: Extremes,
+    weights: Weights,
 }
 
 pub(super) struct Sample {
     pub schema: Schema,
     pub task: Task,
-    /// Every weight is above zero.
+    /// Every weight is above zero, and every target within the fences.
     pub records: Records,
     /// The rows of the source that were drawn.
     pub positions: Vec<usize>,
     /// The rows of the source.
     pub n_rows: usize,
     pub tallies: Vec<Tally>,
+    pub fences: Fences,
+    pub slips: Vec<Slips>,
+    copies: Option<Copies>,
 }
 
 impl Sample {
-    /// Draws at most `count` rows.
-    pub(super) fn collect(source: &mut Source<'_>, task: Task, count: usize) -> Result<Self> {
+    /// Draws at most `count` rows. If it `screens` them, wild targets are left out, and fill values and wild weights refused.
+    pub(super) fn collect(
+        source: &mut Source<'_>,
+        task: Task,
+        count: usize,
+        screens: bool,
+    ) -> Result<Self> {
         let (n_rows, n_outputs) = (source.rows().n_rows(), source.rows().n_outputs());
         let positions = spread(n_rows, count);
         let (mut wanted, mut held) = (positions.iter().peekable(), None::<Records>);
         let mut tallies = vec![
             Tally {
                 total: 0.0,
-                least: f64::INFINITY,
-                is_whole: true
+                is_whole: true,
+                extremes: Extremes::new(END_ROWS),
+                weights: Weights::default()
             };
             n_outputs
         ];
@@ -64,15 +80,19 @@ impl Sample {
             let mut picked = Vec::new();
             for i in 0..records.n_rows() {
                 let weight = records.weight(i);
-                if wanted.next_if_eq(&&(start + i)).is_some() && weight > 0.0 {
-                    picked.push(i);
+                let is_wanted = wanted.next_if_eq(&&(start + i)).is_some();
+                if weight == 0.0 {
+                    continue;
                 }
+                picked.extend(is_wanted.then_some(i));
                 if task == Task::Classify {
-                    tallies[class_of(records, i, n_outputs)].total += weight;
-                } else if weight > 0.0 {
+                    let tally = &mut tallies[class_of(records, i, n_outputs)];
+                    tally.total += weight;
+                    tally.weights.add(weight);
+                } else {
+                    tallies[0].weights.add(weight);
                     for (tally, &y) in tallies.iter_mut().zip(records.targets.row(i)) {
-                        tally.total += weight * y;
-                        tally.least = tally.least.min(y);
+                        tally.extremes.add(y);
                         tally.is_whole &= y.fract() == 0.0;
                     }
                 }
@@ -81,17 +101,80 @@ impl Sample {
                 .get_or_insert_with(|| records.select(&[]))
                 .append(&records.select(&picked))?)
         })?;
-        let records = held
+        let mut records = held
             .filter(|held| held.n_rows() > 0)
             .ok_or(elm::Error::NoRows)?;
+        let (mut fences, mut slips) = Default::default();
+        if screens {
+            tallies.iter().try_for_each(|tally| tally.weights.check())?;
+        }
+        if screens && task == Task::Regress {
+            let extremes = Vec::from_iter(tallies.iter().map(|tally| &tally.extremes));
+            (fences, slips) = Fences::find(&records, &extremes, n_rows);
+            if !slips.is_empty() {
+                let is_admitted = |&i: &usize| fences.admit(records.targets.row(i));
+                records =
+                    records.select(&Vec::from_iter((0..records.n_rows()).filter(is_admitted)));
+            }
+            check_fill_values(&records)?;
+        }
+        let records = canonical(&records).unwrap_or(records);
         Ok(Self {
             schema: source.schema(),
             task,
-            records: canonical(&records).unwrap_or(records),
+            copies: Copies::find(&records),
+            records,
             positions,
             n_rows,
             tallies,
+            fences,
+            slips,
         })
+    }
+
+    /// The least and the greatest values of a target in all rows that are learned from, each from the outside in.
+    fn ends(&self, target: usize) -> [Vec<f64>; 2] {
+        self.tallies[target].extremes.ends().map(|mut end| {
+            end.retain(|&value| self.fences.admit_one(target, value));
+            end
+        })
+    }
+
+    /// The least value of any target.
+    pub(super) fn least(&self) -> f64 {
+        (0..self.n_outputs())
+            .filter_map(|j| self.ends(j)[0].first().copied())
+            .fold(f64::INFINITY, f64::min)
+    }
+
+    /// For each number its floor and its ceiling: an end at which rows pile up, or else 0 if none is negative.
+    pub(super) fn bounds(&self) -> Vec<[f64; 2]> {
+        let of_target = |j: usize| {
+            let ends = self.ends(j);
+            let range = ends.each_ref().map(|end| mean_around(end, 0));
+            let is_pile = |end: f64| {
+                let is_near = |y: &f64| (y - end).abs() <= PILE.2 * range[1] - PILE.2 * range[0];
+                let count = self.records.targets.view().col(j).filter(is_near).count();
+                self.records.exposures.is_empty()
+                    && count >= PILE.1.max((PILE.0 * self.len() as f64) as usize)
+            };
+            let mut bounds = [0, 1].map(|end| {
+                if is_pile(range[end]) {
+                    range[end]
+                } else {
+                    UNBOUNDED[end]
+                }
+            });
+            // Skewed amounts crowd towards their least without piling up on it.
+            if ends[0][0] >= 0.0 && (ends[0][0] < range[0] || bounds[0] < 0.0) {
+                bounds[0] = 0.0;
+            }
+            bounds
+        };
+        (0..self.n_outputs())
+            .filter(|_| self.task == Task::Regress)
+            .map(of_target)
+            .collect()
     }
 
     /// The rows that `budget` lets a fit of this source hold.
@@ -121,7 +204,7 @@ impl Sample {
         self.tallies.len()
     }
 
-    /// The weighted sum of each target, or the weight of each class, over the whole source.
+    /// The weight of each class in the whole source.
     pub(super) fn totals(&self) -> Vec<f64> {
         self.tallies.iter().map(|tally| tally.total).collect()
     }
@@ -131,14 +214,28 @@ impl Sample {
         source::expand(&self.schema, &self.records, self.task, self.n_outputs())
     }
 
+    /// For each of `records` what it shares with the rows that a split keeps with it. Empty if it keeps none.
+    pub(super) fn kin(&self, records: &Records) -> Vec<u64> {
+        self.copies
+            .as_ref()
+            .map_or_else(|| records.groups.clone(), |copies| copies.keys(records, 0))
+    }
+
     /// Deals `records`, which are some of its own.
     pub(super) fn splitter(&self, records: &Records, seed: u64) -> Splitter {
+        let (n_rows, is_event) = (records.n_rows(), |i: &usize| {
+            records.targets[(*i, 0)] != 0.0
+        });
+        // Rare events are dealt as a class, so that every fold has its share of them.
+        let are_rare = 2 * (0..n_rows).filter(is_event).count() < n_rows;
         let class = |i| match self.task {
             Task::Classify => class_of(records, i, self.n_outputs()),
-            _ => 0,
+            _ => usize::from(are_rare && is_event(&i)),
         };
-        let classes: Vec<usize> = (0..records.n_rows()).map(class).collect();
+        let classes: Vec<usize> = (0..n_rows).map(class).collect();
+        let copies = self.copies.as_ref().map(|copies| copies.keys(records, 0));
         Splitter::new(&records.groups, &records.times, &classes, seed)
+            .with_copies(copies.unwrap_or_default())
     }
 }
 

@@ -41,10 +41,11 @@ impl Scaling {
         let inputs = Column::each(
             x,
             weights,
-            if params.preset.is_some() {
-                Column::standardising
-            } else {
-                Column::robust
+            match (params.preset, params.resumable) {
+                (Some(_), _) => Column::standardising,
+                // Later rows may bring later dates, and must be learned as they are.
+                (None, true) => Column::robust,
+                (None, false) => Column::limited,
             },
         );
         // Lambda is in the units of the targets.
@@ -88,7 +89,7 @@ impl Scaling {
     /// For features, with targets whose units are settled.
     pub(super) fn of_features(x: &Matrix, weights: &[f64], targets: &[Column]) -> Self {
         Self {
-            inputs: Column::each(x, weights, Column::robust),
+            inputs: Column::each(x, weights, Column::limited),
             modes: None,
             targets: targets.to_vec(),
             class_weights: Vec::new(),
@@ -134,7 +135,11 @@ impl Scaling {
             .inputs
             .iter()
             .chain(&self.targets)
-            .all(|column| column.is_valid());
+            .all(|column| column.is_valid())
+            && self
+                .class_weights
+                .iter()
+                .all(|weight| weight.is_finite() && *weight > 0.0);
         Ok(elm::Error::check_parameter(
             "a column's scale",
             "positive and finite",

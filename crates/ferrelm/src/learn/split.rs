@@ -1,7 +1,7 @@
 //! Who trains and who is scored: shuffled, by group, or by time.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use ferrelm_table::advice::Setting;
 use ferrelm_table::fixed_advice;
@@ -9,8 +9,12 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
+use super::rows::shuffled;
 use super::unsuitable;
 use crate::Result;
+
+/// For each so many rows that should be held out, one should be outside the commonest class.
+const ROWS_PER_EVENT: usize = 30;
 
 /// Deals rows into folds.
 #[doc(hidden)]
@@ -19,6 +23,10 @@ pub struct Splitter {
     groups: Vec<u64>,
     times: Vec<f64>,
     classes: Vec<usize>,
+    /// Equal for rows that are copies of each other. It may be empty.
+    copies: Vec<u64>,
+    /// Whether each class starts at the first fold, and not where the last one ended.
+    restarts: bool,
     seed: u64,
     /// The rows that take part, shuffled.
     order: Vec<usize>,
@@ -46,14 +54,28 @@ pub(super) struct Sides {
 impl Splitter {
     /// `classes` has an entry for each row, and is all 0 for numbers. `groups` and `times` may be empty.
     pub fn new(groups: &[u64], times: &[f64], classes: &[usize], seed: u64) -> Self {
-        let mut order: Vec<usize> = (0..classes.len()).collect();
-        order.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
         Self {
             groups: groups.to_vec(),
             times: times.to_vec(),
             classes: classes.to_vec(),
+            copies: Vec::new(),
+            restarts: false,
             seed,
-            order,
+            order: shuffled(classes.len(), seed),
+        }
+    }
+
+    /// Keeps the rows that have one key in one fold.
+    pub(crate) fn with_copies(self, copies: Vec<u64>) -> Self {
+        Self { copies, ..self }
+    }
+
+    /// Deals in the order of the rows, and starts each class at the first fold.
+    pub(crate) fn unshuffled(mut self) -> Self {
+        self.order.sort_unstable();
+        Self {
+            restarts: true,
+            ..self
         }
     }
 
@@ -65,13 +87,15 @@ impl Splitter {
 
     /// Whether any row may be scored by a fit on all the others.
     pub(super) fn is_shuffled(&self) -> bool {
-        self.groups.is_empty() && self.times.is_empty()
+        self.groups.is_empty() && self.times.is_empty() && self.copies.is_empty()
     }
 
     /// `count` folds, each with rows on both sides.
     pub fn folds(&self, count: usize) -> Result<Split> {
-        let split = self.deal(count);
-        if (0..count).all(|fold| split.has_both_sides(fold)) {
+        if count <= self.order.len()
+            && let split = self.deal(count)
+            && (0..count).all(|fold| split.has_both_sides(fold))
+        {
             return Ok(split);
         }
         let what = match (self.groups.is_empty(), self.times.is_empty()) {
@@ -87,7 +111,7 @@ impl Splitter {
     }
 
     /// The folds of a fit's own choices: as many of `parts` folds as it takes to hold out
-    /// `held_rows`. Of folds in time the latest come first.
+    /// `held_rows`, with enough rare rows among them. Of folds in time the latest come first.
     pub(super) fn choosing(&self, parts: usize, held_rows: usize) -> Result<Vec<Sides>> {
         if self.order.len() == 1 {
             return Ok(vec![Sides {
@@ -95,16 +119,33 @@ impl Splitter {
                 held: self.order.clone(),
             }]);
         }
-        let (split, mut folds, mut held) = (self.deal(parts), Vec::new(), 0);
+        let (split, mut folds, mut held, mut events) = (self.deal(parts), Vec::new(), 0, 0);
+        let mut counts = vec![0.0; self.classes.iter().max().map_or(0, |last| last + 1)];
+        self.classes.iter().for_each(|&class| counts[class] += 1.0);
+        let commonest = (counts.len() > 1).then(|| elm::largest(&counts));
+        let is_event = |row: &&usize| Some(self.classes[**row]) != commonest;
         for at in 0..parts {
             let fold = if self.times.is_empty() {
                 at
             } else {
                 parts - 1 - at
             };
-            if held < held_rows && split.has_both_sides(fold) {
-                folds.push(split.sides(fold));
-                held += folds[folds.len() - 1].held.len();
+            if (held < held_rows || events < held_rows / ROWS_PER_EVENT)
+                && split.has_both_sides(fold)
+            {
+                let sides = split.sides(fold);
+                let keys: HashSet<_> = sides
+                    .held
+                    .iter()
+                    .filter_map(|&row| self.copies.get(row))
+                    .collect();
+                held += if keys.is_empty() {
+                    sides.held.len()
+                } else {
+                    keys.len()
+                };
+                events += sides.held.iter().filter(is_event).count();
+                folds.push(sides);
             }
         }
         if folds.is_empty() {
@@ -128,7 +169,7 @@ impl Splitter {
 
     fn deal(&self, count: usize) -> Split {
         let spans = self.by_time(count + 1);
-        let (parts, order) = if self.is_shuffled() {
+        let (parts, order) = if self.groups.is_empty() && self.times.is_empty() {
             self.by_class(count)
         } else {
             (self.by_group(count), self.order.clone())
@@ -144,10 +185,20 @@ impl Splitter {
     fn by_class(&self, count: usize) -> (Vec<u32>, Vec<usize>) {
         let (mut parts, mut order) = (vec![0; self.classes.len()], self.order.clone());
         order.sort_by_key(|&row| self.classes[row]);
-        order
-            .iter()
-            .enumerate()
-            .for_each(|(at, &row)| parts[row] = (at % count) as u32);
+        let (mut turn, mut class, mut dealt) = (0, 0, HashMap::new());
+        for &row in &order {
+            if std::mem::replace(&mut class, self.classes[row]) != class && self.restarts {
+                turn = 0;
+            }
+            let mut next = || {
+                turn += 1;
+                ((turn - 1) % count) as u32
+            };
+            parts[row] = match self.copies.get(row) {
+                Some(key) => *dealt.entry(key).or_insert_with(next),
+                None => next(),
+            };
+        }
         (parts, order)
     }
 

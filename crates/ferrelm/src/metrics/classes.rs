@@ -14,8 +14,8 @@ const LEAST_PROBABILITY: f64 = 1e-15;
 #[derive(Clone, Debug)]
 pub struct ClassMetrics {
     labels: Vec<String>,
-    /// By true and predicted class. Sparse, since there may be thousands of classes.
-    counts: BTreeMap<(usize, usize), usize>,
+    /// The rows and their weight, by true and predicted class. Sparse, since there may be thousands of classes.
+    counts: BTreeMap<(usize, usize), (usize, f64)>,
     loss: f64,
     bins: Vec<ConfidenceBin>,
     positive: Option<usize>,
@@ -27,7 +27,9 @@ pub struct ClassMetrics {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ConfidenceBin {
     n_rows: usize,
-    n_right: usize,
+    /// The weight of all, and of those that were right.
+    weight: f64,
+    right: f64,
     confidence: f64,
 }
 
@@ -39,12 +41,12 @@ impl ConfidenceBin {
 
     /// Their mean probability.
     pub fn confidence(&self) -> f64 {
-        self.confidence / self.n_rows as f64
+        self.confidence / self.weight
     }
 
     /// The share of them that were right.
     pub fn accuracy(&self) -> f64 {
-        self.n_right as f64 / self.n_rows as f64
+        self.right / self.weight
     }
 }
 
@@ -68,22 +70,41 @@ impl ClassMetrics {
     }
 
     /// Adds a row, with the probability of each class of the model.
-    pub(crate) fn add(&mut self, actual: usize, predicted: usize, probabilities: &[f64]) {
+    pub(crate) fn add(
+        &mut self,
+        actual: usize,
+        predicted: usize,
+        probabilities: &[f64],
+        weight: f64,
+    ) {
         let p_actual = probabilities.get(actual).copied().unwrap_or(0.0);
         let p_predicted = probabilities[predicted];
         for (ranking, class) in self.rankings.iter_mut().zip(self.positive.unwrap_or(0)..) {
-            ranking.add(probabilities[class], class == actual);
+            ranking.add(probabilities[class], class == actual, weight);
         }
-        *self.counts.entry((actual, predicted)).or_default() += 1;
-        self.loss -= p_actual.max(LEAST_PROBABILITY).ln();
+        let cell = self.counts.entry((actual, predicted)).or_default();
+        *cell = (cell.0 + 1, cell.1 + weight);
+        self.loss -= weight * p_actual.max(LEAST_PROBABILITY).ln();
         let bin = &mut self.bins[((p_predicted * BINS as f64) as usize).min(BINS - 1)];
         bin.n_rows += 1;
-        bin.n_right += usize::from(actual == predicted);
-        bin.confidence += p_predicted;
+        bin.weight += weight;
+        bin.right += weight * f64::from(actual == predicted);
+        bin.confidence += weight * p_predicted;
+    }
+
+    fn weight(&self) -> f64 {
+        self.bins.iter().map(|bin| bin.weight).sum()
+    }
+
+    /// The rows of a class and their weight, by predicted class.
+    fn of_class(&self, class: usize) -> impl Iterator<Item = (usize, f64)> {
+        self.counts
+            .range((class, 0)..=(class, usize::MAX))
+            .map(|(_, &cell)| cell)
     }
 
     fn mean_over_bins(&self, total: impl Fn(&ConfidenceBin) -> f64) -> f64 {
-        self.bins.iter().map(total).sum::<f64>() / self.n_rows() as f64
+        self.bins.iter().map(total).sum::<f64>() / self.weight()
     }
 
     /// The number of rows scored.
@@ -98,27 +119,33 @@ impl ClassMetrics {
 
     /// The number of rows of class `actual` that were predicted as `predicted`.
     pub fn count(&self, actual: usize, predicted: usize) -> usize {
-        self.counts.get(&(actual, predicted)).copied().unwrap_or(0)
+        self.counts
+            .get(&(actual, predicted))
+            .map_or(0, |cell| cell.0)
     }
 
     /// The number of rows of a class.
     pub fn support(&self, class: usize) -> usize {
-        self.counts
-            .range((class, 0)..=(class, usize::MAX))
-            .map(|(_, count)| count)
-            .sum()
+        self.of_class(class).map(|cell| cell.0).sum()
+    }
+
+    /// A class's share of the weight.
+    pub fn share(&self, class: usize) -> f64 {
+        self.of_class(class).map(|cell| cell.1).sum::<f64>() / self.weight()
     }
 
     /// The share of a class's rows that were predicted as it, if it had any.
     pub fn recall(&self, class: usize) -> Option<f64> {
-        Some(self.support(class))
-            .filter(|&n| n > 0)
-            .map(|n| self.count(class, class) as f64 / n as f64)
+        let (found, all) = (
+            self.counts.get(&(class, class)),
+            self.of_class(class).map(|cell| cell.1).sum::<f64>(),
+        );
+        (all > 0.0).then(|| found.map_or(0.0, |cell| cell.1) / all)
     }
 
     /// The share of rows predicted right.
     pub fn accuracy(&self) -> f64 {
-        self.mean_over_bins(|bin| bin.n_right as f64)
+        self.mean_over_bins(|bin| bin.right)
     }
 
     /// The mean recall of the classes that had rows.
@@ -131,7 +158,7 @@ impl ClassMetrics {
 
     /// The mean of minus the natural logarithm of the true class's probability.
     pub fn log_loss(&self) -> f64 {
-        self.loss / self.n_rows() as f64
+        self.loss / self.weight()
     }
 
     /// The class whose probability is ranked, if there is one: see [`Model::positive`](crate::Model::positive).
@@ -171,7 +198,7 @@ impl ClassMetrics {
 
     /// The expected calibration error: the gap between confidence and accuracy in each bin, averaged over rows.
     pub fn calibration_error(&self) -> f64 {
-        self.mean_over_bins(|bin| (bin.confidence - bin.n_right as f64).abs())
+        self.mean_over_bins(|bin| (bin.confidence - bin.right).abs())
     }
 
     /// The bins that have rows, by rising confidence: the points of a reliability curve.

@@ -10,7 +10,7 @@ pub use numbers::{NumberMetrics, TargetMetrics};
 pub use ranking::Cut;
 pub(crate) use squares::spread;
 
-/// How well a model predicted some rows. Every row counts once, whatever its weight in training.
+/// How well a model predicted some rows. Scores are weighted, and counts of rows are not.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Metrics {

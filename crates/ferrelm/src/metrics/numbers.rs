@@ -15,6 +15,7 @@ pub struct NumberMetrics {
 pub struct TargetMetrics {
     name: String,
     n_rows: usize,
+    weight: f64,
     /// Welford's mean and sum of squared deviations of the actual values.
     mean: f64,
     variation: Squares,
@@ -23,7 +24,7 @@ pub struct TargetMetrics {
     predicted_mean: f64,
     power: f64,
     deviance: f64,
-    n_covered: usize,
+    covered: f64,
     width: f64,
     points: Vec<(f64, f64)>,
     /// One row in `2^thinning` is kept as a point.
@@ -46,7 +47,7 @@ fn tweedie_deviance(y: f64, mean: f64, power: f64) -> f64 {
 
 impl TargetMetrics {
     /// Adds a row. The ends of its interval are NaN if it has none.
-    pub(crate) fn add(&mut self, actual: f64, predicted: f64, [low, high]: [f64; 2]) {
+    pub(crate) fn add(&mut self, actual: f64, predicted: f64, [low, high]: [f64; 2], weight: f64) {
         if self.n_rows.is_multiple_of(1 << self.thinning) {
             self.points.push((actual, predicted));
             if self.points.len() == MAX_POINTS {
@@ -55,18 +56,19 @@ impl TargetMetrics {
             }
         }
         self.n_rows += 1;
-        let deviation = actual - self.mean;
-        self.mean += deviation / self.n_rows as f64;
+        self.weight += weight;
+        let (deviation, share) = (actual - self.mean, weight / self.weight);
+        self.mean += deviation * share;
         self.variation
-            .add(deviation * (1.0 - 1.0 / self.n_rows as f64).sqrt());
-        self.errors.add(actual - predicted);
-        self.predicted_mean += (predicted - self.predicted_mean) / self.n_rows as f64;
+            .add(deviation * (weight * (1.0 - share)).sqrt());
+        self.errors.add((actual - predicted) * weight.sqrt());
+        self.predicted_mean += (predicted - self.predicted_mean) * share;
         if self.power > 0.0 {
-            self.deviance += tweedie_deviance(actual, predicted, self.power);
+            self.deviance += weight * tweedie_deviance(actual, predicted, self.power);
         }
-        self.absolute_error += (actual - predicted).abs();
-        self.n_covered += usize::from((low..=high).contains(&actual));
-        self.width += high - low;
+        self.absolute_error += weight * (actual - predicted).abs();
+        self.covered += weight * f64::from((low..=high).contains(&actual));
+        self.width += weight * (high - low);
     }
 
     /// The name of its column.
@@ -76,17 +78,17 @@ impl TargetMetrics {
 
     /// The root of the mean squared error.
     pub fn rmse(&self) -> f64 {
-        self.errors.root_mean(self.n_rows)
+        self.errors.root_mean(self.weight)
     }
 
     /// The mean absolute error.
     pub fn mae(&self) -> f64 {
-        self.absolute_error / self.n_rows as f64
+        self.absolute_error / self.weight
     }
 
     /// The share of variance explained. For a constant target it is 1 if there is no error, and otherwise 0.
     pub fn r2(&self) -> f64 {
-        match self.variation.root_mean(self.n_rows) {
+        match self.variation.root_mean(self.weight) {
             0.0 => f64::from(self.rmse() == 0.0),
             spread => 1.0 - (self.rmse() / spread).powi(2),
         }
@@ -96,7 +98,7 @@ impl TargetMetrics {
     pub fn deviance(&self) -> f64 {
         match self.power {
             0.0 => self.rmse().powi(2),
-            _ => self.deviance / self.n_rows as f64,
+            _ => self.deviance / self.weight,
         }
     }
 
@@ -115,12 +117,12 @@ impl TargetMetrics {
         if self.width.is_nan() {
             return f64::NAN;
         }
-        self.n_covered as f64 / self.n_rows as f64
+        self.covered / self.weight
     }
 
     /// The mean width of those intervals.
     pub fn interval_width(&self) -> f64 {
-        self.width / self.n_rows as f64
+        self.width / self.weight
     }
 
     /// Actual and predicted values, for a plot: every row, or a few thousand evenly spaced ones.
@@ -161,7 +163,7 @@ impl NumberMetrics {
     pub fn rmse(&self) -> f64 {
         let mut squares = Squares::default();
         (self.targets.iter()).for_each(|target| squares.add(target.rmse()));
-        squares.root_mean(self.targets.len())
+        squares.root_mean(self.targets.len() as f64)
     }
 
     /// The mean deviance. NaN if an actual value is negative under a log link.

@@ -24,11 +24,21 @@ pub(super) struct Ranking {
     mask: u64,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Tie {
     key: u64,
-    hits: usize,
-    others: usize,
+    n_rows: usize,
+    /// The weight of the rows of the class, and of the rest.
+    hits: f64,
+    others: f64,
+}
+
+impl Tie {
+    fn add(&mut self, other: &Self) {
+        self.n_rows += other.n_rows;
+        self.hits += other.hits;
+        self.others += other.others;
+    }
 }
 
 /// In the order of `p`, and as fine near 1 as near 0. NaN counts as 0.
@@ -47,8 +57,7 @@ fn settle(ties: &mut Vec<Tie>, mask: u64) {
     ties.dedup_by(|next, kept| {
         let is_tied = next.key == kept.key;
         if is_tied {
-            kept.hits += next.hits;
-            kept.others += next.others;
+            kept.add(next);
         }
         is_tied
     });
@@ -63,11 +72,17 @@ impl Ranking {
         }
     }
 
-    pub(super) fn add(&mut self, p: f64, is_hit: bool) {
-        let (key, hits, others) = (key(p), usize::from(is_hit), usize::from(!is_hit));
-        match self.ties.last_mut().filter(|last| last.key == key) {
-            Some(last) => (last.hits, last.others) = (last.hits + hits, last.others + others),
-            None => self.ties.push(Tie { key, hits, others }),
+    pub(super) fn add(&mut self, p: f64, is_hit: bool, weight: f64) {
+        let (hits, others) = if is_hit { (weight, 0.0) } else { (0.0, weight) };
+        let tie = Tie {
+            key: key(p),
+            n_rows: 1,
+            hits,
+            others,
+        };
+        match self.ties.last_mut().filter(|last| last.key == tie.key) {
+            Some(last) => last.add(&tie),
+            None => self.ties.push(tie),
         }
         if self.ties.len() > 2 * self.room {
             settle(&mut self.ties, self.mask);
@@ -82,15 +97,15 @@ impl Ranking {
     pub(super) fn curve(&self) -> Option<Curve> {
         let mut ties = self.ties.clone();
         settle(&mut ties, self.mask);
-        let (mut hits, mut others) = (0, 0);
+        let mut all = Tie::default();
         for tie in &mut ties {
-            (hits, others) = (hits + tie.hits, others + tie.others);
-            (tie.hits, tie.others) = (hits, others);
+            tie.add(&all);
+            all = *tie;
         }
-        (hits > 0 && others > 0).then_some(Curve {
+        (all.hits > 0.0 && all.others > 0.0).then_some(Curve {
             above: ties,
-            hits: hits as f64,
-            others: others as f64,
+            hits: all.hits,
+            others: all.others,
             mask: self.mask,
         })
     }
@@ -107,7 +122,7 @@ pub(super) struct Curve {
 impl Curve {
     /// The sum of `term(hits and others before a step, those after it)`.
     fn sum(&self, term: impl Fn([f64; 2], [f64; 2]) -> f64) -> f64 {
-        let points = (self.above.iter()).map(|tie| [tie.hits as f64, tie.others as f64]);
+        let points = (self.above.iter()).map(|tie| [tie.hits, tie.others]);
         let before = std::iter::once([0.0; 2]).chain(points.clone());
         before.zip(points).map(|(from, to)| term(from, to)).sum()
     }
@@ -125,12 +140,17 @@ impl Curve {
     pub(super) fn cut(&self, threshold: f64) -> Cut {
         let least = key(threshold) & self.mask;
         let picked = &self.above[..self.above.partition_point(|tie| tie.key >= least)];
-        let (hits, others) = picked.last().map_or((0, 0), |tie| (tie.hits, tie.others));
+        let Tie {
+            n_rows,
+            hits,
+            others,
+            ..
+        } = picked.last().copied().unwrap_or_default();
         Cut {
             threshold,
-            n_rows: hits + others,
-            precision: hits as f64 / (hits + others) as f64,
-            recall: hits as f64 / self.hits,
+            n_rows,
+            precision: hits / (hits + others),
+            recall: hits / self.hits,
         }
     }
 }
@@ -153,7 +173,7 @@ mod tests {
         let expected = side(true).flat_map(wins).sum::<f64>() / pairs;
         for (room, tolerance) in [(1700, 1e-12), (200, 2e-3)] {
             let mut ranking = Ranking::new(room);
-            rows.iter().for_each(|&(p, hit)| ranking.add(p, hit));
+            rows.iter().for_each(|&(p, hit)| ranking.add(p, hit, 1.0));
             assert!(ranking.ties.len() <= 2 * room);
             assert!((ranking.curve().unwrap().auc() - expected).abs() < tolerance);
         }

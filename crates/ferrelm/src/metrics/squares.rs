@@ -16,9 +16,9 @@ impl Squares {
         }
     }
 
-    /// The root of the mean of `count` squares.
-    pub(super) fn root_mean(self, count: usize) -> f64 {
-        self.unit * (self.sum / count as f64).sqrt()
+    /// The root of the sum over `total`, which is the number of the squares or their weight.
+    pub(super) fn root_mean(self, total: f64) -> f64 {
+        self.unit * (self.sum / total).sqrt()
     }
 }
 
@@ -30,5 +30,5 @@ pub(crate) fn spread(values: &[f64]) -> f64 {
     let mean = values.iter().sum::<f64>() / values.len() as f64;
     let mut squares = Squares::default();
     values.iter().for_each(|value| squares.add(value - mean));
-    squares.root_mean(values.len() - 1)
+    squares.root_mean((values.len() - 1) as f64)
 }

@@ -1,7 +1,7 @@
-use ferrelm_table::advice;
 use ferrelm_table::advice::{Advice, Notice, Setting, in_flags};
+use ferrelm_table::{Role, advice};
 
-use super::Model;
+use super::{Model, counted, short};
 use crate::learn::Caution;
 
 /// More columns than this with wild values are a trait of the table, and not slips.
@@ -14,21 +14,29 @@ pub(super) struct Finding {
     column: String,
 }
 
+impl Finding {
+    pub(super) fn quotes_a_cell(&self) -> bool {
+        matches!(self.caution, Caution::WildInput(..) | Caution::Slips(_))
+    }
+}
+
 impl Notice for Finding {
     fn fact(&self) -> String {
         let name = &self.column;
-        let wild = |value: f64, effect: &str| {
-            format!(
-                "column {name:?} has values far from the rest, as far as {value:.3e}, which {effect}"
-            )
-        };
+
         match self.caution {
-            Caution::Copies(share) => format!(
-                "{:.0}% of the rows are exact copies of others, which makes cross-validation, probabilities and intervals too confident",
+            Caution::WildInput(_, value) => format!(
+                "column {name:?} has values far from the rest, as far as {value:.3e}, which count only as very large or small"
+            ),
+            Caution::Slips(slips) => format!(
+                "left out {} in which the target {name:?} is far beyond all its other values, as far as {}",
+                counted(slips.count, "row"),
+                short(slips.farthest)
+            ),
+            Caution::GroupEffect(share) => format!(
+                "the group {name:?} is not an input, and it explains about {:.0}% of the target, which is more than the model does",
                 100.0 * share
             ),
-            Caution::WildInput(_, value) => wild(value, "count only as very large or small"),
-            Caution::WildTarget(_, value) => wild(value, "will dominate the fit"),
             Caution::GivesAway(_, share) => format!("column {name:?} all but gives away the target: alone it explains {:.1}% of it", 100.0 * share),
             Caution::TellingId(share) => format!(
                 "the row id {name:?} predicts the target ({:.0}% of it), so the rows were sorted, or collected in batches that differ; it is left out, and other columns may carry the same leak",
@@ -44,9 +52,7 @@ impl Notice for Finding {
             Caution::Series => "each row is much like the one before it, in the target and the inputs, so scores from shuffled folds are too kind".into(),
             Caution::Trend(_) => format!("the target moves with {name:?}, so scores from shuffled folds are too kind for later rows"),
             Caution::OneClass => "only one class has any weight, so the model predicts it for every row".into(),
-            Caution::Reweighted => {
-                "this kind of fit balances the classes by weighting their rows, so its probabilities are those of a table in which all classes are equally common, and overstate the rare ones".into()
-            }
+
             Caution::SmoothAlone => {
                 "a model that is fitted like another has that one's smooth neurons and not its grown rules, so it may be less accurate".into()
             }
@@ -59,11 +65,12 @@ impl Notice for Finding {
 
     fn advice(&self) -> Advice {
         match self.caution {
-            Caution::Copies(_) => advice![
-                "if they were copied on purpose, remove them and use {}", Setting::Weight;
-                "keep them together with {}", Setting::Group
+            Caution::Slips(_) => "if they are slips, correct them".into(),
+            Caution::GroupEffect(_) => advice![
+                "if you will predict for these same groups, leave out {}",
+                Setting::Group
             ],
-            Caution::WildInput(..) | Caution::WildTarget(..) => {
+            Caution::WildInput(..) => {
                 advice!["if they are slips or stand for missing values, correct them"; "pass {}", Setting::Na]
             }
             Caution::GivesAway(..) => {
@@ -86,9 +93,7 @@ impl Notice for Finding {
                 Setting::Time.to(&self.column)
             ],
             Caution::OneClass => Advice::default(),
-            Caution::Reweighted => {
-                advice!["for true probabilities, leave the model's own settings to the default"]
-            }
+
             Caution::SmoothAlone => advice![
                 "a first model that is fitted with {} has rules among its neurons",
                 Setting::Resumable
@@ -99,8 +104,8 @@ impl Notice for Finding {
 }
 
 impl Model {
-    /// What its fit noticed in the rows that may spoil it, such as wild values or many copies of
-    /// rows. These are among the [notes](super::Fit::notes) of the fit, and are not saved.
+    /// What its fit noticed in the rows that may spoil it, such as wild values or a column that gives
+    /// the target away. These are among the [notes](super::Fit::notes) of the fit, and are not saved.
     pub fn cautions(&self) -> Vec<String> {
         in_flags(&self.findings())
     }
@@ -137,7 +142,13 @@ impl Model {
                 | Caution::Subjects(at, _)
                 | Caution::Neighbours(Some(at), _)
                 | Caution::Trend(at) => of_input(at)?.name(),
-                Caution::WildTarget(at, _) => self.encoder.targets().nth(at)?.name(),
+                Caution::Slips(slips) => self.encoder.targets().nth(slips.target)?.name(),
+                Caution::GroupEffect(_) => self
+                    .encoder
+                    .columns()
+                    .iter()
+                    .find(|it| it.role() == Role::Group)
+                    .map_or("", |it| it.name()),
                 Caution::TellingId(_) => self.encoder.id_column()?.name(),
                 _ => "",
             };

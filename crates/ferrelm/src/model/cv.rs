@@ -7,7 +7,6 @@ use super::{
     Data, Evaluation, Folds, Model, ModelParams, Prediction,
     data::Passes,
     evaluate::Actuals,
-    fit::count_note,
     folds::Dealt,
     note::of_table,
     scores::{Scored, Scores},
@@ -123,11 +122,11 @@ impl CrossValidation {
 
         let table_notes = self.table.typed_notes().iter();
         let mut notes = of_table(table_notes.chain(self.profile.typed_notes()));
-        notes.extend(count_note(&self.profile, &models[models.len() - 1]));
+
         // By time, the last fold has the most rows to tell from.
         let mut found = models.iter().rev().map(|it| self.params.learner_notes(it));
         notes.extend(found.find(|notes| !notes.is_empty()).unwrap_or_default());
-        notes.extend(scorer.actuals.notes(&models[0], &scorer.pooled.metrics));
+        notes.extend(scorer.actuals.notes(&models[0], &scorer.pooled));
         Ok(Evaluation {
             scores: scorer.pooled,
             folds: scorer.folds.into_iter().map(|fold| fold.metrics).collect(),
@@ -181,7 +180,7 @@ impl<'a> FoldScorer<'a> {
         };
         Ok(Self {
             models,
-            actuals: Actuals::new(bindings[0].targets(header)?),
+            actuals: Actuals::new(&bindings[0], header)?,
             bindings,
             pooled,
             folds: vec![fold; models.len()],
@@ -203,7 +202,8 @@ impl<'a> FoldScorer<'a> {
         for (fold, members) in members.iter().enumerate().filter(|it| !it.1.is_empty()) {
             let model = &self.models[fold];
             let records = self.bindings[fold].records(frame, members.iter().copied())?;
-            let outputs = model.output(&Scores::output(model), &records)?;
+            let outputs = Scores::outputs(model, &records)?;
+            let weights = self.actuals.weights(frame, members)?;
             let actual = self.actuals.read(model, frame, members, &mut self.pooled)?;
             let step = outputs.n_cols() / model.encoder.n_outputs();
             for (i, outputs) in outputs.iter_rows().enumerate() {
@@ -211,6 +211,7 @@ impl<'a> FoldScorer<'a> {
                     actual: actual.row(i),
                     outputs,
                     exposure: records.exposure(i),
+                    weight: weights[i],
                 };
                 self.pooled.add(model, row);
                 self.folds[fold].add(model, row);

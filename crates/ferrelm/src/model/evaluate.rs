@@ -1,6 +1,6 @@
 use std::{collections::BTreeMap, time::Duration};
 
-use ferrelm_table::{Frame, Task, limits, records::Records};
+use ferrelm_table::{Binding, Frame, Header, Task, limits, records::Records};
 use linalg_core::Matrix;
 
 use super::{
@@ -78,17 +78,25 @@ impl Evaluation {
 pub(super) struct Actuals {
     /// The target columns of the table.
     pub(super) columns: Vec<usize>,
+    /// Its column of weights, if training had one and it has too.
+    weight: Option<usize>,
     /// Classes that only the rows have, with their positions in the metrics.
     strangers: BTreeMap<String, usize>,
     first_negative: Option<String>,
 }
 
 impl Actuals {
-    pub(super) fn new(columns: Vec<usize>) -> Self {
-        Self {
-            columns,
+    pub(super) fn new(binding: &Binding<'_>, header: &Header) -> Result<Self> {
+        Ok(Self {
+            columns: binding.targets(header)?,
+            weight: binding.weight_column(),
             ..Self::default()
-        }
+        })
+    }
+
+    pub(super) fn weights(&self, frame: &Frame, rows: &[usize]) -> Result<Vec<f64>> {
+        let weight = |&row: &usize| self.weight.map_or(Ok(1.0), |col| frame.weight(row, col));
+        Ok(rows.iter().map(weight).collect::<Result<_, _>>()?)
     }
 
     /// For `rows` that all have a target: its values, or the position of its class in `scores`.
@@ -139,17 +147,18 @@ impl Actuals {
         Ok(class as f64)
     }
 
-    pub(super) fn notes(self, model: &Model, metrics: &Metrics) -> impl Iterator<Item = Note> {
+    pub(super) fn notes(self, model: &Model, scores: &Scores) -> impl Iterator<Item = Note> {
         let count = self.strangers.len();
-        let has_power = matches!(metrics, Metrics::Numbers(it) if it.deviance_power() > 0.0);
+        let has_power =
+            matches!(&scores.metrics, Metrics::Numbers(it) if it.deviance_power() > 0.0);
         let negative = self.first_negative.filter(|_| has_power);
         [
             (self.strangers.into_keys().next()).map(|first| Note::UnknownClasses { count, first }),
             negative.map(|first| Note::NegativeActuals { first }),
-            Note::hardly_found(metrics, model.labels().len()),
         ]
         .into_iter()
         .flatten()
+        .chain(scores.notes(model))
     }
 }
 
@@ -157,18 +166,19 @@ impl Model {
     /// Scores the model on a table that has the target. A file of any length is streamed.
     ///
     /// Rows with no target are dropped, and those of a class that the model does not know count as wrong.
+    /// If training had a column of weights and the table has it too, the scores are weighted.
     pub fn evaluate(&self, data: impl Into<Data>) -> Result<Evaluation> {
         self.evaluate_batches(self.batches(data)?, |_, _, _, _| Ok(()))
     }
 
-    /// `visit` sees a frame, its scored rows, their records with the actual targets, and their [outputs](Scores::output).
+    /// `visit` sees a frame, its scored rows, their records with the actual targets, and their [outputs](Scores::outputs).
     pub(crate) fn evaluate_batches(
         &self,
         mut batches: Batches<'_>,
         mut visit: impl FnMut(&Frame, &[usize], &Records, &Matrix) -> Result<()>,
     ) -> Result<Evaluation> {
         let binding = self.encoder.bind(batches.header())?;
-        let mut actuals = Actuals::new(binding.targets(batches.header())?);
+        let mut actuals = Actuals::new(&binding, batches.header())?;
         if self.task() == Task::Classify {
             batches.keep_spelling(actuals.columns[0]);
         }
@@ -182,30 +192,35 @@ impl Model {
             let scored: Vec<usize> = labelled.drain(..count).collect();
             n_dropped += rows.len() - count;
             let actual = actuals.read(self, frame, &scored, &mut scores)?;
-            let outputs = self.output(&Scores::output(self), records)?;
+            let (outputs, weights) = (
+                Scores::outputs(self, records)?,
+                actuals.weights(frame, &scored)?,
+            );
             for (i, at) in scored.iter().map(|row| row - rows.start).enumerate() {
                 let row = Scored {
                     actual: actual.row(i),
                     outputs: outputs.row(at),
                     exposure: records.exposure(at),
+                    weight: weights[i],
                 };
                 scores.add(self, row);
             }
             let kept = Vec::from_iter(scored.iter().map(|row| row - rows.start));
             let records = Records {
                 targets: actual,
+                weights,
                 ..records.select(&kept)
             };
             visit(frame, &scored, &records, &outputs.view().select_rows(&kept))
         })?;
         if scores.metrics.n_rows() == 0 {
             return Err(Error::unsuitable(
-                "no row has a target to score against",
+                "no row has a target, and any weight, to score against",
                 "use `predict` for such rows",
             ));
         }
         notes.extend(Note::no_target(n_dropped));
-        notes.extend(actuals.notes(self, &scores.metrics));
+        notes.extend(actuals.notes(self, &scores));
         Ok(Evaluation {
             scores,
             folds: Vec::new(),

@@ -1,11 +1,12 @@
 use std::time::{Duration, Instant};
 
-use ferrelm_table::{ColumnOptions, Encoder, Profile, Role, Table, records::RecordSource};
+use ferrelm_table::{
+    ColumnOptions, Encoder, Profile, Role, Table, advice::in_flags, records::RecordSource,
+};
 use linalg_core::Observer;
 
 use super::{
     Data, Memo, Model, Note,
-    counts::look_like_a_count,
     data::Passes,
     decision::Decision,
     note::{Notes, of_table},
@@ -70,8 +71,7 @@ impl ModelParams {
         let (params, observer) = (self.within(&data), data.observer.clone());
         let mut table = data.open(None, Passes::Many)?;
         let (profile, model) = params.fit_table(&mut table, &*observer)?;
-        let mut notes = of_table(table.typed_notes().iter().chain(profile.typed_notes()));
-        notes.extend(count_note(&profile, &model));
+        let notes = of_table(table.typed_notes().iter().chain(profile.typed_notes()));
         let fit = self.conclude(model, notes);
         Ok(fit.timed(&table, profile.n_dropped(), started))
     }
@@ -126,13 +126,17 @@ impl ModelParams {
             Some(n_rows) => learner.plan_records(task, &mut source, n_rows, observer)?,
         };
         let has_exposure = (encoder.columns().iter()).any(|it| it.role() == Role::Exposure);
+        let (n_rows, summary) = (
+            source.n_rows(),
+            source.within(&predictor.fences).summary(None)?,
+        );
         Ok(Model {
             layout: None,
-            n_rows: source.n_rows(),
+            n_rows,
             encoder: encoder.clone(),
             predictor,
             memo: Memo {
-                summary: source.summary(None)?,
+                summary,
                 decision: self.decision.clone(),
                 not_negative: learner.has_log_link() || has_exposure,
                 ..Memo::default()
@@ -143,13 +147,14 @@ impl ModelParams {
     fn conclude(&self, mut model: Model, mut notes: Vec<Note>) -> Fit {
         let held_out = Scores::held_out(&model);
         notes.extend(self.learner_notes(&model));
-        let missed = |metrics| Note::hardly_found(metrics, model.labels().len());
-        notes.extend(held_out.as_ref().and_then(missed));
-        let notes = Notes::from(notes);
-        model.memo.notes.clone_from(&notes.worded);
+        notes.extend(held_out.iter().flat_map(|scores| scores.notes(&model)));
+        notes.extend(model.holds_rows().then_some(Note::HoldsRows));
+        model.memo.notes = in_flags(&Vec::from_iter(
+            notes.iter().filter(|note| !note.quotes_a_cell()).cloned(),
+        ));
         Fit {
-            held_out,
-            ..Fit::new(model, notes)
+            held_out: held_out.map(|scores| scores.metrics),
+            ..Fit::new(model, notes.into())
         }
     }
 
@@ -171,12 +176,6 @@ impl ModelParams {
             .chain(gave_way.then_some(Note::FullPrecision { ridge }))
             .collect()
     }
-}
-
-pub(super) fn count_note(profile: &Profile, model: &Model) -> Option<Note> {
-    let column = model.encoder.targets().next()?.name().into();
-    (profile.task_was_guessed() && look_like_a_count(model.labels(), model.summary()?.means()))
-        .then_some(Note::LooksLikeCount { column })
 }
 
 impl Fit {

@@ -2,7 +2,7 @@
 
 mod batches;
 mod cautions;
-mod counts;
+
 mod cv;
 mod data;
 mod decision;
@@ -36,7 +36,10 @@ pub use summary::{Bins, Distribution, Drift, Seen, Summary, Watch};
 pub(crate) use wording::listed;
 pub use wording::{counted, short};
 
-use crate::{Error, ModelFile, ModelKind, OutputFile, Result, file, learn::Predictor};
+use crate::{
+    Error, ModelFile, ModelKind, OutputFile, Result, file,
+    learn::{Family, Predictor},
+};
 
 /// A fitted model of a table. It is immutable, and can be shared between threads.
 ///
@@ -181,7 +184,12 @@ impl Model {
         self.n_rows
     }
 
-    /// The [notes](Fit::notes) of the fit that made its choices.
+    /// Whether its file holds training rows, as only that of a kernel ELM does.
+    pub fn holds_rows(&self) -> bool {
+        self.predictor.choices().model == Family::Kernel
+    }
+
+    /// The [notes](Fit::notes) of the fit that made its choices, but for those that quote a cell.
     pub fn notes(&self) -> &[String] {
         &self.memo.notes
     }

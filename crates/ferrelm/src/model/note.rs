@@ -5,12 +5,13 @@ use ferrelm_table::{
     advice::{Advice, Notice, Setting, in_flags},
 };
 
-use super::{Model, wording::counted};
+use super::{Model, cautions::Finding, wording::counted};
 use crate::metrics::Metrics;
 
 /// A class with fewer rows says too little about its recall.
 const LEAST_SUPPORT: usize = 10;
-const RARE: f64 = 0.3;
+/// A class is rare below this part of an equal share.
+const RARE: f64 = 0.6;
 const HARDLY_FOUND: f64 = 0.1;
 
 /// A note with its facts.
@@ -22,6 +23,7 @@ pub enum Note {
     Finding {
         fact: String,
         advice: Advice,
+        quotes_a_cell: bool,
     },
     /// How new rows differ from those of training.
     Drift {
@@ -32,8 +34,11 @@ pub enum Note {
     FullPrecision {
         ridge: f64,
     },
-    LooksLikeCount {
-        column: String,
+    HoldsRows,
+    /// Of this target, on the rows that were scored.
+    NoBetterThanBaseline {
+        target: String,
+        are_classes: bool,
     },
     NewClasses {
         count: usize,
@@ -65,9 +70,11 @@ impl Notice for Note {
             Self::FullPrecision { ridge } => format!(
                 "trained in f64, since the ridge 1/C = {ridge:.1e} is too small for mixed precision"
             ),
-            Self::LooksLikeCount { column } => {
-                format!("the target {column:?} looks like a count, and is taken as classes")
-            }
+            Self::HoldsRows => "a kernel ELM has its neurons on training rows, so its file, and any export of it, holds those rows".into(),
+            Self::NoBetterThanBaseline { target, are_classes } => format!(
+                "on the rows that were scored, the model is no better than the baseline, which gives every row {} of {target:?} in training",
+                if *are_classes { "the class shares" } else { "the mean" }
+            ),
             Self::NewClasses { count, first } => format!("new classes: {count}, from {first:?}"),
             Self::UnknownClasses { count, first } => format!(
                 "classes that the model does not know count as wrong: {count}, such as {first:?}"
@@ -95,13 +102,11 @@ impl Notice for Note {
     }
 
     fn advice(&self) -> Advice {
-        use Setting::{Balanced, Loss, Positive, Threshold};
+        use Setting::{Balanced, Positive, Threshold};
         match self {
             Self::Table(note) => note.advice(),
             Self::Finding { advice, .. } => advice.clone(),
-            Self::LooksLikeCount { .. } => {
-                advice!["to predict its mean, pass {}", Loss.to("poisson")]
-            }
+            Self::HoldsRows => "share it as you would the data".into(),
             Self::HardlyFound {
                 is_positive: true, ..
             } => advice!["predict with a low {}", Threshold; "fit with {}", Balanced],
@@ -118,15 +123,28 @@ impl Model {
     /// The [cautions](Self::cautions) with their facts.
     #[doc(hidden)]
     pub fn typed_cautions(&self) -> Vec<Note> {
-        let note = |finding: &dyn Notice| Note::Finding {
+        let note = |finding: &Finding| Note::Finding {
+            quotes_a_cell: finding.quotes_a_cell(),
             fact: finding.fact(),
             advice: finding.advice(),
         };
-        self.findings().iter().map(|it| note(it)).collect()
+        self.findings().iter().map(note).collect()
     }
 }
 
 impl Note {
+    /// Whether it has the content of a cell, which a model must not keep.
+    pub(super) fn quotes_a_cell(&self) -> bool {
+        use table::Note::{PointIsDecimal, TitleRows};
+        matches!(
+            self,
+            Self::Finding {
+                quotes_a_cell: true,
+                ..
+            } | Self::Table(PointIsDecimal { .. } | TitleRows { .. })
+        )
+    }
+
     pub(super) fn no_target(rows: usize) -> Option<Self> {
         (rows > 0).then_some(Self::Table(table::Note::NoTarget { rows }))
     }
@@ -136,9 +154,10 @@ impl Note {
         let Metrics::Classes(metrics) = metrics else {
             return None;
         };
-        let rare = LEAST_SUPPORT..=(RARE * metrics.n_rows() as f64) as usize;
+
         let is_missed = |&class: &usize| {
-            rare.contains(&metrics.support(class))
+            metrics.support(class) >= LEAST_SUPPORT
+                && metrics.share(class) <= RARE / n_known as f64
                 && metrics.recall(class).is_some_and(|it| it < HARDLY_FOUND)
         };
         let missed: Vec<usize> = (0..n_known).filter(is_missed).collect();

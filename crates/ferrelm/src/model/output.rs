@@ -51,7 +51,9 @@ impl Output {
             let is_valid = level > 0.0 && level < 1.0;
             elm::Error::check_parameter(name, "between 0 and 1", level, is_valid)?;
         }
-        Ok(())
+        let tails = quantiles.iter().map(|level| level.min(1.0 - level));
+        (interval.map(|level| 1.0 - level).into_iter().chain(tails))
+            .try_for_each(|share| model.predictor.check_tail(share))
     }
 }
 

@@ -9,7 +9,7 @@ use ferrelm_table::records::{Field, UNSEEN};
 use ferrelm_table::{Column, Role, Task, advice::Setting, fixed_advice};
 pub(crate) use graph::{Graph, Value};
 use proto::STRING;
-pub(crate) use proto::{Attribute, DOUBLE, INT64, Tensor};
+pub(crate) use proto::{Attribute, DOUBLE, FLOAT, INT64, Tensor};
 
 use crate::{Error, Model, Result};
 

@@ -55,8 +55,7 @@ fn verdict(ours: f64, theirs: f64) -> String {
 }
 
 fn of_classes(page: &mut Page, metrics: &ClassMetrics, baseline: Option<&Metrics>) -> Vec<Line> {
-    let shares = (0..metrics.labels().len())
-        .map(|class| metrics.support(class) as f64 / metrics.n_rows() as f64);
+    let shares = (0..metrics.labels().len()).map(|class| metrics.share(class));
     let present = Vec::from_iter(shares.clone().filter(|&share| share > 0.0));
     let [accuracy, balanced, log_loss] = match baseline {
         Some(Metrics::Classes(it)) => [it.accuracy(), it.balanced_accuracy(), it.log_loss()],
@@ -92,10 +91,7 @@ fn of_classes(page: &mut Page, metrics: &ClassMetrics, baseline: Option<&Metrics
         ),
     ];
     if let Some(class) = metrics.positive() {
-        let (label, share) = (
-            clipped(&metrics.labels()[class]),
-            metrics.support(class) as f64 / metrics.n_rows() as f64,
-        );
+        let (label, share) = (clipped(&metrics.labels()[class]), metrics.share(class));
         lines.extend([
             (
                 "AUC",

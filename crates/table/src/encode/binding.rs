@@ -137,6 +137,11 @@ impl Binding<'_> {
             .transpose()
     }
 
+    /// The index in the table of the column of weights, if training had one and it is there.
+    pub fn weight_column(&self) -> Option<usize> {
+        self.found[self.encoder.with_role(Role::Weight)?]
+    }
+
     /// The index in the table of one of the encoder's columns, if it is there.
     #[doc(hidden)]
     pub fn position(&self, col: usize) -> Option<usize> {

@@ -93,6 +93,15 @@ pub struct Column {
 }
 
 impl Column {
+    /// The column as a model keeps it. The reason for a number quotes two rows, its least and its greatest.
+    pub(crate) fn without_range(&self) -> Self {
+        let mut column = self.clone();
+        if self.kind == Kind::Number && self.role == Role::Input {
+            column.reason = "as a number".into();
+        }
+        column
+    }
+
     /// Its name.
     pub fn name(&self) -> &str {
         &self.name

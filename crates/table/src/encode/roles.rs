@@ -40,21 +40,24 @@ pub(crate) fn check_not_negative(frame: &Frame, row: usize, col: usize) -> Resul
     }
 }
 
-pub(crate) fn weight(frame: &Frame, row: usize, col: usize) -> Result<f64> {
-    let (cause, help) = match frame.number(row, col, || {
-        advice!["name another column with {}", Setting::Weight]
-    })? {
-        Some(weight @ 0.0..=MAX_WEIGHT) => return Ok(weight),
-        Some(MAX_WEIGHT..) => (
-            "a weight must be at most 1e100",
-            "correct the cell, or divide all the weights by one number",
-        ),
-        _ => (
-            "a weight must be a number that is not negative",
-            "correct the cell; 0 leaves the row out",
-        ),
-    };
-    Err(frame.place(row, col).invalid(cause, help))
+impl Frame {
+    /// A cell as the weight of its row.
+    pub fn weight(&self, row: usize, col: usize) -> Result<f64> {
+        let (cause, help) = match self.number(row, col, || {
+            advice!["name another column with {}", Setting::Weight]
+        })? {
+            Some(weight @ 0.0..=MAX_WEIGHT) => return Ok(weight),
+            Some(MAX_WEIGHT..) => (
+                "a weight must be at most 1e100",
+                "correct the cell, or divide all the weights by one number",
+            ),
+            _ => (
+                "a weight must be a number that is not negative",
+                "correct the cell; 0 leaves the row out",
+            ),
+        };
+        Err(self.place(row, col).invalid(cause, help))
+    }
 }
 
 pub(crate) fn exposure(frame: &Frame, row: usize, col: usize) -> Result<f64> {

@@ -164,7 +164,7 @@ impl RoleColumns {
             });
         }
         if let Some(col) = self.weight {
-            batch.weights.push(roles::weight(frame, row, col)?);
+            batch.weights.push(frame.weight(row, col)?);
         }
         if let Some(col) = self.exposure {
             batch.exposures.push(roles::exposure(frame, row, col)?);

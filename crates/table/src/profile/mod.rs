@@ -1,5 +1,6 @@
 //! Looks at every row of a table, and decides what each column is.
 
+mod counts;
 mod decide;
 mod notes;
 mod options;
@@ -322,12 +323,6 @@ impl Profile {
         self.task
     }
 
-    /// Whether the task was told from the target's values, and not asked for.
-    #[doc(hidden)]
-    pub fn task_was_guessed(&self) -> bool {
-        self.task_was_guessed
-    }
-
     /// The decisions that the user should know of, and how to override them.
     pub fn notes(&self) -> &[String] {
         &self.notes.worded
@@ -350,7 +345,7 @@ impl Profile {
         match (self.task, &self.target_fault) {
             (_, Some(fault)) => Err(fault.clone()),
             (Some(task), None) => Encoder::new(
-                self.columns.clone(),
+                self.columns.iter().map(Column::without_range).collect(),
                 self.targets.clone(),
                 task,
                 self.labels.clone(),

@@ -174,7 +174,7 @@ fn check_role(frame: &Frame, row: usize, col: usize, plan: &Plan) -> Result<()> 
     }
     match plan.roles[col] {
         Role::Target => roles::check_not_negative(frame, row, col),
-        Role::Weight => roles::weight(frame, row, col).map(drop),
+        Role::Weight => frame.weight(row, col).map(drop),
         Role::Exposure => roles::exposure(frame, row, col).map(drop),
         Role::Group if frame.cell(row, col) == Cell::Missing => {
             roles::group(frame, row, col).map(drop)

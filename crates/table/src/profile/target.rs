@@ -1,6 +1,6 @@
 //! Decides whether a target is classes or numbers.
 
-use super::{decide::Evidence, tally::Tally};
+use super::{counts, decide::Evidence, tally::Tally};
 use crate::{
     Place, Result, Task, advice,
     advice::Setting,
@@ -58,10 +58,8 @@ pub(super) fn has_gaps(tally: &Tally) -> bool {
 
 pub(super) fn decide(evidence: &Evidence<'_>, asked: Option<Task>) -> Result<TargetDecision> {
     let (tally, numbers) = (evidence.tally, &evidence.tally.numbers);
-    let place = evidence
-        .header
-        .place
-        .in_column(&evidence.header.names()[evidence.col]);
+    let name = &evidence.header.names()[evidence.col];
+    let place = evidence.header.place.in_column(name);
     let no_words = Box::default();
     let words = tally.words.as_ref().unwrap_or(&no_words);
     let levels = words.levels.by_count();
@@ -79,7 +77,10 @@ pub(super) fn decide(evidence: &Evidence<'_>, asked: Option<Task>) -> Result<Tar
             (Task::Classify, "it holds text")
         }
         None if numbers.all_whole && are_few && 2 * levels.len() <= n_rows.max(4) && n_odd == 0 => {
-            (Task::Classify, "it holds a few whole numbers")
+            match counts::look_like_a_count(&levels) && !counts::names_classes(name) {
+                true => (Task::Regress, "it holds counts"),
+                false => (Task::Classify, "it holds a few whole numbers"),
+            }
         }
         None if numbers.all_whole => (Task::Regress, "it holds many different numbers"),
         None => (Task::Regress, "it holds fractions"),

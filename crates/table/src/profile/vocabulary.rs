@@ -1,5 +1,7 @@
 //! Chooses the terms of a column of free text, in bounded memory.
 
+use linalg_core::LEAST_AVERAGED;
+
 use crate::words::for_each_term;
 
 /// Terms counted at once, over all columns.
@@ -50,11 +52,11 @@ impl Vocabulary {
         self.counts.retain(|_, count| count.0 > median);
     }
 
-    /// Up to `most` of the commonest words that two rows have and pairs that three have, in order of text.
+    /// Up to `most` of the commonest words and pairs that a few rows share, in order of text.
     pub(super) fn terms(&self, most: usize) -> Vec<String> {
         let counted = self.counts.iter().map(|(term, count)| (count.0, &**term));
         let mut terms: Vec<_> = counted
-            .filter(|(rows, term)| *rows >= 2 + u32::from(term.contains(' ')))
+            .filter(|(rows, _)| *rows as usize >= LEAST_AVERAGED)
             .collect();
         terms.sort_unstable_by(|a, b| b.0.cmp(&a.0).then(a.1.cmp(b.1)));
         let mut terms: Vec<String> = terms

@@ -5,10 +5,10 @@
 use ferrelm_table::records::Field;
 
 use super::likeness::Likeness;
-use super::{Caution, copies, places, shuffled};
+use super::{Caution, copies, places};
 use crate::learn::Task;
 use crate::learn::fit::HeldOut;
-use crate::learn::rows::spread;
+use crate::learn::rows::{shuffled, spread};
 use crate::learn::sample::{FEW_DISTINCT, Sample};
 
 const LEAST_CORRELATION: f64 = 0.15;
@@ -34,7 +34,11 @@ pub(in crate::learn) fn find(sample: &Sample, held: Option<&HeldOut>) -> Option<
     }
     let mut in_file: Vec<usize> = (0..held.rows.len()).collect();
     in_file.sort_by_key(|&i| held.rows[i]);
+    // Copies of a row have its error, and were held out with it.
+    let kin = sample.kin(&records.select(&held.rows));
+    let are_copies = |a: &mut usize, b: &mut usize| kin.get(*a).is_some_and(|key| *key == kin[*b]);
     let errors = Errors::new(held, sample.task, &in_file);
+    in_file.dedup_by(are_copies);
     let is_series = || is_series(sample).then_some(Caution::Series);
     let Some(errors) = errors else {
         return is_series();
@@ -45,9 +49,10 @@ pub(in crate::learn) fn find(sample: &Sample, held: Option<&HeldOut>) -> Option<
         .filter(|(_, (field, _))| matches!(field, Field::Date { .. }));
     for (input, (_, at)) in dates.take(MOST_DATES) {
         let day = |i: usize| records.values[(held.rows[i], at)];
-        let mut order = shuffled(held.rows.len());
+        let mut order = shuffled(held.rows.len(), 0);
         order.retain(|&i| !day(i).is_nan());
         order.sort_by(|&a, &b| day(a).total_cmp(&day(b)));
+        order.dedup_by(are_copies);
         if let Some(correlation) = errors.correlation(order.windows(2)) {
             return Some(Caution::Neighbours(Some(input), correlation));
         }

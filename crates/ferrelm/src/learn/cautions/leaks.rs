@@ -7,9 +7,9 @@ use ferrelm_table::records::{Field, Records};
 use linalg_core::parallel::Parallel;
 
 use super::likeness::{Likeness, in_order};
-use super::{Caution, places, shuffled};
+use super::{Caution, places};
 use crate::learn::Task;
-use crate::learn::rows::spread;
+use crate::learn::rows::{shuffled, spread};
 use crate::learn::sample::Sample;
 
 const MOST_CELLS: usize = 500_000;
@@ -23,7 +23,7 @@ const LEAST_SUBJECTS: usize = 15;
 pub(super) fn find(sample: &Sample) -> Vec<Caution> {
     let n_values = sample.schema.n_values();
     let picked = spread(sample.len(), (MOST_CELLS / n_values.max(1)).min(20_000));
-    let order: Vec<usize> = shuffled(picked.len())
+    let order: Vec<usize> = shuffled(picked.len(), 0)
         .into_iter()
         .map(|at| picked[at])
         .collect();

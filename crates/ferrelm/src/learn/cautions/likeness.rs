@@ -4,7 +4,7 @@
 //! `1 - mean d of the pairs / mean d of any two rows` (von Neumann's ratio).
 
 /// Classes, or the ranks of numbers, so that a few large ones do not decide.
-pub(super) struct Likeness {
+pub(in crate::learn) struct Likeness {
     values: Vec<f64>,
     are_classes: bool,
     /// The mean difference between any two rows.
@@ -12,7 +12,7 @@ pub(super) struct Likeness {
 }
 
 impl Likeness {
-    pub(super) fn new(
+    pub(in crate::learn) fn new(
         n_rows: usize,
         value: impl Fn(usize) -> f64 + Copy,
         are_classes: bool,
@@ -38,7 +38,10 @@ impl Likeness {
     }
 
     /// The share that these pairs explain, and its standard error were they any pairs.
-    pub(super) fn explained(&self, pairs: impl Iterator<Item = impl AsRef<[usize]>>) -> (f64, f64) {
+    pub(in crate::learn) fn explained(
+        &self,
+        pairs: impl Iterator<Item = impl AsRef<[usize]>>,
+    ) -> (f64, f64) {
         let (mut sum, mut count) = (0.0, 0.0);
         for pair in pairs {
             let pair = pair.as_ref();
@@ -64,7 +67,7 @@ impl Likeness {
 }
 
 /// Equal values stay in their order, which is shuffled. Missing ones come together.
-pub(super) fn in_order(n_rows: usize, value: impl Fn(usize) -> f64) -> Vec<usize> {
+pub(in crate::learn) fn in_order(n_rows: usize, value: impl Fn(usize) -> f64) -> Vec<usize> {
     let mut keyed: Vec<(f64, usize)> = (0..n_rows).map(|i| (value(i), i)).collect();
     keyed.sort_by(|a, b| a.0.total_cmp(&b.0));
     keyed.into_iter().map(|(_, i)| i).collect()

@@ -1,28 +1,30 @@
 //! What a fit notices in its rows that may spoil the model, and that the user should know.
 
-mod copies;
 mod dependence;
+mod groups;
 mod leaks;
 mod likeness;
 
 use ferrelm_table::records::{Field, Schema};
 use linalg_core::parallel::Parallel;
-use rand::SeedableRng;
-use rand::seq::SliceRandom;
-use rand_chacha::ChaCha8Rng;
 
 use super::Task;
 use super::column::Column;
+use super::copies;
+use super::outliers::Slips;
 use super::sample::Sample;
 pub(super) use dependence::find as find_dependence;
+pub(super) use groups::find as find_group_effect;
+pub(super) use likeness::{Likeness, in_order};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Caution {
-    /// This share of the rows repeat an earlier one, so held-out rows are not new to a fit.
-    Copies(f64),
     /// The first input of a column, and its value that is farthest from the rest.
     WildInput(usize, f64),
-    WildTarget(usize, f64),
+    /// Rows that were left out for their target.
+    Slips(Slips),
+    /// The group, which is not an input, explains this share of the target that the model does not.
+    GroupEffect(f64),
     /// The first input of a column that alone explains this share of the target.
     GivesAway(usize, f64),
     /// The id that was left out explains this share of the target.
@@ -39,8 +41,7 @@ pub(crate) enum Caution {
     Trend(usize),
     /// Only one class has any weight.
     OneClass,
-    /// The rows were weighted, so the probabilities are those of classes that are equally common.
-    Reweighted,
+
     /// It was fitted like a joined model, without that model's rules.
     SmoothAlone,
     /// The least that the fit holds is this many bytes, which is more than its budget.
@@ -54,8 +55,9 @@ pub(super) fn find(sample: &Sample) -> Vec<Caution> {
     let rows = sample
         .records
         .select(&super::rows::spread(sample.len(), MOST_ROWS));
-    let farthest = |values: &linalg_core::Matrix, at: usize| {
-        let known = values
+    let farthest = |at: usize| {
+        let known = rows
+            .values
             .view()
             .col(at)
             .enumerate()
@@ -73,27 +75,22 @@ pub(super) fn find(sample: &Sample) -> Vec<Caution> {
         .into_iter()
         .filter(|(_, place)| matches!(place.0, Field::Number { .. }));
     let mut cautions: Vec<_> = numbers
-        .par_map(|(input, (_, at))| Some(Caution::WildInput(input, farthest(&rows.values, at)?)))
+        .par_map(|(input, (_, at))| Some(Caution::WildInput(input, farthest(at)?)))
         .flatten()
         .collect();
-    if sample.task == Task::Regress {
-        cautions.extend(
-            (0..sample.n_outputs())
-                .filter_map(|at| Some(Caution::WildTarget(at, farthest(&rows.targets, at)?))),
-        );
-    } else if sample
-        .tallies
-        .iter()
-        .filter(|tally| tally.total > 0.0)
-        .count()
-        == 1
+    cautions.extend(sample.slips.iter().copied().map(Caution::Slips));
+    if sample.task == Task::Classify
+        && sample
+            .tallies
+            .iter()
+            .filter(|tally| tally.total > 0.0)
+            .count()
+            == 1
     {
         cautions.push(Caution::OneClass);
     }
     // So few rows are held in another order, and show nothing.
-    let n_distinct = copies::n_distinct(&rows);
-    if n_distinct > super::sample::FEW_DISTINCT {
-        cautions.extend(copies::share(&rows, n_distinct).map(Caution::Copies));
+    if copies::n_distinct(&rows) > super::sample::FEW_DISTINCT {
         cautions.extend(leaks::find(sample));
     }
     cautions
@@ -107,11 +104,4 @@ fn places(schema: &Schema) -> Vec<(usize, (Field, usize))> {
         (inputs - place.0.n_inputs(), place)
     };
     schema.places().map(with_first_input).collect()
-}
-
-/// `0..count` in an order that has nothing to do with that of the file.
-fn shuffled(count: usize) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..count).collect();
-    order.shuffle(&mut ChaCha8Rng::seed_from_u64(0));
-    order
 }

@@ -40,8 +40,13 @@ impl Guide {
     /// From a ReLU pilot whose ridge is chosen by leave-one-out.
     fn round(rows: &Rows, metric: Option<&Metric>, size: &Size, seed: u64) -> Result<Self> {
         let (probe, cs) = (rows.thinned(PROBE_ROWS), grid(rows));
-        let layer =
-            Kind::Ridge(Activation::Relu).draw(rows, metric, size.pilot(rows), seed, (0, 1))?;
+        let layer = Kind::Ridge(Activation::Relu).draw(
+            (rows, None),
+            metric,
+            size.pilot(rows),
+            seed,
+            (0, 1),
+        )?;
         let path = fit(&layer, rows)?;
         let held_out = path.leave_one_out(probe.block()?, &cs)?.into_iter();
         let errors: Vec<f64> = held_out
@@ -54,9 +59,9 @@ impl Guide {
         })
     }
 
-    /// At most `count` rows, drawn with odds in proportion to the pilot's squared error on them.
+    /// The positions of at most `count` rows, drawn with odds in proportion to the pilot's squared error on them.
     /// Like support vectors, they are where a radial neuron is of most use.
-    pub(super) fn hard_rows(&self, rows: &Rows, count: usize, seed: u64) -> Result<Rows> {
+    pub(super) fn hard_rows(&self, rows: &Rows, count: usize, seed: u64) -> Result<Vec<usize>> {
         let errors = rows
             .held_out(self.pilot.predict(&rows.x)?)
             .weighted_errors();
@@ -69,7 +74,6 @@ impl Guide {
         let mut order: Vec<usize> = (0..rows.len()).collect();
         order.sort_by(|&a, &b| waits[a].total_cmp(&waits[b]));
         order.truncate(count);
-        order.sort_unstable();
-        Ok(rows.select(&order))
+        Ok(order)
     }
 }

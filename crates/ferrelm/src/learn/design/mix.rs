@@ -5,11 +5,9 @@ use linalg_core::parallel::Parallel;
 
 use super::guide::Guide;
 use crate::Result;
-use crate::learn::rows::Rows;
+use crate::learn::rows::{Rows, shuffled};
 use crate::learn::{Activation, Choices, Penalty};
 
-/// Rows that a learner's radial neurons measure distances on, at least.
-const LEAST_RADIAL_ROWS: usize = 128;
 /// Radial neurons gain the most from width, so they get this many times their share of it.
 const RADIAL_APPETITE: f64 = 2.0;
 /// Stands for the coupling while that is still to be chosen: the middle of its path.
@@ -46,26 +44,15 @@ impl Kind {
         (kind / 4) << 32 | (4 * learner as u64 + kind % 4)
     }
 
-    /// Draws `neurons` for learner `learner` of `learners`.
+    /// Draws `neurons` for learner `learner` of `learners`. Radial ones lie near the `hard` rows, if those are given.
     pub(super) fn draw(
         self,
-        rows: &Rows,
+        (rows, hard): (&Rows, Option<&[usize]>),
         metric: Option<&Metric>,
         neurons: usize,
         seed: u64,
         (learner, learners): (usize, usize),
     ) -> Result<HiddenLayer> {
-        // Learners centre their radial neurons on different rows, so that together they cover more.
-        let own;
-        let rows = if let Self::Radial { learned } = self {
-            let count = neurons.max(LEAST_RADIAL_ROWS).min(rows.len());
-            let start =
-                learner * rows.len() / learners + if learned { 0 } else { rows.len() - count };
-            own = rows.shuffled_window(start, count, seed);
-            &own
-        } else {
-            rows
-        };
         let mut draw = Draw::new(rows.block()?, seed, self.stream(learner))?;
         if let Some(metric) = metric.filter(|_| self.is_learned()) {
             draw = draw.metric(metric)?;
@@ -76,7 +63,24 @@ impl Kind {
                 draw.sparse(neurons / 2, activation)?,
             ]),
             Self::Plain(activation) | Self::Ridge(activation) => draw.dense(neurons, activation),
-            Self::Radial { .. } => draw.radial(neurons, 1.0),
+            // Learners centre their radial neurons on different rows, so that together they cover more.
+            Self::Radial { learned } => {
+                let mut order = shuffled(hard.map_or(rows.len(), <[usize]>::len), seed);
+                order
+                    .iter_mut()
+                    .for_each(|at| *at = hard.map_or(*at, |hard| hard[*at]));
+                let (count, start) = (order.len(), learner * order.len() / learners);
+                order.rotate_left(
+                    (start
+                        + if learned {
+                            0
+                        } else {
+                            count - neurons.min(count)
+                        })
+                        % count,
+                );
+                draw.radial_near(&order, neurons, 1.0)
+            }
             Self::Rules => draw.rules(neurons),
         }?)
     }
@@ -184,7 +188,7 @@ impl Mix {
         let centres = parts
             .iter()
             .find(|part| part.0.kind == guided)
-            .map(|part| (part.1 * choices.learners).max(LEAST_RADIAL_ROWS));
+            .map(|part| part.1 * choices.learners);
         let hard = guide
             .zip(centres.filter(|&centres| centres < rows.len()))
             .map(|(guide, centres)| guide.hard_rows(rows, centres, choices.seed))
@@ -192,7 +196,7 @@ impl Mix {
         let metric = guide.map(|guide| &guide.metric);
         let layer = |learner| {
             let draw = |&(Part { kind, .. }, count, c): &(Part, usize, f64)| {
-                let rows = hard.as_ref().filter(|_| kind == guided).unwrap_or(rows);
+                let rows = (rows, hard.as_deref().filter(|_| kind == guided));
                 let layer = kind.draw(
                     rows,
                     metric,

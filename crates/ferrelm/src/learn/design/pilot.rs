@@ -47,7 +47,7 @@ fn try_kind(
     seed: u64,
 ) -> Result<Tried> {
     let layer = kind.draw(
-        &fold.train,
+        (&fold.train, None),
         guide.map(|guide| &guide.metric),
         size.pilot(&fold.train),
         seed,

@@ -3,6 +3,7 @@
 use linalg_core::Matrix;
 
 use crate::learn::anatomy::{Anatomy, Ending, Sharpening};
+use crate::learn::column::UNBOUNDED;
 use crate::learn::joined::LOG_LIMIT;
 
 /// Over a shorter step than this, relative to the score, rounding would spoil the secant.
@@ -48,21 +49,18 @@ impl Anatomy<'_> {
         let (mut sum, mut secants) = (0.0, Matrix::zeros(background.n_rows(), scores.len()));
         for (z, before) in background.iter_rows().enumerate() {
             sum += match self.ending {
-                Ending::Numbers {
-                    is_log,
-                    never_negative,
-                } => {
-                    let least = match never_negative.get(chosen) {
-                        Some(true) => 0.0,
-                        _ => f64::MIN,
-                    };
+                Ending::Numbers { is_log, bounds } => {
+                    let [floor, ceiling] = bounds.get(chosen).copied().unwrap_or(UNBOUNDED);
                     let value = |score: f64| {
                         let mean = if is_log {
                             score.clamp(-LOG_LIMIT, LOG_LIMIT).exp()
                         } else {
                             score
                         };
-                        self.scaling.targets[chosen].undo(mean).max(least)
+                        self.scaling.targets[chosen]
+                            .undo(mean)
+                            .max(floor)
+                            .min(ceiling)
                     };
                     secants.row_mut(z)[chosen] = secant(value, scores[chosen], before[chosen]);
                     value(before[chosen])
@@ -89,12 +87,10 @@ impl Anatomy<'_> {
         let padding = self.scaling.targets.len() - out.len();
         let [(now, ours), (before, theirs)] = ends.map(|scores| {
             let zero = std::iter::repeat_n(0.0, padding);
-            against_rest(
-                &zero
-                    .chain(scores.iter().map(|&score| logit(score)))
-                    .collect::<Vec<_>>(),
-                class,
-            )
+            let mut logits = Vec::from_iter(zero.chain(scores.iter().map(|&score| logit(score))));
+            (logits.iter_mut().zip(&self.scaling.class_weights))
+                .for_each(|(logit, weight)| *logit -= weight.ln());
+            against_rest(&logits, class)
         });
         // The change in the rest's log-sum-exp is a mean of the changes in their logits, each weighted
         // by the logarithmic mean of its two shares.

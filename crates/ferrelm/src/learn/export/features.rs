@@ -6,9 +6,9 @@ use ferrelm_table::records::{Field, PERIODS, Schema};
 use linalg_core::Matrix;
 
 use crate::Result;
-use crate::learn::features::{Feature, Features, Table};
+use crate::learn::features::{Feature, Features, Rounding, SINGLE_LIMIT, Table};
 use crate::learn::unsuitable;
-use crate::onnx::{Attribute, DOUBLE, Graph, INT64, Tensor, Value};
+use crate::onnx::{Attribute, DOUBLE, FLOAT, Graph, INT64, Tensor, Value};
 
 /// `2 pi` times what is left of `turns` without its whole part, as `f64::fract` has it.
 fn angle(turns: Value<'_>) -> Value<'_> {
@@ -112,10 +112,11 @@ impl<'g> Row<'g> {
             let len = known + i64::from(part.missing);
             // An unknown value makes the whole code negative.
             n_codes = n_codes.saturating_mul(len);
-            let own = if part.by_day {
-                value.map("Floor")
-            } else {
-                value
+            let own = match part.rounding {
+                Rounding::Exact => value,
+                Rounding::Single => (value.map("Abs").with("Less", SINGLE_LIMIT))
+                    .choose(value.cast(FLOAT).cast(DOUBLE), value),
+                Rounding::Day => value.map("Floor"),
             }
             .looked_up(
                 Attribute::tensor("keys_tensor", Tensor::doubles(part.values.iter().copied())),

@@ -9,7 +9,7 @@ use ferrelm_table::records::Schema;
 use linalg_core::Matrix;
 
 use super::anatomy::{Anatomy, Ending};
-use super::column::{Column, SOFT_LIMIT};
+use super::column::{Column, SOFT_LIMIT, UNBOUNDED};
 use super::joined::LOG_LIMIT;
 use super::scaling::Scaling;
 use super::{Predictor, unsuitable};
@@ -57,8 +57,8 @@ impl Predictor {
     /// As [`decide`](Self::decide): a column of integers.
     pub(crate) fn decision_in_graph<'g>(&self, probabilities: Value<'g>) -> Value<'g> {
         let graph = probabilities.graph;
-        let weighted = match self.joined.as_ref().map(|joined| &joined.class_weights) {
-            Some(weights) if weights.len() == self.n_outputs() => {
+        let weighted = match self.class_weights() {
+            weights if weights.len() == self.n_outputs() => {
                 probabilities * graph.numbers(weights.iter().copied())
             }
             _ => probabilities,
@@ -69,6 +69,9 @@ impl Predictor {
 
 fn scaled<'g>(scaling: &Scaling, x: Value<'g>) -> Value<'g> {
     let each = |number: fn(&Column) -> f64| x.graph.numbers(scaling.inputs.iter().map(number));
+    let x = x
+        .with("Max", each(|it| it.limits[0]))
+        .with("Min", each(|it| it.limits[1]));
     let z = ((x - each(|it| it.undo(0.0))) / each(|it| it.scale)).clamp(1e50);
     let ratio = z / each(|it| if it.soft { SOFT_LIMIT } else { f64::INFINITY });
     let scaled = z / (ratio * ratio + 1.0).map("Sqrt") * each(|it| it.stretch);
@@ -118,10 +121,7 @@ fn outputs<'g>(group: &Smooth, x: Value<'g>) -> Result<Value<'g>> {
 fn finished<'g>(anatomy: &Anatomy<'_>, scores: Value<'g>) -> Value<'g> {
     let (graph, targets) = (scores.graph, &anatomy.scaling.targets);
     match anatomy.ending {
-        Ending::Numbers {
-            is_log,
-            never_negative,
-        } => {
+        Ending::Numbers { is_log, bounds } => {
             let means = if is_log {
                 scores.clamp(LOG_LIMIT).map("Exp")
             } else {
@@ -129,14 +129,10 @@ fn finished<'g>(anatomy: &Anatomy<'_>, scores: Value<'g>) -> Value<'g> {
             };
             let numbers = means * graph.numbers(targets.iter().map(|it| it.scale))
                 + graph.numbers(targets.iter().map(|it| it.undo(0.0)));
-            let least = |j| {
-                if never_negative.get(j) == Some(&true) {
-                    0.0
-                } else {
-                    f64::MIN
-                }
+            let bound = |end: usize| {
+                graph.numbers((0..targets.len()).map(|j| bounds.get(j).unwrap_or(&UNBOUNDED)[end]))
             };
-            numbers.with("Max", graph.numbers((0..targets.len()).map(least)))
+            numbers.with("Max", bound(0)).with("Min", bound(1))
         }
         Ending::Classes(sharpening) => {
             let is_padded = anatomy.intercepts.len() < targets.len();
@@ -152,7 +148,11 @@ fn finished<'g>(anatomy: &Anatomy<'_>, scores: Value<'g>) -> Value<'g> {
                     * scores.map("Sign")
                     * it.sharpness
             });
-            logits.map("Softmax")
+            match &anatomy.scaling.class_weights[..] {
+                [] => logits,
+                weights => logits - graph.numbers(weights.iter().map(|weight| weight.ln())),
+            }
+            .map("Softmax")
         }
     }
 }

@@ -1,15 +1,29 @@
 //! What rows can have in common: the value of a column, or those of two.
 
 use ferrelm_table::records::{Field, Records, Schema};
+use linalg_core::LEAST_AVERAGED;
 use linalg_core::parallel::Parallel;
 use serde::{Deserialize, Serialize};
 
-/// The values of one column that training saw more than once.
+/// Past this size single precision no longer tells whole numbers apart.
+pub(in crate::learn) const SINGLE_LIMIT: f64 = (1 << f32::MANTISSA_DIGITS) as f64;
+
+/// Which values count as one.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(in crate::learn) enum Rounding {
+    Exact,
+    /// Those that agree in single precision, which a price may have passed through.
+    Single,
+    /// The times of one day.
+    Day,
+}
+
+/// The values of one column that a few training rows share.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(in crate::learn) struct Part {
     pub at: usize,
-    /// Whether a time counts as its day.
-    pub by_day: bool,
+    pub rounding: Rounding,
     /// Whether being missing is a value, after all the others.
     pub missing: bool,
     pub values: Vec<f64>,
@@ -17,11 +31,23 @@ pub(in crate::learn) struct Part {
 
 impl Part {
     /// `None` for a column whose values hardly repeat, or never differ.
-    pub(super) fn new(field: Field, at: usize, by_day: bool, records: &Records) -> Option<Self> {
+    pub(super) fn new(
+        field: Field,
+        at: usize,
+        rounding: Rounding,
+        records: &Records,
+    ) -> Option<Self> {
         let mut part = Self {
             at,
-            by_day,
-            missing: field.has_flag(),
+            rounding,
+            missing: field.has_flag()
+                && records
+                    .values
+                    .view()
+                    .col(at)
+                    .filter(|value| value.is_nan())
+                    .count()
+                    >= LEAST_AVERAGED,
             values: Vec::new(),
         };
         let is_category = matches!(field, Field::Category { .. });
@@ -35,17 +61,17 @@ impl Part {
         let runs: Vec<&[f64]> = sorted.chunk_by(|a, b| a == b).collect();
         part.values = runs
             .iter()
-            .filter(|run| is_category || run.len() > 1)
+            .filter(|run| run.len() >= LEAST_AVERAGED)
             .map(|run| run[0])
             .collect();
         (part.len() > 1 && (is_category || 2 * runs.len() <= sorted.len())).then_some(part)
     }
 
     fn rounded(&self, value: f64) -> f64 {
-        if self.by_day {
-            value.floor()
-        } else {
-            value + 0.0
+        match self.rounding {
+            Rounding::Day => value.floor(),
+            Rounding::Single if value.abs() < SINGLE_LIMIT => f64::from(value as f32) + 0.0,
+            _ => value + 0.0,
         }
     }
 
@@ -90,7 +116,7 @@ pub(super) struct Coded {
 }
 
 impl Coded {
-    /// The key of two single columns, with the pairs that occur.
+    /// The key of two single columns, with the pairs that a few rows share.
     pub(super) fn pair(&self, other: &Self) -> Self {
         let width = other.codes.len() as u64;
         let known = self
@@ -102,13 +128,14 @@ impl Coded {
         let known = known.map(|(row, (&a, &b))| (u64::from(a) * width + u64::from(b), row));
         let (mut rows, all) = (vec![NONE; self.rows.len()], self.codes.len() as u64 * width);
         if all <= 8 * self.rows.len() as u64 {
-            let mut positions = vec![NONE; all as usize];
+            let mut counts = vec![0; all as usize];
             known
                 .clone()
-                .for_each(|(code, _)| positions[code as usize] = 0);
+                .for_each(|(code, _)| counts[code as usize] += 1);
             let codes: Vec<u64> = (0..all)
-                .filter(|&code| positions[code as usize] == 0)
+                .filter(|&code| counts[code as usize] >= LEAST_AVERAGED)
                 .collect();
+            let mut positions = vec![NONE; all as usize];
             codes
                 .iter()
                 .zip(0..)
@@ -118,7 +145,10 @@ impl Coded {
         }
         let (mut sorted, mut codes): (Vec<_>, Vec<u64>) = (known.collect(), Vec::new());
         sorted.sort_unstable();
-        for run in sorted.chunk_by(|a, b| a.0 == b.0) {
+        for run in sorted
+            .chunk_by(|a, b| a.0 == b.0)
+            .filter(|run| run.len() >= LEAST_AVERAGED)
+        {
             run.iter()
                 .for_each(|&(_, row)| rows[row] = codes.len() as u32);
             codes.push(run[0].0);
@@ -182,14 +212,15 @@ pub(super) fn columns(schema: &Schema, records: &Records) -> Vec<Column> {
         .places()
         .filter(|(field, _)| !field.is_sparse())
         .flat_map(|(field, at)| {
-            let has_time = matches!(field, Field::Date { time: true, .. });
-            [false, true]
-                .into_iter()
-                .filter(move |&by_day| has_time || !by_day)
-                .map(move |by_day| (field, at, by_day))
+            let roundings: &[Rounding] = match field {
+                Field::Number { .. } => &[Rounding::Single],
+                Field::Date { time: true, .. } => &[Rounding::Exact, Rounding::Day],
+                _ => &[Rounding::Exact],
+            };
+            roundings.iter().map(move |&rounding| (field, at, rounding))
         });
-    let column = |(field, at, by_day)| {
-        let part = Part::new(field, at, by_day, records)?;
+    let column = |(field, at, rounding)| {
+        let part = Part::new(field, at, rounding, records)?;
         Some(Column {
             coded: part.codes(records),
             part,

@@ -12,7 +12,7 @@ mod terms;
 pub(super) use feature::{Feature, Row};
 use ferrelm_table::records::{Records, Schema};
 pub(super) use fit::{Fitted, Groundwork};
-pub(super) use key::Table;
+pub(super) use key::{Rounding, SINGLE_LIMIT, Table};
 use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, MatrixView};
 use serde::{Deserialize, Serialize};

@@ -15,7 +15,8 @@ pub(super) const INDICATED_ROWS: usize = 5;
 const FEW_LEVELS: usize = 16;
 
 impl Features {
-    pub(in crate::learn) fn plain(schema: &Schema, records: &Records) -> Self {
+    /// `has_rules` says whether the model may have any.
+    pub(in crate::learn) fn plain(schema: &Schema, records: &Records, has_rules: bool) -> Self {
         let mut plain = Self {
             schema: schema.clone(),
             rules: Vec::new(),
@@ -29,7 +30,12 @@ impl Features {
                 Field::Number { fill, flag } => plain.add_number(at, fill, flag),
                 Field::Date { fill, time, flag } => {
                     plain.add_number(at, fill, flag);
-                    plain.add_cycles(at, &CYCLES[..2 + usize::from(time)], records);
+                    let span = plain.add_cycles(at, &CYCLES[..2 + usize::from(time)], records);
+                    // The date fixes the season, so a later one brings a pair that training never had,
+                    // where smooth neurons run away. They get the season, and the rules the trend.
+                    if has_rules && span > CYCLES[0].0 {
+                        plain.smooth.retain(|feature| !matches!(*feature, Feature::Value { at: its, .. } if its == at));
+                    }
                 }
                 Field::Category {
                     levels,
@@ -55,16 +61,17 @@ impl Features {
         self.smooth.extend(flag.then_some(Feature::Missing { at }));
     }
 
-    fn add_cycles(&mut self, at: usize, cycles: &[(f64, f64)], records: &Records) {
+    /// Gives the span of the dates.
+    fn add_cycles(&mut self, at: usize, cycles: &[(f64, f64)], records: &Records) -> f64 {
         let days = records.values.view().col(at);
         let span = days.clone().fold(f64::MIN, f64::max) - days.fold(f64::MAX, f64::min);
-        for &(period, shift) in cycles {
-            // Within one period, the phase tells a rule no more than the date does.
-            self.rules
-                .extend((span > period).then_some(Feature::Phase { at, period, shift }));
+        // Within one period, the phase tells no more than the date does, and later dates would bring new ones.
+        for &(period, shift) in cycles.iter().filter(|cycle| span > cycle.0) {
+            self.rules.push(Feature::Phase { at, period, shift });
             self.smooth
                 .extend([0.0, period / 4.0].map(|shift| Feature::Wave { at, period, shift }));
         }
+        span
     }
 
     fn add_category(&mut self, at: usize, levels: usize, flag: bool, records: &Records) {

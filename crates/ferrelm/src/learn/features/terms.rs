@@ -2,11 +2,12 @@
 
 use ferrelm_table::records::{Field, Records, Schema};
 use linalg_core::parallel::Parallel;
-use linalg_core::{Matrix, axpy, dot};
+use linalg_core::{LEAST_AVERAGED, Matrix, axpy, dot};
 use serde::{Deserialize, Serialize};
 
 use super::effects::PARTS;
 use super::residuals::Residuals;
+use crate::learn::extremes::Largest;
 
 /// Ridges to choose from, for rows whose mean square is 1. Each fit starts from the one before.
 const RIDGES: [f64; 7] = [30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.02];
@@ -17,6 +18,7 @@ const MOST_STEPS: usize = 60;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(in crate::learn) struct Terms {
     /// For each sparse position: a term's inverse document frequency, or what a number is multiplied by.
+    /// It is 0 where too few rows have an entry, whose weight would be their own.
     pub scales: Vec<f32>,
     /// The first position of each text, and the one after its last.
     pub texts: Vec<(u32, u32)>,
@@ -107,11 +109,11 @@ impl Terms {
     fn unfitted(schema: &Schema, records: &Records) -> Self {
         let (mut counts, mut largest) = (
             vec![0.0; schema.n_sparse()],
-            vec![0.0f64; schema.n_sparse()],
+            vec![Largest::new(LEAST_AVERAGED); schema.n_sparse()],
         );
         for &(at, value) in (0..records.n_rows()).flat_map(|i| records.sparse.row(i)) {
             counts[at as usize] += 1.0;
-            largest[at as usize] = largest[at as usize].max(value.abs());
+            largest[at as usize].add(value.abs());
         }
         let mut terms = Self {
             scales: Vec::new(),
@@ -132,11 +134,15 @@ impl Terms {
                         .map(|count| (1.0 + ((1.0 + n_rows) / (1.0 + count)).ln()) as f32),
                 );
             } else if field.is_sparse() {
-                let scale = (1.0 / (largest[at] * per_row.sqrt())) as f32;
+                let scale =
+                    (1.0 / (linalg_core::mean(largest[at].values()) * per_row.sqrt())) as f32;
                 terms
                     .scales
                     .push(if scale.is_finite() { scale } else { 0.0 });
             }
+        }
+        for (scale, count) in terms.scales.iter_mut().zip(counts) {
+            *scale *= f32::from(count >= LEAST_AVERAGED as f64);
         }
         terms
     }

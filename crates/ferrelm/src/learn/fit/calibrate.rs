@@ -4,10 +4,10 @@ use ferrelm_table::records::Records;
 use linalg_core::{MatrixView, Observer};
 
 use super::encoded::Context;
-use super::{HELD_OUT_LEVEL, HeldOut};
+use super::{HELD_OUT_LEVEL, HeldOut, unseen};
 use crate::Result;
+use crate::learn::Task;
 use crate::learn::joined::{Ask, Errors, Link, Spread, answers};
-use crate::learn::{Splitter, Task};
 
 /// With more targets than this, each has one scale for all rows.
 const MOST_SCALED_TARGETS: usize = 8;
@@ -57,14 +57,18 @@ pub(super) fn calibrate(
     };
     let x = plain.matrix(&plain.rules[..n_features], held, None);
     let weights: Vec<f64> = (0..rows.len()).map(|i| held.weight(i)).collect();
-    let splitter = Splitter::new(&held.groups, &held.times, &vec![0; rows.len()], seed);
+    let (splitter, unseen) = (
+        sample.splitter(held, seed),
+        unseen::further_errors(context, observer)?,
+    );
     let spread = |j: usize| {
         let errors = Errors {
             features: x.view(),
             predictions: predictions.view().col(j).collect(),
             truths: held.targets.view().col(j).collect(),
             weights: &weights,
-            never_negative: link.never_negative[j],
+            never_negative: link.bounds[j][0] >= 0.0,
+            unseen: unseen.iter().map(|(at, errors)| (*at, errors[j])).collect(),
             is_whole: sample.tallies[j].is_whole,
         };
         Spread::fit(&errors, &splitter, seed, observer)
@@ -72,7 +76,7 @@ pub(super) fn calibrate(
     let (spreads, scales): (Vec<_>, Vec<_>) =
         (0..sample.n_outputs()).map(spread).collect::<Result<_>>()?;
     let [low, high] = [Ask::Low, Ask::High]
-        .map(|end| answers(&spreads, end(HELD_OUT_LEVEL), &predictions, &scales));
+        .map(|end| answers(&spreads, &link, end(HELD_OUT_LEVEL), &predictions, &scales));
     Ok(Calibrated {
         link,
         spreads,

@@ -73,7 +73,7 @@ impl Finals {
         let (forests, solved) = parallel::join(grow, solve);
         let (mut forests, (fit, diagnosis, readout, mending)) = (forests?, solved?);
         if let Some(source) = source.filter(|_| !forests.is_empty()) {
-            let windows = Windows::new(context, encoded, &[], params.budget());
+            let windows = Windows::new(context, encoded, None, params.budget());
             for at in 0..windows.count {
                 let Some(rows) = windows.read(source, at)? else {
                     continue;

@@ -14,18 +14,21 @@ use super::tried::Tried;
 use crate::Result;
 use crate::learn::calibration::Calibration;
 use crate::learn::features::Features;
-use crate::learn::joined::Joined;
+use crate::learn::joined::{Joined, Network};
 use crate::learn::objective::Objective;
 use crate::learn::recipe::Recipe;
+use crate::learn::rows::spread;
 use crate::learn::rules::Shape;
 use crate::learn::sample::Sample;
 use crate::learn::source::Source;
-use crate::learn::{Choices, Params, Predictor};
+use crate::learn::{Choices, Params, Parts, Predictor};
 
 /// With more rows than this, those that are held out would add little, and the model of the one fold is kept.
 const REFIT_ROWS: usize = 100_000;
 /// The rows that such a fold holds out.
 const HELD_ROWS: usize = 20_000;
+/// The most rows on which totals are balanced.
+const BALANCE_ROWS: usize = 250_000;
 
 pub(super) fn fit(
     params: &Params,
@@ -34,7 +37,11 @@ pub(super) fn fit(
     observer: &dyn Observer,
 ) -> Result<Predictor> {
     let (budget, seed) = (params.budget(), params.seed);
-    let plain = Features::plain(&sample.schema, &sample.records);
+    let plain = Features::plain(
+        &sample.schema,
+        &sample.records,
+        trials::parts(params) != Parts::Smooth,
+    );
     let objective = Objective::new(sample, loss::choose(params, sample, &plain, observer)?);
     let context = Context {
         sample,
@@ -137,7 +144,21 @@ pub(super) fn fit(
         calibration,
         importances,
     };
-    let joined = joined.attached(&recipe, fit.model().ensemble().layer())?;
+    let mut joined = joined.attached(&recipe, fit.model().ensemble().layer())?;
+    if let Some(features) = recipe
+        .features
+        .as_ref()
+        .filter(|_| objective.loss.variance_power().is_some())
+    {
+        let network = Network {
+            features,
+            scaling: &recipe.scaling,
+        };
+        joined.balance(
+            network,
+            &sample.records.select(&spread(sample.len(), BALANCE_ROWS)),
+        )?;
+    }
     let predictor = Predictor::new(recipe, fit, None)?
         .with_joined(joined)
         .with_diagnosis(diagnosis);

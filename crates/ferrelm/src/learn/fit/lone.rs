@@ -89,6 +89,7 @@ impl<'a> Lone<'a> {
                 source,
                 features: None,
                 scaling: &self.scaling,
+                fences: &self.sample.fences,
             })
         }
     }

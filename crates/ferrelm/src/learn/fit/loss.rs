@@ -63,11 +63,7 @@ pub(super) fn choose(
     observer: &dyn Observer,
 ) -> Result<Loss> {
     let has_exposure = !sample.records.exposures.is_empty();
-    let least = sample
-        .tallies
-        .iter()
-        .map(|tally| tally.least)
-        .fold(f64::INFINITY, f64::min);
+    let least = sample.least();
     if least < 0.0 && (has_exposure || params.has_log_link()) {
         return Err(unsuitable(
             format!("a count or an amount cannot be negative, and a target is {least}"),

@@ -14,6 +14,7 @@ mod lone;
 mod loss;
 mod trials;
 mod tried;
+mod unseen;
 mod windows;
 
 use ferrelm_table::advice::Setting;
@@ -157,7 +158,8 @@ impl Params {
         let wants_joining = can_join
             && (self.takes_compact() || source.schema().n_sparse() > 0 || source.has_exposure()?);
         let count = Sample::size(&mut source, self.budget(), wants_joining);
-        let sample = Sample::collect(&mut source, task, count)?;
+        // A preset asks for a published method as it is.
+        let sample = Sample::collect(&mut source, task, count, self.preset.is_none())?;
         let has_exposure = !sample.records.exposures.is_empty();
         if has_exposure && (!can_join || task == Task::Classify || self.loss == Some(Loss::Squared))
         {
@@ -166,7 +168,6 @@ impl Params {
                 fixed_advice!["pass {} and none of those", Setting::Loss.to("poisson"); "leave out {}", Setting::Exposure],
             ));
         }
-        // A preset asks for a published method as it is.
         let mut cautions = if self.preset.is_some() {
             Vec::new()
         } else {
@@ -181,10 +182,9 @@ impl Params {
             && self.loss.is_none()
             && self.parts.is_none()
             && !has_exposure;
-        let predictor = if wants_joining && !is_tiny {
+        let mut predictor = if wants_joining && !is_tiny {
             joined::fit(self, &sample, &mut source, observer)?
         } else {
-            cautions.extend(self.balanced.then_some(Caution::Reweighted));
             let exact = self.precision.or(planned.map(|_| Precision::F64));
             let params = Self {
                 precision: exact,
@@ -198,7 +198,9 @@ impl Params {
         };
         if self.preset.is_none() {
             cautions.extend(cautions::find_dependence(&sample, predictor.held_out()));
+            cautions.extend(cautions::find_group_effect(&sample, predictor.held_out()));
         }
+        (predictor.fences, predictor.is_pilot) = (sample.fences, planned.is_some());
         Ok(predictor.with_cautions(cautions))
     }
 

@@ -39,7 +39,7 @@ pub(super) fn scores(model: &Elm, x: &Matrix) -> Result<Vec<f32>> {
     Ok(model.predict(x)?.view().convert().into_vec())
 }
 
-fn parts(params: &Params) -> Parts {
+pub(super) fn parts(params: &Params) -> Parts {
     params.parts.unwrap_or(if params.sets_the_ncelm() {
         Parts::Smooth
     } else {
@@ -99,7 +99,7 @@ fn on_all_rows(
             .large
             .watch(vec![(rows, &fold.labelled, start)], observer)
     };
-    let windows = Windows::new(context, &fold.encoded, &fold.held.groups, params.budget());
+    let windows = Windows::new(context, &fold.encoded, Some(&fold.held), params.budget());
     if windows.count == 1 {
         return watch(&windows.read_after(&fold.train, source)?, None);
     }
@@ -236,7 +236,7 @@ fn mend(
 fn means(objective: &Objective, held: &Records, scores: &[f32]) -> Result<OutOfFold> {
     let link = Link {
         loss: objective.loss,
-        never_negative: Vec::new(),
+        bounds: Vec::new(),
         calibration: None,
     };
     Ok(OutOfFold {

@@ -15,8 +15,8 @@ use crate::learn::source::Source;
 pub(super) struct Windows<'a> {
     context: &'a Context<'a>,
     encoded: &'a Encoded,
-    /// The groups that are held out, which no window may have.
-    held_groups: HashSet<u64>,
+    /// Of the rows that are held out, whose groups and copies no window may have.
+    held_kin: HashSet<u64>,
     pub count: usize,
 }
 
@@ -30,7 +30,7 @@ impl<'a> Windows<'a> {
     pub(super) fn new(
         context: &'a Context<'a>,
         encoded: &'a Encoded,
-        held_groups: &[u64],
+        held: Option<&Records>,
         budget: Budget,
     ) -> Self {
         let rows = budget.window_rows(encoded.features.rules.len(), context.objective.n_scores());
@@ -38,7 +38,10 @@ impl<'a> Windows<'a> {
         Self {
             context,
             encoded,
-            held_groups: held_groups.iter().copied().collect(),
+            held_kin: held
+                .into_iter()
+                .flat_map(|held| context.sample.kin(held))
+                .collect(),
             count,
         }
     }
@@ -92,14 +95,17 @@ impl<'a> Windows<'a> {
             let window = |row: usize| {
                 (((row as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) * self.count as u64) >> 32
             };
+            let kin = if self.held_kin.is_empty() {
+                Vec::new()
+            } else {
+                sample.kin(records)
+            };
             let is_wanted = |&i: &usize| {
                 sampled.next_if_eq(&&(start + i)).is_none()
                     && window(start + i) == at as u64
                     && records.weight(i) > 0.0
-                    && records
-                        .groups
-                        .get(i)
-                        .is_none_or(|group| !self.held_groups.contains(group))
+                    && sample.fences.admit(records.targets.row(i))
+                    && kin.get(i).is_none_or(|kin| !self.held_kin.contains(kin))
             };
             let records =
                 records.select(&(0..records.n_rows()).filter(is_wanted).collect::<Vec<_>>());

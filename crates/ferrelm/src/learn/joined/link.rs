@@ -5,7 +5,7 @@ use linalg_core::{Matrix, MatrixView};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::learn::Task;
+
 use crate::learn::calibration::{Calibration, OutOfFold};
 use crate::learn::column::Column;
 use crate::learn::objective::Objective;
@@ -17,8 +17,8 @@ pub(in crate::learn) const LOG_LIMIT: f64 = 30.0;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(in crate::learn) struct Link {
     pub loss: Loss,
-    /// For each number, whether training had none below 0.
-    pub never_negative: Vec<bool>,
+    /// For each number, its floor and its ceiling.
+    pub bounds: Vec<[f64; 2]>,
     /// The probabilities of classes under the squared loss, or the sizes of the errors of numbers.
     pub calibration: Option<Calibration>,
 }
@@ -32,13 +32,9 @@ impl Link {
         y: Matrix,
         weights: Vec<f64>,
     ) -> Result<Self> {
-        let numbers = sample
-            .tallies
-            .iter()
-            .filter(|_| sample.task == Task::Regress);
         let mut link = Self {
             loss: objective.loss,
-            never_negative: numbers.map(|tally| tally.least >= 0.0).collect(),
+            bounds: sample.bounds(),
             calibration: None,
         };
         if link.loss != Loss::Logistic {
@@ -99,11 +95,8 @@ impl Link {
         self.calibration
             .as_ref()
             .and_then(|calibration| calibration.probabilities(out));
-        for ((out, unit), &never_negative) in out.iter_mut().zip(units).zip(&self.never_negative) {
-            *out = exposure * unit.undo(*out);
-            if never_negative {
-                *out = out.max(0.0);
-            }
+        for ((out, unit), [floor, ceiling]) in out.iter_mut().zip(units).zip(&self.bounds) {
+            *out = (exposure * unit.undo(*out)).max(*floor).min(*ceiling);
         }
     }
 

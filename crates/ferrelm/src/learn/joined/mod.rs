@@ -69,23 +69,19 @@ impl Joined {
     /// Checks it against the rest of its predictor, and puts its weights on `layer`.
     pub(super) fn attached(self, recipe: &Recipe, layer: &HiddenLayer) -> Result<Self> {
         let (n_outputs, width) = (recipe.scaling.targets.len(), self.intercepts.len());
-        let n_features = recipe
-            .features
-            .as_ref()
-            .map(|features| features.rules.len());
+
         let n_numbers = if recipe.calibration.task() == Task::Regress {
             n_outputs
         } else {
             0
         };
-        let valid = n_features.is_some_and(|n_features| {
-            self.forest
-                .as_ref()
-                .is_none_or(|forest| forest.n_inputs() == n_features && forest.n_scores() == width)
-                && self
-                    .spreads
-                    .iter()
-                    .all(|spread| spread.is_valid(n_features))
+        let valid = recipe.features.as_ref().is_some_and(|features| {
+            self.forest.as_ref().is_none_or(|forest| {
+                forest.n_inputs() == features.rules.len() && forest.n_scores() == width
+            }) && self
+                .spreads
+                .iter()
+                .all(|spread| spread.is_valid(features.rules.len(), features.schema.n_values()))
         }) && width
             == if (self.link.loss, n_outputs) == (Loss::Logistic, 2) {
                 1
@@ -96,7 +92,7 @@ impl Joined {
                 .intercepts
                 .iter()
                 .all(|intercept| intercept.is_finite())
-            && [self.spreads.len(), self.link.never_negative.len()] == [n_numbers; 2];
+            && [self.spreads.len(), self.link.bounds.len()] == [n_numbers; 2];
         elm::Error::check_parameter("the parts of the model", "consistent", f64::NAN, valid)?;
         self.link
             .calibration
@@ -133,6 +129,22 @@ impl Joined {
             axpy(1.0, smooth.predict(&x)?.as_slice(), scores.as_mut_slice());
         }
         Ok(scores)
+    }
+
+    /// Under a log link, moves the intercepts so that the predictions for `records` add up to their targets.
+    /// Neither the Tweedie loss nor a blend of logarithms sees to that.
+    pub(super) fn balance(&mut self, network: Network<'_>, records: &Records) -> Result<()> {
+        let predictions = self.predict(network, records)?;
+        for (j, intercept) in self.intercepts.iter_mut().enumerate() {
+            let total = |values: &Matrix| {
+                (0..records.n_rows())
+                    .map(|i| records.weight(i) * values[(i, j)])
+                    .sum::<f64>()
+            };
+            let shift = (total(&records.targets) / total(&predictions)).ln();
+            *intercept += if shift.is_finite() { shift } else { 0.0 };
+        }
+        Ok(())
     }
 
     pub(super) fn predict(&self, network: Network<'_>, records: &Records) -> Result<Matrix> {
@@ -205,12 +217,16 @@ impl Joined {
     ) -> Result<Vec<Matrix>> {
         let x = features.matrix(&features.rules, records, None);
         let scales = self.spreads.iter().enumerate().map(|(j, spread)| {
-            spread.scales(x.view(), &predictions.view().col(j).collect::<Vec<_>>())
+            spread.scales(
+                records,
+                x.view(),
+                &predictions.view().col(j).collect::<Vec<_>>(),
+            )
         });
         let scales = scales.collect::<Result<Vec<_>>>()?;
         Ok(asks
             .iter()
-            .map(|&ask| answers(&self.spreads, ask, predictions, &scales))
+            .map(|&ask| answers(&self.spreads, &self.link, ask, predictions, &scales))
             .collect())
     }
 }
@@ -218,11 +234,12 @@ impl Joined {
 /// `scales` has those of each target's rows.
 pub(super) fn answers(
     spreads: &[Spread],
+    link: &Link,
     ask: Ask,
     predictions: &Matrix,
     scales: &[Vec<f64>],
 ) -> Matrix {
     Matrix::from_fn(predictions.n_rows(), spreads.len(), |i, j| {
-        spreads[j].answer(ask, predictions[(i, j)], scales[j][i])
+        spreads[j].answer(ask, predictions[(i, j)], scales[j][i], link.bounds[j])
     })
 }

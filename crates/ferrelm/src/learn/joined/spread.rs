@@ -4,17 +4,22 @@
 //! with their signs, in bands of the prediction, and their conformal quantiles give the bounds.
 
 use elm::{Binned, Bins, Forest, Loss, Targets};
-use linalg_core::{Matrix, MatrixView, Observer};
+use ferrelm_table::records::{Records, UNSEEN};
+use linalg_core::{Matrix, MatrixView, Observer, mean_around};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::learn::Splitter;
+use crate::learn::calibration;
+use crate::learn::quantiles::{even_quantiles, quantile, reach};
 use crate::learn::rules::{Labelled, Shape};
 
 /// Rows in one band, at least; the most bands; and the errors that each keeps.
 const BAND_ROWS: usize = 250;
 const MOST_BANDS: usize = 10;
 const MOST_ERRORS: usize = 399;
+/// Amounts that are this many times as large as the rest of their band, in so many rows, get one of their own.
+const FAR_LARGER: (f64, usize) = (3.0, 20);
 /// Fewer rows than this get one scale.
 const SCALE_ROWS: usize = 100;
 const SCALE_FOLDS: usize = 4;
@@ -35,7 +40,7 @@ pub(in crate::learn) enum Ask {
 struct Band {
     /// Its median prediction.
     centre: f64,
-    /// Errors over their scales, at evenly spaced quantiles of the weight.
+    /// The quantiles of the errors over their scales.
     errors: Vec<f32>,
     /// The share of its rows whose truth is 0, if none is ever below.
     zeros: f64,
@@ -47,7 +52,10 @@ pub(in crate::learn) struct Spread {
     mean_error: f64,
     scale: Option<Forest>,
     bands: Vec<Band>,
-    never_negative: bool,
+    /// The quantiles of all bands together, which reach further than those of one.
+    pooled: Vec<f32>,
+    /// The position of a category's value, and the least scale of a row whose level there is unseen.
+    unseen: Vec<(usize, f64)>,
     is_whole: bool,
 }
 
@@ -60,6 +68,8 @@ pub(in crate::learn) struct Errors<'a> {
     pub weights: &'a [f64],
     pub never_negative: bool,
     pub is_whole: bool,
+    /// For some categories, the size of the further error of a level that training did not have.
+    pub unseen: Vec<(usize, f64)>,
 }
 
 fn beside(features: MatrixView<'_>, predictions: &[f64]) -> Matrix {
@@ -71,6 +81,24 @@ fn beside(features: MatrixView<'_>, predictions: &[f64]) -> Matrix {
             predictions[i]
         }
     })
+}
+
+/// Where the bands of `sorted` predictions start, and the last one ends. The errors of a large amount
+/// are less skewed than those of a small one, from about the size `small` down.
+fn band_ends(sorted: &[f64], small: Option<f64>) -> Vec<usize> {
+    let (n_bands, (factor, least)) = ((sorted.len() / BAND_ROWS).clamp(1, MOST_BANDS), FAR_LARGER);
+    let mut ends = vec![sorted.len()];
+    for start in (0..n_bands).rev().map(|at| at * sorted.len() / n_bands) {
+        for at in (start + least..ends[ends.len() - 1]).rev() {
+            let end = ends[ends.len() - 1];
+            let is_far = small
+                .is_some_and(|small| sorted[at.midpoint(end)] > factor * (sorted[at - 1] + small));
+            ends.extend((is_far && end - at >= least).then_some(at));
+        }
+        ends.push(start);
+    }
+    ends.reverse();
+    ends
 }
 
 impl Spread {
@@ -113,9 +141,20 @@ impl Spread {
 
         let mut order: Vec<usize> = (0..n_rows).collect();
         order.sort_by(|&a, &b| rows.predictions[a].total_cmp(&rows.predictions[b]));
-        let n_bands = (n_rows / BAND_ROWS).clamp(1, MOST_BANDS);
-        let band = |at: usize| {
-            let members = &order[at * n_rows / n_bands..(at + 1) * n_rows / n_bands];
+
+        let quantiles = |members: &[usize], most: usize| {
+            let scaled = members
+                .iter()
+                .map(|&i| (errors[i] / scales[i], rows.weights[i]));
+            Vec::from_iter(
+                even_quantiles(scaled.collect(), most)
+                    .into_iter()
+                    .map(|z| z as f32),
+            )
+        };
+        let sorted = Vec::from_iter(order.iter().map(|&i| rows.predictions[i]));
+        let band = |ends: &[usize]| {
+            let members = &order[ends[0]..ends[1]];
             let weight = |only_zeros: bool| {
                 members
                     .iter()
@@ -123,16 +162,9 @@ impl Spread {
                     .map(|&i| rows.weights[i])
                     .sum::<f64>()
             };
-            let scaled = members
-                .iter()
-                .map(|&i| (errors[i] / scales[i], rows.weights[i]))
-                .collect();
             Band {
-                centre: rows.predictions[members[members.len() / 2]],
-                errors: crate::learn::calibration::even_quantiles(scaled, MOST_ERRORS)
-                    .into_iter()
-                    .map(|z| z as f32)
-                    .collect(),
+                centre: mean_around(&sorted, ends[0].midpoint(ends[1])),
+                errors: quantiles(members, MOST_ERRORS),
                 zeros: if rows.never_negative {
                     weight(true) / weight(false)
                 } else {
@@ -140,13 +172,21 @@ impl Spread {
                 },
             }
         };
-        let bands = (0..n_bands).map(band).collect();
+        let bands = band_ends(&sorted, rows.never_negative.then_some(mean_error))
+            .windows(2)
+            .map(band)
+            .collect();
         Ok((
             Self {
                 mean_error,
                 scale,
                 bands,
-                never_negative: rows.never_negative,
+                pooled: quantiles(&order, calibration::MOST_ERRORS),
+                unseen: rows
+                    .unseen
+                    .iter()
+                    .map(|&(at, more)| (at, mean_error.hypot(more)))
+                    .collect(),
                 is_whole: rows.is_whole,
             },
             scales,
@@ -154,19 +194,29 @@ impl Spread {
     }
 
     /// The scale of each row. `features` start with the plain ones.
-    pub(super) fn scales(&self, features: MatrixView<'_>, predictions: &[f64]) -> Result<Vec<f64>> {
-        let Some(forest) = &self.scale else {
-            return Ok(vec![self.mean_error; predictions.len()]);
+    pub(super) fn scales(
+        &self,
+        records: &Records,
+        features: MatrixView<'_>,
+        predictions: &[f64],
+    ) -> Result<Vec<f64>> {
+        let logs = match &self.scale {
+            Some(forest) => forest.predict(&beside(
+                features.cols(0..forest.n_inputs() - 1),
+                predictions,
+            ))?,
+            None => Matrix::zeros(predictions.len(), 1),
         };
-        let logs = forest.predict(&beside(
-            features.cols(0..forest.n_inputs() - 1),
-            predictions,
-        ))?;
-        Ok(logs
-            .as_slice()
-            .iter()
-            .map(|log| self.mean_error * log.exp())
-            .collect())
+        let scale = |(log, i): (&f64, usize)| {
+            let unseen = self
+                .unseen
+                .iter()
+                .filter(|column| records.values[(i, column.0)] == UNSEEN);
+            unseen.fold(self.mean_error * log.exp(), |scale, column| {
+                scale.max(column.1)
+            })
+        };
+        Ok(logs.as_slice().iter().zip(0..).map(scale).collect())
     }
 
     /// The quantile at `level`, which is linear between the centres of the bands.
@@ -183,27 +233,37 @@ impl Spread {
         };
         let between =
             |of_band: &dyn Fn(&Band) -> f64| (1.0 - along) * of_band(low) + along * of_band(high);
-        if level <= between(&|band| band.zeros) {
-            return 0.0;
-        }
-        // Of n errors, the k-th is above a new one with the chance k / (n + 1).
         let error = between(&|band| {
-            let rank = (level * (band.errors.len() + 1) as f64 - 1.0)
-                .clamp(0.0, (band.errors.len() - 1) as f64);
-            let [below, above] =
-                [rank.floor(), rank.ceil()].map(|rank| f64::from(band.errors[rank as usize]));
-            below + rank.fract() * (above - below)
+            let [low, high] = reach(band.errors.len());
+            let (near, own) = (level.clamp(low, high), quantile(&band.errors, level));
+            // Past a band's own errors, its tail is at least as long as that of all bands.
+            let lent = quantile(&band.errors, near)
+                + (quantile(&self.pooled, level) - quantile(&self.pooled, near));
+            if level < low {
+                own.min(lent)
+            } else {
+                own.max(lent)
+            }
         });
-        let value = prediction + scale * error;
-        if self.never_negative {
-            value.max(0.0)
-        } else {
-            value
+        // The zeros of a band are those of a row only if its errors reach most of the way down.
+        match prediction + scale * error {
+            value if level <= between(&|band| band.zeros) && value < prediction / 2.0 => 0.0,
+            value => value,
         }
     }
 
-    pub(in crate::learn) fn answer(&self, ask: Ask, prediction: f64, scale: f64) -> f64 {
-        let quantile = |level| self.quantile(prediction, scale, level);
+    pub(in crate::learn) fn answer(
+        &self,
+        ask: Ask,
+        prediction: f64,
+        scale: f64,
+        [floor, ceiling]: [f64; 2],
+    ) -> f64 {
+        let quantile = |level| {
+            self.quantile(prediction, scale, level)
+                .max(floor)
+                .min(ceiling)
+        };
         let interval = |level: f64| {
             let ends = |below: f64| {
                 (
@@ -211,11 +271,11 @@ impl Spread {
                     quantile(level + below * (1.0 - level)),
                 )
             };
-            // Skewed errors give a shorter interval with more of the risk in their long tail, or all of it if they end at 0.
+            // Skewed errors give a shorter interval with more of the risk in their long tail, or all of it if they end at a floor.
             let others = [0.2, 0.8]
                 .map(ends)
                 .into_iter()
-                .chain(self.never_negative.then(|| (0.0, quantile(level))));
+                .chain([(floor, quantile(level))]);
             let shorter = |best: (f64, f64), other: (f64, f64)| {
                 if other.1 - other.0 < CLEARLY_SHORTER * (best.1 - best.0) {
                     other
@@ -234,8 +294,10 @@ impl Spread {
         }
     }
 
-    pub(super) fn is_valid(&self, n_features: usize) -> bool {
+    pub(super) fn is_valid(&self, n_features: usize, n_values: usize) -> bool {
         !self.bands.is_empty()
+            && !self.pooled.is_empty()
+            && self.unseen.iter().all(|column| column.0 < n_values)
             && self.bands.iter().all(|band| !band.errors.is_empty())
             && self
                 .scale

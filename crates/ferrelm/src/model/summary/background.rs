@@ -1,13 +1,22 @@
-//! The few training rows that a model keeps, to explain its predictions against.
+//! Made-up rows that are spread as those of training were, to explain predictions against.
+//!
+//! Each column holds the means of equal slices of its values. Which of them share a row follows the
+//! order of the means of neighbouring rows, so that columns which went together still do.
 
 use ferrelm_table::records::{Field, Records, Schema, UNSEEN};
-use linalg_core::Matrix;
+use linalg_core::{LEAST_AVERAGED, Matrix, mean};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
+
+use crate::Result;
 
 const MOST_ROWS: usize = 100;
 /// Wide rows are fewer, down to `LEAST_ROWS`, so that the model file stays small.
 const MOST_CELLS: usize = 100_000;
 const LEAST_ROWS: usize = 10;
+/// The rows among which neighbours are sought.
+const NEIGHBOUR_ROWS: usize = 2000;
 
 /// In a random order.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -18,21 +27,96 @@ struct Row {
     /// JSON has no NaN.
     values: Vec<Option<f64>>,
     sparse: Vec<(u32, f64)>,
-    exposure: Option<f64>,
+}
+
+/// `count` values, ascending and then missing, that stand for equal slices of a column.
+fn slices(sorted: &[f64], count: usize, is_category: bool) -> Vec<Option<f64>> {
+    let n_known = sorted.partition_point(|value| !value.is_nan());
+    let n_slices = (n_known * count + sorted.len() / 2) / sorted.len();
+    let n_slices = n_slices.min(n_known / LEAST_AVERAGED.min(sorted.len()));
+    let slice = |k: usize| {
+        let slice = &sorted[k * n_known / n_slices..(k + 1) * n_known / n_slices];
+        let median = slice[slice.len() / 2];
+        // A value that is common is kept as it is, since a mean of two codes is neither.
+        let is_common = 2 * slice.iter().filter(|&&value| value == median).count()
+            >= slice.len().max(2 * LEAST_AVERAGED);
+        if is_category || is_common {
+            median
+        } else {
+            mean(slice)
+        }
+    };
+    (0..count)
+        .map(|k| (k < n_slices).then(|| slice(k)))
+        .collect()
 }
 
 impl Background {
-    /// The first of the rows of `sample` that `order` names.
-    pub(super) fn new(sample: &Records, order: &[usize]) -> Self {
-        let width = sample.values.n_cols() + sample.sparse.n_entries() / order.len().max(1);
+    /// `sample` is in a random order.
+    pub(super) fn new(schema: &Schema, sample: &Records) -> Result<Self> {
+        let (n_rows, n_values) = (sample.n_rows(), schema.n_values());
+        let width = n_values + sample.sparse.n_entries() / n_rows.max(1);
         let count = (MOST_CELLS / width.max(1)).clamp(LEAST_ROWS, MOST_ROWS);
-        let present = |value: &f64| Some(*value).filter(|value| !value.is_nan());
-        let row = |&i: &usize| Row {
-            values: sample.values.row(i).iter().map(present).collect(),
-            sparse: sample.sparse.row(i).to_vec(),
-            exposure: sample.exposures.get(i).copied(),
-        };
-        Self(order.iter().take(count).map(row).collect())
+        let count = count.min((n_rows / LEAST_AVERAGED).max(1)).min(n_rows);
+        if count == 0 {
+            return Ok(Self::default());
+        }
+        let (mut ranks, mut columns) = (
+            Matrix::zeros(n_rows.min(NEIGHBOUR_ROWS), n_values),
+            Vec::new(),
+        );
+        for (field, at) in schema.places().filter(|(field, _)| !field.is_sparse()) {
+            // Any NaN becomes the positive one, which sorts last.
+            let values =
+                (sample.values.view().col(at)).map(|v| if v.is_nan() { f64::NAN } else { v });
+            let mut sorted = Vec::from_iter(values.clone());
+            sorted.sort_unstable_by(f64::total_cmp);
+            for (i, value) in values.take(ranks.n_rows()).enumerate() {
+                let below = sorted.partition_point(|other| other.total_cmp(&value).is_lt());
+                let up_to = sorted.partition_point(|other| other.total_cmp(&value).is_le());
+                ranks[(i, at)] = (below + up_to) as f64;
+            }
+            columns.push(slices(
+                &sorted,
+                count,
+                matches!(field, Field::Category { .. }),
+            ));
+        }
+        let means = elm::neighbourhood_means(ranks.view(), count)?;
+        let mut rows = vec![
+            Row {
+                values: vec![None; n_values],
+                sparse: Vec::new()
+            };
+            count
+        ];
+        for (at, column) in columns.into_iter().enumerate() {
+            let mut order = Vec::from_iter(0..count);
+            order.sort_by(|&a, &b| means[(a, at)].total_cmp(&means[(b, at)]));
+            order
+                .into_iter()
+                .zip(column)
+                .for_each(|(i, value)| rows[i].values[at] = value);
+        }
+
+        // A sparse position is on as often as in the sample, at its mean, and in any rows.
+        let mut entries = Vec::from_iter((0..n_rows).flat_map(|i| sample.sparse.row(i)));
+        entries.sort_by_key(|entry| entry.0);
+        let mut rng = ChaCha8Rng::seed_from_u64(0);
+        for run in entries
+            .chunk_by(|a, b| a.0 == b.0)
+            .filter(|run| run.len() >= LEAST_AVERAGED)
+        {
+            let entry = (
+                run[0].0,
+                mean(&Vec::from_iter(run.iter().map(|entry| entry.1))),
+            );
+            for row in &mut rows {
+                row.sparse
+                    .extend((rng.random_range(0..n_rows) < run.len()).then_some(entry));
+            }
+        }
+        Ok(Self(rows))
     }
 
     pub(super) fn records(&self, n_values: usize) -> Records {
@@ -40,7 +124,6 @@ impl Background {
         let mut records = Records::new(Matrix::from_fn(self.0.len(), n_values, value));
         for row in &self.0 {
             records.sparse.push(row.sparse.iter().copied());
-            records.exposures.extend(row.exposure);
         }
         records
     }

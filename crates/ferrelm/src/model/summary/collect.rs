@@ -6,12 +6,13 @@ use ferrelm_table::{
     Task,
     records::{Field, RecordSource, Records, Schema, UNSEEN},
 };
-use linalg_core::SourceError;
+use linalg_core::{LEAST_AVERAGED, SourceError, mean_around};
 use rand::{SeedableRng, seq::index};
 use rand_chacha::ChaCha8Rng;
 
 use super::{Background, Bins, Distribution, Summary, distribution::novelty, mix};
 use crate::Result;
+use crate::learn::{Fences, extremes::Extremes};
 
 /// The bins of numbers are counted on this many rows, or on fewer if they are wide.
 const MOST_ROWS: usize = 5000;
@@ -22,6 +23,7 @@ const LEAST_ROWS: usize = 20;
 pub(crate) struct Summarising<'a> {
     source: &'a mut dyn RecordSource,
     task: Task,
+    fences: Fences,
     tally: Option<Tally>,
 }
 
@@ -30,7 +32,17 @@ impl<'a> Summarising<'a> {
         Self {
             source,
             task,
+            fences: Fences::default(),
             tally: None,
+        }
+    }
+
+    /// Leaves out the rows that are beyond `fences`, as the fit did.
+    pub(crate) fn within(self, fences: &Fences) -> Self {
+        Self {
+            tally: self.tally.filter(|_| *fences == self.fences),
+            fences: fences.clone(),
+            ..self
         }
     }
 
@@ -40,7 +52,10 @@ impl<'a> Summarising<'a> {
             self.read(&mut |_| ControlFlow::Continue(()))
                 .map_err(linalg_core::Error::Source)?;
         }
-        Ok(self.tally.and_then(|tally| tally.summary(like)))
+        let tally = self.tally.filter(|tally| tally.n_rows > 0);
+        tally
+            .map(|tally| tally.summary(self.source.schema(), like))
+            .transpose()
     }
 }
 
@@ -66,7 +81,7 @@ impl RecordSource for Summarising<'_> {
         }
         let mut tally = Tally::new(self.source, self.task);
         self.source.read(&mut |records| {
-            tally.add(records);
+            tally.add(records, &self.fences);
             visit(records)
         })?;
         self.tally = (tally.n_passed == self.source.n_rows()).then_some(tally);
@@ -90,7 +105,7 @@ struct Tally {
 
 struct ColumnTally {
     n_missing: usize,
-    range: [f64; 2],
+    extremes: Extremes,
     /// The rows of each level of a category.
     levels: Option<Vec<usize>>,
     n_unseen: usize,
@@ -105,7 +120,7 @@ impl Tally {
         wanted.sort_unstable_by(|a, b| b.cmp(a));
         let column = |field: &Field| ColumnTally {
             n_missing: 0,
-            range: [f64::INFINITY, f64::NEG_INFINITY],
+            extremes: Extremes::new(LEAST_AVERAGED),
             levels: matches!(field, Field::Category { .. }).then(|| vec![0; field.n_inputs()]),
             n_unseen: 0,
         };
@@ -123,11 +138,11 @@ impl Tally {
         }
     }
 
-    fn add(&mut self, records: &Records) {
+    fn add(&mut self, records: &Records, fences: &Fences) {
         let mut picked = Vec::new();
         for row in 0..records.n_rows() {
             let drawn = self.wanted.pop_if(|next| next.0 == self.n_passed + row);
-            if records.weight(row) > 0.0 {
+            if records.weight(row) > 0.0 && fences.admit(records.targets.row(row)) {
                 picked.extend(drawn.map(|_| row));
                 self.turns.extend(drawn.map(|(_, turn)| turn));
                 self.add_row(records, row);
@@ -159,29 +174,29 @@ impl Tally {
                 _ if value.is_nan() => column.n_missing += 1,
                 Some(_) if value == UNSEEN => column.n_unseen += 1,
                 Some(levels) => levels[value as usize] += 1,
-                None => column.range = [column.range[0].min(value), column.range[1].max(value)],
+                None => column.extremes.add(value),
             }
         }
     }
 
-    fn summary(mut self, like: Option<&Summary>) -> Option<Summary> {
-        let sample = self.sample.filter(|_| self.n_rows > 0)?;
+    fn summary(mut self, schema: &Schema, like: Option<&Summary>) -> Result<Summary> {
         if self.task == Task::Classify {
             (self.targets.iter_mut()).for_each(|weight| *weight /= self.mass);
         }
-        let mut order: Vec<usize> = (0..sample.n_rows()).collect();
+        let mut order: Vec<usize> = (0..self.turns.len()).collect();
         order.sort_unstable_by_key(|&row| self.turns[row]);
+        let sample = self.sample.ok_or(elm::Error::NoRows)?.select(&order);
         let distribution = |(j, column): (usize, &ColumnTally)| {
-            let values = order.iter().map(|&row| sample.values[(row, j)]);
+            let values = sample.values.view().col(j);
             let bins = like.map(|like| like.columns[j].bins.clone());
             column.distribution(values, bins, self.n_rows)
         };
-        Some(Summary {
+        Ok(Summary {
             n_rows: self.n_rows,
             mass: self.mass,
             means: self.targets,
             columns: self.columns.iter().enumerate().map(distribution).collect(),
-            background: Background::new(&sample, &order),
+            background: Background::new(schema, &sample)?,
         })
     }
 }
@@ -207,13 +222,13 @@ impl ColumnTally {
         }
         let n_counted: usize = counts.iter().sum();
         let share = |&count: &usize| count as f64 / n_counted.max(1) as f64;
-        let decile = |tenth: usize| sorted.get(tenth * sorted.len() / 10).map_or(0.0, |v| *v);
+        let decile = |tenth: usize| mean_around(&sorted, tenth * sorted.len() / 10);
         Distribution {
             bins,
             shares: counts.iter().map(share).collect(),
             n_counted,
             missing: self.n_missing as f64 / n_rows as f64,
-            range: (self.range).map(|end| if end.is_finite() { end } else { 0.0 }),
+            range: self.extremes.range(),
             deciles: [1, 5, 9].map(decile),
             novelty: (self.levels.as_ref()).map_or(0.0, |levels| novelty(levels, self.n_unseen)),
         }

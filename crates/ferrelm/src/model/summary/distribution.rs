@@ -1,5 +1,6 @@
 //! How the values of one column were spread in training.
 
+use linalg_core::{LEAST_AVERAGED, mean};
 use serde::{Deserialize, Serialize};
 
 use super::mix;
@@ -14,7 +15,7 @@ const COMMON: usize = 5;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Bins {
-    /// Ascending. Each lies halfway between two values, so that rounding moves none across it.
+    /// Ascending. Each lies between the means of a few values on its two sides.
     Edges(Vec<f64>),
     /// The positions of the most frequent levels. The last bin has all the others.
     Levels(Vec<usize>),
@@ -31,10 +32,11 @@ impl Bins {
             cuts.extend((10 * (end - first) >= sorted.len()).then_some(first));
             cuts.push(end);
         }
-        cuts.retain(|&at| 0 < at && at < sorted.len());
+        cuts.retain(|&at| LEAST_AVERAGED <= at && at + LEAST_AVERAGED <= sorted.len());
         cuts.sort_unstable();
-        cuts.dedup();
-        let edge = |&at: &usize| sorted[at - 1].midpoint(sorted[at]);
+        cuts.dedup_by(|next, last| *next < *last + LEAST_AVERAGED);
+        let beside = |start: usize| mean(&sorted[start..][..LEAST_AVERAGED]);
+        let edge = |&at: &usize| beside(at - LEAST_AVERAGED).midpoint(beside(at));
         Self::Edges(cuts.iter().map(edge).collect())
     }
 
@@ -77,7 +79,7 @@ pub struct Distribution {
     pub n_counted: usize,
     /// The share of the rows that had no value.
     pub missing: f64,
-    /// The least and the greatest value.
+    /// The means of the few least and of the few greatest values.
     pub range: [f64; 2],
     /// The first, the fifth and the ninth decile.
     pub deciles: [f64; 3],

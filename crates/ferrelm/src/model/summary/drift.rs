@@ -112,7 +112,7 @@ impl Seen<'_> {
                 let [low, high] = training.range.map(short);
                 let range = match self.is_time {
                     true => "the times of training".into(),
-                    false => format!("the training range of {low} to {high}"),
+                    false => format!("the training range of about {low} to {high}"),
                 };
                 let values = counted(count, "value");
                 format!("has {values} far outside {range}, as far as {example}")

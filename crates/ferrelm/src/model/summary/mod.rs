@@ -39,7 +39,7 @@ impl Summary {
         &self.columns
     }
 
-    /// Some random rows, without their targets.
+    /// Some rows that are spread as those of training were.
     pub fn background(&self) -> Records {
         self.background.records(self.columns.len())
     }

@@ -1,5 +1,7 @@
 //! Columns of numbers: quantities with their unit, or else counters and codes.
 
+use linalg_core::LEAST_AVERAGED;
+
 use super::{Decision, Evidence, Forced, MIN_EVIDENCE, left_out};
 use crate::{
     Kind, Result, advice,
@@ -86,6 +88,8 @@ impl Evidence<'_> {
         let numbers = &self.tally.numbers;
         if numbers.count == 0 {
             left_out(Kind::Empty, "no values")
+        } else if numbers.count < LEAST_AVERAGED.min(self.n_missing_numbers()) {
+            left_out(Kind::Empty, "under three values")
         } else if self.forced == Forced::Number {
             self.as_numbers()
         } else if numbers.min == numbers.max && self.n_missing_numbers() == 0 {

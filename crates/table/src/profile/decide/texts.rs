@@ -1,5 +1,7 @@
 //! Columns of words: categories, identifiers and free text.
 
+use linalg_core::LEAST_AVERAGED;
+
 use super::{Decision, Evidence, MIN_EVIDENCE, left_out};
 use crate::{Kind, encode::Coding, error::counted, profile::tally::Words, words};
 
@@ -20,7 +22,7 @@ impl Evidence<'_> {
             .map(|vocabulary| vocabulary.terms(most))
             .unwrap_or_default();
         if terms.is_empty() {
-            return left_out(Kind::Text, "no word occurs in two rows");
+            return left_out(Kind::Text, "no word occurs in three rows");
         }
         Decision {
             kind: Kind::Text,
@@ -49,7 +51,14 @@ impl Evidence<'_> {
     }
 
     pub(super) fn category(&self, words: &Words) -> Decision {
-        let counts = words.levels.by_count();
+        let mut counts = words.levels.by_count();
+        let mut reason = counted(counts.len(), "level");
+        // A rarer level would put a row's own name, and its target, into the model.
+        let n_common = counts.partition_point(|level| level.1 >= LEAST_AVERAGED);
+        let n_rare = counts.split_off(n_common).len();
+        if counts.is_empty() {
+            return left_out(Kind::Identifier, "no value occurs in three rows");
+        }
         let mut levels: Vec<String> = counts
             .iter()
             .take(self.plan.max_levels)
@@ -57,7 +66,6 @@ impl Evidence<'_> {
             .collect();
         levels.sort_unstable();
         let other = words.levels.overflowed || levels.len() < counts.len();
-        let mut reason = counted(counts.len(), "level");
         if other {
             let more = if words.levels.overflowed {
                 " or more"
@@ -68,6 +76,8 @@ impl Evidence<'_> {
                 "{reason}{more}; the {} most frequent are kept, and the rest are pooled",
                 levels.len()
             );
+        } else if n_rare > 0 {
+            reason = format!("{reason}; {n_rare} with under three rows count as unseen");
         }
         Decision {
             kind: Kind::Category,
