@@ -320,19 +320,17 @@ fn one_wild_input_gets_a_note_and_does_not_flatten_its_column() {
 }
 
 #[test]
-fn a_wild_target_copied_rows_and_a_lone_class_get_notes_and_clean_rows_none() {
+fn a_wild_target_and_a_lone_class_get_notes_and_clean_rows_none() {
     let cautions = |header, rows: &[String], columns| {
         let fit = Model::params().columns(columns).fit(csv(header, rows));
         fit.unwrap().model().cautions().concat()
     };
     let of_plane = |rows: &[String]| cautions("a,b,y", rows, ColumnOptions::new());
     assert_eq!(of_plane(&plane(1)), "");
-    assert!(
-        of_plane(&[plane(1), plane(1)].concat()).starts_with("50% of the rows are exact copies")
-    );
+
     assert!(
         of_plane(&[plane(1), vec!["0,0,9999".into()]].concat())
-            .starts_with("column \"y\" has values far")
+            .starts_with("left out 1 row in which the target \"y\"")
     );
     let weighted = rows(1, 60, |a, _| {
         format!("{a},{},{}", u8::from(a > 0.0), a > 0.0)

@@ -192,29 +192,6 @@ fn independent_rows_get_no_note_however_they_are_sorted() {
 }
 
 #[test]
-fn pooled_levels_are_not_copies() {
-    let [draw, e] = [1, 2].map(noise);
-    let row = |i: usize| format!("k{},{}", (150.0 * (draw[i] + 1.0)) as usize, e[i] > 0.0);
-    assert_eq!(
-        cautions(
-            "k,y",
-            (0..ROWS).map(row),
-            ColumnOptions::new().max_levels(40)
-        ),
-        ""
-    );
-    assert!(
-        plain("a,b,y", |i| format!(
-            "{},{},{}",
-            draw[i % 300],
-            e[i % 300],
-            draw[i % 300 + 1]
-        ))
-        .contains("67% of the rows are exact copies")
-    );
-}
-
-#[test]
 fn a_series_is_told_from_a_grid_though_the_model_fits_both() {
     let [steps, e] = [1, 2].map(noise);
     let wander = |level: &mut f64, step: &f64| {

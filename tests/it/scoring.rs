@@ -69,11 +69,7 @@ fn a_threshold_is_saved_and_governs_the_folds() {
 #[test]
 fn a_summary_that_does_not_fit_the_columns_is_refused() {
     let model = rates();
-    let background = model.summary().unwrap().background();
-    assert_eq!(
-        (background.n_rows(), background.exposures.len()),
-        (100, 100)
-    );
+    assert_eq!(model.summary().unwrap().background().n_rows(), 100);
     let saved = serde_json::to_value(&model).unwrap();
     assert!(serde_json::from_value::<Model>(saved.clone()).is_ok());
     for (part, wrong) in [

@@ -1,6 +1,8 @@
 use std::path::{Path, PathBuf};
 
-use ferrelm::{Model, ModelParams, learn::Params, table::Input};
+use ferrelm::learn::{Effort, Params};
+use ferrelm::metrics::{Metrics, NumberMetrics};
+use ferrelm::{Model, ModelParams, table::Input};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -63,4 +65,41 @@ pub(crate) fn sources(folder: &Path) -> Vec<PathBuf> {
             }
         })
         .collect()
+}
+
+/// A draw from the standard normal distribution.
+pub(crate) fn normal(rng: &mut ChaCha8Rng) -> f64 {
+    let (radius, turn): (f64, f64) = rng.random();
+    (-2.0 * (1.0 - radius).ln()).sqrt() * (std::f64::consts::TAU * turn).cos()
+}
+
+/// `n` rows that `row` makes from their position and a generator.
+pub(crate) fn drawn(
+    seed: u64,
+    n: usize,
+    mut row: impl FnMut(usize, &mut ChaCha8Rng) -> String,
+) -> Vec<String> {
+    let mut rng = rng(seed);
+    (0..n).map(|i| row(i, &mut rng)).collect()
+}
+
+pub(crate) fn fast() -> Params {
+    Params::new().effort(Effort::Fast)
+}
+
+/// The scores of numbers.
+pub(crate) fn numbers(metrics: &Metrics) -> &NumberMetrics {
+    match metrics {
+        Metrics::Numbers(metrics) => metrics,
+        _ => panic!("these are scores of classes"),
+    }
+}
+
+pub(crate) fn scores(model: &Model, table: Input) -> NumberMetrics {
+    numbers(model.evaluate(table).unwrap().metrics()).clone()
+}
+
+/// The date so many days after the start of 2020.
+pub(crate) fn date(days: usize) -> String {
+    (jiff::civil::date(2020, 1, 1) + jiff::Span::new().days(days as i64)).to_string()
 }

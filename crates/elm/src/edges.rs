@@ -15,29 +15,30 @@ pub(crate) fn edges(sorted: &[f64], most: usize) -> Vec<f64> {
         .filter(|&at| sorted[at - 1] < sorted[at])
         .collect();
     // Bins of equal counts would bridge the gaps between clusters, and lump a long tail together.
-    let (mut widest, is_crowded) = (Vec::new(), cuts.len() > most);
-    if is_crowded {
-        let gap = |at: usize| sorted[at] / 2.0 - sorted[at - 1] / 2.0;
-        widest.clone_from(&cuts);
-        widest.select_nth_unstable_by(most / 16, |&a, &b| {
-            gap(b).total_cmp(&gap(a)).then(a.cmp(&b))
-        });
-        widest.truncate(most / 16);
+    let gap = |at: usize| sorted[at] / 2.0 - sorted[at - 1] / 2.0;
+    let by_width = |&a: &usize, &b: &usize| gap(b).total_cmp(&gap(a)).then(a.cmp(&b));
+    let is_clear =
+        |at: usize, of: &[usize]| of.iter().all(|cut| cut.abs_diff(at) >= LEAST_AVERAGED);
+    let (mut candidates, mut widest) = (cuts.clone(), Vec::new());
+    if candidates.len() > most / 4 {
+        candidates.select_nth_unstable_by(most / 4, by_width);
+        candidates.truncate(most / 4);
     }
-    let (mut left, mut start, mut last) = (most - widest.len(), 0, 0);
+    candidates.sort_unstable_by(by_width);
+    for at in candidates {
+        widest.extend((widest.len() < most / 16 && is_clear(at, &widest)).then_some(at));
+    }
+    let (mut left, mut start, is_crowded) = (most - widest.len(), 0, cuts.len() > most);
     cuts.retain(|&at| {
-        if at < last + LEAST_AVERAGED {
-            return false;
-        }
-        let is_full =
-            left > 0 && (!is_crowded || (at - start) * (left + 1) >= sorted.len() - start);
-        if is_full {
+        let is_full = !is_crowded || (at - start) * (left + 1) >= sorted.len() - start;
+        let is_kept = left > 0 && is_full && at - start >= LEAST_AVERAGED && is_clear(at, &widest);
+        if is_kept {
             (left, start) = (left - 1, at);
         }
-        let is_kept = is_full || widest.contains(&at);
-        last = if is_kept { at } else { last };
         is_kept
     });
+    cuts.extend(widest);
+    cuts.sort_unstable();
     let edge = |at: usize| {
         let [below, above] =
             [at - LEAST_AVERAGED, at].map(|start| mean(&sorted[start..][..LEAST_AVERAGED]));

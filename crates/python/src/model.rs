@@ -88,6 +88,11 @@ impl Model {
     }
 
     #[getter]
+    fn disclosure(&self) -> Option<&str> {
+        self.0.disclosure()
+    }
+
+    #[getter]
     fn record(&self) -> Option<&str> {
         self.0.estimator()
     }

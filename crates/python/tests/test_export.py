@@ -15,7 +15,7 @@ from scipy import sparse
 import ferrelm
 from ferrelm import ELMRegressor, KernelELMRegressor, NCELMClassifier, NCELMRegressor
 
-pytestmark = pytest.mark.filterwarnings("ignore::ferrelm.DriftWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::ferrelm.DriftWarning", "ignore:a kernel ELM")
 PINNED = Path(__file__).parents[2] / "cli/tests/pinned"
 
 
@@ -93,6 +93,25 @@ def test_classes_agree(options, cuts):
     assert list(found["label"]) == list(model.predict(new))
     found = run(model.to_onnx(threshold=0.1, positive="c"), new)
     assert list(found["label"]) == list(model.predict(new, threshold=0.1, positive="c"))
+
+
+def test_single_precision_prices_ceilings_and_far_values_agree():
+    random = np.random.default_rng(0)
+    item, a = random.integers(0, 200, 3000), random.normal(size=3000)
+    X = pd.DataFrame({"price": random.integers(100, 9999, 200)[item] / 100, "a": a})
+    model = NCELMRegressor(**FAST).fit(X, np.minimum(np.sin(item**2.0) + a, 1))
+    new = X.assign(a=3 * a)
+    for rows in (new, new.astype({"price": "float32"})):
+        found = run(model.to_onnx(), rows)["prediction"][:, 0]
+        assert found == pytest.approx(model.predict(new), abs=1e-4)
+        assert found.max() == 1
+
+
+def test_a_kernel_elm_warns_that_it_holds_rows(curved, tmp_path):
+    model = KernelELMRegressor(**FAST).fit(*curved)
+    for write in (model.save, model.to_onnx):
+        with pytest.warns(UserWarning, match="holds those rows"):
+            write(tmp_path / "m")
 
 
 def test_exposures_arrays_and_sparse_rows_agree(curved, tmp_path):

@@ -176,6 +176,7 @@ impl Notice for Note {
                     Kind::Index => "a row index".into(),
                     Kind::Identifier => "an identifier".into(),
                     Kind::Text => "free text".into(),
+                    Kind::Category => "levels of under three rows each".into(),
                     kind => kind.to_string(),
                 };
                 format!("left out as {what}: {}", listed(columns))

@@ -4,6 +4,7 @@ use crate::{
     failure::Result,
     files::{self, Output},
     model_args::DecisionArgs,
+    terminal,
 };
 
 /// Write a model as ONNX, from the raw columns to the prediction
@@ -30,6 +31,8 @@ impl Args {
     pub(crate) fn run(&self) -> Result {
         files::check_paths(&[&self.model], &[&self.output])?;
         let output = Output::optional(&self.output, "onnx")?.unwrap_or(Output::Standard);
-        output.finish(self.decision.model(&self.model)?.to_onnx()?)
+        let model = self.decision.model(&self.model)?;
+        terminal::notes(model.disclosure());
+        output.finish(model.to_onnx()?)
     }
 }

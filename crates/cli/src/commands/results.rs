@@ -82,7 +82,10 @@ impl Results {
     pub(super) fn of_model(mut self, model: &Model, fit: Option<&Fit>) -> Result {
         terminal::notes(fit.map_or(&[][..], Fit::notes));
         match self.model.take() {
-            Some(output) => output.finish(model.to_bytes()?)?,
+            Some(output) => {
+                output.finish(model.to_bytes()?)?;
+                terminal::notes(model.disclosure());
+            }
             None => terminal::notes(
                 (!self.as_json).then_some("the model is not saved; pass -o FILE to keep it"),
             ),

@@ -174,7 +174,7 @@ fn cv_is_a_fit_and_an_eval_for_each_fold() {
         let eval = folder.json("eval m test.csv");
         loss += number(&eval["log_loss"]) * number(&eval["rows"]) / 150.0;
     }
-    let cv = folder.json("cv t.csv --folds 3");
+    let cv = folder.json("cv t.csv --folds 3 --no-shuffle");
     has_keys(
         &cv,
         "task rows accuracy balanced_accuracy confusion seconds.train",

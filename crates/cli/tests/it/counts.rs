@@ -78,17 +78,30 @@ fn a_prediction_is_a_rate_times_the_exposure() {
 }
 
 #[test]
-fn a_count_that_is_taken_for_classes_gets_a_note() {
-    let folder = Folder::new().with("t.csv", policies(0..400));
-    let notes = |options: &str| {
-        let fit = folder.json(&format!("fit t.csv --learners 2 --neurons 5 {options}"));
-        (
-            fit["task"].to_string(),
-            fit["notes"].to_string().contains("--loss poisson"),
-        )
+fn a_count_with_few_values_gets_its_mean_unless_it_is_named_as_a_class() {
+    let claims = |i: usize| {
+        (0..8)
+            .filter(|&k| uniform(i, 10 + k) < 0.1 * uniform(i, 0))
+            .count()
     };
-    assert_eq!(notes(""), ("\"classify\"".into(), true));
-    assert_eq!(notes("--task classify"), ("\"classify\"".into(), false));
+    let table = |header, rows| csv(header, rows, |i| format!("{},{}", uniform(i, 0), claims(i)));
+    let folder = Folder::new()
+        .with("t.csv", table("age,claims", 0..1500))
+        .with("new.csv", table("age,claims", 1500..4500))
+        .with("named.csv", table("age,class", 0..1500));
+    folder.ok("fit t.csv --effort fast -o m");
+    let predicted: f64 = folder
+        .ok("predict m new.csv")
+        .numbers()
+        .concat()
+        .iter()
+        .sum();
+    let actual = (1500..4500).map(claims).sum::<usize>() as f64;
+    assert!(
+        (predicted / actual - 1.0).abs() < 0.15,
+        "{predicted} for {actual}"
+    );
+    assert_eq!(folder.json("inspect named.csv")["task"], "classify");
 }
 
 #[test]

@@ -97,3 +97,32 @@ fn control_codes_reach_a_file_and_never_a_terminal() {
     }
     assert!(on_a_terminal(&format!("{FIT} -o -")).contains("binary"));
 }
+
+#[test]
+fn a_reader_that_went_away_does_not_hide_a_fit_that_did_not_converge() {
+    let folder = with_table();
+    for command in ["fit", "cv"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let line =
+            format!("{command} t.csv --preset paper --solver picard --lambda 1 --max-iter 3");
+        assert_eq!(
+            folder
+                .command(&line)
+                .stdout(writer)
+                .output()
+                .unwrap()
+                .status
+                .code(),
+            Some(3)
+        );
+    }
+}
+
+#[test]
+fn a_kernel_elm_says_that_it_holds_rows_whenever_it_is_written() {
+    let folder = with_table();
+    let says = |line: &str| folder.ok(line).err.contains("holds those rows");
+    assert!(says("fit t.csv --model kernel -o m") && says("export m -o m.onnx"));
+    assert!(!says("fit t.csv --model kernel") && !says("fit t.csv --model elm -o m"));
+}

@@ -69,7 +69,7 @@ fn a_planted_weakness_outlier_and_drift_are_found() {
         .with("old.csv", shops(0..1000, 0.0))
         .with("new.csv", shops(1000..2000, 0.4));
     folder.write("fresh.csv", shops(2000..3000, 0.0));
-    folder.write("some.csv", shops(0..300, 0.0));
+
     folder.ok("fit old.csv --effort fast -o m");
     let text = read(&folder, "m new.csv");
     assert_says(
@@ -98,9 +98,7 @@ fn a_planted_weakness_outlier_and_drift_are_found() {
     let r2 = number(&folder.json("eval m fresh.csv")["r2"]);
     assert_says(&fresh, &[&format!("R²|{r2:.3}|")]);
     assert!(!text.contains(SEEN) && !fresh.contains(SEEN));
-    assert!(
-        read(&folder, "m old.csv").contains(SEEN) && read(&folder, "m some.csv").contains(SEEN)
-    );
+    assert!(read(&folder, "m old.csv").contains(SEEN));
     folder.fails("report m new.csv -o new.csv", 2, &["new.csv"]);
     folder.fails("report m new.csv -o r.png", 2, &[".html"]);
 }

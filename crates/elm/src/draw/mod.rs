@@ -126,8 +126,7 @@ impl<'a> Draw<'a> {
                 .map(|(k, v)| v / dot(weights.row(k), weights.row(k)))
                 .sum::<f64>()
             / variances.len() as f64;
-        // The sums of a neuron that only one row passed would be that row's own.
-        let margin = LEAST_AVERAGED.min((picked.len() - 1) / 2);
+
         let mut biases = Vec::new();
         for (k, variance) in variances.into_iter().enumerate() {
             let variance = variance.max(least * dot(weights.row(k), weights.row(k)));
@@ -136,12 +135,15 @@ impl<'a> Draw<'a> {
             } else {
                 1.0
             };
-            weights.row_mut(k).iter_mut().for_each(|w| *w /= spread);
-            let (along, at) = (
-                along.row_mut(k),
-                self.rng.random_range(margin..picked.len() - margin),
-            );
+            let (along, at) = (along.row_mut(k), self.rng.random_range(0..picked.len()));
             along.sort_unstable_by(f64::total_cmp);
+            // The sums of a neuron that only one row passed would be that row's own, so it is turned round.
+            let spread = if at + LEAST_AVERAGED < picked.len() {
+                spread
+            } else {
+                -spread
+            };
+            weights.row_mut(k).iter_mut().for_each(|w| *w /= spread);
             biases.push(-mean_around(along, at) / spread);
         }
         HiddenLayer::from_weights(weights, biases, activation)

@@ -190,7 +190,7 @@ fn a_metric_helps_when_most_inputs_are_noise() {
 }
 
 #[test]
-fn drawn_projections_have_unit_variance_and_a_kink_at_a_row() {
+fn drawn_projections_have_unit_variance_and_a_kink_between_three_rows() {
     let (x, y) = (
         Matrix::from_fn(100, 3, |i, j| 50.0 * ((i * (j + 2)) as f64).sin() + 7.0),
         random(100, 1, 0),
@@ -201,42 +201,34 @@ fn drawn_projections_have_unit_variance_and_a_kink_at_a_row() {
         draw.sparse(9, Activation::Tanh).unwrap(),
     ] {
         for neuron in layer.transform(&x).unwrap().t().to_matrix().iter_rows() {
-            let z: Vec<f64> = neuron.iter().map(|h| h.atanh()).collect();
+            let mut z: Vec<f64> = neuron.iter().map(|h| h.atanh()).collect();
+            z.sort_by(f64::total_cmp);
             let mean = z.iter().sum::<f64>() / 100.0;
-            assert!(z.iter().any(|z| z.abs() < 1e-9));
+            assert!(z.windows(3).any(|z| z.iter().sum::<f64>().abs() < 1e-9));
+            assert!(z.iter().all(|z| z.abs() > 1e-9) && z[97] > 0.0);
             assert!((z.iter().map(|z| (z - mean).powi(2)).sum::<f64>() / 100.0 - 1.0).abs() < 0.3);
         }
     }
 }
 
 #[test]
-fn radial_neurons_fall_off_exponentially_from_distinct_rows() {
-    let (x, y) = data(30);
-    let hidden = Draw::new(Block::new(&x, &y).unwrap(), 0, 0)
-        .unwrap()
-        .radial(30, 1.0)
-        .unwrap()
-        .transform(&x)
-        .unwrap();
-    let mut centres = Vec::new();
-    for neuron in hidden.t().to_matrix().iter_rows() {
-        let centre = elm::largest(neuron);
-        let square = |i: usize| {
-            (0..3)
-                .map(|j| (x[(i, j)] - x[(centre, j)]).powi(2))
-                .sum::<f64>()
-        };
-        let rate = |i: usize| (neuron[i].ln().powi(2) - neuron[centre].ln().powi(2)) / square(i);
-        let rates: Vec<f64> = (0..30).filter(|&i| i != centre).map(rate).collect();
-        assert!(
-            rates
-                .iter()
-                .all(|rate| (rate / rates[0] - 1.0).abs() < 1e-9)
-        );
-        centres.push(centre);
+fn radial_neurons_fall_off_exponentially_from_the_mean_of_three_distinct_neighbours() {
+    let (distinct, _) = data(30);
+    let x = distinct
+        .view()
+        .select_rows(&Vec::from_iter((0..90).map(|i| i % 30)));
+    let mut draw = Draw::new(Block::new(&x, &x).unwrap(), 0, 0).unwrap();
+    let layer = draw.radial_near(&Vec::from_iter(0..30), 30, 1.0).unwrap();
+    let hidden = layer.transform(&distinct).unwrap().t().to_matrix();
+    let square =
+        |i: usize, point: &[f64]| (0..3).map(|j| (x[(i, j)] - point[j]).powi(2)).sum::<f64>();
+    for (k, neuron) in hidden.iter_rows().enumerate() {
+        let mut nearest = Vec::from_iter(0..30);
+        nearest.sort_by(|&a, &b| square(a, x.row(k)).total_cmp(&square(b, x.row(k))));
+        let centre = [0, 1, 2].map(|j| nearest[..3].iter().map(|&i| x[(i, j)] / 3.0).sum());
+        let rate = |i: usize| (neuron[i].ln().powi(2) - 1e-4) / square(i, &centre);
+        assert!((0..30).all(|i| (rate(i) / rate(0) - 1.0).abs() < 1e-9));
     }
-    centres.sort_unstable();
-    assert!(centres.into_iter().eq(0..30));
 }
 
 #[test]

@@ -29,7 +29,10 @@ fn fit(params: elm::ForestParams, loss: Loss, x: &Matrix, y: &Matrix) -> Forest 
 fn a_stump_is_the_best_of_all_splits() {
     for seed in 0..8 {
         let (x, y, dice) = (
-            random(120, 11, seed),
+            // A bin has at least three rows, so each value gets that many.
+            random(40, 11, seed)
+                .view()
+                .select_rows(&Vec::from_iter((0..120).map(|i| i % 40))),
             random(120, 1, seed + 50),
             random(120, 1, seed + 99),
         );

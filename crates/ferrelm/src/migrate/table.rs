@@ -69,6 +69,7 @@ fn from_2(model: &mut Value) {
         let mut pooled = Vec::from_iter(errors.filter_map(Value::as_f64));
         pooled.sort_by(f64::total_cmp);
         add(spread, "", "pooled", Value::from_iter(pooled));
+        add(spread, "", "zero_limit", f64::MAX);
         add(spread, "", "unseen", Value::Array(Vec::new()));
     }
 }

@@ -148,7 +148,7 @@ impl ModelParams {
         let held_out = Scores::held_out(&model);
         notes.extend(self.learner_notes(&model));
         notes.extend(held_out.iter().flat_map(|scores| scores.notes(&model)));
-        notes.extend(model.holds_rows().then_some(Note::HoldsRows));
+
         model.memo.notes = in_flags(&Vec::from_iter(
             notes.iter().filter(|note| !note.quotes_a_cell()).cloned(),
         ));

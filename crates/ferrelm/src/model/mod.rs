@@ -184,9 +184,11 @@ impl Model {
         self.n_rows
     }
 
-    /// Whether its file holds training rows, as only that of a kernel ELM does.
-    pub fn holds_rows(&self) -> bool {
-        self.predictor.choices().model == Family::Kernel
+    /// A warning if its file and its export hold training rows, as only those of a kernel ELM do.
+    pub fn disclosure(&self) -> Option<&'static str> {
+        (self.predictor.choices().model == Family::Kernel).then_some(
+            "a kernel ELM has its neurons on training rows, so its file holds those rows: share it as you would the data",
+        )
     }
 
     /// The [notes](Fit::notes) of the fit that made its choices, but for those that quote a cell.

@@ -34,7 +34,6 @@ pub enum Note {
     FullPrecision {
         ridge: f64,
     },
-    HoldsRows,
     /// Of this target, on the rows that were scored.
     NoBetterThanBaseline {
         target: String,
@@ -70,10 +69,17 @@ impl Notice for Note {
             Self::FullPrecision { ridge } => format!(
                 "trained in f64, since the ridge 1/C = {ridge:.1e} is too small for mixed precision"
             ),
-            Self::HoldsRows => "a kernel ELM has its neurons on training rows, so its file, and any export of it, holds those rows".into(),
-            Self::NoBetterThanBaseline { target, are_classes } => format!(
+
+            Self::NoBetterThanBaseline {
+                target,
+                are_classes,
+            } => format!(
                 "on the rows that were scored, the model is no better than the baseline, which gives every row {} of {target:?} in training",
-                if *are_classes { "the class shares" } else { "the mean" }
+                if *are_classes {
+                    "the class shares"
+                } else {
+                    "the mean"
+                }
             ),
             Self::NewClasses { count, first } => format!("new classes: {count}, from {first:?}"),
             Self::UnknownClasses { count, first } => format!(
@@ -106,7 +112,7 @@ impl Notice for Note {
         match self {
             Self::Table(note) => note.advice(),
             Self::Finding { advice, .. } => advice.clone(),
-            Self::HoldsRows => "share it as you would the data".into(),
+
             Self::HardlyFound {
                 is_positive: true, ..
             } => advice!["predict with a low {}", Threshold; "fit with {}", Balanced],

@@ -236,12 +236,17 @@ class Learner(BaseEstimator):
         """The outputs of the hidden neurons, learner after learner."""
         return self._apply("hidden", X)
 
+    def _disclose(self) -> None:
+        if disclosure := self._model.disclosure:
+            warn(disclosure, UserWarning)
+
     def save(self, path: Path) -> None:
         """Write the model file that the command line and ``ferrelm.load`` read."""
         from ._load import record_of
 
         check_is_fitted(self)
         self._model.save(path, record_of(self))
+        self._disclose()
 
     @classmethod
     def load(cls, path: Path) -> "Self":

@@ -101,4 +101,5 @@ class Understood(Learner):
         """
         check_is_fitted(self)
         decision = None if positive is None else str(positive), threshold
+        self._disclose()
         return _native.to_onnx(self._model, decision, path)

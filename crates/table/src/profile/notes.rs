@@ -29,6 +29,7 @@ impl Profile {
         for kind in [
             Kind::Index,
             Kind::Identifier,
+            Kind::Category,
             Kind::Text,
             Kind::Constant,
             Kind::Empty,

@@ -250,7 +250,7 @@ fn a_mistyped_name_gets_the_nearest() {
 
 #[test]
 fn levels_are_capped() {
-    let table = around("c", |i| format!("L{}", if i < 40 { i % 2 } else { i / 2 }));
+    let table = around("c", |i| format!("L{}", if i < 40 { i % 2 } else { i / 4 }));
     let encoder = profile(table, &ColumnOptions::new().max_levels(2))
         .unwrap()
         .encoder()
@@ -301,4 +301,26 @@ fn unfit_targets_are_refused() {
     ));
     let unknown = profile("x,y\n1,2\n", &ColumnOptions::new().targets(["z"])).unwrap_err();
     assert_eq!(unknown.help(), Some("the columns are \"x\", \"y\""));
+}
+
+#[test]
+fn an_encoder_keeps_no_level_of_under_three_rows_and_no_extreme_value() {
+    let name = |i: usize| {
+        ["Rare", "Twice", "Twice", "Three", "Three", "Three"]
+            .get(i)
+            .unwrap_or(&"Many")
+    };
+    let table = csv("name,pay,y", 30, |i| {
+        format!("{},{}.5,{}.5", name(i), 1000 + i * i, i % 7)
+    });
+    let described = profile(table, &ColumnOptions::new()).unwrap();
+    assert_eq!(described.columns()[1].reason(), "from 1000.5 to 1841.5");
+    let encoder = described.encoder().unwrap();
+    assert_eq!(encoder.columns()[0].levels(), ["Many", "Three"]);
+    let saved = serde_json::to_string(&encoder).unwrap();
+    assert!(
+        ["Rare", "Twice", "1000.5", "1841.5"]
+            .iter()
+            .all(|cell| !saved.contains(cell))
+    );
 }

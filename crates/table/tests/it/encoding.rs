@@ -3,12 +3,12 @@ use std::ops::ControlFlow;
 use ferrelm_table::{Cell, ColumnOptions, Encoder, Error, Frame, Profile, ReadOptions, Table};
 use linalg_core::RowSource;
 
-use crate::support::{csv, frame, message, open, profile};
+use crate::support::{csv, frame, message, open, profile, thrice};
 
 const TRAINING: &str = "age,city,w,y\n10,Oslo,1,b\n,Zürich,2,a\n20,Oslo,0.5,a\n99,Rome,1,\n";
 
 fn encoder() -> Encoder {
-    profile(TRAINING, &ColumnOptions::new().weight("w"))
+    profile(thrice(TRAINING), &ColumnOptions::new().weight("w"))
         .unwrap()
         .encoder()
         .unwrap()
@@ -64,7 +64,7 @@ fn a_frame_from_columns_is_treated_as_its_file_is() {
         .texts("y", [Some("b"), Some("a"), Some("a"), None])
         .build();
     let profile = Profile::new(
-        &mut frame.unwrap().into(),
+        &mut frame.unwrap().select_rows((0..12).map(|i| i % 4)).into(),
         &ColumnOptions::new().weight("w"),
     )
     .unwrap();

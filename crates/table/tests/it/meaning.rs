@@ -122,10 +122,10 @@ fn levels_that_are_equal_only_as_numbers_stay_apart() {
     );
     assert_eq!(found.unwrap(), (vec![1.0, 0.0, 2.0], String::new()));
     let frame = Frame::builder()
-        .categories("v", ["007", "7", "NA"].map(Some))
-        .numbers("y", [0.5, 1.5, 2.5]);
+        .categories("v", ["007", "7", "NA"].map(Some).repeat(3))
+        .numbers("y", [0.5, 1.5, 2.5].repeat(3));
     let (encoder, all) = records(&mut frame.build().unwrap().into(), &ColumnOptions::new());
-    assert_eq!(all.values.as_slice(), [0.0, 1.0, 2.0]);
+    assert_eq!(all.values.as_slice(), [0.0, 1.0, 2.0].repeat(3));
     assert_eq!(encoder.encode_row([("v", "007")]).unwrap(), [1.0, 0.0, 0.0]);
     let mut file = open("v\nNA\n7\n", &ReadOptions::new().like(None, &encoder)).unwrap();
     let rows = file.to_frame().unwrap();
@@ -286,4 +286,12 @@ fn a_space_that_does_not_break_is_a_space() {
         after(&cities, &["New\u{a0}York", "New York", "Oslo"]),
         (vec![0.0, 0.0, 1.0], String::new())
     );
+}
+
+#[test]
+fn a_level_is_still_known_after_single_precision() {
+    let prices = column(|i| ["5.9", "0.1", "19.99"][i % 3].into());
+    let new = format!("v\n{}\n{}\n", f64::from(5.9f32), f64::from(19.99f32));
+    let found = predicted(prices, &ColumnOptions::new().categorical(["v"]), new);
+    assert_eq!(found.unwrap(), (vec![2.0, 1.0], String::new()));
 }

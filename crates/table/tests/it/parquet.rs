@@ -4,7 +4,9 @@ use std::{fs, path::Path};
 
 use ferrelm_table::{ColumnOptions, Input, Kind, Layout, Profile, ReadOptions, Role, Table};
 
-use crate::support::{file, message, open, predicted, profile, read, refused, shown, table};
+use crate::support::{
+    file, message, open, predicted, profile, read, refused, shown, table, thrice,
+};
 
 #[test]
 fn typed_columns_are_the_cells_that_csv_has_for_them() {
@@ -18,32 +20,32 @@ fn typed_columns_are_the_cells_that_csv_has_for_them() {
         read(file("spark.parquet")),
         "at / [9999-12-31T23:59:59.999999Z] / [2024-01-31T12:30:00Z]"
     );
-    let described = profile(
-        file("typed.parquet"),
-        &ColumnOptions::new().targets(["wide"]),
-    )
-    .unwrap();
+    let mut typed = table(file("typed.parquet"));
+    typed.keep_spelling(6);
+    let rows = typed.to_frame().unwrap().select_rows([0, 1].repeat(3));
+    let described =
+        Profile::new(&mut rows.into(), &ColumnOptions::new().targets(["wide"])).unwrap();
     assert_eq!(described.columns()[6].levels(), ["1.1", "1.10"]);
     assert_eq!(
         (
             described.columns()[5].levels(),
             described.columns()[5].n_missing()
         ),
-        (&["NA".to_owned()][..], 1)
+        (&["NA".to_owned()][..], 3)
     );
 }
 
 #[test]
 fn a_string_that_was_a_gap_in_training_is_one_at_prediction() {
-    let training = "country,y\nDE,0.5\nNA,1.5\nFR,2.5\n";
+    let training = thrice("country,y\nDE,0.5\nNA,1.5\nFR,2.5\n");
     let (values, notes) =
         predicted(training, &ColumnOptions::new(), file("typed.parquet")).unwrap();
     assert!(values[0].is_nan() && notes.is_empty());
 }
 
 #[test]
-fn a_model_of_the_first_release_gets_durations_as_it_had_them() {
-    let saved = r#"{"format":"parquet","header":true}"#;
+fn a_layout_that_does_not_follow_types_gets_durations_as_counts() {
+    let saved = r#"{"format":"parquet","header":true,"follows_types":false}"#;
     let layout: Layout = serde_json::from_str(saved).unwrap();
     let mut old = open(
         file("typed.parquet"),

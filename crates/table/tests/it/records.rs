@@ -5,7 +5,7 @@ use ferrelm_table::{
     records::{Field, UNSEEN, group_hash},
 };
 
-use crate::support::{csv, frame, message, profile, records, table};
+use crate::support::{csv, frame, message, profile, records, table, thrice};
 
 const CLAIMS: &str = "age,car,claims,day,who,years\n30,van,0,13/01/1970,007,1\n,bus,2,02/01/1970,7,0.5\n\
     50,van,,01/01/1970,8,1\n40,van,1,01/02/1970,7.0,2\n";
@@ -19,7 +19,8 @@ fn roles() -> ColumnOptions {
 
 #[test]
 fn records_hold_a_value_for_each_column_and_each_role() {
-    let (encoder, all) = records(&mut table(CLAIMS), &roles());
+    let (encoder, all) = records(&mut table(thrice(CLAIMS)), &roles());
+    let all = all.select(&[0, 1, 2]);
     let found: Vec<_> = encoder
         .columns()
         .iter()
@@ -45,7 +46,7 @@ fn records_hold_a_value_for_each_column_and_each_role() {
 
 #[test]
 fn prediction_needs_the_exposure_and_not_the_group() {
-    let (encoder, _) = records(&mut table(CLAIMS), &roles());
+    let (encoder, _) = records(&mut table(thrice(CLAIMS)), &roles());
     let rows = frame("age,car,day,years\n20,cab,1970-01-03,4\n");
     let found = encoder
         .bind(rows.header())

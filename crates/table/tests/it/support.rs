@@ -112,3 +112,9 @@ pub(crate) fn predicted(
         [new.notes(), &binding.notes()].concat().join("\n"),
     ))
 }
+
+/// A table with each of its rows three times, so that its levels are common enough to keep.
+pub(crate) fn thrice(content: &str) -> String {
+    let (header, rows) = content.split_once('\n').unwrap();
+    format!("{header}\n{}", rows.repeat(3))
+}

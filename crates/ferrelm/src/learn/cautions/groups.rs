@@ -1,4 +1,4 @@
-//! A column of groups that says more of the target than the inputs do.
+//! A column of groups that says far more of the target than the inputs do.
 
 use super::Caution;
 use crate::learn::Task;
@@ -52,6 +52,6 @@ pub(in crate::learn) fn find(sample: &Sample, held: Option<&HeldOut>) -> Option<
         shared / variance.max(unexplained),
         1.0 - unexplained / variance,
     );
-    (n_paired >= LEAST_ROWS && share > LEAST_SHARE.max(explained))
+    (n_paired >= LEAST_ROWS && share > LEAST_SHARE.max(2.0 * explained))
         .then_some(Caution::GroupEffect(share))
 }

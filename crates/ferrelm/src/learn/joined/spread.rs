@@ -5,12 +5,13 @@
 
 use elm::{Binned, Bins, Forest, Loss, Targets};
 use ferrelm_table::records::{Records, UNSEEN};
-use linalg_core::{Matrix, MatrixView, Observer, mean_around};
+use linalg_core::{LEAST_AVERAGED, Matrix, MatrixView, Observer, mean, mean_around};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::learn::Splitter;
 use crate::learn::calibration;
+use crate::learn::extremes::Largest;
 use crate::learn::quantiles::{even_quantiles, quantile, reach};
 use crate::learn::rules::{Labelled, Shape};
 
@@ -20,6 +21,8 @@ const MOST_BANDS: usize = 10;
 const MOST_ERRORS: usize = 399;
 /// Amounts that are this many times as large as the rest of their band, in so many rows, get one of their own.
 const FAR_LARGER: (f64, usize) = (3.0, 20);
+/// Zeros are expected up to this many times the largest predictions that had one.
+const ZERO_MARGIN: f64 = 1.25;
 /// Fewer rows than this get one scale.
 const SCALE_ROWS: usize = 100;
 const SCALE_FOLDS: usize = 4;
@@ -54,6 +57,8 @@ pub(in crate::learn) struct Spread {
     bands: Vec<Band>,
     /// The quantiles of all bands together, which reach further than those of one.
     pooled: Vec<f32>,
+    /// A row whose prediction is above this does not share the zeros of its band.
+    zero_limit: f64,
     /// The position of a category's value, and the least scale of a row whose level there is unseen.
     unseen: Vec<(usize, f64)>,
     is_whole: bool,
@@ -176,9 +181,14 @@ impl Spread {
             .windows(2)
             .map(band)
             .collect();
+        let mut of_zeros = Largest::new(LEAST_AVERAGED);
+        (0..n_rows)
+            .filter(|&i| rows.truths[i] == 0.0)
+            .for_each(|i| of_zeros.add(rows.predictions[i]));
         Ok((
             Self {
                 mean_error,
+                zero_limit: ZERO_MARGIN * mean(of_zeros.values()),
                 scale,
                 bands,
                 pooled: quantiles(&order, calibration::MOST_ERRORS),
@@ -233,6 +243,9 @@ impl Spread {
         };
         let between =
             |of_band: &dyn Fn(&Band) -> f64| (1.0 - along) * of_band(low) + along * of_band(high);
+        if prediction <= self.zero_limit && level <= between(&|band| band.zeros) {
+            return 0.0;
+        }
         let error = between(&|band| {
             let [low, high] = reach(band.errors.len());
             let (near, own) = (level.clamp(low, high), quantile(&band.errors, level));
@@ -245,11 +258,7 @@ impl Spread {
                 own.max(lent)
             }
         });
-        // The zeros of a band are those of a row only if its errors reach most of the way down.
-        match prediction + scale * error {
-            value if level <= between(&|band| band.zeros) && value < prediction / 2.0 => 0.0,
-            value => value,
-        }
+        prediction + scale * error
     }
 
     pub(in crate::learn) fn answer(

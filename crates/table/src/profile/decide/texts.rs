@@ -57,7 +57,7 @@ impl Evidence<'_> {
         let n_common = counts.partition_point(|level| level.1 >= LEAST_AVERAGED);
         let n_rare = counts.split_off(n_common).len();
         if counts.is_empty() {
-            return left_out(Kind::Identifier, "no value occurs in three rows");
+            return left_out(Kind::Category, "no level has three rows");
         }
         let mut levels: Vec<String> = counts
             .iter()
