@@ -6,7 +6,8 @@ use crate::Result;
 /// The information criterion `p = u'Av - s u'u/2 - s v'v/2 + s` at one point, with its derivatives.
 ///
 /// Its stationary points are the singular triplets of `A`. The variables are ordered `(u, v, s)`.
-/// [`Rule::Coupled`](super::Rule::Coupled) is minus the approximate inverse Hessian times the gradient.
+/// Minus the approximate inverse Hessian times the gradient is the Newton step behind
+/// [`Rule::Coupled`](super::Rule::Coupled).
 #[derive(Clone, Copy, Debug)]
 pub struct Criterion<'a> {
     a: MatrixView<'a>,

@@ -11,11 +11,10 @@
 )]
 #[non_exhaustive]
 pub enum Rule {
-    /// The Newton rule that follows from Appendix A of Feng, Kong and Ma:
-    /// `du = (Av - c u)/s + (3P/4 - Q/4 - 1/2) u`, `ds = c - s (P + Q)/2`.
+    /// The rule of Feng, Kong and Ma: `du = (Av - c u)/s + 3 (P - 1) u/4`, `ds = c - s (P + Q)/2`.
     ///
-    /// It is a reconstruction, not a copy of their printed equations. Nothing in it restores
-    /// `P - Q`, so it is safe on a matrix but drifts until it diverges on single samples.
+    /// It is a reconstruction, not a copy of their printed equations: the Newton step of their
+    /// Appendix A, less `(1 - Q) u/4`. That gives its Jacobian the eigenvalues that they state.
     Coupled,
     /// The rule of Kaiser, Schenck and Möller: `du = (Av - c u)/s + (P - 1) u/2`, with the same `ds`.
     Kaiser,
@@ -35,7 +34,7 @@ impl Rule {
     /// `(a, b)` in `du = a Av + b u`, where `own` is `P` and `other` is `Q`.
     pub(super) fn vector_step(self, c: f64, s: f64, own: f64, other: f64) -> (f64, f64) {
         match self {
-            Self::Coupled => (1.0 / s, 0.75 * own - 0.25 * other - 0.5 - c / s),
+            Self::Coupled => (1.0 / s, 0.75 * (own - 1.0) - c / s),
             Self::Kaiser => (1.0 / s, 0.5 * (own - 1.0) - c / s),
             Self::Renormalized => (1.0 / s, -c / s),
             Self::Nqc => (1.0 / c, -1.0),

@@ -33,14 +33,11 @@ fn every_rule_finds_three_triplets_by_deflation() {
     for rule in RULES {
         let mut learner = Learner::new(rule, 0.02, near(&triplets[..3])).unwrap();
         (0..3000).for_each(|_| learner.update_on(&a).unwrap());
-        // The coupled rule keeps part of the start's difference in length, which biases its value.
-        let tolerance = if rule == Rule::Coupled { 1e-2 } else { 1e-6 };
         for (found, truth) in learner.estimates().iter().zip(&triplets) {
             let truth = estimate(truth);
             let (left, right) = found.direction_cosines(&truth).unwrap();
             assert!(
-                left.min(right) > 1.0 - 1e-6
-                    && (found.value() / truth.value() - 1.0).abs() < tolerance,
+                left.min(right) > 1.0 - 1e-6 && (found.value() / truth.value() - 1.0).abs() < 1e-6,
                 "{rule:?}: {found:?}"
             );
         }
@@ -71,7 +68,7 @@ fn a_step_on_a_sample_is_a_step_on_its_outer_product() {
 fn a_rule_that_diverges_says_so_and_keeps_its_last_state() {
     let (a, triplets) = matrix(&[4.0, 2.0]);
     let mut point = triplets[0].clone();
-    point[..5].iter_mut().for_each(|v| *v *= 1.3);
+    point[..5].iter_mut().for_each(|v| *v *= 2.0);
     let mut learner = Learner::new(Rule::Coupled, 0.1, vec![estimate(&point)]).unwrap();
     let error = (0..10_000).find_map(|_| learner.update_on(&a).err());
     assert!(matches!(error, Some(Error::Diverged { mode: 1, .. })));
@@ -91,6 +88,7 @@ fn rules_behind_the_stream_centre_and_start_themselves_at_any_scale() {
     for (method, tolerance) in methods.chain([
         (Method::PerSample(Rule::Renormalized), 0.25),
         (Method::PerSample(Rule::Kaiser), 0.25),
+        (Method::PerSample(Rule::Coupled), 0.25),
     ]) {
         for (scale, standardize) in [(1e-9, false), (1e9, false), (5.0, true)] {
             let (x, params) = (
@@ -109,6 +107,22 @@ fn rules_behind_the_stream_centre_and_start_themselves_at_any_scale() {
                 "{method:?}: {sine}, {values}"
             );
         }
+    }
+}
+
+#[test]
+fn the_coupled_rule_lasts_on_single_samples_and_with_forgetting() {
+    let (a, y) = (matrix(&[10.0, 5.0, 2.0, 1.0]).0, gaussian(60_000, 4, 8));
+    let (x, params) = (
+        linalg_core::product(y.view(), a.t()).unwrap(),
+        CrossSvd::params().modes(1),
+    );
+    for params in [
+        params.method(Method::PerSample(Rule::Coupled)),
+        params.method(Method::Running(Rule::Coupled)).forget(0.99),
+    ] {
+        let found = params.learning_rate(0.02).fit(&x, &y).unwrap();
+        assert!((found.values()[0] / 10.0 - 1.0).abs() < 0.5, "{params:?}");
     }
 }
 

@@ -1,6 +1,6 @@
 use csvd::Matrix;
 use csvd::rules::{Criterion, Estimate, Learner, Rule};
-use linalg_core::{Svd, SymmetricEigen, product};
+use linalg_core::{Svd, SymmetricEigen, dot, product};
 
 use crate::support::*;
 
@@ -72,7 +72,7 @@ fn missing_term(point: &[f64]) -> Matrix {
 }
 
 #[test]
-fn the_coupled_rule_is_the_newton_step_and_the_missing_term_makes_it_kaisers() {
+fn the_coupled_rule_and_kaisers_are_each_one_term_from_the_newton_step() {
     let (a, point) = (gaussian(M, N, 5), gaussian(1, SIZE, 6).into_vec());
     let at = estimate(&point);
     let criterion = Criterion::new(&a, &at).unwrap();
@@ -85,7 +85,10 @@ fn the_coupled_rule_is_the_newton_step_and_the_missing_term_makes_it_kaisers() {
             .unwrap()
             .into_vec()
     };
-    assert!(distance(&step(&inverse), &flow(Rule::Coupled, &a, &point)) < 1e-11);
+    let (mut newton, (u, v)) = (step(&inverse), (at.left(), at.right()));
+    linalg_core::axpy((dot(v, v) - 1.0) / 4.0, u, &mut newton[..M]);
+    linalg_core::axpy((dot(u, u) - 1.0) / 4.0, v, &mut newton[M..M + N]);
+    assert!(distance(&newton, &flow(Rule::Coupled, &a, &point)) < 1e-11);
     linalg_core::axpy(
         -1.0,
         missing_term(&point).as_slice(),
@@ -118,10 +121,10 @@ fn the_error_of_the_approximate_inverse_is_bounded_but_not_zero() {
 }
 
 #[test]
-fn only_the_first_triplet_attracts_and_the_coupled_rule_has_a_neutral_direction() {
+fn only_the_first_triplet_attracts() {
     let spectrum = [10.0, 5.0, 2.0, 1.0];
     let (a, triplets) = matrix(&spectrum);
-    for (rule, lengths) in [(Rule::Coupled, [0.0, -1.0]), (Rule::Kaiser, [-1.0, -1.0])] {
+    for (rule, lengths) in [(Rule::Coupled, [-0.5, -0.5]), (Rule::Kaiser, [-1.0, -1.0])] {
         for (q, point) in triplets.iter().enumerate() {
             let others = (0..N)
                 .filter(|&i| i != q)

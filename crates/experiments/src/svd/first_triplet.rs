@@ -2,7 +2,8 @@
 
 use ferrelm_plot::{Figure, Panel, Series};
 
-use super::runs::{Feed, Pick, RULES, Runs, SPECTRUM, Setup, shown};
+use super::STEPS;
+use super::runs::{Feed, Pick, Runs, SPECTRUM, Setup, shown};
 use crate::stats::median_line;
 use crate::{Context, Findings, Result, Table};
 
@@ -29,7 +30,7 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
     let of_feed = |feed| {
         Ok((
             feed,
-            RULES
+            STEPS
                 .iter()
                 .map(|&(rule, _)| Setup::new(rule, feed).runs(SEEDS))
                 .collect::<Result<_>>()?,
@@ -38,8 +39,9 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
     let results: Results = Feed::BOTH.into_iter().map(of_feed).collect::<Result<_>>()?;
     let mut findings = Findings::default();
     findings.note(
-        "Our copy of the paper lacks its display equations. The coupled rule here is the one that follows from its \
-         Appendix A, and the verdicts are on that reconstruction, not on the printed equations. Kaiser's rule, NQC and \
+        "Our copy of the paper lacks its display equations. The coupled rule here is a reconstruction with the \
+         eigenvalues that the paper states, and the verdicts are on it, not on the printed equations. Newton is the step \
+         that follows from its Appendix A. Kaiser's rule, NQC and \
          the Hebbian rule are recalled from the literature; the normalised gradient stands in for Kong's rule; the \
          renormalised rule is ours.",
     );
@@ -61,8 +63,8 @@ fn figures(results: &Results, findings: &mut Findings) {
         // Only the coupled rules estimate the singular value.
         let drawn = rules
             .iter()
-            .zip(RULES)
-            .take(if measure < 4 { 6 } else { 3 });
+            .zip(STEPS)
+            .take(if measure < 4 { STEPS.len() } else { 3 });
         let panel = drawn.fold(
             Panel::new(feed.name()).axes("samples", label).log_x(),
             |panel, (runs, (_, name))| panel.series(median_line(name, &runs.samples(0, pick))),
@@ -96,7 +98,7 @@ fn figures(results: &Results, findings: &mut Findings) {
             .y_range(-2.0, 102.0);
         rules
             .iter()
-            .zip(RULES)
+            .zip(STEPS)
             .fold(panel, |panel, (runs, (_, name))| {
                 panel.series(Series::line(
                     name,
@@ -120,7 +122,7 @@ fn table(results: &Results, findings: &mut Findings) {
             .chain(MEASURES.map(|measure| measure.0)),
     );
     for (feed, rules) in results {
-        for (runs, (_, name)) in rules.iter().zip(RULES) {
+        for (runs, (_, name)) in rules.iter().zip(STEPS) {
             let start = [
                 feed.name().into(),
                 name.into(),

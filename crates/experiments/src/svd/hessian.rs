@@ -159,7 +159,7 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
     }
     findings.table(
         "steps",
-        "The rule's step against Newton's, near the first triplet of the test matrix.",
+        "The approximate Newton step against the true one, near the first triplet of the test matrix.",
         table,
     );
     findings.claim(

@@ -7,10 +7,12 @@ mod hessian;
 mod runs;
 mod scale;
 mod stability;
+mod step;
 mod streams;
 mod tracking;
 
-pub use runs::{Feed, Measures, RULES, Run, SPECTRUM, Setup};
+pub use runs::{Feed, Measures, Run, SPECTRUM, Setup};
+pub use step::{STEPS, Step};
 pub use streams::{Streams, subspace_sine};
 
 use crate::Experiment;
@@ -33,7 +35,7 @@ pub(crate) const EXPERIMENTS: [Experiment; 7] = [
     },
     Experiment {
         name: "svd-stability",
-        title: "Coupled SVD: the Jacobian and the neutral direction",
+        title: "Coupled SVD: the Jacobian and the two lengths",
         run: stability::run,
     },
     Experiment {

@@ -3,13 +3,14 @@
 use std::f64::consts::PI;
 
 use csvd::Matrix;
-use csvd::rules::{Estimate, Learner, Rule};
+use csvd::rules::Estimate;
 use linalg_core::parallel::Parallel;
 use linalg_core::{axpy, dot, norm};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
+use super::Step;
 use crate::Result;
 use crate::stats::median;
 
@@ -22,16 +23,6 @@ const TAIL: usize = 100;
 
 /// The singular values of the test matrix. They are assumed: our copy of the paper lacks them.
 pub const SPECTRUM: [f64; N] = [10.0, 5.0, 2.0, 1.0, 0.5, 0.2, 0.1, 0.05, 0.01];
-
-/// Each rule with its name in the figures; the coupled ones come first.
-pub const RULES: [(Rule, &str); 6] = [
-    (Rule::Coupled, "coupled"),
-    (Rule::Kaiser, "Kaiser"),
-    (Rule::Renormalized, "renormalised"),
-    (Rule::Nqc, "NQC"),
-    (Rule::Gradient, "normalised gradient"),
-    (Rule::Hebbian, "Hebbian"),
-];
 
 /// What a rule is given in place of `A` at each step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,7 +124,7 @@ impl Run {
 #[derive(Clone, Copy, Debug)]
 pub struct Setup {
     /// The rule.
-    pub rule: Rule,
+    pub rule: Step,
     /// What it learns from.
     pub feed: Feed,
     /// The number of samples.
@@ -148,7 +139,7 @@ pub struct Setup {
 
 impl Setup {
     /// The paper's first experiment.
-    pub fn new(rule: Rule, feed: Feed) -> Self {
+    pub fn new(rule: Step, feed: Feed) -> Self {
         Self {
             rule,
             feed,
@@ -180,13 +171,13 @@ impl Setup {
                 orthogonal_to(truth[0].right()),
             )
         });
-        let mut learner = Learner::new(self.rule, 0.02, start.collect())?;
+        let mut estimates: Vec<Estimate> = start.collect();
         let (mut run, mut mean) = (Run::default(), Matrix::<f64>::zeros(M, N));
-        run.curve.push((0, measure(&learner, &a, &truth)?));
+        run.curve.push((0, measure(&estimates, &a, &truth)?));
         for step in 1..=self.steps {
             let y = gaussian(N);
             let x: Vec<f64> = a.iter_rows().map(|row| dot(row, &y)).collect();
-            let stepped = match self.feed {
+            let stepped = self.rule.take(0.02, &estimates, |learner| match self.feed {
                 Feed::Sample => learner.update(&x, &y),
                 Feed::Running => {
                     for (i, x) in x.iter().enumerate() {
@@ -197,21 +188,21 @@ impl Setup {
                     }
                     learner.update_on(&mean)
                 }
-            };
+            });
             if let Err(csvd::Error::Diverged { .. }) = stepped {
                 run.diverged = Some(step);
                 break;
             }
-            stepped?;
+            estimates = stepped?;
             if run.aligned.is_none() {
-                let (left, right) = learner.estimates()[0].direction_cosines(&truth[0])?;
+                let (left, right) = estimates[0].direction_cosines(&truth[0])?;
                 run.aligned = (left.min(right) > 0.95).then_some(step);
             }
             if step < EVERY || step % EVERY == 0 {
-                run.curve.push((step, measure(&learner, &a, &truth)?));
+                run.curve.push((step, measure(&estimates, &a, &truth)?));
             }
             if step + TAIL > self.steps {
-                run.tail.push(measure(&learner, &a, &truth)?);
+                run.tail.push(measure(&estimates, &a, &truth)?);
             }
         }
         Ok(run)
@@ -222,7 +213,7 @@ impl Setup {
     }
 }
 
-fn measure(learner: &Learner, a: &Matrix, truth: &[Estimate]) -> Result<Vec<Measures>> {
+fn measure(estimates: &[Estimate], a: &Matrix, truth: &[Estimate]) -> Result<Vec<Measures>> {
     let one = |(found, truth): (&Estimate, &Estimate)| {
         Ok(Measures {
             cosines: found.direction_cosines(truth)?.into(),
@@ -231,7 +222,7 @@ fn measure(learner: &Learner, a: &Matrix, truth: &[Estimate]) -> Result<Vec<Meas
             errors: found.singular_errors(a)?.into(),
         })
     };
-    learner.estimates().iter().zip(truth).map(one).collect()
+    estimates.iter().zip(truth).map(one).collect()
 }
 
 /// The runs of one setup from many seeds.

@@ -2,7 +2,8 @@
 
 use ferrelm_plot::{Figure, Panel, Series};
 
-use super::runs::{Feed, RULES, SPECTRUM, Setup, shown};
+use super::STEPS;
+use super::runs::{Feed, SPECTRUM, Setup, shown};
 use crate::{Context, Findings, Result};
 
 const SEEDS: u64 = 40;
@@ -42,10 +43,10 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
         "Every singular value of the first experiment is multiplied by one factor, and the step stays 0.02. s(0) is the \
          first singular value, except in the line marked otherwise. There are {SEEDS} seeds at each scale."
     ));
-    let lines = RULES
+    let lines = STEPS
         .map(|(rule, name)| (rule, name, true))
         .into_iter()
-        .chain([(RULES[0].0, "coupled, s(0) = 10 throughout", false)]);
+        .chain([(STEPS[0].0, "coupled, s(0) = 10 throughout", false)]);
     let (mut figure, mut running) = (Figure::new("Speed and stability against scale"), Vec::new());
     for feed in Feed::BOTH {
         let panel = |label| {
@@ -86,12 +87,12 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
     };
     findings.claim(
         "The coupled rule's speed does not depend on the scale of the singular values",
-        [steady(0), steady(6)],
+        [steady(0), steady(STEPS.len())],
         format!(
             "Steps within 10% of each other and at most 5% of runs diverge, on the running matrix; with s(0) scaled to match: {}; \
              with s(0) fixed: {}.",
             told(0),
-            told(6)
+            told(STEPS.len())
         ),
     );
     findings.claim(
@@ -100,7 +101,7 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
         format!(
             "The same test must fail; {}.",
             [3, 4, 5]
-                .map(|line| format!("{}: {}", RULES[line].1, told(line)))
+                .map(|line| format!("{}: {}", STEPS[line].1, told(line)))
                 .join("; ")
         ),
     );

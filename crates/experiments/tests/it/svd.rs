@@ -1,6 +1,6 @@
 use csvd::rules::Rule;
 use csvd::{CrossSvd, Method};
-use experiments::svd::{Feed, RULES, Run, SPECTRUM, Setup, Streams, subspace_sine};
+use experiments::svd::{Feed, Run, SPECTRUM, STEPS, Setup, Step, Streams, subspace_sine};
 
 use crate::curve;
 
@@ -30,6 +30,13 @@ fn doubling(run: &Run, mode: usize) -> String {
     )
 }
 
+fn name(step: Step) -> String {
+    match step {
+        Step::Rule(rule) => format!("{rule:?}").to_lowercase(),
+        Step::Newton => "newton".into(),
+    }
+}
+
 fn assert_found(run: &Run, mode: usize, tolerance: f64) {
     let cosine = run
         .last_mean(mode, |m| m.cosines[0].min(m.cosines[1]))
@@ -43,7 +50,7 @@ fn assert_found(run: &Run, mode: usize, tolerance: f64) {
 
 #[test]
 fn each_rule_on_the_running_matrix() {
-    for (rule, _) in RULES {
+    for (rule, _) in STEPS {
         let run = Setup {
             steps: 2560,
             ..Setup::new(rule, Feed::Running)
@@ -51,28 +58,34 @@ fn each_rule_on_the_running_matrix() {
         .run(0)
         .unwrap();
         assert_found(&run, 0, 0.02);
-        insta::assert_snapshot!(
-            format!("running_{rule:?}").to_lowercase(),
-            doubling(&run, 0)
-        );
+        insta::assert_snapshot!(format!("running_{}", name(rule)), doubling(&run, 0));
     }
 }
 
 #[test]
 fn the_coupled_rules_per_sample() {
-    for (rule, _) in &RULES[..3] {
+    for (rule, _) in [0, 1, 2, 6].map(|i| STEPS[i]) {
         let run = Setup {
             steps: 320,
-            ..Setup::new(*rule, Feed::Sample)
+            ..Setup::new(rule, Feed::Sample)
         }
         .run(0)
         .unwrap();
         assert!(run.aligned.is_some(), "{rule:?}");
-        insta::assert_snapshot!(
-            format!("per_sample_{rule:?}").to_lowercase(),
-            doubling(&run, 0)
-        );
+        insta::assert_snapshot!(format!("per_sample_{}", name(rule)), doubling(&run, 0));
     }
+}
+
+#[test]
+fn on_single_samples_the_coupled_rule_lasts_and_newtons_step_does_not() {
+    let diverged = |step| {
+        let run = |seed| Setup::new(step, Feed::Sample).run(seed).unwrap();
+        (0..20).filter_map(|seed| run(seed).diverged).count()
+    };
+    assert_eq!(
+        [Step::Rule(Rule::Coupled), Step::Newton].map(diverged),
+        [0, 20]
+    );
 }
 
 #[test]
@@ -80,7 +93,7 @@ fn deflation() {
     let run = Setup {
         steps: 2560,
         modes: 3,
-        ..Setup::new(Rule::Coupled, Feed::Running)
+        ..Setup::new(Step::Rule(Rule::Coupled), Feed::Running)
     }
     .run(0)
     .unwrap();
