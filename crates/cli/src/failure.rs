@@ -59,6 +59,10 @@ impl Failure {
         }
     }
 
+    pub(crate) fn is_pipe_closed(&self) -> bool {
+        self.status == Status::PipeClosed
+    }
+
     /// Says what was being tried.
     pub(crate) fn within(self, context: &str) -> Self {
         Self {

@@ -210,7 +210,10 @@ impl Write for Output {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        io::stdout().flush()
+        match self {
+            Self::Standard => io::stdout().flush(),
+            Self::File(..) => Ok(()),
+        }
     }
 }
 

@@ -75,6 +75,25 @@ pub enum Error {
         /// The column.
         col: usize,
     },
+    /// A column holds a code for a missing value, such as -999, far outside its other values.
+    #[error("{}, column {col}: {value} looks like a fill value", if *in_y { "y" } else { "x" })]
+    FillValue {
+        /// Whether it is a column of y, and not of x.
+        in_y: bool,
+        /// The column.
+        col: usize,
+        /// The code.
+        value: f64,
+    },
+    /// Rows that were read again were fewer than at first.
+    #[error("the rows changed while they were being read again")]
+    RowsChanged,
+    /// Reading the rows again did not settle the triplets.
+    #[error("the modes have not converged after {passes} passes over the rows")]
+    NotConverged {
+        /// The passes that were made.
+        passes: usize,
+    },
     /// The observer asked to stop.
     #[error("cancelled")]
     Cancelled,

@@ -2,7 +2,8 @@
 //!
 //! [`CrossSvd`] takes paired rows in batches of any size and gives [`Triplets`] at any time. By
 //! default it is exact when that is cheap, and otherwise tracks the triplets in memory that grows
-//! with the sum of the two widths, not with their product. Neither way has a learning rate.
+//! with the sum of the two widths, not with their product. Rows that
+//! can be read again are then read until the triplets are exact. No way has a learning rate.
 //!
 //! ```
 //! use csvd::{CrossSvd, Matrix};
@@ -45,7 +46,7 @@ mod triplets;
 
 pub use analysis::{Analysis, Caution, Rotation};
 #[doc(hidden)]
-pub use analysis::{Gaps, Options};
+pub use analysis::{Gaps, Options, Pass};
 pub use error::{Error, Result};
 pub use linalg_core::{Error as DataError, Matrix, MatrixView};
 pub use params::{CrossSvdParams, Method, Route};

@@ -125,9 +125,18 @@ impl Columns {
     fn bridge(&mut self, blend: Blend, row: &mut [f64]) {
         for ((v, mean), squares) in row.iter_mut().zip(&mut self.mean).zip(&mut self.squares) {
             let distance = *v - *mean;
-            *mean += blend.share * distance;
+            // Under forgetting, rounding would hold the mean just short of a stuck value for ever,
+            // and standardising would make a signal of the gap. So the mean always moves.
+            *mean = match *mean + blend.share * distance {
+                moved if moved != *mean || distance == 0.0 => moved,
+                moved if distance > 0.0 => moved.next_up(),
+                moved => moved.next_down(),
+            };
             *v = blend.bridge * distance;
-            *squares = blend.decay * *squares + *v * *v;
+            // A spread that has faded below the last digit of the mean is none.
+            let faded = blend.decay * *squares;
+            let is_gone = faded < (f64::EPSILON / 4.0 * *mean).powi(2).max(f64::MIN_POSITIVE);
+            *squares = if is_gone { 0.0 } else { faded } + *v * *v;
         }
     }
 
@@ -216,6 +225,11 @@ impl Marginals {
             x: Columns::new(plan.x_cols),
             y: Columns::new(plan.y_cols),
         }
+    }
+
+    /// The columns of x, for side 0, or of y.
+    pub(crate) fn of(&self, side: usize) -> &Columns {
+        [&self.x, &self.y][side]
     }
 
     fn advance(&mut self, plan: &Plan, rows: u64, added: f64) -> Blend {

@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
-use linalg_core::MatrixView;
+use linalg_core::{MatrixView, Silent};
 
+use crate::marginals::Pair;
 use crate::rules::Rule;
 use crate::{CrossSvd, Error, Options, Result, Triplets};
 
@@ -14,7 +15,7 @@ use crate::{CrossSvd, Error, Options, Result, Triplets};
 )]
 #[non_exhaustive]
 pub enum Method {
-    /// Exact while the matrix is small or the rows are few, and otherwise tracked.
+    /// Exact, unless the matrix is large and the rows are many and come only once: those are tracked.
     #[default]
     Auto,
     /// The sample cross-covariance's own triplets. States of this method merge.
@@ -54,7 +55,7 @@ impl Method {
     }
 }
 
-/// The computation that is in use. It can change once, when the rows stop being few.
+/// The computation that is in use. It can change when more rows come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(
     feature = "serde",
@@ -71,6 +72,8 @@ pub enum Route {
     Tracked,
     /// A learning rule.
     Rule,
+    /// Exact, by reading the rows again until the tracker's triplets have converged.
+    Iterated,
 }
 
 /// The settings of a [`CrossSvd`]. They are checked by [`fit`](Self::fit) and [`start`](Self::start).
@@ -176,6 +179,7 @@ impl CrossSvdParams {
         let (x, y) = (x.into(), y.into());
         let mut state = self.start(x.n_cols(), y.n_cols())?;
         state.update(x, y)?;
+        state.converge(Pair { x, y }, &Silent)?;
         state.triplets()
     }
 }

@@ -12,7 +12,7 @@ use crate::projection::Projection;
 use crate::rules::{Learner, LearnerState};
 use crate::stream::{Engine, State};
 use crate::triplets::Parts;
-use crate::{Caution, CrossSvd, Method, Route, Triplets};
+use crate::{CrossSvd, Method, Route, Triplets};
 
 fn shaped(matrix: &Matrix, rows: usize, cols: usize) -> bool {
     (matrix.n_rows(), matrix.n_cols()) == (rows, cols)
@@ -120,18 +120,11 @@ fn valid_findings(findings: &Findings, k: usize, widths: [usize; 2]) -> bool {
             && shaped(&links.regression, widths[1], k)
             && (0..4).all(|i| shaped(&links.patterns[i / 2][i % 2], widths[i / 2], k))
     };
-    let valid_caution = |caution: &Caution| match caution {
-        Caution::FillValue { in_y, cols, .. } => {
-            cols.iter().all(|&col| col < widths[usize::from(*in_y)])
-        }
-        _ => true,
-    };
     let mut scanned = findings.lags.iter().flatten().map(|(_, values)| values);
     findings.void_modes <= k
         && findings.links.as_ref().is_none_or(valid_links)
         && findings.p_values.iter().all(|p| all_at_least(p, k, 0.0))
         && scanned.all(|values| all_at_least(values, k, 0.0))
-        && findings.cautions.iter().all(valid_caution)
 }
 
 impl Serialize for CrossSvd {

@@ -87,6 +87,12 @@ impl CrossSvd {
         Arc::make_mut(&mut self.0.plan.options).gaps = Some(gaps);
     }
 
+    /// Takes likely fill values as data from now on.
+    #[doc(hidden)]
+    pub fn keep_fill_values(&mut self) {
+        Arc::make_mut(&mut self.0.plan.options).keep_fill_values = true;
+    }
+
     /// The number of pairs of rows that an [`Analysis`] has left out for a missing cell.
     pub fn n_dropped(&self) -> u64 {
         self.0.screen.dropped
@@ -194,20 +200,11 @@ impl CrossSvd {
         } = &mut self.0;
         let target = restarted.as_mut().unwrap_or(engine);
         let outcome = if has_holes || own.has_empty() {
-            let gaps = plan.options.gaps;
-            let (x, y) = (
-                whole.whole_rows(0, rows.x, gaps)?,
-                whole.whole_rows(1, rows.y, gaps)?,
-            );
-            let kept: Vec<usize> = (0..rows.n_rows()).filter(|&i| x[i] && y[i]).collect();
+            let usable = whole.usable(rows, plan.options.gaps)?;
             whole.dropped = whole
                 .dropped
-                .saturating_add((rows.n_rows() - kept.len()) as u64);
-            let (x, y) = (
-                whole.filled(0, rows.x, &kept),
-                whole.filled(1, rows.y, &kept),
-            );
-            target.update(plan, Held { x, y }.rows())
+                .saturating_add((rows.n_rows() - usable.x.n_rows()) as u64);
+            target.update(plan, usable.rows())
         } else {
             target.update(plan, rows)
         };

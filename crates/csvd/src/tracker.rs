@@ -4,6 +4,8 @@
 //! `T = (1 - g) s u v' + g C`. With `g` the block's share of all the weight so far, `T` is the
 //! running cross-covariance, so no learning rate is left and nothing is divided by `s`.
 
+use std::borrow::Cow;
+
 use linalg_core::parallel;
 use linalg_core::{Matrix, MatrixView, Qr, Svd, norm, product};
 use rand::{RngExt, SeedableRng};
@@ -26,6 +28,8 @@ pub(crate) struct Tracker {
     pub(crate) basis: Basis,
     /// The rows of the unfinished block. Blocks end at fixed rows, wherever the batches end.
     pub(crate) pending: Held,
+    /// Whether further passes have made the leading triplets exact, and no row has come since.
+    pub(crate) converged: bool,
 }
 
 /// `left diag(values) right'` is close to the sum of products (standardised: the correlation).
@@ -65,9 +69,14 @@ impl Tracker {
             values: vec![0.0; rank],
             right: Matrix::zeros(plan.y_cols, rank),
         };
+        Self::at(plan, basis, false)
+    }
+
+    pub(crate) fn at(plan: &Plan, basis: Basis, converged: bool) -> Self {
         Self {
             basis,
             pending: Held::new(plan),
+            converged,
         }
     }
 
@@ -77,25 +86,27 @@ impl Tracker {
         let (advanced, rest) = (advanced.map_err(|error| rows.explain(error))?, queue.0[1]);
         rest.check_cells().map_err(|error| rows.explain(error))?;
         if let Some(basis) = advanced {
-            let mut pending = Held::new(plan);
-            pending.append(rest)?;
-            *self = Self { basis, pending };
+            let mut next = Self::at(plan, basis, false);
+            next.pending.append(rest)?;
+            *self = next;
             return Ok(());
         }
+        self.converged &= rows.n_rows() == 0;
         self.pending.append(rows)
     }
 
+    /// The basis with the pending rows as a last block.
+    pub(crate) fn finished(&self, plan: &Plan) -> Result<Cow<'_, Basis>> {
+        let (pending, mut factors) = (self.pending.rows(), Factors::default());
+        if pending.n_rows() == 0 {
+            return Ok(Cow::Borrowed(&self.basis));
+        }
+        let block = factors.centre(plan, &self.basis.marginals, pending.split_at(0).into())?;
+        self.basis.step(plan, &block, &mut factors).map(Cow::Owned)
+    }
+
     pub(crate) fn triplets(&self, plan: &Plan) -> Result<Triplets> {
-        let pending = self.pending.rows();
-        let finished;
-        let basis = if pending.n_rows() == 0 {
-            &self.basis
-        } else {
-            let mut factors = Factors::default();
-            let block = factors.centre(plan, &self.basis.marginals, pending.split_at(0).into())?;
-            finished = self.basis.step(plan, &block, &mut factors)?;
-            &finished
-        };
+        let basis = self.finished(plan)?;
         // At full rank nothing has been cut off.
         let total = (plan.rank() == plan.narrower()).then(|| norm(&basis.values));
         let modes = Modes {
@@ -104,7 +115,11 @@ impl Tracker {
             right: basis.right.view(),
             total,
         };
-        Ok(Triplets::new(plan, &basis.marginals, Route::Tracked, modes))
+        let route = match self.converged {
+            true => Route::Iterated,
+            false => Route::Tracked,
+        };
+        Ok(Triplets::new(plan, &basis.marginals, route, modes))
     }
 }
 

@@ -271,9 +271,15 @@ impl Triplets {
     }
 
     /// For mode `i`, before any rotation: (1 + the shuffles whose `i`-th singular value is at least
-    /// the real one) / (1 + the shuffles).
+    /// the real one) / (1 + the shuffles). Where the blocks were chosen, the shuffles' values are
+    /// first scaled up for the autocorrelation that the cuts between blocks lose.
     pub fn p_values(&self) -> Option<&[f64]> {
         self.0.findings.p_values.as_deref()
+    }
+
+    /// The rows that stayed together in those shuffles.
+    pub fn block(&self) -> Option<usize> {
+        self.0.findings.block
     }
 
     /// Each lag of the scan, with its singular values before any rotation.

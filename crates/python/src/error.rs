@@ -53,6 +53,7 @@ pub(crate) fn terms(mention: &Mention) -> Option<String> {
         Setting::Pca => ("pca", false),
         Setting::Block => ("block", false),
         Setting::Patterns => return Some("patterns=True".into()),
+        Setting::KeepFillValues => return Some("keep_fill_values=True".into()),
         Setting::Balanced => return Some("class_weight=\"balanced\"".into()),
         Setting::Resumable => return Some("resumable=True".into()),
         _ => return None,

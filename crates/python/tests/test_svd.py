@@ -122,10 +122,27 @@ def test_gaps_lags_and_fill_values(pair):
     assert not svd.x_weights_[0].any()
     assert np.flatnonzero(np.isnan(svd.transform(X)[:, 0])).tolist() == [7]
     X[7, 3] = -999
-    with pytest.warns(UserWarning, match=r"-999 .*column_4"):
+    with pytest.raises(ValueError, match=r"-999 .*column_4.*keep_fill_values"):
         CrossSVD().fit(X, Y)
+    assert CrossSVD(keep_fill_values=True).fit(X, Y).n_samples_seen_ == 3000
     with pytest.raises(ValueError, match="permutations cannot work in one pass"):
         CrossSVD(permutations=9).partial_fit(*pair)
+
+
+def test_the_year_of_both_frames_is_refused(pair):
+    X, Y = (pd.DataFrame(side).add_prefix("c").assign(year=range(3000)) for side in pair)
+    with pytest.raises(ValueError, match=r'"year".*index'):
+        CrossSVD().fit(X, Y)
+    assert CrossSVD().fit(X.set_index("year"), Y.set_index("year")).n_features_in_ == 12
+
+
+def test_wide_arrays_are_read_again_until_they_are_exact():
+    X, Y = np.random.default_rng(0).normal(size=(2, 1100, 2100))
+    factors = [np.linalg.qr((side - side.mean(0)).T, mode="r") for side in (X, Y)]
+    values = np.linalg.svd(factors[0] @ factors[1].T, compute_uv=False) / 1099
+    svd = CrossSVD().fit(X, Y)
+    assert (svd.route_, svd.notes_) == ("iterated", [])
+    assert_allclose(svd.singular_values_, values[:3], rtol=1e-9)
 
 
 def test_signs_can_be_kept_steady():

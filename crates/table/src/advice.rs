@@ -68,6 +68,7 @@ settings! {
     // Paired streams.
     X = "x", Y = "y", Key = "key", Lag = "lag", Missing = "missing", Method = "method",
     Modes = "modes", WorkingRank = "working-rank", Patterns = "patterns", Pca = "pca", Block = "block",
+    KeepFillValues = "keep-fill-values",
 }
 
 impl Setting {

@@ -65,7 +65,9 @@ impl Input {
         }
     }
 
-    pub(crate) fn is_pipe(&self) -> bool {
+    /// Whether it can be read only once.
+    #[doc(hidden)]
+    pub fn is_pipe(&self) -> bool {
         self.size().is_none() && self.folder().is_none()
     }
 

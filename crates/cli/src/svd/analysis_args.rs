@@ -17,7 +17,7 @@ pub(super) struct AnalysisArgs {
     /// * Test each mode against this many shuffles of the rows of y
     #[arg(long, value_name = "N")]
     pub(super) permutations: Option<usize>,
-    /// Shuffle whole blocks of this many rows, for rows in time order
+    /// Shuffle whole blocks of this many rows; 1 for independent rows [default: from their autocorrelation]
     #[arg(long, value_name = "L")]
     block: Option<usize>,
     /// * Remove each column's straight line in the row's position
@@ -44,6 +44,9 @@ pub(super) struct AnalysisArgs {
     /// Rotate the modes, so that each loads on few columns
     #[arg(long, value_name = "HOW", value_parser = PossibleValuesParser::new(["varimax"]).map(|_| Rotation::Varimax))]
     rotate: Option<Rotation>,
+    /// Take a number such as -999 as data, even if it lies far outside the rest of its column
+    #[arg(long)]
+    pub(super) keep_fill_values: bool,
 }
 
 fn lags(text: &str) -> Result<RangeInclusive<i32>, &'static str> {
@@ -69,6 +72,9 @@ impl AnalysisArgs {
         );
         if self.detrend {
             analysis = analysis.detrend(true);
+        }
+        if self.keep_fill_values {
+            analysis = analysis.keep_fill_values(true);
         }
         if let Some(path) = &self.x_weights {
             analysis = analysis.x_weights(pairs.weights(Side::X, &files::input(path))?);

@@ -71,7 +71,7 @@ pub(crate) fn sides() -> impl TypedValueParser<Value = Side> {
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Method options")]
 pub(super) struct MethodArgs {
-    /// auto picks exact or track from the shapes; the others are learning rules [default: auto]
+    /// auto is exact, but tracks a wide pipe; the others are learning rules [default: auto]
     #[arg(long, value_name = "NAME", value_parser = methods())]
     method: Option<Method>,
     /// Divide each column by its standard deviation

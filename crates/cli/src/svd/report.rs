@@ -28,6 +28,7 @@ fn method(model: &SvdModel) -> (&'static str, String) {
         ),
         (_, Route::Tracked) => ("track", "tracked".into()),
         (_, Route::Rows) => ("exact", "exact, through the rows' side".into()),
+        (_, Route::Iterated) => ("exact", "exact, by reading the rows again".into()),
         _ => ("exact", "exact".into()),
     }
 }
@@ -64,9 +65,7 @@ pub(super) fn strongest(values: &Matrix, mode: usize, count: usize) -> Vec<usize
 /// The notes that are worth giving before a stream ends.
 pub(super) fn notes_on_cells(model: &SvdModel) -> Vec<String> {
     let notes = model.typed_notes();
-    in_flags(
-        (notes.iter()).filter(|note| matches!(note, Note::FillValue { .. } | Note::LeftOut { .. })),
-    )
+    in_flags((notes.iter()).filter(|note| matches!(note, Note::LeftOut { .. })))
 }
 
 /// A list for each mode.
@@ -118,7 +117,7 @@ pub(super) fn json(model: &SvdModel, with_patterns: bool) -> Value {
     if let Some(p_values) = triplets.p_values() {
         value["p_values"] = p_values.into();
         value["params"]["permutations"] = options.permutations.into();
-        value["params"]["block"] = options.block.unwrap_or(1).into();
+        value["params"]["block"] = triplets.block().into();
     }
     if let Some(lags) = triplets.lags() {
         let entry =
@@ -211,6 +210,9 @@ pub(super) fn summary(model: &SvdModel, with_patterns: bool) -> String {
     );
     if with_patterns && triplets.x_homogeneous().is_some() {
         text += "\nin brackets: the column's correlation with its own side's score, and with the other side's";
+    }
+    if let Some(block) = triplets.block().filter(|&block| block > 1) {
+        text += &format!("\nshuffled in blocks of {block} rows");
     }
     if let Some(p_values) = triplets.p_values().filter(|_| is_rotated) {
         let listed: Vec<_> = p_values.iter().map(|&p| short(p)).collect();

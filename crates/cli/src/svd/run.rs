@@ -90,7 +90,7 @@ impl Run<'_> {
 
     /// Reads to the end, or until something stops it.
     fn feed(&mut self, state: &mut CrossSvd, live: &LiveFiles<'_>) -> Result<Option<Stop>> {
-        let every = self.args.every.map_or(u64::MAX, u64::from);
+        let mut every = self.args.every.map_or(u64::MAX, u64::from);
         loop {
             let before = state.n_rows();
             let until_report = usize::try_from(every - before % every).unwrap_or(usize::MAX);
@@ -109,13 +109,18 @@ impl Run<'_> {
             if state.n_rows() > before && state.n_rows().is_multiple_of(every) {
                 let snapshot = self.snapshot(self.pairs.model(state.clone())?)?;
                 let json = self.json(&snapshot, false);
-                // The end of the stream may never come, and a fill value must not wait for it.
+                // The end of the stream may never come, and these notes must not wait for it.
                 if self.told.len() < 20 {
                     self.tell(report::notes_on_cells(&snapshot.model));
                 }
                 self.reported = Some(snapshot.model.triplets().clone());
                 self.reading(|_| live.offer(snapshot))?;
-                terminal::print(json)?;
+                match terminal::print(json) {
+                    Err(failure) if failure.is_pipe_closed() && self.args.outlasts_its_reader() => {
+                        every = u64::MAX;
+                    }
+                    printed => printed?,
+                }
                 self.is_up_to_date = true;
             }
         }
@@ -143,6 +148,9 @@ impl Run<'_> {
             Err(failure) if keeps && state.n_rows() > rows_before => Some(Stop::Failed(failure)),
             other => other?,
         };
+        if stop.is_none() {
+            self.is_up_to_date &= !self.pairs.converge(&mut state, &Bar)?;
+        }
         Ok((self.pairs.model(*state)?, stop))
     }
 }
@@ -261,6 +269,11 @@ impl Args {
         is_pipe(&self.first) || self.second.as_deref().is_some_and(is_pipe)
     }
 
+    /// Whether the rows are read to their end when no one reads the reports. A pipe may have no end.
+    fn outlasts_its_reader(&self) -> bool {
+        (self.output.is_some() || self.plot.is_some()) && !self.reads_a_pipe()
+    }
+
     /// A live stream keeps them. So does any pipe, which cannot be read again, if that replaces no model.
     fn keeps_rows_before_a_fault(&self) -> bool {
         let is_new = |path: &PathBuf| !files::is_standard(path) && !path.exists();
@@ -297,7 +310,11 @@ impl Args {
         };
         let model = SvdModel::try_from(&files::model_file(path)?)?;
         let mut pairs = Pairs::resume(&model, &x, y.as_ref(), &options, &pairing)?;
-        let (settings, analysis) = (model.state().settings(), model.state().analysis());
+        let mut state = Pairs::carry_on(model.state());
+        if self.analysis.keep_fill_values {
+            state.keep_fill_values();
+        }
+        let (settings, analysis) = (state.settings(), state.analysis());
         if self.analysis.permutations.is_some() || self.analysis.lags.is_some() {
             return Err(Failure::usage("--permutations and --lags need all the rows, and a resumed model has only their sums")
                 .help("fit again on all the rows together"));
@@ -313,11 +330,7 @@ impl Args {
             ))
             .help("leave out -k, and the options of the method and the analysis"));
         }
-        Ok((
-            pairs,
-            Start::Stream(Pairs::carry_on(model.state()).into()),
-            Some(model),
-        ))
+        Ok((pairs, Start::Stream(state.into()), Some(model)))
     }
 
     fn start(&self, analysis: Analysis, pairs: &Pairs) -> Result<Start> {

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, number, public_data};
+use crate::support::{Folder, normal, number, public_data};
 
 /// Five columns that share two slow signals.
 pub(crate) fn streams(rows: std::ops::Range<usize>) -> String {
@@ -125,6 +125,71 @@ fn a_row_index_and_ignored_columns_are_left_out() {
         (&report["x_columns"], &report["y_columns"]),
         (&json!(["a"]), &json!(["b"]))
     );
+}
+
+#[test]
+fn columns_that_name_the_rows_make_no_mode() {
+    // Each row of `streams` behind its name.
+    let named = |header: &str, name: &dyn Fn(usize) -> String, rows: std::ops::Range<usize>| {
+        let table = streams(rows);
+        let names = std::iter::once(header.to_owned()).chain((0..).map(name));
+        let lines = names.zip(table.lines());
+        String::from_iter(lines.map(|(name, line)| format!("{name},{line}\n")))
+    };
+    let folder = Folder::new()
+        .with("x", streams(0..40))
+        .with("y", streams(3..43));
+    let expected = ["", "--lag 2"].map(|lag| values(&folder.json(&format!("svd x y {lag}"))));
+    let kinds: [(&str, &dyn Fn(usize) -> String); 4] = [
+        ("year", &|t| (1800 + 5 * t).to_string()),
+        ("id", &|t| (t * 37 % 101).to_string()),
+        ("year,month", &|t| {
+            format!("{},{}", 1990 + t / 12, t % 12 + 1)
+        }),
+        ("time", &|t| format!("{:.2}", 1990.0 + t as f64 / 12.0)),
+    ];
+    for (header, name) in kinds {
+        folder.write("x", named(header, name, 0..40));
+        folder.write("y", named(header, name, 3..43));
+        for (lag, expected) in ["", "--lag 2"].iter().zip(&expected) {
+            let run = folder.pipe(&format!("svd - y {lag} --json"), &folder.read("x"));
+            assert_close(&values(&run.json()), expected, 1e-12);
+            assert!(run.err.contains("naming the rows"), "{header}");
+        }
+    }
+    assert_eq!(
+        folder.json("svd x y --x 1-6 --y 1-6")["x_columns"][0],
+        "time"
+    );
+
+    folder.write("x", named("n", &|t| t.to_string(), 0..40));
+    folder.write("y", named("n", &|t| (t + 1).to_string(), 0..40));
+    folder.fails("svd x y", 1, &["\"n\"", "--key"]);
+    assert_eq!(
+        folder.json("svd x --y p,q")["x_columns"],
+        json!(["a", "b", "c"])
+    );
+}
+
+#[test]
+fn wide_files_are_read_again_and_a_wide_pipe_is_tracked() {
+    let row = |t: usize| {
+        let cell = |j: u64| format!("{:.2}", normal(t, j) + 0.2 * normal(t, 9999));
+        let hole = if t == 7 { "" } else { "1" };
+        format!("{hole},{}\n", Vec::from_iter((0..2020).map(cell)).join(","))
+    };
+    let folder = Folder::new().with("t", String::from_iter((0..1010).map(row)));
+    // Live reports track from a million entries, which keeps this quick.
+    let options = "--x 1-1010 -k 2 --lag 1 --missing drop --every 5000";
+    let [again, exact] =
+        ["", "--method exact"].map(|method| folder.json(&format!("svd t {options} {method}")));
+    assert_eq!(
+        (&again["route"], &again["method"]),
+        (&json!("iterated"), &json!("exact"))
+    );
+    assert_close(&values(&again), &values(&exact), 1e-9);
+    let piped = folder.pipe(&format!("svd - {options}"), &folder.read("t"));
+    assert!(piped.json()["route"] == "tracked" && piped.err.contains("approximate"));
 }
 
 #[test]

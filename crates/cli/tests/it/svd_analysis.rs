@@ -133,7 +133,7 @@ fn what_works_in_one_pass_resumes_and_the_rest_says_so() {
 }
 
 #[test]
-fn an_empty_column_keeps_its_place_and_a_fill_value_is_named() {
+fn an_empty_column_keeps_its_place_and_a_fill_value_is_refused() {
     let rows = streams(0..40)
         .lines()
         .skip(1)
@@ -176,10 +176,10 @@ fn an_empty_column_keeps_its_place_and_a_fill_value_is_named() {
         folder.json("svd woken --y p,q --missing drop")["dropped"],
         40
     );
-    let note = folder.ok("svd filled --y p,q").err;
-    assert!(
-        note.contains("column \"b\"") && note.contains("--na -999"),
-        "{note}"
+    folder.fails("svd filled --y p,q", 1, &["-999", "column \"b\"", "--na"]);
+    assert_eq!(
+        folder.json("svd filled --y p,q --keep-fill-values")["rows"],
+        41
     );
     assert_eq!(
         folder.json("svd filled --y p,q --na -999,NA --missing drop")["rows"],
@@ -252,6 +252,7 @@ fn bad_options_say_what_is_wrong() {
         ("--whiten 1 --method track", 2, "exact method"),
         ("--block 4", 2, "permutations"),
         ("--permutations 9 --block 20", 1, "two blocks"),
+        ("--permutations 4000000000", 2, "at most 10,000,000"),
         ("--detrend --forget 0.9", 2, "forgetting"),
         ("--period 20", 1, "more rows than the period"),
         ("--lags 3..1", 2, "-6..6"),

@@ -192,3 +192,12 @@ fn the_plot_follows_an_open_pipe() {
     drop(pipe);
     assert!(child.wait().unwrap().success());
 }
+
+#[test]
+fn a_file_is_read_to_its_end_when_no_one_reads_the_reports() {
+    let folder = Folder::new().with("t", streams(0..500));
+    let closed = std::io::pipe().unwrap().1;
+    let mut command = folder.command("svd t --x 1-3 --every 100 -o m");
+    assert!(command.stdout(closed).output().unwrap().status.success());
+    assert_eq!(folder.json("inspect m")["rows"], 500);
+}

@@ -69,11 +69,16 @@ impl Paired<'_> {
         }
         let mut screen = screen.clone();
         screen.dropped = (self.given.n_rows() - total) as u64;
-        Ok(State {
+        let mut state = CrossSvd(State {
             plan,
             engine,
             screen,
-        })
+        });
+        // Whitening and principal components work from the rows, and not from these triplets.
+        if !state.0.plan.options.reshapes() {
+            state.converge(self.rows(), observer)?;
+        }
+        Ok(state.0)
     }
 }
 
@@ -153,12 +158,12 @@ pub(super) fn fit(
     rows: Pair<'_>,
     observer: &dyn Observer,
 ) -> Result<(CrossSvd, Triplets)> {
-    plan.validate()?;
     let options = plan.options.clone();
     if rows.n_rows() == 0 {
         return Err(Error::NoRows);
     }
     let tables = Tables::new(rows, &options)?;
+    tables.screen.refuse_fill_values(&plan)?;
     let lags = options
         .lags
         .map(|lags| scan(&plan, &tables, lags, observer))
@@ -170,9 +175,9 @@ pub(super) fn fit(
     })?;
     let findings = &mut triplets.0.findings;
     findings.lags = lags;
-    if let Some((p_values, cautions)) = tested {
-        findings.p_values = Some(p_values);
-        findings.cautions.extend(cautions);
+    if let Some(test) = tested {
+        (findings.p_values, findings.block) = (Some(test.p_values), Some(test.block));
+        findings.cautions.extend(test.cautions);
     }
     findings.lag = options.lag;
     [triplets.0.x.baseline, triplets.0.y.baseline] = paired.baselines;

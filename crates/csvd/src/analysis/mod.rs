@@ -5,9 +5,11 @@
 
 mod axes;
 mod baseline;
+mod blocks;
 mod fit;
 mod lanczos;
 mod links;
+mod passes;
 mod scaled;
 mod screen;
 mod significance;
@@ -20,6 +22,7 @@ use std::{ops::RangeInclusive, sync::Arc};
 pub(crate) use baseline::Baseline;
 use linalg_core::{MatrixView, Observer, Silent};
 pub(crate) use links::Links;
+pub use passes::Pass;
 pub(crate) use screen::Screen;
 pub use solve::Caution;
 pub(crate) use solve::{Findings, solve};
@@ -66,6 +69,7 @@ pub enum Gaps {
 pub struct Options {
     /// `None` takes no NaN at all.
     pub gaps: Option<Gaps>,
+    pub keep_fill_values: bool,
     /// Whether a stream keeps what the correlations need, where that is cheap.
     pub correlations: bool,
     /// Whether it keeps that wherever it can.
@@ -131,6 +135,12 @@ impl Analysis {
         self.with(|o| o.gaps = Some(if drop { Gaps::Drop } else { Gaps::Error }))
     }
 
+    /// Whether a number such as -999 or 1e20, far outside the rest of its column, is data. By default
+    /// it is an [error](Error::FillValue), since as a code for a missing value it would make a false mode.
+    pub fn keep_fill_values(self, keep: bool) -> Self {
+        self.with(|o| o.keep_fill_values = keep)
+    }
+
     /// Whether the patterns are wanted even if they cost a stream much memory. Without this a stream
     /// knows them, and the score correlations, up to 1,024 columns a side; with it, up to 4,096.
     pub fn patterns(self, patterns: bool) -> Self {
@@ -180,7 +190,8 @@ impl Analysis {
         self.with(|o| o.permutations = count)
     }
 
-    /// Shuffles whole blocks of this many rows, which keeps the autocorrelation within them.
+    /// Shuffles whole blocks of this many rows, which keeps the autocorrelation within them. By
+    /// default the length is [chosen](Triplets::block) from the scores. 1 says that the rows are independent.
     pub fn block(self, rows: usize) -> Self {
         self.with(|o| o.block = Some(rows))
     }
@@ -252,12 +263,16 @@ impl Analysis {
         observer: &dyn Observer,
     ) -> Result<(CrossSvd, Triplets)> {
         check_size("rows of y", x.n_rows(), y.n_rows())?;
+        self.check(x.n_cols(), y.n_cols())?;
         fit::fit(self.plan(x.n_cols(), y.n_cols()), Pair { x, y }, observer)
     }
 
     /// Refuses settings that no rows of these widths could satisfy.
     #[doc(hidden)]
     pub fn check(&self, x_cols: usize, y_cols: usize) -> Result<()> {
+        let count = self.options.permutations;
+        let (name, must_be) = ("the number of permutations", "at most 10,000,000");
+        Error::check_parameter(count <= 10_000_000, name, must_be, count as f64)?;
         self.plan(x_cols, y_cols).validate()
     }
 

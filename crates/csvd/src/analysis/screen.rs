@@ -3,8 +3,10 @@
 use linalg_core::parallel;
 use linalg_core::{Matrix, MatrixView};
 
-use super::{Caution, Gaps};
+use super::Gaps;
+use crate::held::Held;
 use crate::marginals::Pair;
+use crate::params::Plan;
 use crate::{DataError, Error, Result};
 
 /// Codes for "no value" that instruments, NetCDF and GrADS use. -99 and 999 are the smallest.
@@ -73,10 +75,11 @@ impl Values {
     }
 
     /// A code that lies further from the other values than they do from each other, or that alone is negative.
-    fn fill(self) -> Option<f64> {
+    /// One that fills the whole column does no harm once that is centred.
+    fn fill(self, center: bool) -> Option<f64> {
         let Self(rest @ Span(low, high), codes @ Span(least, greatest)) = self;
         if codes.is_none() || rest.is_none() {
-            return (least == greatest).then_some(least);
+            return (least == greatest && !center).then_some(least);
         }
         let below = low - least > high - low || (least < 0.0 && low >= 0.0);
         (below.then_some(least)).or((greatest - high > high - low).then_some(greatest))
@@ -225,6 +228,19 @@ impl Screen {
         copy
     }
 
+    /// A copy of the pairs that are whole on both sides.
+    pub(crate) fn usable(&self, rows: Pair<'_>, gaps: Option<Gaps>) -> Result<Held> {
+        let (x, y) = (
+            self.whole_rows(0, rows.x, gaps)?,
+            self.whole_rows(1, rows.y, gaps)?,
+        );
+        let kept: Vec<usize> = (0..rows.n_rows()).filter(|&i| x[i] && y[i]).collect();
+        Ok(Held {
+            x: self.filled(0, rows.x, &kept),
+            y: self.filled(1, rows.y, &kept),
+        })
+    }
+
     /// Names the first infinity in the rows that were screened, while its place is still known.
     fn refuse_infinity(&self, rows: Pair<'_>) -> Result<()> {
         for (side, (what, cells)) in [("x", rows.x), ("y", rows.y)].into_iter().enumerate() {
@@ -251,31 +267,17 @@ impl Screen {
         self.empty.iter().any(|cols| !cols.is_empty())
     }
 
-    /// One for each side and likely fill value.
-    pub(crate) fn cautions(&self) -> Vec<Caution> {
-        let mut found: Vec<(usize, f64, Vec<usize>)> = Vec::new();
-        for (side, columns) in self.values.iter().enumerate() {
-            let fills = columns
-                .iter()
-                .enumerate()
-                .filter_map(|(col, values)| Some((col, values.fill()?)));
-            for (col, value) in fills {
-                match found
-                    .iter()
-                    .position(|known| (known.0, known.1) == (side, value))
-                {
-                    Some(known) => found[known].2.push(col),
-                    None if found.len() < 8 => found.push((side, value, vec![col])),
-                    None => {}
+    /// Names the first column with a likely fill value, whose size alone would make a mode.
+    pub(crate) fn refuse_fill_values(&self, plan: &Plan) -> Result<()> {
+        for (columns, in_y) in self.values.iter().zip([false, true]) {
+            for (col, values) in columns.iter().enumerate() {
+                let fill = values.fill(plan.params.center);
+                if let Some(value) = fill.filter(|_| !plan.options.keep_fill_values) {
+                    return Err(Error::FillValue { in_y, col, value });
                 }
             }
         }
-        let caution = |(side, value, cols)| Caution::FillValue {
-            in_y: side == 1,
-            value,
-            cols,
-        };
-        found.into_iter().map(caution).collect()
+        Ok(())
     }
 
     #[cfg(feature = "serde")]

@@ -3,16 +3,15 @@
 //! A shuffle of the rows of y changes neither side's principal components. So they are found once,
 //! and each shuffle needs only the leading singular values of a product of two small matrices.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use linalg_core::parallel::{self, Parallel};
 use linalg_core::{Matrix, Observer, Store, Svd, axpy, dot, gemm, norm};
-use rand::{SeedableRng, seq::SliceRandom};
+use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use super::axes::Axes;
+use super::blocks::{Blocks, length_for, reach};
 use super::fit::report;
 use super::lanczos::{Ritz, leading};
 use super::scaled::{inverse, rescaled};
@@ -24,48 +23,8 @@ use crate::{Error, Result, Triplets};
 const DIRECT: usize = 48;
 /// Up to this many rows, a wide side is worth reducing to its components.
 const REDUCED_ROWS: usize = 4096;
-
-/// The blocks of rows, in classes within which they change places.
-struct Blocks(Vec<Vec<Range<usize>>>);
-
-impl Blocks {
-    /// With a period, a block changes places only with one of the same phases. A shuffle then
-    /// commutes with the removal of the cycle, which keeps the test exact.
-    fn new(positions: &[usize], length: usize, period: Option<usize>) -> Self {
-        let (mut classes, mut start) = (BTreeMap::<Vec<usize>, Vec<Range<usize>>>::new(), 0);
-        let number = |t: &usize| (t - positions[0]) / length;
-        for block in positions.chunk_by(|a, b| number(a) == number(b)) {
-            let phases = period
-                .iter()
-                .flat_map(|period| block.iter().map(move |t| t % period));
-            classes
-                .entry(phases.collect())
-                .or_default()
-                .push(start..start + block.len());
-            start += block.len();
-        }
-        Self(classes.into_values().collect())
-    }
-
-    fn orders(&self) -> usize {
-        let factors = self.0.iter().flat_map(|class| 1..=class.len());
-        factors.fold(1, usize::saturating_mul)
-    }
-
-    /// For each row of x, the row of y that it is paired with.
-    fn shuffled(&self, n_rows: usize, random: &mut ChaCha8Rng) -> Vec<usize> {
-        let mut order = vec![0; n_rows];
-        for class in &self.0 {
-            let mut moved = class.clone();
-            moved.shuffle(random);
-            let places = class.iter().cloned().flatten();
-            places
-                .zip(moved.into_iter().flatten())
-                .for_each(|(to, from)| order[to] = from);
-        }
-        order
-    }
-}
+/// The shuffles whose results are held at a time.
+const ROUND: usize = 4096;
 
 /// Both sides' components, each scaled to a total variance of 1.
 struct Components {
@@ -141,24 +100,52 @@ impl Components {
     }
 }
 
-/// The p-value of each mode and the reasons to doubt them, if permutations are asked for.
+pub(super) struct Test {
+    pub(super) p_values: Vec<f64>,
+    pub(super) block: usize,
+    pub(super) cautions: Vec<Caution>,
+}
+
+/// For each mode, the [`reach`] of its two scores.
+fn reaches(sides: &Sides<'_>, triplets: &Triplets) -> Result<Vec<f64>> {
+    let mut scores = Vec::new();
+    for (side, projection) in [&triplets.0.x, &triplets.0.y].into_iter().enumerate() {
+        let per_scale = |i: usize| projection.scale[i].recip();
+        let filter = rescaled(projection.filter().view(), per_scale, |_| 1.0);
+        let rows = sides
+            .centred(side)
+            .ok_or(Error::NeedsRows("permutations"))?;
+        let mut series = rows.times(filter.view())?.t().to_matrix();
+        // Uncentred scores have a mean, which is no dependence.
+        for mode in 0..series.n_rows() {
+            let values = series.row_mut(mode);
+            let mean = values.iter().sum::<f64>() / values.len() as f64;
+            values.iter_mut().for_each(|v| *v -= mean);
+        }
+        scores.push(series);
+    }
+    let modes = scores[0].iter_rows().zip(scores[1].iter_rows());
+    Ok(modes.map(|(x, y)| reach([x, y])).collect())
+}
+
+/// The test of each mode, if permutations are asked for.
 pub(super) fn test(
     plan: &Plan,
     sides: &mut Sides<'_>,
     triplets: &Triplets,
     positions: &[usize],
     observer: &dyn Observer,
-) -> Result<Option<(Vec<f64>, Vec<Caution>)>> {
+) -> Result<Option<Test>> {
     let (options, known) = (&*plan.options, sides.axes.take());
-    let (count, length, n_rows) = (
-        options.permutations,
-        options.block.unwrap_or(1),
-        positions.len(),
-    );
+    let (count, n_rows) = (options.permutations, positions.len());
     let (true, Some(x), Some(y)) = (count > 0, sides.scaled(0), sides.scaled(1)) else {
         return Ok(None);
     };
-    let blocks = Blocks::new(positions, length, options.period);
+    let reaches = reaches(sides, triplets)?;
+    let longest = reaches.iter().copied().fold(0.0, f64::max);
+    let needed = length_for(longest, n_rows, options.period);
+    let block = options.block.unwrap_or(needed);
+    let blocks = Blocks::new(positions, block, options.period);
     if blocks.orders() < 2 {
         return Err(Error::TooFewRows(
             "permutations need two blocks that can change places",
@@ -196,10 +183,13 @@ pub(super) fn test(
     } else {
         1e-7
     } * real[0];
-    let bars: Vec<f64> = real
-        .iter()
-        .map(|value| value * (1.0 - 1e-9) - rounding)
-        .collect();
+    // The shuffles vary less than unrelated series would, by what the cuts lose, so the bar is
+    // lowered to match. A block that the user gave is taken at its word.
+    let bar = |(value, reach): (&f64, &f64)| {
+        let lost = options.block.map_or(reach / block as f64, |_| 0.0);
+        value * (1.0 - lost).max(0.0).sqrt() * (1.0 - 1e-9) - rounding
+    };
+    let bars: Vec<f64> = real.iter().zip(&reaches).map(bar).collect();
     let done = AtomicUsize::new(0);
     let reached = |number: usize| -> Result<Vec<bool>> {
         report(
@@ -220,9 +210,13 @@ pub(super) fn test(
             .map(|(value, bar)| value >= bar)
             .collect())
     };
-    let each: Vec<Vec<bool>> = (0..count).par_try(reached)?;
-    let reached = (0..bars.len()).map(|mode| each.iter().filter(|each| each[mode]).count());
-    let p_values = reached.map(|n| (1.0 + n as f64) / (1.0 + count as f64));
+    let mut counts = vec![1.0; bars.len()];
+    for first in (0..count).step_by(ROUND) {
+        for modes in (first..count.min(first + ROUND)).par_try(&reached)? {
+            let pairs = counts.iter_mut().zip(modes);
+            pairs.for_each(|(count, reached)| *count += f64::from(reached));
+        }
+    }
 
     let mut cautions = Vec::new();
     if blocks.orders() < 100 {
@@ -230,37 +224,12 @@ pub(super) fn test(
             orders: blocks.orders(),
         });
     }
-    let memory = |side: usize| -> Result<f64> {
-        let projection = [&triplets.0.x, &triplets.0.y][side];
-        let first = rescaled(
-            projection.filter().view().cols(0..1),
-            |i| projection.scale[i].recip(),
-            |_| 1.0,
-        );
-        let scores = sides
-            .centred(side)
-            .map(|rows| rows.times(first.view()))
-            .transpose()?;
-        Ok(scores.map_or(0.0, |scores| autocorrelation(scores.as_slice())))
-    };
-    let suggested =
-        suggested_block(memory(0)?, memory(1)?, n_rows).filter(|&block| block > 2 * length);
-    cautions.extend(suggested.map(|block| Caution::ShortBlocks {
-        suggested: block.next_multiple_of(options.period.unwrap_or(1)),
-    }));
-    Ok(Some((p_values.collect(), cautions)))
-}
-
-/// Of centred values, at a distance of one row.
-fn autocorrelation(values: &[f64]) -> f64 {
-    dot(values, &values[1..]) * inverse(dot(values, values))
-}
-
-/// For two AR(1) series whose coefficients have the product `r`, blocks of `L` rows lose the share
-/// `2 r / (L (1 - r^2))` of the variance of their covariance. This is the `L` that loses a twentieth,
-/// or that leaves eight blocks. It is `None` if the autocorrelations may be chance.
-fn suggested_block(x: f64, y: f64, n_rows: usize) -> Option<usize> {
-    let r = x * y;
-    let is_real = r > 0.05 && x.abs().min(y.abs()) > 2.0 / (n_rows as f64).sqrt();
-    is_real.then(|| ((40.0 * r / (1.0 - r * r)).ceil() as usize).min(n_rows / 8))
+    if needed > 2 * block {
+        cautions.push(Caution::ShortBlocks { suggested: needed });
+    }
+    Ok(Some(Test {
+        p_values: counts.iter().map(|n| n / (1.0 + count as f64)).collect(),
+        block,
+        cautions,
+    }))
 }

@@ -19,15 +19,6 @@ use crate::{Error, Result, Triplets};
 )]
 #[non_exhaustive]
 pub enum Caution {
-    /// Columns hold a number that looks like a code for a missing value, and was taken as data.
-    FillValue {
-        /// Whether they are columns of y, and not of x.
-        in_y: bool,
-        /// The number, such as -999.
-        value: f64,
-        /// The columns, from 0.
-        cols: Vec<usize>,
-    },
     /// The whitened sides have so many components that some of them must match, whatever the data.
     Saturated {
         /// The components of both sides together.
@@ -35,7 +26,7 @@ pub enum Caution {
         /// The rows, less the means and the trend that were fitted.
         rows: usize,
     },
-    /// Successive rows are alike, and the blocks too short to keep that, so the p-values are too small.
+    /// Successive rows are alike, and the blocks that were asked for too short to keep that, so the p-values are too small.
     ShortBlocks {
         /// A length that would do.
         suggested: usize,
@@ -59,6 +50,7 @@ pub enum Caution {
 pub(crate) struct Findings {
     pub(crate) links: Option<Links>,
     pub(crate) p_values: Option<Vec<f64>>,
+    pub(crate) block: Option<usize>,
     pub(crate) lags: Option<Vec<(i32, Vec<f64>)>>,
     pub(crate) lag: i32,
     /// The modes at the end whose value is zero but for rounding.
@@ -113,7 +105,7 @@ impl<'a> Sides<'a> {
     }
 
     fn columns(&self, side: usize) -> &Columns {
-        [&self.marginals.x, &self.marginals.y][side]
+        self.marginals.of(side)
     }
 
     /// Each column's standard deviation.
@@ -201,6 +193,7 @@ pub(super) fn unrotated(state: &State, rows: Pair<'_>) -> Result<Triplets> {
 }
 
 pub(crate) fn solve(state: &State) -> Result<Triplets> {
+    state.screen.refuse_fill_values(&state.plan)?;
     Ok(conclude(state, None, |_, _| Ok(()))?.0)
 }
 
@@ -243,6 +236,5 @@ pub(super) fn conclude<T>(
     let findings = &mut triplets.0.findings;
     findings.links = links.flatten();
     findings.void_modes = plan.modes() - rank;
-    findings.cautions.extend(screen.cautions());
     Ok((triplets, tested))
 }

@@ -350,20 +350,27 @@ fn a_fill_value_is_told_from_an_ordinary_one() {
             x[(i, j)]
         }
     });
-    (x[(5, 1)], x[(400, 3)], x[(9, 2)]) = (-999.0, -999.0, f64::from(9.96921e36_f32));
-    let found = streamed(&Analysis::new(modes(1)), &x, &y, 10)
-        .unwrap()
-        .triplets()
-        .unwrap();
-    let fill = |value, cols: &[usize]| Caution::FillValue {
-        in_y: false,
-        value,
-        cols: cols.to_vec(),
-    };
-    assert_eq!(
-        found.cautions(),
-        [fill(-999.0, &[1, 3]), fill(x[(9, 2)], &[2])]
-    );
+    // One that fills its column, as on land, is only a constant.
+    (0..600).for_each(|i| x[(i, 0)] = -999.0);
+    let (analysis, clean) = (Analysis::new(modes(1)), x);
+    assert!(analysis.fit(&clean, &y).is_ok());
+    for (row, col, code) in [(5, 1, -999.0), (400, 2, f64::from(9.96921e36_f32))] {
+        let mut x = clean.clone();
+        x[(row, col)] = code;
+        let in_one_pass = streamed(&analysis, &x, &y, 10).unwrap().triplets();
+        for refused in [in_one_pass, analysis.fit(&x, &y)] {
+            let Err(Error::FillValue {
+                in_y,
+                col: at,
+                value,
+            }) = refused
+            else {
+                panic!("{refused:?}")
+            };
+            assert_eq!((in_y, at, value), (false, col, code));
+        }
+        assert!(analysis.clone().keep_fill_values(true).fit(&x, &y).is_ok());
+    }
 }
 
 #[test]

@@ -128,6 +128,27 @@ fn auto_follows_the_shapes() {
 }
 
 #[test]
+fn auto_reads_wide_rows_again_until_they_are_exact() {
+    // Weak modes beside much noise, and no modes at all: the tracker alone is far off on both.
+    let plain = CrossSvd::params();
+    for (spectrum, params) in [
+        (&[4.0, 3.0, 2.0][..], plain),
+        (&[0.0], plain.standardize(true).forget(0.999)),
+    ] {
+        let (x, y) = streams(600, (1100, 1000), spectrum, 1.0, 9);
+        let x = map(&x, |v| v + 50.0);
+        // A live stream tracks from a million entries, which keeps this quick.
+        let analysis = |params| csvd::Analysis::new(params).lean().live(true);
+        let found = analysis(params).fit(&x, &y).unwrap();
+        let truth = analysis(params.method(Method::Exact)).fit(&x, &y).unwrap();
+        let (sine, values) = errors(&found, &truth);
+        assert_eq!(found.route(), Route::Iterated);
+        assert!(sine < 1e-3 && values < 1e-9, "{sine}, {values}");
+        assert_orthonormal(&found);
+    }
+}
+
+#[test]
 fn scores_covary_by_the_singular_values_and_signs_are_canonical() {
     let (x, y) = streams(300, (8, 6), &[5.0, 2.0, 1.0], 1.0, 7);
     let x = map(&x, |v| 7.0 * v + 100.0);

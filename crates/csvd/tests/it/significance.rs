@@ -28,6 +28,7 @@ fn false_alarms(rows: usize, cols: usize, memory: f64, more: impl Fn(Analysis) -
 fn false_alarms_come_at_the_stated_rate() {
     for (case, rate) in [
         ("white", false_alarms(60, 4, 0.0, |a| a)),
+        ("red", false_alarms(600, 3, 0.7, |a| a)),
         ("red, in blocks", false_alarms(600, 3, 0.7, |a| a.block(40))),
         (
             "seasons",
@@ -37,7 +38,24 @@ fn false_alarms_come_at_the_stated_rate() {
     ] {
         assert!((0.02..=0.085).contains(&rate), "{case}: {rate}");
     }
-    assert!(false_alarms(600, 3, 0.7, |a| a) > 0.4);
+    assert!(false_alarms(600, 3, 0.7, |a| a.block(1)) > 0.4);
+    // With few independent stretches the test errs on the safe side.
+    assert!(false_alarms(60, 3, 0.7, |a| a) <= 0.085);
+    assert!(false_alarms(300, 3, 1.0, |a| a) <= 0.085);
+}
+
+#[test]
+fn chosen_blocks_find_a_slow_mode_and_leave_independent_rows_single() {
+    let analysis = Analysis::new(CrossSvd::params().modes(1)).permutations(99);
+    for seed in 0..10 {
+        let [x, y, shared] = [0, 1, 2].map(|i| red_noise(600, 3, 0.8, 3 * seed + i));
+        let [x, y] = [x, y].map(|own| Matrix::from_fn(600, 3, |i, j| own[(i, j)] + shared[(i, 0)]));
+        let found = analysis.fit(&x, &y).unwrap();
+        assert!(found.p_values().unwrap()[0] <= 0.05 && found.block().unwrap() > 20);
+    }
+    let (x, y) = streams(600, (3, 3), &[1.0], 1.0, 1);
+    assert_eq!(analysis.fit(&x, &y).unwrap().block(), Some(1));
+    assert!(analysis.permutations(4_000_000_000).fit(&x, &y).is_err());
 }
 
 #[test]
@@ -112,7 +130,8 @@ fn a_real_mode_stands_out_with_the_same_bits_on_any_threads() {
 fn blocks_that_are_too_short_get_a_caution() {
     let [x, y] = [1, 2].map(|seed| red_noise(2000, 3, 0.7, seed));
     let analysis = Analysis::new(CrossSvd::params()).permutations(9);
-    let found = analysis.fit(&x, &y).unwrap();
+    assert_eq!(analysis.fit(&x, &y).unwrap().cautions(), []);
+    let found = analysis.clone().block(1).fit(&x, &y).unwrap();
     let [
         Caution::ShortBlocks {
             suggested: block @ 20..=35,

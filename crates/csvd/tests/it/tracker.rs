@@ -134,6 +134,36 @@ fn a_cluster_wider_than_the_working_rank_is_reported_and_a_larger_rank_resolves_
 }
 
 #[test]
+fn a_stuck_sensor_is_a_constant_column_once_it_is_forgotten() {
+    let (x, y) = streams(20_000, (3, 2), &[2.0, 1.0], 1.0, 9);
+    // One sticks on each side, so that what is left of their past would correlate for ever.
+    let stuck = |a: &Matrix, level: f64| {
+        Matrix::from_fn(20_000, a.n_cols(), |i, j| match j {
+            0 if i >= 1000 => level,
+            _ => level + a[(i, j)],
+        })
+    };
+    let params = CrossSvd::params().modes(1).forget(0.99).standardize(true);
+    let truth = (params.fit(x.view().cols(1..3), y.view().cols(1..2))).unwrap();
+    for (method, batch, tolerance) in [
+        (Method::Exact, 1, 1e-9),
+        (Method::Exact, 500, 1e-9),
+        (Method::Track, 500, 1e-9),
+        (METHODS[2], 500, 0.2),
+    ] {
+        let state = in_batches(
+            params.method(method),
+            &stuck(&x, 20.1),
+            &stuck(&y, -0.3),
+            batch,
+        );
+        let found = state.triplets().unwrap();
+        assert!(found.left()[(0, 0)].abs() < 1e-9, "{method:?}");
+        assert!((found.values()[0] / truth.values()[0] - 1.0).abs() < tolerance);
+    }
+}
+
+#[test]
 fn wild_data_leave_it_finite_and_orthonormal() {
     for seed in 0..24 {
         let wild = |cols, seed| {

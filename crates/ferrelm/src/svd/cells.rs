@@ -64,6 +64,27 @@ impl Empty {
         }
     }
 
+    /// Allows no empty column that a model has not left out already.
+    pub(super) fn forbid(&mut self, cols: &[usize]) -> Result<()> {
+        match self {
+            Self::Like(first, places) if !places.is_empty() => {
+                return Err(missing_cell(first, 0, cols[places[0]]));
+            }
+            Self::Fixed(_) => {}
+            _ => *self = Self::Fixed(Vec::new()),
+        }
+        Ok(())
+    }
+
+    /// Closes up after the column at `place`, which is not empty, has left the side.
+    pub(super) fn remove(&mut self, place: usize) {
+        if let Self::Like(_, places) | Self::Fixed(places) = self {
+            places
+                .iter_mut()
+                .for_each(|p| *p -= usize::from(*p > place));
+        }
+    }
+
     /// Refuses a row whose missing `cells` are not just the empty columns, unless it may be dropped.
     pub(super) fn check(
         &mut self,

@@ -174,16 +174,6 @@ pub(super) fn choose(
             ));
         }
     }
-    let first = [0, 1].map(|side| &headers[side].names()[chosen[side][0]]);
-    if !one_table
-        && headers[0].has_names()
-        && first[0] == first[1]
-        && headers[0].names() != headers[1].names()
-    {
-        notes.push(Note::SharedFirstColumn {
-            name: first[0].clone(),
-        });
-    }
     Ok(chosen)
 }
 

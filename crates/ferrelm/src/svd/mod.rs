@@ -24,6 +24,7 @@ mod note;
 mod pairing;
 mod pairs;
 mod recent;
+mod row_names;
 mod scorer;
 mod tables;
 mod weights;
@@ -34,6 +35,8 @@ pub use model::SvdModel;
 pub use note::Note;
 pub use pairing::{Missing, Pairing, Side};
 pub use pairs::Pairs;
+#[doc(hidden)]
+pub use row_names::refuse_row_names;
 pub use scorer::Scorer;
 
 use crate::{Error, error::Help};
@@ -60,6 +63,10 @@ pub fn explain(error: csvd::Error) -> Error {
         TooManyModes { .. } => fixed_advice!["give a smaller {}", Setting::Modes],
         TooLarge { .. } => fixed_advice!["pass {}", Setting::Method.to("track")],
         PartlyEmpty { .. } => fixed_advice!["fill it in"; "pass {}", Setting::Missing.to("drop")],
+        RowsChanged => fixed_advice!["run it again once the files are whole"],
+        NotConverged { .. } => {
+            fixed_advice!["give a larger {}", Setting::WorkingRank; "pass {}", Setting::Method.to("exact")]
+        }
         TooFewRows(_) => fixed_advice!["give more rows"; "ask for less"],
         NoRows => fixed_advice![
             "check that the tables have rows";

@@ -1,12 +1,13 @@
 use std::path::Path;
 
 use csvd::{Analysis, CrossSvd, Gaps, Triplets};
-use ferrelm_table::{Header, ReadOptions, advice::in_flags};
+use ferrelm_table::advice::{Setting, in_flags};
+use ferrelm_table::{Header, ReadOptions, fixed_advice};
 use linalg_core::{MatrixView, Observer};
 use serde::{Deserialize, Serialize};
 
 use super::columns::Columns;
-use super::{Missing, Note, Scorer, Side, explain, note};
+use super::{Missing, Note, Scorer, Side, explain, note, unsuitable};
 use crate::{Error, ModelFile, ModelKind, OutputFile, Result};
 
 /// How the rows were paired.
@@ -56,6 +57,31 @@ struct Stored<S, T, C, H> {
     pairing: H,
 }
 
+/// As [`explain`], with the name of the column that has a fill value.
+fn named(error: csvd::Error, columns: &[Columns; 2]) -> Error {
+    if let csvd::Error::FillValue { in_y, col, value } = error
+        && let Some(name) = columns[usize::from(in_y)].names.get(col)
+    {
+        let side = if in_y { Side::Y } else { Side::X }.name();
+        let value = if value.abs() < 1e15 {
+            value.to_string()
+        } else {
+            format!("{value:e}")
+        };
+        return unsuitable(
+            format!(
+                "{value} looks like a fill value, in the column {name:?} of {side}, and would make a false mode"
+            ),
+            fixed_advice![
+                "if it means missing, pass it to {} with {}", Setting::Na, Setting::Missing.to("drop");
+                "make such cells NaN";
+                "pass {} if it is data", Setting::KeepFillValues
+            ],
+        );
+    }
+    explain(error)
+}
+
 impl SvdModel {
     /// The model of a state that was fed matrices, with a name for each column.
     pub fn new(state: CrossSvd, x_names: Vec<String>, y_names: Vec<String>) -> Result<Self> {
@@ -87,8 +113,8 @@ impl SvdModel {
         mut habits: Habits,
         observer: &dyn Observer,
     ) -> Result<Self> {
-        let (state, triplets) =
-            (analysis.fit_observed(rows[0], rows[1], observer)).map_err(explain)?;
+        let (state, triplets) = (analysis.fit_observed(rows[0], rows[1], observer))
+            .map_err(|error| named(error, &columns))?;
         habits.lag = analysis.options().lag;
         let ((leader, lag), n_rows) = (habits.leader(), rows[0].n_rows());
         habits.waiting = rows[leader]
@@ -105,7 +131,7 @@ impl SvdModel {
     }
 
     pub(super) fn assemble(state: CrossSvd, columns: [Columns; 2], habits: Habits) -> Result<Self> {
-        let triplets = state.triplets().map_err(explain)?;
+        let triplets = state.triplets().map_err(|error| named(error, &columns))?;
         Ok(Self {
             state,
             triplets,

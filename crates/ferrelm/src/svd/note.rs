@@ -8,49 +8,18 @@ use super::{Side, SvdModel};
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub enum Note {
-    RowIndex {
-        source: String,
-    },
-    SharedFirstColumn {
-        name: String,
-    },
-    UnevenKeys {
-        before: String,
-        after: String,
-    },
-    Unweighted {
-        source: String,
-        names: Vec<String>,
-    },
-    Dropped {
-        pairs: u64,
-    },
-    LeftOut {
-        side: Side,
-        names: Vec<String>,
-    },
-    FillValue {
-        side: Side,
-        value: f64,
-        names: Vec<String>,
-    },
+    RowIndex { source: String },
+    RowNames { side: Side, names: Vec<String> },
+    UnevenKeys { before: String, after: String },
+    Unweighted { source: String, names: Vec<String> },
+    Dropped { pairs: u64 },
+    LeftOut { side: Side, names: Vec<String> },
     Tracked,
-    RankLooksSmall {
-        ratio: f64,
-    },
-    FewModes {
-        rank: usize,
-    },
-    Saturated {
-        components: usize,
-        rows: usize,
-    },
-    ShortBlocks {
-        suggested: usize,
-    },
-    FewOrders {
-        orders: usize,
-    },
+    RankLooksSmall { ratio: f64 },
+    FewModes { rank: usize },
+    Saturated { components: usize, rows: usize },
+    ShortBlocks { suggested: usize },
+    FewOrders { orders: usize },
     RotationUnsettled,
 }
 
@@ -78,8 +47,8 @@ impl Notice for Note {
             Self::RowIndex { source } => {
                 format!("{source}: the first column has no name, and is left out as a row index")
             }
-            Self::SharedFirstColumn { name } => {
-                format!("both tables start with the column {name:?}, which is used as data")
+            Self::RowNames { side, names } => {
+                format!("left out of {}, as naming the rows: {}", side.name(), columns(names))
             }
             Self::UnevenKeys { before, after } => format!(
                 "the keys are not evenly spaced: {after:?} follows {before:?}, and counts as one row later"
@@ -93,13 +62,9 @@ impl Notice for Note {
                 side.name(),
                 columns(names)
             ),
-            Self::FillValue { side, value, names } => format!(
-                "{} looks like a fill value, but is used as data, in {} of {}",
-                number(*value),
-                columns(names),
-                side.name()
-            ),
-            Self::Tracked => "the sides are wide, so the modes were tracked, which is approximate".into(),
+            Self::Tracked => {
+                "the sides are wide and the rows cannot be read again, so the modes were tracked, which is approximate".into()
+            }
             Self::RankLooksSmall { ratio } => format!(
                 "the working rank looks too small: its last singular value is {ratio:.2} of the last one shown"
             ),
@@ -125,18 +90,14 @@ impl Notice for Note {
 
     fn advice(&self) -> Advice {
         match self {
-            Self::SharedFirstColumn { .. } => {
+            Self::RowNames { side, .. } => {
                 advice![
-                    "if it names the rows, pass it to {} or {}",
-                    Setting::Key,
-                    Setting::Ignore
+                    "what is listed in {} is always data",
+                    [Setting::X, Setting::Y][*side as usize]
                 ]
             }
             Self::UnevenKeys { .. } => {
                 "to keep their places, add the missing keys with empty cells".into()
-            }
-            Self::FillValue { value, .. } => {
-                advice!["if it means missing, pass {}", Setting::Na.to(number(*value)); "make such cells NaN"]
             }
             Self::Tracked => advice!["{} takes more time and memory", Setting::Method.to("exact")],
             Self::RankLooksSmall { .. } => {
@@ -145,19 +106,13 @@ impl Notice for Note {
             Self::Saturated { rows, .. } => {
                 advice!["keep fewer, as with {}", Setting::Pca.to((rows / 8).max(1))]
             }
-            Self::ShortBlocks { suggested } => advice!["pass {}", Setting::Block.to(suggested)],
+            Self::ShortBlocks { suggested } => {
+                advice!["leave out {}", Setting::Block; "pass {}", Setting::Block.to(suggested)]
+            }
             Self::FewOrders { .. } => advice!["use more rows"; "a shorter {}", Setting::Block],
             Self::RotationUnsettled => advice!["try a smaller {}", Setting::Modes],
             _ => Advice::default(),
         }
-    }
-}
-
-/// A number as it would be typed.
-fn number(value: f64) -> String {
-    match value.abs() < 1e15 {
-        true => value.to_string(),
-        false => format!("{value:e}"),
     }
 }
 
@@ -199,18 +154,6 @@ pub(super) fn of_model(model: &SvdModel) -> Vec<Note> {
     }
     notes.extend(triplets.cautions().iter().filter_map(|caution| {
         Some(match *caution {
-            Caution::FillValue {
-                in_y,
-                value,
-                ref cols,
-            } => {
-                let side = if in_y { Side::Y } else { Side::X };
-                Note::FillValue {
-                    side,
-                    value,
-                    names: names(side, cols),
-                }
-            }
             Caution::Saturated { components, rows } => Note::Saturated { components, rows },
             Caution::ShortBlocks { suggested } => Note::ShortBlocks { suggested },
             Caution::FewOrders { orders } => Note::FewOrders { orders },

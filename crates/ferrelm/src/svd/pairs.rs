@@ -1,20 +1,20 @@
 use csvd::{Analysis, CrossSvd, CrossSvdParams, Gaps};
 use ferrelm_table::advice::{Setting, in_flags};
 use ferrelm_table::{Input, ReadOptions, Reader};
-use linalg_core::{Matrix, MatrixView, Observer, Progress};
+use linalg_core::{Matrix, MatrixView, Observer, Progress, Silent};
 
 use super::cells::{Empty, first_hole};
 use super::columns::{Columns, choose, label};
 use super::model::Habits;
 use super::recent::Recent;
 use super::tables::{Queue, Tables};
-use super::{Pairing, Side, SvdModel, explain, unsuitable, weights};
+use super::{Note, Pairing, Side, SvdModel, explain, row_names, unsuitable, weights};
 use crate::{Error, Result};
 
 /// The most cells that are held for a setting that needs all the rows: 2 GB.
 const HELD_CELLS: usize = 1 << 28;
 
-/// The paired rows of two tables, or of two sets of columns of one, read once as a stream.
+/// The paired rows of two tables, or of two sets of columns of one, read as a stream.
 #[derive(Debug)]
 pub struct Pairs {
     /// The side that leads keeps `|lag|` rows more in its queue.
@@ -22,8 +22,11 @@ pub struct Pairs {
     columns: [Columns; 2],
     habits: Habits,
     dropped: u64,
-    /// A pair is named by the later of its rows, so the first `|lag|` names are passed over.
-    unused_labels: usize,
+    /// The first rows of the side that follows, which a lag leaves without a partner, until they are
+    /// passed over. So are their names, since a pair is named by the later of its rows.
+    unpaired: usize,
+    /// How to open them again, if they can be and if they are all the rows of the model.
+    again: Option<(Input, Option<Input>, ReadOptions, Pairing)>,
     last_key: Option<String>,
     recent: Option<Recent>,
 }
@@ -53,7 +56,34 @@ impl Pairs {
         let queues = cols.map(|cols| Queue::new(cols, Empty::Open));
         let mut pairs = Self::new(readers, queues, columns, habits, pairing)?;
         pairs.tables.notes = notes;
+        if pairing.key.is_none() {
+            pairs.leave_out_row_names(pairing)?;
+        }
+        let is_once = x.is_pipe() || y.is_some_and(Input::is_pipe);
+        pairs.again = (!is_once).then(|| (x.clone(), y.cloned(), options.clone(), pairing.clone()));
         Ok(pairs)
+    }
+
+    /// Columns that the user has listed are data, whatever they look like.
+    fn leave_out_row_names(&mut self, pairing: &Pairing) -> Result<()> {
+        let readers = &self.tables.readers;
+        let open = [(0, 0), (1, readers.len() - 1)].map(|(side, table)| {
+            pairing.columns[side].is_none() && readers[table].header().has_names()
+        });
+        let names = self.columns.each_ref().map(|side| &side.names[..]);
+        let found = row_names::find(&mut self.tables, names, open)?;
+        for (side, mut places) in [Side::X, Side::Y].into_iter().zip(found) {
+            places.sort_unstable();
+            let mut names = Vec::new();
+            for place in places.into_iter().rev() {
+                self.tables.queues[side as usize].remove(place);
+                names.insert(0, self.columns[side as usize].names.remove(place));
+            }
+            if !names.is_empty() {
+                self.tables.notes.push(Note::RowNames { side, names });
+            }
+        }
+        Ok(())
     }
 
     /// Opens more rows of the streams that `model` has seen. Its columns are found by name, its lag
@@ -121,7 +151,6 @@ impl Pairs {
         let (leader, lag) = habits.leader();
         let unpaired = if habits.waiting.is_empty() { lag } else { 0 };
         queues[leader].cells.extend(&habits.waiting);
-        queues[1 - leader].unpaired = unpaired;
         let used = queues.each_ref().map(|queue| &queue.cols[..]);
         let named = habits.key.as_ref().or(pairing.label.as_ref());
         let label = label(
@@ -135,7 +164,8 @@ impl Pairs {
             columns,
             habits,
             dropped: 0,
-            unused_labels: unpaired,
+            unpaired,
+            again: None,
             last_key: None,
             recent: None,
         })
@@ -166,16 +196,13 @@ impl Pairs {
 
     /// The analysis of all the rows. What a missing cell does is the [`Pairing`]'s to say.
     pub fn analyse(&mut self, analysis: &Analysis, observer: &dyn Observer) -> Result<SvdModel> {
-        let report = |pairs: &Self| match observer.progress(pairs.progress()).is_break() {
-            true => Err(Error::Cancelled),
-            false => Ok(()),
-        };
         let Some(setting) = self.needs_rows(analysis) else {
             let mut state = self.start_analysis(analysis)?;
             while let Some((x, y)) = self.next_with_gaps(usize::MAX)? {
                 state.update(&x, &y).map_err(explain)?;
-                report(self)?;
+                self.report(observer)?;
             }
+            self.converge(&mut state, observer)?;
             self.dropped = state.n_dropped();
             return self.model(state);
         };
@@ -189,10 +216,6 @@ impl Pairs {
         if analysis.options().needs_order().is_some() {
             self.tables.put_in_order()?;
         }
-        self.tables
-            .queues
-            .iter_mut()
-            .for_each(|queue| queue.unpaired = 0);
         let (most, mut rows) = (HELD_CELLS / (widths[0] + widths[1]), 0);
         while self
             .tables
@@ -210,7 +233,7 @@ impl Pairs {
             }
             rows = (rows + self.batch_rows()).min(most + 1);
             (0..2).for_each(|side| self.tables.fill(side, rows));
-            report(self)?;
+            self.report(observer)?;
         }
         self.tables.check_end()?;
         self.analyse_held(&analysis, observer)
@@ -267,7 +290,37 @@ impl Pairs {
         while let Some((x, y)) = self.next_batch(usize::MAX)? {
             state.update(&x, &y).map_err(explain)?;
         }
+        self.converge(&mut state, &Silent)?;
         self.model(state)
+    }
+
+    /// If the automatic method has had to track all these rows, and they can be read again, reads
+    /// them until the triplets are exact. Returns whether it did.
+    #[doc(hidden)]
+    pub fn converge(&self, state: &mut CrossSvd, observer: &dyn Observer) -> Result<bool> {
+        let Some((x, y, options, pairing)) = &self.again else {
+            return Ok(false);
+        };
+        let mut next = state.first_pass().map_err(explain)?;
+        let is_needed = next.is_some();
+        while let Some(mut pass) = next {
+            let mut pairs = Self::open(x, y.as_ref(), options, pairing)?;
+            while !pass.is_complete()
+                && let Some((x, y)) = pairs.next_with_gaps(usize::MAX)?
+            {
+                pass.update(x.view(), y.view()).map_err(explain)?;
+                pairs.report(observer)?;
+            }
+            next = state.next_pass(pass).map_err(explain)?;
+        }
+        Ok(is_needed)
+    }
+
+    fn report(&self, observer: &dyn Observer) -> Result<()> {
+        match observer.progress(self.progress()).is_break() {
+            true => Err(Error::Cancelled),
+            false => Ok(()),
+        }
     }
 
     /// An empty state for these columns.
@@ -300,9 +353,7 @@ impl Pairs {
     pub fn next_batch(&mut self, most: usize) -> Result<Option<(Matrix, Matrix)>> {
         for queue in &mut self.tables.queues {
             // The caller could not take back its rows if an empty column turned out to have a value.
-            if let Empty::Open = queue.empty {
-                queue.empty = Empty::Fixed(Vec::new());
-            }
+            queue.empty.forbid(&queue.cols)?;
         }
         let Some((x, y)) = self.next_with_gaps(most)? else {
             return Ok(None);
@@ -337,7 +388,7 @@ impl Pairs {
             self.tables.put_in_order()?;
         }
         for side in 0..2 {
-            let extra = if side == leader { lag } else { 0 };
+            let extra = if side == leader { lag } else { self.unpaired };
             // One row is asked for even if the other side has ended, to see that this one has too.
             self.tables.fill(side, rows.max(1) + extra);
             rows = rows.min(self.tables.queues[side].n_rows().saturating_sub(extra));
@@ -345,6 +396,11 @@ impl Pairs {
         if rows == 0 {
             return self.tables.check_end().map(|()| None);
         }
+        let (unpaired, follower) = (
+            std::mem::take(&mut self.unpaired),
+            &mut self.tables.queues[1 - leader],
+        );
+        follower.cells.drain(..unpaired * follower.cols.len());
         let [x, y] = self
             .tables
             .queues
@@ -353,7 +409,7 @@ impl Pairs {
                 Matrix::from_vec(cells.drain(..rows * cols.len()).collect(), rows, cols.len())
             });
         let (x, y, labels) = (x?, y?, &mut self.tables.labels);
-        let used = rows + std::mem::take(&mut self.unused_labels);
+        let used = rows + unpaired;
         self.last_key = labels.drain(..used.min(labels.len())).next_back();
         if let Some(recent) = &mut self.recent {
             recent.extend(x.view(), y.view());

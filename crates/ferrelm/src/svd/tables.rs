@@ -16,8 +16,6 @@ pub(super) struct Queue {
     pub(super) cols: Vec<usize>,
     pub(super) empty: Empty,
     pub(super) cells: VecDeque<f64>,
-    /// Rows at the start that a lag leaves without a partner, and that are still to come.
-    pub(super) unpaired: usize,
     read: u64,
     scratch: Vec<f64>,
 }
@@ -29,7 +27,6 @@ impl Queue {
             cols,
             empty,
             cells: VecDeque::new(),
-            unpaired: 0,
             read: 0,
             scratch,
         }
@@ -37,6 +34,15 @@ impl Queue {
 
     pub(super) fn n_rows(&self) -> usize {
         self.cells.len() / self.cols.len()
+    }
+
+    /// Takes one column out of the side.
+    pub(super) fn remove(&mut self, place: usize) {
+        let mut places = (0..self.cols.len()).cycle();
+        self.cells.retain(|_| places.next() != Some(place));
+        self.cols.remove(place);
+        self.scratch.pop();
+        self.empty.remove(place);
     }
 
     /// Adds a row, or a row of missing cells in place of one.
@@ -49,10 +55,7 @@ impl Queue {
             None => self.scratch.fill(f64::NAN),
         }
         self.read += 1;
-        match self.unpaired {
-            0 => self.cells.extend(&self.scratch),
-            _ => self.unpaired -= 1,
-        }
+        self.cells.extend(&self.scratch);
         Ok(())
     }
 }

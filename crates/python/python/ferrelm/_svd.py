@@ -41,15 +41,17 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
     Parameters
     ----------
     n_components : the number of triplets; None is 3, or the narrower side's width.
-    method : "exact", "track" (memory grows with the sum of the widths), "auto" for the first
-        while it is cheap, or one of the learning rules "coupled", "kaiser", "renormalized",
-        "nqc", "gradient" and "hebbian".
+    method : "exact", "track" (approximate, in memory that grows with the sum of the widths),
+        "auto" (exact in ``fit``; ``partial_fit`` tracks wide sides), or one of the learning rules
+        "coupled", "kaiser", "renormalized", "nqc", "gradient" and "hebbian".
     center : whether each column's mean is removed.
     standardize : whether each column is divided by its standard deviation.
     forget : the factor in (0, 1] by which each row fades all earlier ones.
     working_rank : the triplets that the tracker works with; None is ``2 * n_components + 20``.
     per_sample, learning_rate : whether a rule sees each row alone, and its step.
     missing : "error", or "drop" to leave out the pairs of rows that have a NaN.
+    keep_fill_values : whether a number such as -999, far outside the rest of its column, is data
+        and not an error.
     detrend : whether each column's straight line in the row's position is removed.
     period : the rows of a cycle whose mean is removed, such as 12 for the seasons of monthly rows.
     x_column_weights, y_column_weights : what each column is multiplied by, after any
@@ -58,7 +60,8 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
     whiten : from 0, which maximises the covariance, to 1, which is canonical correlation analysis.
     pca : the principal components of each side to keep, as whitening needs on wide sides.
     rotate : None or "varimax".
-    permutations, block : the shuffles that give ``p_values_``, and the rows that stay together.
+    permutations, block : the shuffles that give ``p_values_``, and the rows that stay together;
+        None chooses those from their autocorrelation, and 1 says that they are independent.
     lag : pairs row ``t`` of X with row ``t + lag`` of y.
     lags : the first and the last lag of a scan, such as ``(-6, 6)``, or a ``range``.
     patterns : whether to keep the sums that give the correlations, the patterns and ``predict``
@@ -78,9 +81,10 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
     x_homogeneous_, y_homogeneous_ : each column's correlation with its own side's scores.
     x_heterogeneous_, y_heterogeneous_ : each column's correlation with the other side's scores.
     p_values_ : for each mode before any rotation, or None without ``permutations``.
+    block_ : the rows that stayed together in those shuffles, or None.
     lags_, lag_singular_values_ : the lags of the scan and a row of values for each, or None.
     notes_ : what to know about the result. Those that cast doubt on it are also warnings.
-    route_ : "dense" or "rows" (both exact), "tracked" or "rule".
+    route_ : "dense", "rows" or "iterated" (all exact), "tracked" or "rule".
     n_samples_seen_, n_features_in_, feature_names_in_ : as elsewhere in scikit-learn.
     """
 
@@ -96,6 +100,7 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         per_sample: bool = False,
         learning_rate: float | None = None,
         missing: str = "error",
+        keep_fill_values: bool = False,
         detrend: bool = False,
         period: int | None = None,
         x_column_weights: Any = None,
@@ -123,6 +128,7 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         self.per_sample = per_sample
         self.learning_rate = learning_rate
         self.missing = missing
+        self.keep_fill_values = keep_fill_values
         self.detrend = detrend
         self.period = period
         self.x_column_weights = x_column_weights
@@ -187,6 +193,7 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         self._by_name, self._row_labels = False, None
         self._sides = [Side.of("X", X, self.sample_dim), Side.of("y", y, self.sample_dim)]
         rows = self._x(X, reset=True, min_rows=min_rows), self._y(y)
+        _native.SvdState.refuse_row_names([side.names for side in self._sides], *rows)
         self._is_y_flat = not is_field(y) and _is_one_column(y)
         self._sides = [s.with_width(r.shape[1]) for s, r in zip(self._sides, rows, strict=True)]
         return rows
@@ -233,6 +240,7 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         self.squared_covariance_fractions_ = _array(found["fractions"])
         self.score_correlations_ = _array(found["correlations"])
         self.p_values_ = _array(found["p_values"])
+        self.block_: int | None = found["block"]
         scan = zip(*found["lags"], strict=True) if found["lags"] else (None, None)
         self.lags_, self.lag_singular_values_ = map(_array, scan)
         self.notes_: list[str] = [note for note, _ in found["notes"]]
@@ -270,7 +278,7 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         with all_or_nothing(self):
             rows = self._learn_columns(X, self._paired(X, y))
             labels = row_labels(X, self.sample_dim)
-            if self.detrend or self.period or self.lag or self.lags or self.block:
+            if self.detrend or self.period or self.lag or self.lags or self.permutations:
                 self._row_labels = labels
                 if (
                     labels is not None
@@ -294,7 +302,7 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             elif self._lag:
                 raise ValueError("this model pairs rows with a lag: use `ferrelm svd --resume`")
             else:
-                state, x, y = earlier.state, self._x(X), self._y(y)
+                state, x, y = earlier.state(self.keep_fill_values), self._x(X), self._y(y)
             state = state.updated(x, y, threads(self.n_jobs))
             return self._solve(state, earlier if self.steady_signs else None)
 

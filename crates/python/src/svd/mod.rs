@@ -45,6 +45,12 @@ impl SvdState {
         })
     }
 
+    #[staticmethod]
+    fn refuse_row_names(names: [Vec<String>; 2], x: Array<'_>, y: Array<'_>) -> Result<()> {
+        let names = names.each_ref().map(|side| &side[..]);
+        Ok(svd::refuse_row_names(names, [view(&x)?, view(&y)?])?)
+    }
+
     fn updated(&self, py: Python<'_>, x: Array<'_>, y: Array<'_>, threads: usize) -> Result<Self> {
         let (x, y) = (view(&x)?, view(&y)?);
         ferrelm::linalg_core::Error::check_size("rows of y", x.n_rows(), y.n_rows())?;
@@ -138,9 +144,11 @@ impl SvdModel {
         })
     }
 
-    #[getter]
-    fn state(&self) -> SvdState {
+    fn state(&self, keep_fill_values: bool) -> SvdState {
         let mut state = self.0.state().clone();
+        if keep_fill_values {
+            state.keep_fill_values();
+        }
         state.set_gaps(if self.drops() {
             Gaps::Drop
         } else {
@@ -227,7 +235,7 @@ impl SvdModel {
                 "per_sample": matches!(state.method(), Method::PerSample(_)),
                 "center": state.is_centered(), "standardize": state.is_standardized(), "forget": state.forget(),
                 "working_rank": settings["rank"], "learning_rate": settings["rate"], "random_state": settings["seed"],
-                "missing": self.0.missing(), "patterns": options.patterns,
+                "missing": self.0.missing(), "keep_fill_values": options.keep_fill_values, "patterns": options.patterns,
                 "x_column_weights": options.weights[0], "y_column_weights": options.weights[1],
                 "whiten": options.whiten, "pca": options.pca, "rotate": options.rotation,
                 "detrend": options.detrend, "period": options.period, "lag": self.0.lag(), "lags": options.lags,
@@ -243,6 +251,7 @@ impl SvdModel {
             "fractions": triplets.squared_covariance_fractions(),
             "correlations": triplets.score_correlations(),
             "p_values": triplets.p_values(),
+            "block": triplets.block(),
             "lags": triplets.lags(),
             "means": [triplets.x_mean(), triplets.y_mean()],
             "scales": [triplets.x_scale(), triplets.y_scale()],

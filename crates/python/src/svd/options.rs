@@ -65,7 +65,8 @@ pub(super) fn analysis(options: &Options<'_>) -> PyResult<Analysis> {
     };
     let analysis = set! {
         Analysis::new(params), options,
-        drop_missing = drops("missing"), patterns = flag("patterns"), live = flag("live"),
+        drop_missing = drops("missing"), keep_fill_values = flag("keep_fill_values"),
+        patterns = flag("patterns"), live = flag("live"),
         x_weights = weights("x_column_weights"), y_weights = weights("y_column_weights"),
         whiten = number("whiten"), pca = count("pca"), rotate = rotation("rotate"),
         detrend = flag("detrend"), period = count("period"), lag = lag("lag"), lags = lags("lags"),
