@@ -22,7 +22,6 @@ pub(crate) struct Dense {
     /// The weighted sum of the centred products.
     pub(crate) products: Matrix,
     /// The same of x with itself and of y with itself, if the analysis needs them.
-    #[cfg_attr(feature = "serde", serde(default))]
     pub(crate) own: Option<[Matrix; 2]>,
 }
 

@@ -13,13 +13,20 @@ use crate::{Result, Route, Triplets};
 pub(crate) struct Held {
     pub(crate) x: Matrix,
     pub(crate) y: Matrix,
+    /// Whether they only stand in for the rows that came, with the same sums.
+    pub(crate) is_pooled: bool,
 }
 
 impl Held {
     pub(crate) fn new(plan: &Plan) -> Self {
+        Self::of(Matrix::zeros(0, plan.x_cols), Matrix::zeros(0, plan.y_cols))
+    }
+
+    pub(crate) fn of(x: Matrix, y: Matrix) -> Self {
         Self {
-            x: Matrix::zeros(0, plan.x_cols),
-            y: Matrix::zeros(0, plan.y_cols),
+            x,
+            y,
+            is_pooled: false,
         }
     }
 
@@ -32,6 +39,7 @@ impl Held {
 
     /// Adds rows whose cells have been checked.
     pub(crate) fn append(&mut self, rows: Pair<'_>) -> Result<()> {
+        self.is_pooled &= rows.n_rows() == 0;
         self.x.append_rows(rows.x)?;
         Ok(self.y.append_rows(rows.y)?)
     }

@@ -28,6 +28,7 @@
 //! Matrix", with their baselines and their theory.
 //!
 //! With the `serde` feature every state can be saved and resumed, and is validated when loaded.
+//! A state may hold rows: save [`CrossSvd::without_rows`] if it is to be handed on.
 
 mod analysis;
 mod dense;

@@ -191,7 +191,6 @@ pub(crate) struct Plan {
     pub(crate) params: CrossSvdParams,
     pub(crate) x_cols: usize,
     pub(crate) y_cols: usize,
-    #[cfg_attr(feature = "serde", serde(default))]
     pub(crate) options: Arc<Options>,
 }
 

@@ -16,12 +16,9 @@ pub(crate) struct Projection {
     pub(crate) scale: Vec<f64>,
     pub(crate) vectors: Matrix,
     /// What makes the scores, where weights, whitening or a rotation keep the vectors from doing so.
-    #[cfg_attr(feature = "serde", serde(default))]
     pub(crate) filter: Option<Matrix>,
     /// The columns that were left out, whose cells are not looked at.
-    #[cfg_attr(feature = "serde", serde(default))]
     pub(crate) empty: Vec<usize>,
-    #[cfg_attr(feature = "serde", serde(default))]
     pub(crate) baseline: Option<Baseline>,
 }
 

@@ -99,9 +99,12 @@ fn valid_triplets(parts: &Parts) -> bool {
             && all_at_least(scale, len, f64::MIN_POSITIVE)
             && filter.as_ref().is_none_or(|filter| shaped(filter, len, k))
             && empty.iter().all(|&col| col < len)
-            && baseline.as_ref().is_none_or(|Baseline { levels, slopes }| {
-                shaped(levels, levels.n_rows().max(1), len) && all_at_least(slopes, len, f64::MIN)
-            })
+            && baseline
+                .as_ref()
+                .is_none_or(|Baseline { levels, slopes, .. }| {
+                    shaped(levels, levels.n_rows().max(1), len)
+                        && all_at_least(slopes, len, f64::MIN)
+                })
     };
     k > 0
         && all_at_least(&parts.values, k, 0.0)

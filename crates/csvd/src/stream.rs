@@ -33,7 +33,6 @@ pub struct CrossSvd(pub(crate) State);
 pub(crate) struct State {
     pub(crate) plan: Plan,
     pub(crate) engine: Engine,
-    #[cfg_attr(feature = "serde", serde(default))]
     pub(crate) screen: Screen,
 }
 

@@ -26,7 +26,6 @@ pub(crate) struct Parts {
     pub(crate) tail_ratio: Option<f64>,
     pub(crate) x: Projection,
     pub(crate) y: Projection,
-    #[cfg_attr(feature = "serde", serde(default))]
     pub(crate) findings: Findings,
 }
 
@@ -112,6 +111,12 @@ impl Triplets {
     /// The number of pairs of rows that they come from.
     pub fn n_rows(&self) -> u64 {
         self.0.rows
+    }
+
+    /// The fewest rows that one of their means comes from. A cycle has a mean for each phase.
+    #[doc(hidden)]
+    pub fn fewest_averaged(&self) -> u64 {
+        (self.0.x.baseline.as_ref()).map_or(self.0.rows, |baseline| baseline.fewest)
     }
 
     /// How they were computed.

@@ -145,6 +145,16 @@ def test_wide_arrays_are_read_again_until_they_are_exact():
     assert_allclose(svd.singular_values_, values[:3], rtol=1e-9)
 
 
+def test_a_pickle_holds_only_sums_and_carries_on():
+    X, Y = np.random.default_rng(0).normal(50, 10, (2, 60, 200))
+    saved = pickle.dumps(CrossSVD().fit(X, Y))
+    assert not any(cell.tobytes() in saved for cell in np.r_[X[:, 0], Y[:, 0]])
+    whole = CrossSVD().fit(np.r_[X, Y[:5]], np.r_[Y, X[:5]]).singular_values_
+    assert_allclose(pickle.loads(saved).partial_fit(Y[:5], X[:5]).singular_values_, whole)
+    with pytest.raises(ValueError, match="fewer than 3 rows"):
+        pickle.dumps(CrossSVD().fit(X[:2], Y[:2]))
+
+
 def test_signs_can_be_kept_steady():
     a = np.random.default_rng(0).normal(size=(100, 1))
     for steady_signs, signs in (True, [1, 1]), (False, [1, -1]):

@@ -49,7 +49,8 @@ impl Inner<'_> {
         let Some(snapshot) = self.waiting.take_if(|_| start >= self.due) else {
             return Ok(());
         };
-        if let Some(path) = self.model {
+        let can_be_saved = snapshot.model.triplets().n_rows() >= SvdModel::FEWEST_ROWS;
+        if let Some(path) = self.model.filter(|_| can_be_saved) {
             snapshot.model.save(path)?;
             // The lock was on the file that has just been replaced.
             if self.lock.is_some() && path.is_file() {

@@ -75,6 +75,34 @@ const SAVED: &[(&str, &str, &[&str])] = &[
         "fit old.csv --target sold --effort fast --learners 2 --neurons 8 --parts both --balanced",
         &["explain m new.csv"],
     ),
+    (
+        "v2/svd-held",
+        "svd old.csv --x area,rooms --y floor,price --method kaiser --standardize",
+        &["svd new.csv --resume m -o m", "transform m new.csv"],
+    ),
+    (
+        "v2/svd-tracked",
+        "svd old.csv --x area,rooms --y floor,price --method track --lag -2",
+        &[
+            "svd new.csv --resume m -o m",
+            "transform m new.csv --side y",
+        ],
+    ),
+    (
+        "v2/svd-coupled",
+        "svd prices.csv --x price --y sold --method coupled",
+        &["transform m new-prices.csv"],
+    ),
+    (
+        "v2/svd-analysis",
+        "svd old.csv --x area,rooms --y floor,price --detrend --period 4 --whiten 0.5 --rotate varimax --permutations 9 --lags 0..1",
+        &["predict m new.csv --start 60"],
+    ),
+    (
+        "v2/svd-filled",
+        "svd filled.csv --x a,b",
+        &["svd filled.csv --resume m -o m", "predict m filled.csv"],
+    ),
 ];
 
 fn path(name: &str) -> PathBuf {
@@ -88,11 +116,17 @@ fn is_pinning(what: &str) -> bool {
 }
 
 fn with_tables() -> Folder {
-    ["old.csv", "new.csv", "prices.csv", "new-prices.csv"]
-        .into_iter()
-        .fold(Folder::new(), |folder, name| {
-            folder.with(name, fs::read(path(name)).unwrap())
-        })
+    [
+        "old.csv",
+        "new.csv",
+        "prices.csv",
+        "new-prices.csv",
+        "filled.csv",
+    ]
+    .into_iter()
+    .fold(Folder::new(), |folder, name| {
+        folder.with(name, fs::read(path(name)).unwrap())
+    })
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! `ferrelm svd`, and the other commands on its models.
 
+use std::collections::HashSet;
 use std::io::{BufRead, BufReader, Write};
 
 use serde_json::{Value, json};
@@ -196,13 +197,14 @@ fn wide_files_are_read_again_and_a_wide_pipe_is_tracked() {
 fn resuming_equals_one_pass() {
     let folder = Folder::new()
         .with("all", streams(0..400))
-        .with("early", streams(0..150))
-        .with("late", streams(150..400));
-    for options in [
-        "--lag 3",
-        "--method track --forget 0.99 --lag -2",
-        "--method kaiser --standardize",
+        .with("early", streams(0..150));
+    for (options, lag) in [
+        ("--lag 3", 3),
+        ("--method track --forget 0.99 --lag -2", 2),
+        ("--method kaiser --standardize", 0),
     ] {
+        // The model holds no row, so those whose partners are still to come are given again.
+        folder.write("late", streams(150 - lag..400));
         let whole = folder.json(&format!("svd all --x a,b,c {options}"));
         folder.ok(&format!("svd early --x 1-3 {options} -o m"));
         let resumed = folder.json("svd late --resume m -o m");
@@ -212,6 +214,59 @@ fn resuming_equals_one_pass() {
     }
     folder.fails("svd late --resume m --forget 0.5", 2, &["other settings"]);
     folder.fails("svd late --resume m --x a", 2, &["own columns"]);
+}
+
+#[test]
+fn a_saved_model_holds_no_cell_of_its_tables() {
+    let cell = |t: usize, j: usize| 50.0 + 10.0 * normal(t, j as u64);
+    let row = |t: usize| Vec::from_iter((0..240).map(|j| cell(t, j).to_string())).join(",") + "\n";
+    let table = |rows: std::ops::Range<usize>| String::from_iter(rows.map(row));
+    let folder = Folder::new()
+        .with("t", table(0..50))
+        .with("more", table(50..51));
+    let cells = (0..51).flat_map(|t| (0..240).map(move |j| cell(t, j)));
+    // Without their last bits, so that a copy that was rounded is found too.
+    let cells: HashSet<u64> = cells.map(|cell| cell.to_bits() >> 12).collect();
+    for options in [
+        "t --x 1-120",
+        "more --resume m",
+        "t --x 1-120 --lag 2 --forget 0.9",
+        "t --x 1-120 --method track",
+        "t --x 1-120 --method kaiser",
+        "t --x 1-120 --period 16 --permutations 9",
+    ] {
+        folder.ok(&format!("svd {options} -o m"));
+        let is_cell = |bytes: &[u8; 8]| {
+            let both = [u64::from_le_bytes(*bytes), u64::from_be_bytes(*bytes)];
+            both.iter().any(|bits| cells.contains(&(bits >> 12)))
+        };
+        assert!(!folder.read("m").array_windows().any(is_cell), "{options}");
+    }
+    folder.write("two", table(0..2));
+    for options in ["two", "t --period 17", "t --forget 0.4"] {
+        folder.fails(
+            &format!("svd {options} --x 1-120 -o few"),
+            1,
+            &["fewer than 3 rows"],
+        );
+    }
+    folder.ok("svd t --x 1 --y 2 --every 1 -o live");
+}
+
+#[test]
+fn an_old_model_loses_its_rows_when_it_is_saved_again() {
+    // The area in the second row of the table that they were fitted on, and the price in the last.
+    for (old, cell) in [
+        (&include_bytes!("../pinned/v2/svd-held.model")[..], 90.6_f64),
+        (include_bytes!("../pinned/v2/svd-tracked.model"), 1.76),
+    ] {
+        let holds = |file: &[u8]| {
+            (file.array_windows())
+                .any(|bytes| [cell.to_le_bytes(), cell.to_be_bytes()].contains(bytes))
+        };
+        let model = ferrelm::svd::SvdModel::from_bytes(old).unwrap();
+        assert!(holds(old) && !holds(&model.to_bytes().unwrap()));
+    }
 }
 
 #[test]

@@ -181,6 +181,10 @@ fn an_empty_column_keeps_its_place_and_a_fill_value_is_refused() {
         folder.json("svd filled --y p,q --keep-fill-values")["rows"],
         41
     );
+    folder.write("one", "a,b,c,p,q\n10,-999,0,0,0\n");
+    folder.ok("svd plain --y p,q -o m");
+    folder.fails("svd one --resume m", 1, &["fill value"]);
+    folder.ok("svd one --resume m --keep-fill-values");
     assert_eq!(
         folder.json("svd filled --y p,q --na -999,NA --missing drop")["rows"],
         40

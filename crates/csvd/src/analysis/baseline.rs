@@ -8,6 +8,8 @@ use linalg_core::{Matrix, axpy};
 pub(crate) struct Baseline {
     pub(crate) levels: Matrix,
     pub(crate) slopes: Vec<f64>,
+    /// The rows of the phase that has the fewest.
+    pub(crate) fewest: u64,
 }
 
 impl Baseline {
@@ -55,7 +57,14 @@ impl Baseline {
         for (phase, centre) in centres.iter().enumerate() {
             axpy(-centre, &slopes, levels.row_mut(phase));
         }
-        Self { levels, slopes }
+        let fewest = counts
+            .iter()
+            .fold(u64::MAX, |n, &count| n.min(count as u64));
+        Self {
+            levels,
+            slopes,
+            fewest,
+        }
     }
 
     /// Adds `sign` times the baseline at `position` to `row`.

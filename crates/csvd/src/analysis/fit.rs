@@ -124,7 +124,7 @@ impl<'a> Tables<'a> {
         let (mut held, mut baselines) = (None, [None, None]);
         if self.whole.is_some() || options.baseline().is_some() {
             let (x, y) = parallel::join(|| copy(0, self.rows.x), || copy(1, self.rows.y));
-            (held, baselines) = (Some(Arc::new(Held { x: x.0, y: y.0 })), [x.1, y.1]);
+            (held, baselines) = (Some(Arc::new(Held::of(x.0, y.0))), [x.1, y.1]);
         }
         let [positions, _] = positions;
         Ok(Paired {

@@ -10,6 +10,7 @@ mod fit;
 mod lanczos;
 mod links;
 mod passes;
+mod pooled;
 mod scaled;
 mod screen;
 mod significance;
@@ -61,11 +62,7 @@ pub enum Gaps {
 /// What an [`Analysis`] asks for. The default asks for the bare triplets.
 #[doc(hidden)]
 #[derive(Clone, Debug, Default, PartialEq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(default)
-)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Options {
     /// `None` takes no NaN at all.
     pub gaps: Option<Gaps>,

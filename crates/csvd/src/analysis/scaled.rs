@@ -41,7 +41,7 @@ impl Scaled<'_> {
         pieces(self.rows.n_rows(), n_cols).map(move |rows| self.piece(rows, 0..n_cols))
     }
 
-    fn column_bands(&self) -> impl Iterator<Item = Matrix> {
+    pub(super) fn column_bands(&self) -> impl Iterator<Item = Matrix> {
         let n_rows = self.rows.n_rows();
         pieces(self.rows.n_cols(), n_rows).map(move |cols| self.piece(0..n_rows, cols))
     }

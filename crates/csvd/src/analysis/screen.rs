@@ -5,7 +5,7 @@ use linalg_core::{Matrix, MatrixView};
 
 use super::Gaps;
 use crate::held::Held;
-use crate::marginals::Pair;
+use crate::marginals::{Marginals, Pair};
 use crate::params::Plan;
 use crate::{DataError, Error, Result};
 
@@ -176,6 +176,22 @@ impl Screen {
         both
     }
 
+    /// A column's least and greatest values are cells of single rows. Three standard deviations
+    /// about its mean take their place, so that a later fill value is still told.
+    pub(super) fn without_extremes(&self, marginals: &Marginals) -> Self {
+        let mut screen = self.clone();
+        for (side, values) in screen.values.iter_mut().enumerate() {
+            let columns = marginals.of(side);
+            for ((values, mean), squares) in
+                values.iter_mut().zip(&columns.mean).zip(&columns.squares)
+            {
+                let reach = 3.0 * (squares / marginals.weight.max(1.0)).sqrt();
+                *values = Values(Span(mean - reach, mean + reach), Span::NONE);
+            }
+        }
+        screen
+    }
+
     /// Whether its rows stay usable beside those of `whole`: not if one of its empty columns has a value there.
     pub(crate) fn fits_in(&self, whole: &Self, gaps: Option<Gaps>) -> Result<bool> {
         let woken = (0..2).find_map(|side| {
@@ -235,10 +251,10 @@ impl Screen {
             self.whole_rows(1, rows.y, gaps)?,
         );
         let kept: Vec<usize> = (0..rows.n_rows()).filter(|&i| x[i] && y[i]).collect();
-        Ok(Held {
-            x: self.filled(0, rows.x, &kept),
-            y: self.filled(1, rows.y, &kept),
-        })
+        Ok(Held::of(
+            self.filled(0, rows.x, &kept),
+            self.filled(1, rows.y, &kept),
+        ))
     }
 
     /// Names the first infinity in the rows that were screened, while its place is still known.

@@ -212,7 +212,7 @@ pub(super) fn test(
     };
     let mut counts = vec![1.0; bars.len()];
     for first in (0..count).step_by(ROUND) {
-        for modes in (first..count.min(first + ROUND)).par_try(&reached)? {
+        for modes in (first..count.min(first + ROUND)).par_try(reached)? {
             let pairs = counts.iter_mut().zip(modes);
             pairs.for_each(|(count, reached)| *count += f64::from(reached));
         }

@@ -42,11 +42,7 @@ pub enum Caution {
 
 /// What an analysis adds to the triplets.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(default)
-)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Findings {
     pub(crate) links: Option<Links>,
     pub(crate) p_values: Option<Vec<f64>>,

@@ -195,3 +195,26 @@ fn layout_and_thread_count_change_no_bit() {
         assert_eq!(fit(1, x.view()), fit(3, by_columns));
     }
 }
+
+#[test]
+fn a_state_without_its_rows_carries_on_exactly() {
+    let (x, y) = streams(90, (300, 200), &[9.0, 4.0, 1.0], 1.0, 10);
+    let x = Matrix::from_fn(90, 300, |i, j| if j == 0 { 0.1 } else { 50.0 + x[(i, j)] });
+    for (center, standardize, forget) in
+        [(true, false, 1.0), (false, true, 0.97), (true, true, 0.5)]
+    {
+        let params = exact()
+            .center(center)
+            .standardize(standardize)
+            .forget(forget);
+        let mut state = params.start(300, 200).unwrap();
+        for rows in [0..3, 3..85, 85..90] {
+            feed(&mut state, &x, &y, rows);
+            state = state.without_rows().unwrap();
+        }
+        let (found, truth) = (state.triplets().unwrap(), params.fit(&x, &y).unwrap());
+        let (sine, values) = errors(&found, &truth);
+        assert!(sine < 1e-9 && values < 1e-9, "{forget}: {sine}, {values}");
+        assert!(distance(found.x_mean(), truth.x_mean()) < 1e-9);
+    }
+}

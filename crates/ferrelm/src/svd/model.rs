@@ -16,10 +16,9 @@ pub(super) struct Habits {
     pub(super) key: Option<String>,
     pub(super) lag: i32,
     pub(super) missing: Missing,
-    /// The last `|lag|` rows of the leading side, whose partners have not come yet.
+    /// The last `|lag|` rows of the leading side, whose partners have not come yet. They are never saved.
     pub(super) waiting: Vec<f64>,
     /// The key at each position, if the scores depend on the position.
-    #[serde(default)]
     pub(super) keys: Vec<String>,
 }
 
@@ -160,11 +159,13 @@ impl SvdModel {
             )?;
         }
         let (leader, lag) = self.habits.leader();
-        check(
-            "cells kept for the lag",
-            lag.saturating_mul(widths[leader]),
-            self.habits.waiting.len(),
-        )?;
+        if !self.habits.waiting.is_empty() {
+            check(
+                "cells kept for the lag",
+                lag.saturating_mul(widths[leader]),
+                self.habits.waiting.len(),
+            )?;
+        }
         Ok(self)
     }
 
@@ -178,13 +179,30 @@ impl SvdModel {
         Self::try_from(&ModelFile::read("the model", bytes)?)
     }
 
-    /// The content of a model file.
+    /// The fewest rows that a saved number averages.
+    #[doc(hidden)]
+    pub const FEWEST_ROWS: u64 = 3;
+
+    /// The content of a model file, which holds no row. It is an error if the model's means are of
+    /// fewer than three rows, since they would give those away.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        // Forgetting by F leaves (1 + F) / (1 - F) rows' worth of weights (Kish).
+        let forget = self.state.forget();
+        let averaged = ((1.0 + forget) / (1.0 - forget)) as u64;
+        if averaged.min(self.triplets.fewest_averaged()) < Self::FEWEST_ROWS {
+            return Err(unsuitable(
+                "the model cannot be saved: its means are of fewer than 3 rows, and would give them away",
+                "fit at least 3 rows, and 3 in each phase of a cycle, with a forgetting factor of at least 0.5",
+            ));
+        }
         let stored = Stored {
-            state: &self.state,
+            state: self.state.without_rows().map_err(explain)?,
             triplets: &self.triplets,
             columns: &self.columns,
-            pairing: &self.habits,
+            pairing: Habits {
+                waiting: Vec::new(),
+                ..self.habits.clone()
+            },
         };
         crate::file::encode(ModelKind::Svd, &stored)
     }

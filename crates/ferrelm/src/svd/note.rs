@@ -11,6 +11,7 @@ pub enum Note {
     RowIndex { source: String },
     RowNames { side: Side, names: Vec<String> },
     UnevenKeys { before: String, after: String },
+    LagRestarts { rows: usize },
     Unweighted { source: String, names: Vec<String> },
     Dropped { pairs: u64 },
     LeftOut { side: Side, names: Vec<String> },
@@ -52,6 +53,10 @@ impl Notice for Note {
             }
             Self::UnevenKeys { before, after } => format!(
                 "the keys are not evenly spaced: {after:?} follows {before:?}, and counts as one row later"
+            ),
+            Self::LagRestarts { rows } => format!(
+                "a saved model holds no rows, so the lag pairs nothing with the last {} that it saw",
+                counted(*rows as u64, "row")
             ),
             Self::Unweighted { source, names } => {
                 format!("{source}: no weight is given for {}, so it is 1", columns(names))
@@ -99,6 +104,7 @@ impl Notice for Note {
             Self::UnevenKeys { .. } => {
                 "to keep their places, add the missing keys with empty cells".into()
             }
+            Self::LagRestarts { .. } => "to lose no pair, repeat that many at the start".into(),
             Self::Tracked => advice!["{} takes more time and memory", Setting::Method.to("exact")],
             Self::RankLooksSmall { .. } => {
                 advice!["compare with a larger {}", Setting::WorkingRank]

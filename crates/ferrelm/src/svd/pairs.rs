@@ -86,8 +86,9 @@ impl Pairs {
         Ok(())
     }
 
-    /// Opens more rows of the streams that `model` has seen. Its columns are found by name, its lag
-    /// carries on from its last rows, and its key and rule for missing cells are the defaults.
+    /// Opens more rows of the streams that `model` has seen. Its columns are found by name, and its
+    /// key and rule for missing cells are the defaults. Its lag carries on from its last rows, unless
+    /// it was loaded from a file, which has none.
     pub fn resume(
         model: &SvdModel,
         x: &Input,
@@ -138,7 +139,10 @@ impl Pairs {
                 Empty::Fixed(model.left_out(side).to_vec()),
             )
         });
-        Self::new(readers, queues, columns, habits, pairing)
+        let mut pairs = Self::new(readers, queues, columns, habits, pairing)?;
+        let rows = pairs.unpaired;
+        (pairs.tables.notes).extend((rows > 0).then_some(Note::LagRestarts { rows }));
+        Ok(pairs)
     }
 
     fn new(
@@ -332,12 +336,12 @@ impl Pairs {
     /// The model of a state that has taken every batch so far.
     pub fn model(&self, state: CrossSvd) -> Result<SvdModel> {
         let (leader, lag) = self.habits.leader();
-        let waiting = self.tables.queues[leader]
-            .cells
-            .iter()
-            .take(lag.saturating_mul(self.widths()[leader]))
-            .copied()
-            .collect();
+        let (cells, count) = (
+            &self.tables.queues[leader].cells,
+            lag.saturating_mul(self.widths()[leader]),
+        );
+        let count = if count <= cells.len() { count } else { 0 };
+        let waiting = cells.range(..count).copied().collect();
         SvdModel::assemble(
             state,
             self.columns.clone(),

@@ -193,7 +193,8 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         self._by_name, self._row_labels = False, None
         self._sides = [Side.of("X", X, self.sample_dim), Side.of("y", y, self.sample_dim)]
         rows = self._x(X, reset=True, min_rows=min_rows), self._y(y)
-        _native.SvdState.refuse_row_names([side.names for side in self._sides], *rows)
+        headers = [[] if side.layout else side.names for side in self._sides]
+        _native.SvdState.refuse_row_names(headers, *rows)
         self._is_y_flat = not is_field(y) and _is_one_column(y)
         self._sides = [s.with_width(r.shape[1]) for s, r in zip(self._sides, rows, strict=True)]
         return rows
@@ -279,7 +280,7 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             rows = self._learn_columns(X, self._paired(X, y))
             labels = row_labels(X, self.sample_dim)
             if self.detrend or self.period or self.lag or self.lags or self.permutations:
-                self._row_labels = labels
+                self._row_labels = labels if self.detrend or self.period else None
                 if (
                     labels is not None
                     and labels.dtype.kind == "M"
