@@ -222,9 +222,9 @@ fn a_fill_value_in_an_input_does_not_squeeze_the_rest() {
 #[test]
 fn a_price_is_known_after_single_precision() {
     let mut items = rng(0);
-    let items = Vec::from_iter((0..200).map(|_| {
+    let items = Vec::from_iter((1..=200).map(|i| {
         (
-            f64::from(items.random_range(100..9999)) / 100.0,
+            f64::from(49 * i + items.random_range(0..49)) / 100.0,
             normal(&mut items),
         )
     }));

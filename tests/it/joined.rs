@@ -130,7 +130,7 @@ fn words_are_learned_and_a_saved_model_predicts_the_same() {
 #[test]
 fn an_exposure_multiplies_a_rate_whose_total_is_right() {
     let mut rng = rng(3);
-    let cells: Vec<[f64; 3]> = (0..4000)
+    let cells: Vec<[f64; 3]> = (0..16_000)
         .map(|_| {
             let (x, years) = (rng.random_range(-1.0..1.0f64), rng.random_range(0.1..3.0));
             [x, years, poisson(years * x.exp(), &mut rng)]
@@ -148,12 +148,13 @@ fn an_exposure_multiplies_a_rate_whose_total_is_right() {
             .columns(ColumnOptions::new().exposure("years"));
         let model = params.fit(table.clone()).unwrap().into_model();
         let predicted = model.predict(table.clone()).unwrap();
-        let truth = Matrix::from_fn(4000, 1, |i, _| cells[i][1] * cells[i][0].exp());
+        let truth = Matrix::from_fn(16_000, 1, |i, _| cells[i][1] * cells[i][0].exp());
         let total = predicted.values().as_slice().iter().sum::<f64>()
             / cells.iter().map(|cell| cell[2]).sum::<f64>();
         assert!(
-            rmse(predicted.values(), &truth) < 0.2 && (total - 1.0).abs() < 0.02,
-            "{parts}: {total}"
+            rmse(predicted.values(), &truth) < 0.16 && (total - 1.0).abs() < 1e-6,
+            "{parts}: {total}, {}",
+            rmse(predicted.values(), &truth)
         );
     }
 }
@@ -237,7 +238,9 @@ fn rows_beyond_the_sample_help_and_threads_change_no_bit() {
         })
     };
     let (x, new) = (uniform(50_000, 110, 1), uniform(2000, 110, 2));
-    let y = truth(&x);
+    // Without noise the number of trees is the limit, and not that of the rows.
+    let (mut y, noise) = (truth(&x), uniform(50_000, 1, 3));
+    ferrelm::linalg_core::axpy(1.5, noise.as_slice(), y.as_mut_slice());
     let predict = |rows: usize, threads| {
         let mut block = Block::new(&x, &y).unwrap().rows(0..rows);
         let pool = rayon::ThreadPoolBuilder::new()
@@ -260,7 +263,7 @@ fn rows_beyond_the_sample_help_and_threads_change_no_bit() {
         rmse(&few, &truth(&new)),
         rmse(&predict(50_000, 2), &truth(&new)),
     );
-    assert!(many < 0.99 * few, "{many} against {few}");
+    assert!(many < 0.97 * few, "{many} against {few}");
 }
 
 #[test]

@@ -245,11 +245,11 @@ impl<'a> Explainer<'a> {
         self.attribution.n_background()
     }
 
-    /// What to tell the user, if the model kept no rows and none were given.
+    /// What to tell the user, if the model has no background and none were given.
     #[doc(hidden)]
     pub fn caution(&self) -> Option<&'static str> {
         self.is_made_up.then_some(
-            "the model kept no training rows, so it is explained against made-up rows with each column's \
+            "the model has no background of its own, so it is explained against made-up rows with each column's \
              training mean and spread",
         )
     }

@@ -20,7 +20,7 @@ const MOST_SPELLED: usize = 1000;
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 total is the predicted number, or the probability of the positive class (of more than two, the
-predicted class). base is its mean on the background: 100 training rows that the model kept.
+predicted class). base is its mean on the background: 100 rows that are spread as those of training.
 
 Examples:
   ferrelm explain sales.model new.csv --keep id -o why.csv

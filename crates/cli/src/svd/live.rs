@@ -49,7 +49,8 @@ impl Inner<'_> {
         let Some(snapshot) = self.waiting.take_if(|_| start >= self.due) else {
             return Ok(());
         };
-        let can_be_saved = snapshot.model.triplets().n_rows() >= SvdModel::FEWEST_ROWS;
+        let can_be_saved =
+            snapshot.model.triplets().n_rows() >= ferrelm::linalg_core::LEAST_AVERAGED as u64;
         if let Some(path) = self.model.filter(|_| can_be_saved) {
             snapshot.model.save(path)?;
             // The lock was on the file that has just been replaced.

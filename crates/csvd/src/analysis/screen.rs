@@ -9,40 +9,9 @@ use crate::marginals::{Marginals, Pair};
 use crate::params::Plan;
 use crate::{DataError, Error, Result};
 
-/// Codes for "no value" that instruments, NetCDF and GrADS use. -99 and 999 are the smallest.
-const CODES: [f64; 25] = [
-    99.0,
-    99.9,
-    99.99,
-    999.0,
-    999.9,
-    999.99,
-    9999.0,
-    9999.9,
-    9999.99,
-    99999.0,
-    999999.0,
-    9999999.0,
-    32767.0,
-    32768.0,
-    65535.0,
-    9.99e8,
-    2147483647.0,
-    1e20,
-    1e30,
-    1e34,
-    1e35,
-    1e36,
-    9.96921e36,
-    1e37,
-    f32::MAX as f64,
-];
-
 fn is_code(value: f64) -> bool {
-    // The tolerance allows for a code that was stored in single precision.
-    let near = |code: &f64| (value.abs() - code).abs() <= 2e-7 * code;
     // An infinity goes the slow way too, where it is noticed.
-    value.is_infinite() || (!(-98.0..998.0).contains(&value) && CODES.iter().any(near))
+    value.is_infinite() || linalg_core::is_fill_value(value)
 }
 
 /// The least and the greatest of some values. Of none, the least is above the greatest.

@@ -88,11 +88,13 @@ fn leave_one_out_on_coin_flips_is_near_chance_and_equals_refits() {
             / 200.0
     };
     assert!(accuracy(&fit(&layer, 100.0, rows).predict(&x).unwrap()) > 0.72);
-    assert!(
-        (accuracy(&held_out) - 0.5).abs() < 0.1,
-        "{}",
-        accuracy(&held_out)
-    );
+    // One set of 200 flips can be 10 points from chance.
+    let found = (10..20).map(|seed| {
+        let x = random(200, x.n_cols(), seed);
+        let rows = Block::new(&x, &y).unwrap();
+        accuracy(&path(&layer, rows).leave_one_out(rows, &[100.0]).unwrap()[0])
+    });
+    assert!((found.sum::<f64>() / 10.0 - 0.5).abs() < 0.05);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use ferrelm_table::advice::Setting;
 use ferrelm_table::fixed_advice;
 use ferrelm_table::records::Records;
+use linalg_core::is_fill_value;
 use serde::{Deserialize, Serialize};
 
 use super::column::UNBOUNDED;
@@ -142,23 +143,6 @@ fn are_explained(records: &Records, rows: &[usize]) -> bool {
         count * share.powf(count - 1.0) * n_columns as f64 <= ALIKE
     };
     is_exposed || (0..n_columns).any(are_alike)
-}
-
-/// Whether loggers and surveys write this number for a gap: all nines, the end of an integer type, or huge.
-fn is_fill_value(value: f64) -> bool {
-    let size = value.abs();
-    size >= 1e20
-        || [
-            32_767.0,
-            32_768.0,
-            65_535.0,
-            2_147_483_647.0,
-            2_147_483_648.0,
-        ]
-        .contains(&size)
-        || size >= 99.0
-            && (size.floor() + 1.0).log10().fract() == 0.0
-            && size.to_string().trim_matches(['9', '.']).is_empty()
 }
 
 /// Refuses a target in which a fill value stands apart from the measurements.

@@ -3,7 +3,7 @@ use std::path::Path;
 use csvd::{Analysis, CrossSvd, Gaps, Triplets};
 use ferrelm_table::advice::{Setting, in_flags};
 use ferrelm_table::{Header, ReadOptions, fixed_advice};
-use linalg_core::{MatrixView, Observer};
+use linalg_core::{LEAST_AVERAGED, MatrixView, Observer};
 use serde::{Deserialize, Serialize};
 
 use super::columns::Columns;
@@ -179,17 +179,13 @@ impl SvdModel {
         Self::try_from(&ModelFile::read("the model", bytes)?)
     }
 
-    /// The fewest rows that a saved number averages.
-    #[doc(hidden)]
-    pub const FEWEST_ROWS: u64 = 3;
-
     /// The content of a model file, which holds no row. It is an error if the model's means are of
     /// fewer than three rows, since they would give those away.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         // Forgetting by F leaves (1 + F) / (1 - F) rows' worth of weights (Kish).
         let forget = self.state.forget();
         let averaged = ((1.0 + forget) / (1.0 - forget)) as u64;
-        if averaged.min(self.triplets.fewest_averaged()) < Self::FEWEST_ROWS {
+        if averaged.min(self.triplets.fewest_averaged()) < LEAST_AVERAGED as u64 {
             return Err(unsuitable(
                 "the model cannot be saved: its means are of fewer than 3 rows, and would give them away",
                 "fit at least 3 rows, and 3 in each phase of a cycle, with a forgetting factor of at least 0.5",

@@ -34,7 +34,7 @@ class Understood(Learner):
 
         ``output`` is the class whose probability is explained, or a target's name or position. By
         default it is the rarer of two classes, of more the predicted one, or the first target.
-        The base is the mean prediction on 100 training rows, or on up to 100 rows of
+        The base is the mean prediction on 100 rows like those of training, or on up to 100 of
         ``background``. With ``thorough``, every neuron is compared with every one of them.
         """
         check_is_fitted(self)

@@ -48,6 +48,18 @@ impl Features {
         plain
     }
 
+    /// Whether the smooth neurons get the season of a date, and not the date.
+    pub(in crate::learn) fn leaves_a_trend_to_rules(&self) -> bool {
+        let is_read = |at: usize| {
+            self.smooth
+                .iter()
+                .any(|it| matches!(*it, Feature::Value { at: its, .. } if its == at))
+        };
+        self.schema
+            .places()
+            .any(|(field, at)| matches!(field, Field::Date { .. }) && !is_read(at))
+    }
+
     fn add_number(&mut self, at: usize, fill: f64, flag: bool) {
         // Where training had no gaps, no rule has learned a side for them.
         self.rules.push(Feature::Value {

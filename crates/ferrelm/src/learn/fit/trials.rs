@@ -153,7 +153,9 @@ impl Trials {
         let is_worth_mending = has_smooth
             && n_rows == context.sample.len()
             && context.sample.is_whole()
-            && best.is_some_and(|best| smooth_loss < WORTH_MENDING * best.loss);
+            && best.is_some_and(|best| {
+                smooth_loss < WORTH_MENDING * best.loss || context.plain.leaves_a_trend_to_rules()
+            });
         let shape = Shape::mending(budget, objective.n_scores(), params.seed);
         let mending = is_worth_mending
             .then(|| mend(&shape, folds, &smooth, observer))
