@@ -5,6 +5,9 @@ use crate::{number, text::folded};
 /// A count that stops at 2 would be expected to reach 3 in fewer rows than this.
 const MOST_UNSEEN: f64 = 5.0;
 
+/// Classes end abruptly, and a count has less than this share of its rows at its largest value.
+const MOST_LAST: f64 = 0.06;
+
 /// Whether a column of this name holds classes, however they are spread.
 pub(super) fn names_classes(name: &str) -> bool {
     let words = ["class", "label", "category", "type", "code"];
@@ -28,7 +31,7 @@ pub(super) fn look_like_a_count(levels: &[(&str, usize)]) -> bool {
         [0.0, 1.0, _] => {
             rows[1] < rows[0] && rows[2] * rows[2] / rows[1] < MOST_UNSEEN.min(rows[2] / 3.0)
         }
-        [0.0, 1.0, _, ..] => true,
+        [0.0, 1.0, _, ..] => shares[n - 1] < MOST_LAST,
         [1.0, 2.0, ..] => n >= 6,
         _ => false,
     };
@@ -70,6 +73,7 @@ mod tests {
         ));
         assert!(is_count(0, &[900, 90, 8]));
         assert!(!is_count(0, &[900, 100]));
+        assert!(!is_count(0, &[250, 100, 75, 75]));
         assert!(!is_count(0, &[6666, 368, 166]));
         assert!(!is_count(1, &[50, 80, 200, 400, 270]));
         assert!(!is_count(3, &[20, 163, 1457, 2198, 880, 175, 5]));
