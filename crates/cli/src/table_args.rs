@@ -43,12 +43,12 @@ pub(crate) struct ReadArgs {
     #[arg(long, value_name = "MARK")]
     decimal: Option<Decimal>,
     /// How to read a date such as 01/02/2024
-    #[arg(long, value_name = "ORDER", value_parser = one_of::<DateOrder>(&["dmy", "mdy"]))]
+    #[arg(long, value_name = "ORDER", value_parser = one_of::<DateOrder>(&["dmy", "mdy", "ymd"]))]
     date_order: Option<DateOrder>,
     /// Whether the first row names the columns
     #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     header: Option<bool>,
-    /// The text encoding, such as windows-1252 [default: UTF-8]
+    /// The text encoding, such as windows-1252 [default: detected]
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
     /// The texts or numbers that mean a missing value, in place of NA, ?, NULL and the like

@@ -93,18 +93,28 @@ impl Columns {
 
     /// One over each length; a constant column gets 0, which leaves it out.
     pub(crate) fn inverse_lengths(&self) -> impl Iterator<Item = f64> {
-        self.squares
-            .iter()
-            .map(|&v| if v > 0.0 { v.sqrt().recip() } else { 0.0 })
+        self.spreads()
+            .map(|v| if v > 0.0 { v.sqrt().recip() } else { 0.0 })
+    }
+
+    /// The sums of squares, with 0 for a column that varies only by rounding.
+    fn spreads(&self) -> impl Iterator<Item = f64> {
+        (self.squares.iter().zip(&self.mean)).map(|(&v, mean)| {
+            if v.sqrt() > 1e-13 * mean.abs() {
+                v
+            } else {
+                0.0
+            }
+        })
     }
 
     /// What each column is divided by: its standard deviation if it is standardised and has one.
     pub(crate) fn scales(&self, plan: &Plan, divisor: f64) -> Vec<f64> {
-        let scale = |squares: &f64| match (squares / divisor).sqrt() {
+        let scale = |squares: f64| match (squares / divisor).sqrt() {
             spread if plan.params.standardize && spread > 0.0 => spread,
             _ => 1.0,
         };
-        self.squares.iter().map(scale).collect()
+        self.spreads().map(scale).collect()
     }
 
     /// What multiplies each centred column before the products are summed, if anything does.

@@ -34,9 +34,12 @@ impl OutputFile {
         let sink = if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
             File::create(path).map(Sink::Direct)
         } else {
-            Self::destination(path)
-                .and_then(AtomicWriteFile::open)
-                .map(Sink::Atomic)
+            Self::destination(path).and_then(|path| {
+                let file = AtomicWriteFile::open(&path)?;
+                #[cfg(target_os = "linux")]
+                copy_access_list(&path, file.as_file())?;
+                Ok(Sink::Atomic(file))
+            })
         };
         match sink {
             Ok(sink) => Ok(Self { name, sink }),
@@ -85,6 +88,19 @@ impl OutputFile {
             error,
         })?;
         file.commit()
+    }
+}
+
+/// The mode alone would open the file to its whole group, and the folder's default list to others.
+#[cfg(target_os = "linux")]
+fn copy_access_list(old: &Path, new: &File) -> io::Result<()> {
+    use xattr::FileExt;
+    const LIST: &str = "system.posix_acl_access";
+    // A file that is not there yet, or a file system with no lists, has nothing to keep.
+    match (xattr::get(old, LIST), new.get_xattr(LIST)) {
+        (Ok(Some(list)), _) => new.set_xattr(LIST, &list),
+        (Ok(None), Ok(Some(_))) => new.remove_xattr(LIST),
+        _ => Ok(()),
     }
 }
 

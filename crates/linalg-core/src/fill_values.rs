@@ -1,7 +1,7 @@
 //! Numbers that files hold in the place of a missing one.
 
 /// Codes for "no value" that instruments, NetCDF and GrADS use. -99 and 999 are the smallest.
-const CODES: [f64; 25] = [
+const CODES: [f64; 32] = [
     99.0,
     99.9,
     99.99,
@@ -17,15 +17,22 @@ const CODES: [f64; 25] = [
     32767.0,
     32768.0,
     65535.0,
+    99999999.0,
     9.99e8,
+    999999999.0,
     2147483647.0,
+    9999999999.0,
+    9.99e10,
+    9.999e20,
     1e20,
     1e30,
+    9.99e33,
     1e34,
     1e35,
     1e36,
     9.96921e36,
     1e37,
+    1e38,
     f32::MAX as f64,
 ];
 

@@ -63,6 +63,7 @@ impl Model {
         how: Resumption,
         threads: usize,
     ) -> Result<(Self, Vec<String>)> {
+        rows.read_like(&self.0)?;
         let encoder = self.0.encoder();
         let (model, notes) = rows.run(py, encoder, threads, |source, observer| {
             Ok(self.0.resume_records(encoder, source, how, observer)?)

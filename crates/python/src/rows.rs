@@ -52,6 +52,20 @@ impl Rows<'_> {
         }
     }
 
+    /// Applies the model's markers of a missing value. No row can be dropped here, since its weight lies beside it.
+    pub(crate) fn read_like(&self, model: &ferrelm::Model) -> Result<()> {
+        let (Cells::Frame(frame), Some(layout)) = (&self.0, model.layout()) else {
+            return Ok(());
+        };
+        frame.get().lend(|table| {
+ table.read_like(Some(layout));
+ match frame.get().n_rows - model.encoder().positions_with_target(table)?.len() {
+ 0 => Ok(()),
+ rows => Err(invalid(format!("y has a value that the model takes as missing in {rows} of its rows: leave them out")).into()),
+ }
+ })
+    }
+
     /// Lends the rows to `work`, which is [`run`] on `threads` threads. With its result come notes on
     /// what the encoder did not expect.
     pub(crate) fn run<T: Send>(

@@ -39,7 +39,7 @@ def customers():
     left = (frame["city"] == "Oslo") ^ (frame["age"] > 50)
     for column in ("age", "city", "visits", "since"):
         frame.loc[random.choice(400, 8), column] = None
-    return frame, left.map({True: "left", False: "stayed"}).rename("outcome")
+    return frame, pd.Series(np.where(left, "left", "stayed"), name="outcome")
 
 
 def exactly(column):

@@ -173,3 +173,36 @@ def test_cells_that_the_reader_trims_agree(cli, tmp_path):
     cli("export m.model -o m.onnx")
     found = run((tmp_path / "m.onnx").read_bytes(), rows)["prediction"]
     assert found == pytest.approx(cli("predict m.model a.csv").to_numpy(), abs=1e-4)
+
+
+def test_the_command_python_and_the_graph_read_cells_alike(cli, tmp_path):
+    random, n = np.random.default_rng(0), 600
+    ticked = random.random((n, 6)) < 0.3
+    days = pd.Timestamp("1999-01-01") + pd.to_timedelta(random.integers(0, 900, n), "D")
+    X = pd.DataFrame(
+        {
+            "score": np.where(random.random(n) < 0.2, -9, random.normal(size=n)),
+            "ratio": random.gamma(2, 1, n) / random.choice([0.0, 1, 2], n).clip(1e-320),
+            "store_id": random.choice([7.0, 12, 30, -9], n),
+            "plan": random.choice(["basic", "Basic", "plus", "none"], n),
+            "booked": days.strftime("%Y%m%d").astype(int),
+            "travel": [";".join(np.array([*"abcde", "É f"])[row]) for row in ticked],
+        }
+    )
+    y = X.score.clip(-2) + X.ratio.clip(0, 3) + X.store_id / 9 + (X.plan == "plus")
+    y += ticked @ np.arange(6) + 2 * (days.day_of_week > 4)
+    X.assign(y=y).to_csv(tmp_path / "d.csv", index=False)
+    for options in ("--effort fast", "--resumable --neurons 20"):
+        cli(f"fit d.csv --na=-9,none {options} -o m")
+        model, expected = ferrelm.load(tmp_path / "m"), cli("predict m d.csv").y
+        assert model.predict(X) == pytest.approx(expected, abs=1e-9)
+        assert run(model.to_onnx(), X)["prediction"][:, 0] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("unit", [1e-60, 1e60])
+def test_one_column_and_its_target_may_have_any_unit(unit):
+    X = pd.DataFrame({"x": unit * np.random.default_rng(0).normal(5, 1, 200)})
+    for model in (NCELMRegressor(effort="fast"), ELMRegressor(n_neurons=20, resumable=True)):
+        expected = model.fit(X, unit * (3 + np.sin(X.x / unit))).predict(X)
+        found = run(model.to_onnx(), X)["prediction"][:, 0]
+        assert found / unit == pytest.approx(expected / unit, abs=1e-4)

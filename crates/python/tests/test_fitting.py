@@ -163,17 +163,16 @@ def test_a_bad_parameter_is_named(labelled, params, message):
 def test_bad_rows_are_named_and_change_nothing(labelled):
     X, y = labelled
     model = ELMClassifier(n_neurons=10, resumable=True).fit(X, y)
-    before, spoiled = model.predict_proba(X), X.copy()
-    spoiled[6, 2] = np.inf
+    before = model.predict_proba(X)
     for learn in (model.fit, model.partial_fit):
-        with pytest.raises(ValueError, match=r"row 7.*3.*inf"):
-            learn(spoiled, y)
         with pytest.raises(ValueError, match="300 rows, and y has 299"):
             learn(X, y[1:])
         with pytest.raises(ValueError, match="weight"):
             learn(X, y, sample_weight=-np.ones(300))
         with pytest.raises(ValueError, match="missing labels"):
             learn(X, [None, *y[1:]])
+    with pytest.raises(ValueError, match=r"row 7.*3.*inf"):
+        model.partial_fit(np.where(X[6, 2] == X, np.inf, X), y)
     with pytest.raises(ValueError, match=r"not among the classes: .'new'"):
         model.partial_fit(X[:1], ["new"])
     with pytest.raises(ValueError, match="3 features"):

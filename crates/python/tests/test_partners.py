@@ -73,7 +73,7 @@ def test_dask_names_sides_that_do_not_belong_together(line):
     with pytest.raises(ValueError, match="another index than X"):
         ferrelm.dask.fit(model, frame[["a", "b"]], frame.y.map_partitions(pd.Series.sort_values))
     shuffled = frame.shuffle("key", shuffle_method="disk")
-    with pytest.warns(PairingWarning, match="shuffled apart"):
+    with pytest.raises(ValueError, match="shuffled apart"):
         ferrelm.dask.fit(model, shuffled[["a", "b"]].to_dask_array(), shuffled.y.to_dask_array())
 
 

@@ -4,9 +4,9 @@ use linalg_core::Matrix;
 use rayon::prelude::*;
 
 use crate::{
-    Error, Header, Place, Result, advice,
+    Error, Header, Layout, Place, Result, advice,
     advice::{Advice, Setting},
-    number,
+    number::{self, Syntax},
 };
 
 /// The value of one cell.
@@ -149,6 +149,29 @@ impl Frame {
         self.store_spelled(text, value, verbatim)
     }
 
+    /// The slot for a binary number. An infinity is the text that a CSV file has for it.
+    #[inline]
+    pub(crate) fn store_float(&mut self, number: f64) -> Slot {
+        if number.is_finite() {
+            Slot::number(number)
+        } else if number.is_nan() {
+            Slot::MISSING
+        } else {
+            self.store_spelled(&number.to_string(), Slot::TEXT, true)
+        }
+    }
+
+    /// The slot for a binary integer, whose digits are kept if a double may lose some.
+    #[cfg(any(feature = "npy", feature = "parquet"))]
+    #[inline]
+    pub(crate) fn store_whole(&mut self, whole: i128, verbatim: bool) -> Slot {
+        if verbatim || whole.unsigned_abs() >= 10_u128.pow(15) {
+            self.store(Cell::Number(whole as f64), &whole.to_string(), verbatim)
+        } else {
+            Slot::number(whole as i64 as f64)
+        }
+    }
+
     /// The slot for a cell that could not be read.
     pub(crate) fn store_fault(
         &mut self,
@@ -284,7 +307,12 @@ impl Frame {
     pub fn text(&self, row: usize, col: usize) -> Cow<'_, str> {
         let slot = self.slot(row, col);
         match (slot.spelled_index(), self.value(slot)) {
-            (Some(index), _) if self.spelled[index].is_shown => self.spelling_at(index).into(),
+            (Some(index), _)
+                if self.spelled[index].is_shown
+                    || number::is_long_code(self.spelling_at(index).as_bytes()) =>
+            {
+                self.spelling_at(index).into()
+            }
             (_, Cell::Number(number)) => number::spell(number, &mut zmij::Buffer::new())
                 .to_owned()
                 .into(),
@@ -398,6 +426,23 @@ impl Frame {
             {
                 *slot = Slot::MISSING;
             }
+        }
+    }
+
+    /// Reads the cells of a frame from memory as those of the file with this `layout` were read.
+    pub(crate) fn read_like(&mut self, layout: &Layout) {
+        let syntax = Syntax::of(layout);
+        for index in 0..self.spelled.len() {
+            let text = self.spelling_at(index).trim();
+            self.spelled[index].value = match (self.spelled[index].value, syntax.string(text)) {
+                (_, Cell::Missing) if syntax.missing_markers.is_some() => Slot::MISSING,
+                (Slot(bits), Cell::Number(number)) if bits == Slot::TEXT.0 => Slot::number(number),
+                (value, _) => value,
+            };
+        }
+        let marked = syntax.marked();
+        if !marked.is_empty() {
+            self.blank(&marked);
         }
     }
 

@@ -62,7 +62,7 @@ impl Values {
     ) -> Result<()> {
         let row = frame.n_rows() - 1;
         let slot = match self {
-            Self::Numbers(numbers, _) => frame.checked(numbers[row], row, first),
+            Self::Numbers(numbers, _) => frame.store_float(numbers[row]),
             Self::Texts(texts, declared) => texts[row]
                 .as_deref()
                 .map_or(Slot::MISSING, |text| store_text(frame, text, *declared)),
@@ -89,7 +89,7 @@ impl Values {
                 })?;
                 for (&index, &value) in indices.iter().zip(values) {
                     let col = first + index as usize;
-                    entries.push((col as u32, frame.checked(value, row, col)));
+                    entries.push((col as u32, frame.store_float(value)));
                 }
                 return Ok(());
             }
@@ -207,7 +207,7 @@ impl FrameBuilder {
         self
     }
 
-    /// The frame. Columns of unequal length and infinities are errors.
+    /// The frame. Columns of unequal length are an error.
     pub fn build(self) -> Result<Frame> {
         // As in LIBSVM, the limit is on the sparse columns, and a target may come beside them.
         let sparse = self
@@ -248,7 +248,7 @@ impl FrameBuilder {
             }
             frame.push_entries(&mut entries);
         }
-        frame.without_faults()
+        Ok(frame)
     }
 }
 
@@ -262,42 +262,18 @@ impl Frame {
         FrameBuilder::default()
     }
 
-    /// A frame of numbers with no names, in which NaN is missing. An infinity is an error.
+    /// A frame of numbers with no names, in which NaN is missing.
     pub fn from_matrix<'a>(matrix: impl Into<MatrixView<'a>>) -> Result<Self> {
         let matrix = matrix.into();
         let mut frame = Self::empty(Arc::new(Header::unnamed(in_memory(), matrix.n_cols())?));
         frame.slots.reserve_exact(matrix.n_rows() * matrix.n_cols());
         for row in 0..matrix.n_rows() {
             frame.lines.push(row as u64 + 1);
-            for (col, number) in matrix.row(row).enumerate() {
-                let slot = frame.checked(number, row, col);
+            for number in matrix.row(row) {
+                let slot = frame.store_float(number);
                 frame.slots.push(slot);
             }
         }
-        frame.without_faults()
-    }
-
-    fn without_faults(self) -> Result<Self> {
-        match self.faults.first() {
-            Some((_, fault)) => Err(fault.clone()),
-            None => Ok(self),
-        }
-    }
-
-    /// The slot for a binary number in a row whose line is already recorded.
-    #[inline]
-    pub(crate) fn checked(&mut self, number: f64, row: usize, col: usize) -> Slot {
-        if number.is_finite() {
-            Slot::number(number)
-        } else if number.is_nan() {
-            Slot::MISSING
-        } else {
-            self.store_fault(row, col, |place| {
-                place.invalid(
-                    format!("{number} is not a finite number"),
-                    "correct the value, or make it NaN",
-                )
-            })
-        }
+        Ok(frame)
     }
 }

@@ -1,8 +1,9 @@
 use std::{
     fs::File,
-    io::{self, Cursor, Read, Seek},
+    io::{self, BufRead, BufReader, Cursor, Read, Seek, Write},
     path::{Path, PathBuf},
     sync::Arc,
+    time::SystemTime,
 };
 
 use crate::{Place, Result};
@@ -12,15 +13,20 @@ use crate::{Place, Result};
 pub struct Input {
     name: String,
     origin: Origin,
+    /// How it was when it was [pinned](Self::pinned).
+    stamp: Option<Arc<Stamp>>,
 }
+
+/// The length of each of its files, and when that was last written.
+type Stamp = Vec<(u64, Option<SystemTime>)>;
 
 #[derive(Clone, Debug)]
 enum Origin {
     Path(PathBuf),
     Stdin,
     Bytes(Arc<[u8]>),
-    /// A file with no name, which the system removes however the process ends.
-    Spooled(Arc<File>),
+    /// A file that is held open, or the nameless copy of a pipe.
+    Opened(Arc<File>),
 }
 
 impl Input {
@@ -30,6 +36,7 @@ impl Input {
         Self {
             name: path.display().to_string(),
             origin: Origin::Path(path.into()),
+            stamp: None,
         }
     }
 
@@ -38,6 +45,7 @@ impl Input {
         Self {
             name: "standard input".into(),
             origin: Origin::Stdin,
+            stamp: None,
         }
     }
 
@@ -46,6 +54,7 @@ impl Input {
         Self {
             name: name.into(),
             origin: Origin::Bytes(content.as_ref().into()),
+            stamp: None,
         }
     }
 
@@ -81,7 +90,7 @@ impl Input {
                 .map(|m| m.len()),
             Origin::Stdin => None,
             Origin::Bytes(bytes) => Some(bytes.len() as u64),
-            Origin::Spooled(file) => file.metadata().ok().map(|m| m.len()),
+            Origin::Opened(file) => file.metadata().ok().map(|m| m.len()),
         }
     }
 
@@ -90,7 +99,7 @@ impl Input {
             Origin::Path(path) => Box::new(File::open(path)?),
             Origin::Stdin => Box::new(io::stdin()),
             Origin::Bytes(bytes) => Box::new(Cursor::new(bytes.clone())),
-            Origin::Spooled(file) => Box::new(rewound(file)?),
+            Origin::Opened(file) => Box::new(Shared(file.clone(), 0)),
         })
     }
 
@@ -99,7 +108,9 @@ impl Input {
     pub(crate) fn file(&self) -> io::Result<Option<File>> {
         match &self.origin {
             Origin::Path(path) if self.size().is_some() => File::open(path).map(Some),
-            Origin::Spooled(file) => rewound(file).map(Some),
+            Origin::Opened(file) => file
+                .try_clone()
+                .and_then(|mut file| file.rewind().map(|()| Some(file))),
             _ => Ok(None),
         }
     }
@@ -107,10 +118,54 @@ impl Input {
     /// An input that can be opened many times: a pipe is copied to a temporary file.
     pub(crate) fn rewindable(&self) -> Result<Self> {
         if !self.is_pipe() {
-            return Ok(self.clone());
+            return self.pinned();
         }
         let stream = self.open().map_err(|error| self.place().io(error))?;
         self.spooled(stream)
+    }
+
+    /// The input as it is now, for several passes. A file is held open, so that each reads the same one even if
+    /// another takes its name. A change to its content, or to a folder, is an error.
+    #[doc(hidden)]
+    pub fn pinned(&self) -> Result<Self> {
+        let mut pinned = self.clone();
+        if self.stamp.is_some() {
+            return Ok(pinned);
+        }
+        if let (Origin::Path(path), Some(_)) = (&self.origin, self.size()) {
+            let file = File::open(path).map_err(|error| self.place().io(error))?;
+            pinned.origin = Origin::Opened(Arc::new(file));
+        }
+        pinned.stamp = Some(Arc::new(pinned.stamp()?));
+        Ok(pinned)
+    }
+
+    fn stamp(&self) -> Result<Stamp> {
+        let files = match &self.origin {
+            Origin::Opened(file) => vec![file.metadata()],
+            #[cfg(feature = "parquet")]
+            Origin::Path(path) if path.is_dir() => Vec::from_iter(
+                crate::read::parquet_files(path)?
+                    .iter()
+                    .map(std::fs::metadata),
+            ),
+            _ => Vec::new(),
+        };
+        let stamps = files
+            .into_iter()
+            .map(|file| file.map(|file| (file.len(), file.modified().ok())));
+        stamps
+            .collect::<io::Result<_>>()
+            .map_err(|error| self.place().io(error))
+    }
+
+    /// An error if it is not as it was when it was pinned.
+    #[doc(hidden)]
+    pub fn check_unchanged(&self) -> Result<()> {
+        match &self.stamp {
+            Some(stamp) if **stamp != self.stamp()? => Err(crate::table::changed(&self.place())),
+            _ => Ok(()),
+        }
     }
 
     /// An input of the same name that holds the rest of `stream`.
@@ -118,25 +173,36 @@ impl Input {
         let file = spool(stream).map_err(|error| self.place().io(error))?;
         Ok(Self {
             name: self.name.clone(),
-            origin: Origin::Spooled(Arc::new(file)),
+            origin: Origin::Opened(Arc::new(file)),
+            stamp: None,
         })
     }
 }
 
-pub(crate) fn spool(mut stream: impl Read) -> io::Result<File> {
-    let mut file = tempfile::tempfile().map_err(|error| {
-        io::Error::new(
-            error.kind(),
-            format!("cannot make a temporary copy (see TMPDIR): {error}"),
-        )
-    })?;
-    io::copy(&mut stream, &mut file)?;
+pub(crate) fn spool(stream: impl Read) -> io::Result<File> {
+    let of_copy = |error: io::Error| {
+        let cause = format!("cannot make a temporary copy (see TMPDIR): {error}");
+        io::Error::new(error.kind(), cause)
+    };
+    let mut file = tempfile::tempfile().map_err(of_copy)?;
+    let mut stream = BufReader::with_capacity(256 << 10, stream);
+    while let bytes @ [_, ..] = stream.fill_buf()? {
+        let len = bytes.len();
+        file.write_all(bytes).map_err(of_copy)?;
+        stream.consume(len);
+    }
     file.rewind()?;
     Ok(file)
 }
 
-fn rewound(file: &File) -> io::Result<File> {
-    let mut file = file.try_clone()?;
-    file.rewind()?;
-    Ok(file)
+/// A file that others read too, and this reader's own position in it.
+struct Shared(Arc<File>, u64);
+
+impl Read for Shared {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.seek(io::SeekFrom::Start(self.1))?;
+        let len = self.0.read(buffer)?;
+        self.1 += len as u64;
+        Ok(len)
+    }
 }

@@ -7,7 +7,7 @@
 //! ```
 //! use ferrelm_table::{Cell, ColumnOptions, Input, Profile, ReadOptions, Table};
 //!
-//! let text = "size;colour;sold\n1,5;red;yes\n?;blue;no\n2,5;red;no\n";
+//! let text = "size;colour;sold\n".to_owned() + &"1,5;red;yes\n?;blue;no\n2,5;red;no\n".repeat(3);
 //! let mut table = Table::open(&Input::bytes("hats.csv", text), &ReadOptions::new())?;
 //! let encoder = Profile::new(&mut table, &ColumnOptions::new())?.encoder()?;
 //! assert_eq!(encoder.labels(), ["no", "yes"]);
@@ -22,6 +22,7 @@
 
 #[doc(hidden)]
 pub mod advice;
+mod asides;
 mod date;
 mod encode;
 mod error;
@@ -56,7 +57,7 @@ pub use table::Table;
 pub use write::CsvWriter;
 #[doc(hidden)]
 pub use {
-    date::days_since_1970,
-    encode::TableRecords,
+    date::{Numbered, days_since_1970},
+    encode::{Rule, TableRecords},
     note::{Note, Respelling},
 };

@@ -74,10 +74,23 @@ pub enum Note {
         how: Respelling,
         first: String,
     },
-    /// A quoted field that holds what look like rows.
-    LongQuote {
-        from: u64,
-        to: u64,
+    /// Totals, headers that come again and footnotes, of which the first is on `line`.
+    Asides {
+        count: usize,
+        line: u64,
+    },
+    EmptyRowsKept {
+        count: usize,
+        line: u64,
+    },
+    Encoding {
+        name: String,
+    },
+    Bounds {
+        columns: Vec<String>,
+    },
+    Tags {
+        columns: Vec<String>,
     },
     /// A LIBSVM file whose indices start at `here`, unlike those of training.
     IndexBase {
@@ -118,7 +131,7 @@ impl Respelling {
     fn words(self) -> (&'static str, &'static str) {
         match self {
             Self::PercentGone => (
-                "had per cent signs in training and has bare numbers here, so 0.12 is read as 12% and 12 as 1200%",
+                "had per cent signs in training and has bare numbers here, which are read as fractions: 0.12 is 12%",
                 "if they are per cent, add the sign",
             ),
             Self::PercentCame => (
@@ -156,7 +169,7 @@ impl Notice for Note {
                 )
             }
             Self::UnitsRow { line } => {
-                format!("skipped line {line}, a row of units below the header")
+                format!("skipped line {line}, a row of units or labels below the header")
             }
             Self::HeaderOfNumbers { line } => {
                 format!("line {line} is taken as a header of numbers")
@@ -214,8 +227,22 @@ impl Notice for Note {
                 quoted(column),
                 how.words().0
             ),
-            Self::LongQuote { from, to } => format!(
-                "a quote on line {from} is closed on line {to}, so the lines between are one cell, though they look like rows"
+            Self::Asides { count, line } => format!(
+                "skipped {} of totals, names or notes, from line {line}",
+                counted(*count, "row")
+            ),
+            Self::EmptyRowsKept { count, line } => format!(
+                "kept the place of {} with every cell empty, from line {line}",
+                counted(*count, "row")
+            ),
+            Self::Encoding { name } => format!("read the text as {name}"),
+            Self::Bounds { columns } => format!(
+                "bounds such as <1 and infinities are read as numbers that keep their order in {}",
+                listed(columns)
+            ),
+            Self::Tags { columns } => format!(
+                "read as lists, whose items count one by one: {}",
+                listed(columns)
             ),
             Self::IndexBase { here } => format!(
                 "the indices seem to start at {here} here and at {} in training, and are matched as they are written",
@@ -270,7 +297,8 @@ impl Notice for Note {
             Self::Codes { .. } => advice!["{} keeps them as numbers", Numeric],
             Self::Words { .. } => advice!["{} leaves it out", Setting::Ignore],
             Self::Respelled { how, .. } => how.words().1.into(),
-            Self::LongQuote { .. } => "if the quotes are strays, remove them".into(),
+            Self::Encoding { .. } => advice!["{} names another", Setting::Encoding],
+            Self::Tags { .. } => advice!["{} keeps each cell whole", Categorical],
             Self::IndexBase { .. } => {
                 "if so, every feature is one place off: write the file with the base of training"
                     .into()

@@ -1,7 +1,9 @@
 //! Numbers and missing values as people write them.
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::{
-    Cell, Decimal, Format, ReadOptions, advice,
+    Cell, Decimal, Format, Layout, ReadOptions, advice,
     advice::{Advice, Setting},
 };
 
@@ -24,6 +26,21 @@ impl Syntax {
             decimal: options.decimal.or(usual.and_then(|layout| layout.decimal)),
             missing_markers: options.missing_markers.clone(),
         }
+    }
+
+    pub(crate) fn of(layout: &Layout) -> Self {
+        Self {
+            decimal: layout.decimal,
+            missing_markers: layout.missing_markers.clone(),
+        }
+    }
+
+    /// The numbers that the markers stand for, in double and in single precision.
+    pub(crate) fn marked(&self) -> Vec<f64> {
+        (self.missing_markers.iter().flatten())
+            .filter_map(|marker| parse(marker, self.decimal).or_else(|| parse(marker, None)))
+            .flat_map(|number| [number, f64::from(number as f32)])
+            .collect()
     }
 
     /// The value of a text that is already trimmed.
@@ -53,33 +70,14 @@ impl Syntax {
     }
 }
 
-/// The numbers that `markers` stand for, in double and in single precision.
-pub(crate) fn marked(markers: &[String], decimal: Option<Decimal>) -> Vec<f64> {
-    markers
-        .iter()
-        .filter_map(|marker| parse(marker, decimal).or_else(|| parse(marker, None)))
-        .flat_map(|number| [number, f64::from(number as f32)])
-        .collect()
-}
+/// The texts that mean a missing value, unless the user lists others.
+pub(crate) const MARKERS: [&str; 15] = [
+    "", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "-nan", "NAN", "NaT", "NULL",
+    "null", "\\N",
+];
 
 pub(crate) fn is_missing(text: &str) -> bool {
-    matches!(
-        text,
-        "" | "?"
-            | "NA"
-            | "N/A"
-            | "n/a"
-            | "#N/A"
-            | "<NA>"
-            | "NaN"
-            | "nan"
-            | "-nan"
-            | "NAN"
-            | "NaT"
-            | "NULL"
-            | "null"
-            | "\\N"
-    )
+    text.len() <= 4 && MARKERS.contains(&text)
 }
 
 /// Texts that mean "missing" among numbers or dates, but are values in their own right among words.
@@ -97,6 +95,14 @@ pub(crate) fn is_placeholder(text: &str) -> bool {
             | "N.A."
             | "Null"
     ) || is_missing(text)
+        || is_zero_date(text)
+}
+
+/// A database's `0000-00-00` or `00.00.0000`, with or without a time of zeros.
+fn is_zero_date(text: &str) -> bool {
+    text.len() >= 8
+        && text.bytes().all(|byte| b"0-/.: T".contains(&byte))
+        && text.matches(['-', '/', '.']).count() >= 2
 }
 
 /// Whether a number has a zero before its other digits, as codes do.
@@ -105,19 +111,25 @@ pub(crate) fn is_padded(text: &[u8]) -> bool {
     matches!(text, [b'0', b'0'..=b'9', ..])
 }
 
+/// Whether a whole number has more digits than a double is sure to hold.
+#[inline]
+pub(crate) fn is_long_code(text: &[u8]) -> bool {
+    text.len() > 15 && text[1..].iter().all(u8::is_ascii_digit) && text[0] != b'.'
+}
+
 pub(crate) fn is_percent(text: &str) -> bool {
-    text.trim_end_matches(')').ends_with('%')
+    text.trim_end_matches([')', '-']).ends_with('%')
 }
 
 /// Whether the spelling of a number bears on what its column means.
 #[inline]
 pub(crate) fn says_more(text: &str) -> bool {
-    is_padded(text.as_bytes()) || is_percent(text)
+    is_padded(text.as_bytes()) || is_percent(text) || is_long_code(text.as_bytes())
 }
 
 const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
 
-/// A finite number, plain or as a spreadsheet shows it: `1,234.5`, `$12`, `12%`, `(12)`, `−12`.
+/// A finite number, plain or as a spreadsheet shows it: `1,234.5`, `$12`, `12%`, `(12)`, `−12`, `12-`.
 pub(crate) fn parse(text: &str, decimal: Option<Decimal>) -> Option<f64> {
     if decimal != Some(Decimal::Comma)
         && let Ok(number) = fast_float2::parse::<f64, _>(text)
@@ -127,9 +139,27 @@ pub(crate) fn parse(text: &str, decimal: Option<Decimal>) -> Option<f64> {
     if text.starts_with(|c: char| c.is_ascii_alphabetic()) {
         return None;
     }
+    if text.contains(|c| ('０'..='９').contains(&c)) {
+        return parse(&String::from_iter(text.nfkc()), decimal);
+    }
     let (digits, negative, percent) = undecorated(text);
     let number = unsigned(digits, decimal, percent)?;
     Some(if negative { -number } else { number })
+}
+
+/// An infinity, or a value just past a bound such as `<1`, `>20` or `65+`, which so keeps its order.
+pub(crate) fn bound(text: &str, decimal: Option<Decimal>) -> Option<f64> {
+    let past = |digits: &str, side: f64| {
+        let limit = parse(digits.trim_start(), decimal)?;
+        Some(limit + side * 0.1 * if limit == 0.0 { 1.0 } else { limit.abs() })
+    };
+    if let Some(digits) = text.strip_prefix(['<', '≤']) {
+        past(digits.trim_start_matches('='), -1.0)
+    } else if let Some(digits) = text.strip_prefix(['>', '≥']).or(text.strip_suffix('+')) {
+        past(digits.trim_start_matches('='), 1.0)
+    } else {
+        (text.replace('∞', "inf").parse().ok()).filter(|number: &f64| number.is_infinite())
+    }
 }
 
 /// The digits of a number, whether it is negative, and whether it is a percentage.
@@ -140,7 +170,9 @@ fn undecorated(text: &str) -> (&str, bool, bool) {
         .strip_prefix('(')
         .and_then(|rest| rest.strip_suffix(')'));
     let text = bracketed.unwrap_or(text).trim_start_matches(CURRENCIES);
-    let after_minus = text.strip_prefix(['-', '\u{2212}']);
+    let after_minus = text
+        .strip_prefix(['-', '\u{2212}'])
+        .or(text.strip_suffix('-'));
     let text = after_minus.or(text.strip_prefix('+')).unwrap_or(text);
     let before_percent = text.strip_suffix('%');
     let digits = before_percent

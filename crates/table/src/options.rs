@@ -83,9 +83,17 @@ pub enum DateOrder {
     Dmy,
     /// Month, day, year.
     Mdy,
+    /// Year, month, day, for a year of two digits.
+    Ymd,
 }
 
-named!(DateOrder, "the date order", Dmy = "dmy", Mdy = "mdy");
+named!(
+    DateOrder,
+    "the date order",
+    Dmy = "dmy",
+    Mdy = "mdy",
+    Ymd = "ymd"
+);
 
 /// What is predicted: classes or numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -168,7 +176,7 @@ impl ReadOptions {
         self
     }
 
-    /// The text encoding, such as `windows-1252`. The default is UTF-8, or what a byte-order mark says.
+    /// The text encoding, such as `windows-1252`. The default is detected, and a byte-order mark overrules both.
     pub fn encoding(mut self, label: impl Into<String>) -> Self {
         self.encoding = Some(label.into());
         self
@@ -211,10 +219,10 @@ impl ReadOptions {
         }
     }
 
-    pub(crate) fn follows_types(&self) -> bool {
+    pub(crate) fn typing(&self) -> Typing {
         self.usual
             .as_ref()
-            .is_none_or(|layout| layout.follows_types)
+            .map_or(Typing::Full, |layout| layout.typing)
     }
 
     /// For each column of `header`, whether the model needs its spelling, and whether it needs nothing of it.
@@ -244,7 +252,6 @@ impl ReadOptions {
         layout: &Layout,
         names: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
-        self.encoding = self.encoding.or_else(|| layout.encoding.clone());
         self.missing_markers = self
             .missing_markers
             .or_else(|| layout.missing_markers.clone());
@@ -252,6 +259,17 @@ impl ReadOptions {
         self.usual_names = names.into_iter().map(Into::into).collect();
         self
     }
+}
+
+/// How far the types that a format declares are followed. A model reads new files as it read its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Typing {
+    /// Parquet's durations and times of day are bare counts, and ARFF's date formats are passed over.
+    Bare,
+    /// pandas' periods are counts, its durations may be times of day, and ARFF's short years run to 2068.
+    Basic,
+    Full,
 }
 
 /// How a file was read.
@@ -263,8 +281,7 @@ pub struct Layout {
     pub(crate) header: bool,
     pub(crate) encoding: Option<String>,
     pub(crate) missing_markers: Option<Vec<String>>,
-    /// If not, Parquet's durations and times of day are bare counts, and ARFF's date formats are passed over.
-    pub(crate) follows_types: bool,
+    pub(crate) typing: Typing,
     /// Whether a row of units was skipped, if that is known.
     pub(crate) has_units: Option<bool>,
 }
@@ -278,7 +295,7 @@ impl Layout {
             header,
             encoding: options.encoding.clone(),
             missing_markers: options.missing_markers.clone(),
-            follows_types: options.follows_types(),
+            typing: options.typing(),
             has_units: Some(false),
         }
     }
@@ -303,8 +320,14 @@ impl Layout {
         self.header
     }
 
-    /// The text encoding, if one was given.
+    /// The text encoding, if one was given, or if one other than Unicode's was detected.
     pub fn encoding(&self) -> Option<&str> {
         self.encoding.as_deref()
+    }
+
+    /// The numbers that stand for a missing value.
+    #[doc(hidden)]
+    pub fn missing_numbers(&self) -> Vec<f64> {
+        crate::number::Syntax::of(self).marked()
     }
 }

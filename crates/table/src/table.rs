@@ -104,6 +104,15 @@ impl Table {
         &self.notes.typed
     }
 
+    /// Reads rows from memory as those of the file with this `layout` were: by its markers of a missing
+    /// value, and its decimal mark. A file has [`ReadOptions::like`] for that.
+    #[doc(hidden)]
+    pub fn read_like(&mut self, layout: Option<&Layout>) {
+        if let (None, Some(frames), Some(layout)) = (&self.file, &mut self.frames, layout) {
+            frames.iter_mut().for_each(|frame| frame.read_like(layout));
+        }
+    }
+
     /// The time spent in reading and parsing so far.
     pub fn time_reading(&self) -> Duration {
         self.reading
@@ -190,6 +199,11 @@ impl Table {
         if bytes == 0 {
             return Err(crate::read::no_rows(&self.header.place).into());
         }
+        // Rows that are all held stay as they were read, even if the file has grown since.
+        if kept.is_none() {
+            file.input.check_unchanged()?;
+        }
+        file.layout = reader.layout().clone();
         (self.frames, self.notes) = (kept, reader.typed_notes().into());
         Ok(())
     }
@@ -214,7 +228,10 @@ impl Source {
                     .place
                     .invalid("a pipe can be read only once", "open it with Table::open"));
             }
-            None => Reader::open(&self.input, &self.options)?,
+            None => {
+                self.input.check_unchanged()?;
+                Reader::open(&self.input, &self.options)?
+            }
         };
         if reader.header().names() != header.names() {
             return Err(changed(&header.place));

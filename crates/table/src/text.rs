@@ -72,10 +72,59 @@ impl Lookup {
 /// Equal for texts that differ only in what [`folded`] drops, or are the same number.
 /// A fraction counts to single precision, which it may have passed through.
 fn likeness(text: &str) -> String {
+    // What Python's `str` makes of bytes.
+    let text = (text
+        .strip_prefix("b'")
+        .and_then(|rest| rest.strip_suffix('\'')))
+    .unwrap_or(text);
     match fast_float2::parse::<f64, _>(text) {
         Ok(number) if number.fract() != 0.0 => (number as f32).to_string(),
         Ok(number) if number.abs() < 1e15 => (number + 0.0).to_string(),
         _ => folded(text),
+    }
+}
+
+/// The positions of each set of `texts` that can only be spellings of one thing: `1` and `1.0`, or `Yes` and `yes`.
+///
+/// Case may carry meaning, as in the genotypes `Aa` and `aa` or the letters `a` and `A`, so it counts in a text of one
+/// letter but for `y` or `n`, and in a whole column that has a case such as that of `AaBb`.
+pub(crate) fn respellings(texts: &[impl AsRef<str>]) -> Vec<Vec<usize>> {
+    let mut sets = foldhash::HashMap::<String, Vec<usize>>::default();
+    for (at, text) in texts.iter().enumerate() {
+        sets.entry(likeness(text.as_ref())).or_default().push(at);
+    }
+    let is_answer = |key: &String| matches!(&**key, "y" | "n" | "t" | "f" | "m");
+    let (n_sets, are_answers) = (sets.len(), sets.len() <= 2 && sets.keys().all(is_answer));
+    let mut sets = Vec::from_iter(sets.into_values().filter(|set| set.len() > 1));
+    let spelled = |set: &[usize]| Vec::from_iter(set.iter().map(|&at| texts[at].as_ref()));
+    let case_counts = n_sets == 1 || !sets.iter().flat_map(|set| spelled(set)).all(has_usual_case);
+    sets.retain(|set| {
+        let set = spelled(set);
+        match fast_float2::parse::<f64, _>(set[0]) {
+            Ok(_) => set
+                .iter()
+                .all(|text| without_zero_fraction(text) == without_zero_fraction(set[0])),
+            Err(_) => {
+                !case_counts
+                    && (are_answers || set[0].chars().filter(|c| c.is_alphabetic()).count() > 1)
+            }
+        }
+    });
+    sets.sort_unstable();
+    sets
+}
+
+/// Whether each word is in capitals, or has none but its first letter.
+fn has_usual_case(text: &str) -> bool {
+    (text.split(|c: char| !c.is_alphabetic())).all(|word| {
+        !word.contains(char::is_lowercase) || !word.chars().skip(1).any(char::is_uppercase)
+    })
+}
+
+fn without_zero_fraction(text: &str) -> &str {
+    match text.split_once('.') {
+        Some((whole, fraction)) if fraction.bytes().all(|digit| digit == b'0') => whole,
+        _ => text,
     }
 }
 

@@ -18,8 +18,11 @@ pub(crate) enum Unit {
     Word(Box<str>),
 }
 
-/// A number with its unit: `142 min`, or a duration as pandas and Python write it.
+/// A number in a text: a [bound](number::bound), `142 min`, or a duration as pandas and Python write it.
 pub(crate) fn quantity(text: &str, decimal: Option<Decimal>) -> Option<(f64, Unit)> {
+    if let Some(number) = number::bound(text, decimal) {
+        return Some((number, Unit::Plain));
+    }
     if let Some(seconds) = days_and_clock(text) {
         return Some((seconds, Unit::Seconds));
     }

@@ -24,7 +24,7 @@ fn bad_tables_and_options_are_refused() {
         ("a,y\n", &["no rows"]),
         ("a,y\n1,p\n2,p\n", &["one class"]),
         ("a,y\n1,p\n2\n3,q\n", &["line 3", "1 field"]),
-        ("a,y\n1,p\ninf,q\n3,q\n", &["line 3", "\"a\"", "finite"]),
+        ("a,y\n1,1.5\n2,inf\n3,2.5\n", &["line 3", "\"y\"", "finite"]),
         ("a,y\n1,NaN\n2,NaN\n", &["missing in every row"]),
         (
             "a,y\n1,p\n12..5,q\n3,q\n",

@@ -53,12 +53,16 @@ fn the_model_remembers_how_to_read_its_files() {
         .collect();
     let latin1 = |text: &str| text.chars().map(|c| c as u8).collect::<Vec<_>>();
     let folder = Folder::new().with("t.csv", latin1(&format!("x;c;y\n{rows}")));
-    folder.fails("fit t.csv", 1, &["line 2", "--encoding"]);
-    folder.ok(&format!("fit t.csv --encoding latin1 {SMALL} -o m"));
+    folder.fails("fit t.csv --encoding utf-8", 1, &["line 2", "--encoding"]);
+    folder.ok(&format!("fit t.csv {SMALL} -o m"));
     let [ambiguous, plain] = ["12,500", "12,5"]
         .map(|x| folder.pipe("predict m -", &latin1(&format!("x;c\n{x};caf\u{e9}0\n"))));
     assert!(
-        ambiguous.numbers() == plain.numbers() && ambiguous.err.is_empty(),
+        ambiguous.numbers() == plain.numbers()
+            && ambiguous
+                .err
+                .lines()
+                .all(|line| line.contains("windows-1252")),
         "{ambiguous:?}"
     );
 }

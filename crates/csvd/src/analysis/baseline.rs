@@ -13,7 +13,7 @@ pub(crate) struct Baseline {
 }
 
 impl Baseline {
-    /// Fits the baseline of `rows`, which have every phase among their `positions`, and subtracts it.
+    /// Fits the baseline of `rows`, and subtracts it. A phase that no position has gets none.
     ///
     /// The slope is that of the rows about their phases' means (Frisch and Waugh).
     pub(super) fn remove(
@@ -59,6 +59,7 @@ impl Baseline {
         }
         let fewest = counts
             .iter()
+            .filter(|&&count| count > 0.0)
             .fold(u64::MAX, |n, &count| n.min(count as u64));
         Self {
             levels,

@@ -35,6 +35,8 @@ struct Tables<'a> {
     screen: Screen,
     /// `None` if there is no NaN.
     whole: Option<[Vec<bool>; 2]>,
+    /// Each row's position in time. Empty if the rows follow one another.
+    times: &'a [usize],
 }
 
 /// The pairs at one lag.
@@ -44,6 +46,7 @@ struct Paired<'a> {
     copy: Option<Arc<Held>>,
     /// The position of each pair's row of x.
     positions: Vec<usize>,
+    n_dropped: usize,
     baselines: [Option<Baseline>; 2],
 }
 
@@ -68,7 +71,7 @@ impl Paired<'_> {
             }
         }
         let mut screen = screen.clone();
-        screen.dropped = (self.given.n_rows() - total) as u64;
+        screen.dropped = self.n_dropped as u64;
         let mut state = CrossSvd(State {
             plan,
             engine,
@@ -83,7 +86,7 @@ impl Paired<'_> {
 }
 
 impl<'a> Tables<'a> {
-    fn new(rows: Pair<'a>, options: &Options) -> Result<Self> {
+    fn new(rows: Pair<'a>, times: &'a [usize], options: &Options) -> Result<Self> {
         let (screen, has_holes) = Screen::of(rows)?;
         let whole = |side, rows| screen.whole_rows(side, rows, options.gaps);
         let whole = match has_holes || screen.has_empty() {
@@ -94,6 +97,7 @@ impl<'a> Tables<'a> {
             rows,
             screen,
             whole,
+            times,
         })
     }
 
@@ -101,28 +105,39 @@ impl<'a> Tables<'a> {
         let shift = lag.unsigned_abs() as usize;
         let count = self.rows.n_rows().saturating_sub(shift);
         let starts = if lag < 0 { [shift, 0] } else { [0, shift] };
-        let is_whole = |i: &usize| {
-            self.whole
-                .iter()
-                .all(|[x, y]| x[starts[0] + i] && y[starts[1] + i])
+        let partner = |row: usize| match self.times {
+            [] => Some(row + shift).filter(|_| row < count),
+            times => times.binary_search(&times[row].checked_add(shift)?).ok(),
         };
-        let kept: Vec<usize> = (0..count).filter(is_whole).collect();
-        if kept.is_empty() {
+        let pairs = (0..self.rows.n_rows()).filter_map(|row| {
+            Some(if lag < 0 {
+                [partner(row)?, row]
+            } else {
+                [row, partner(row)?]
+            })
+        });
+        let mut pairs = Vec::from_iter(pairs);
+        let n_pairs = pairs.len();
+        pairs.retain(|&[i, j]| self.whole.iter().all(|[x, y]| x[i] && y[j]));
+        if pairs.is_empty() {
             return Err(Error::NoRows);
         }
-        let positions = starts.map(|start| kept.iter().map(|i| start + i).collect::<Vec<_>>());
+        let kept = [0, 1].map(|side| Vec::from_iter(pairs.iter().map(|pair| pair[side])));
+        let positions = kept.each_ref().map(|rows| {
+            Vec::from_iter(rows.iter().map(|&row| *self.times.get(row).unwrap_or(&row)))
+        });
         let period = options.period.unwrap_or(1);
         if options.baseline().is_some() {
-            check_phases(&kept, period)?;
+            check_phases(&positions[0], period, !self.times.is_empty())?;
         }
         let copy = |side: usize, rows| {
-            let mut copy = self.screen.filled(side, rows, &positions[side]);
+            let mut copy = self.screen.filled(side, rows, &kept[side]);
             let baseline = (options.baseline())
                 .map(|_| Baseline::remove(&mut copy, &positions[side], period, options.detrend));
             (copy, baseline)
         };
         let (mut held, mut baselines) = (None, [None, None]);
-        if self.whole.is_some() || options.baseline().is_some() {
+        if self.whole.is_some() || options.baseline().is_some() || !self.times.is_empty() {
             let (x, y) = parallel::join(|| copy(0, self.rows.x), || copy(1, self.rows.y));
             (held, baselines) = (Some(Arc::new(Held::of(x.0, y.0))), [x.1, y.1]);
         }
@@ -133,19 +148,18 @@ impl<'a> Tables<'a> {
                 y: self.rows.y.rows(starts[1]..starts[1] + count),
             },
             copy: held,
+            n_dropped: n_pairs - pairs.len(),
             positions,
             baselines,
         })
     }
 }
 
-/// A phase with no row has no mean, and with only one row of each nothing is left.
-fn check_phases(positions: &[usize], period: usize) -> Result<()> {
-    let mut seen = vec![false; period.min(positions.len())];
-    if period < positions.len() {
-        positions.iter().for_each(|t| seen[t % period] = true);
-    }
-    match seen.contains(&false) {
+/// A phase with no row has no mean, unless it lies in the gaps, and with only one row of each nothing is left.
+fn check_phases(positions: &[usize], period: usize, has_gaps: bool) -> Result<()> {
+    let seen: std::collections::HashSet<usize> = positions.iter().map(|t| t % period).collect();
+    let span = positions[positions.len() - 1] - positions[0];
+    match seen.len() == positions.len() || seen.len() < period && !(has_gaps && period <= span) {
         true => Err(Error::TooFewRows(
             "a trend or a cycle needs more rows than the period, and one in each phase",
         )),
@@ -156,13 +170,14 @@ fn check_phases(positions: &[usize], period: usize) -> Result<()> {
 pub(super) fn fit(
     plan: Plan,
     rows: Pair<'_>,
+    times: &[usize],
     observer: &dyn Observer,
 ) -> Result<(CrossSvd, Triplets)> {
     let options = plan.options.clone();
     if rows.n_rows() == 0 {
         return Err(Error::NoRows);
     }
-    let tables = Tables::new(rows, &options)?;
+    let tables = Tables::new(rows, times, &options)?;
     tables.screen.refuse_fill_values(&plan)?;
     let lags = options
         .lags

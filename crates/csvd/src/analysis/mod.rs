@@ -259,9 +259,32 @@ impl Analysis {
         y: MatrixView<'_>,
         observer: &dyn Observer,
     ) -> Result<(CrossSvd, Triplets)> {
+        self.fit_at(x, y, &[], observer)
+    }
+
+    /// The same for rows with gaps between them. A lag, a trend and a cycle count their `positions` in time, which must rise.
+    /// With none, the rows follow one another.
+    pub fn fit_at(
+        &self,
+        x: MatrixView<'_>,
+        y: MatrixView<'_>,
+        positions: &[usize],
+        observer: &dyn Observer,
+    ) -> Result<(CrossSvd, Triplets)> {
         check_size("rows of y", x.n_rows(), y.n_rows())?;
         self.check(x.n_cols(), y.n_cols())?;
-        fit::fit(self.plan(x.n_cols(), y.n_cols()), Pair { x, y }, observer)
+        if !positions.is_empty() {
+            check_size("positions", x.n_rows(), positions.len())?;
+        }
+        if !positions.is_sorted_by(|a, b| a < b) {
+            return Err(Error::Conflict("the positions of the rows must rise"));
+        }
+        fit::fit(
+            self.plan(x.n_cols(), y.n_cols()),
+            Pair { x, y },
+            positions,
+            observer,
+        )
     }
 
     /// Refuses settings that no rows of these widths could satisfy.

@@ -1,7 +1,7 @@
 //! The scaling of one column.
 
 use linalg_core::parallel::Parallel;
-use linalg_core::{LEAST_AVERAGED, Matrix, dot, mean};
+use linalg_core::{LEAST_AVERAGED, Matrix, dot, is_fill_value, mean};
 use serde::{Deserialize, Serialize};
 
 use super::extremes::Extremes;
@@ -16,6 +16,7 @@ const TAIL: f64 = 0.03;
 const WILD: f64 = 4.0;
 /// The values from which the tails are found.
 const TAIL_ROWS: usize = 2048;
+const FEW_VALUES: usize = 10;
 /// A limit lies beyond the outermost few values, by this many times their distance from the next few.
 const LIMIT_MARGIN: f64 = 1.5;
 
@@ -118,8 +119,10 @@ impl Column {
             Vec::from_iter(runs.map(|run| (run[0].0, run.iter().map(|it| it.1).sum::<f64>())));
         // A rare 1 is not wild, in a column of 0, 1 and the mean that fills its missing cells.
         let last = distinct.len().checked_sub(4)? + 3;
-        // However common the value at an end is, the tail reaches past it.
-        (distinct[0].1, distinct[last].1) = (0.0, 0.0);
+        // However common the value at an end is, the tail reaches past it, unless it is one of a few prices.
+        for end in [0, last] {
+            distinct[end].1 *= f64::from(last < FEW_VALUES && !is_fill_value(distinct[end].0));
+        }
         let tail = TAIL * distinct.iter().map(|it| it.1).sum::<f64>();
         let past_tail = || {
             let mut passed = 0.0;

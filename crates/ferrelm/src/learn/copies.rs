@@ -22,6 +22,8 @@ const LEAST_SHARE: f64 = 0.25;
 const LEAST_DISTINCT: usize = 10;
 /// Rows that recur this often on average, and unevenly, are all the rows that there can be.
 const SATURATED: f64 = 6.0;
+/// Fewer different rows than this may be a list of products, however finely they are measured.
+const LEAST_MEASURED: usize = 50;
 
 /// What is known of the copies in a table that has some.
 #[derive(Clone, Debug)]
@@ -90,6 +92,23 @@ fn counts(rows: &[usize], n_rows: usize, key: impl Fn(usize) -> u64) -> Vec<f64>
     rows.iter().map(|&i| counts[&key(i)]).collect()
 }
 
+/// Whether two inputs are fractions that nearly every different row has its own of. There could be far more such rows.
+fn are_measured(records: &Records, n_distinct: usize) -> bool {
+    let is_measured = |&at: &usize| {
+        let fractions = records
+            .values
+            .view()
+            .col(at)
+            .filter(|value| value.fract() != 0.0);
+        10 * fractions.map(f64::to_bits).collect::<HashSet<_>>().len() >= 8 * n_distinct
+    };
+    n_distinct >= LEAST_MEASURED
+        && (0..records.values.n_cols())
+            .filter(is_measured)
+            .nth(1)
+            .is_some()
+}
+
 impl Copies {
     /// The rows that are looked at, of `n_rows` with `n_values` values each.
     pub(crate) fn positions(n_rows: usize, n_values: usize) -> Vec<usize> {
@@ -116,7 +135,7 @@ impl Copies {
         runs.retain(|run| run.len() > 1);
         if runs.is_empty()
             || n_distinct < LEAST_DISTINCT
-            || mean >= SATURATED && 2.0 * variance >= mean
+            || mean >= SATURATED && 2.0 * variance >= mean && !are_measured(records, n_distinct)
         {
             return None;
         }

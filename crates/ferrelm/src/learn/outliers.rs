@@ -176,7 +176,7 @@ pub(super) fn check_fill_values(records: &Records) -> Result<()> {
                     },
                     records.n_rows()
                 ),
-                fixed_advice!["remove those rows"; "name the mark with {}", Setting::Na],
+                fixed_advice!["remove those rows"; "name the mark with {}", Setting::Na; "give the target in another unit if it is a real value"],
             ));
         }
     }

@@ -66,6 +66,14 @@ fn add(tree: &mut Value, path: &str, name: &str, value: impl Into<Value>) {
     }
 }
 
+/// Format 3 follows more of the types that a file declares.
+fn name_typing(tree: &mut Value, path: &str) {
+    for layout in all(tree, path) {
+        let is_bare = layout["follows_types"] == false.into();
+        add(layout, "", "typing", if is_bare { "bare" } else { "basic" });
+    }
+}
+
 fn map<const N: usize>(fields: [(&str, Value); N]) -> Value {
     Value::Map(fields.map(|(name, value)| (name.into(), value)).into())
 }

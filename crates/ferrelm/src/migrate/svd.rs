@@ -43,6 +43,10 @@ fn from_1(tree: &mut Value) {
 
 /// Format 2 holds rows as they came, takes fill values as data, and shuffles single rows unless told otherwise.
 fn from_2(tree: &mut Value) {
+    super::name_typing(tree, "columns.*.origin.layout");
+    let none = || Value::Array(Vec::new());
+    add(tree, "pairing", "positions", none());
+    add(tree, "pairing", "dimensions", vec![none(), none()]);
     add(tree, "state.engine.rows", "is_pooled", false);
     add(tree, "state.engine.tracked.pending", "is_pooled", false);
     add(tree, "state.engine.tracked", "converged", false);

@@ -2,7 +2,7 @@
 
 use rmpv::Value;
 
-use super::{Steps, add, all, map};
+use super::{Steps, add, all, map, name_typing};
 
 pub(super) const STEPS: Steps = [from_1, from_2];
 
@@ -22,8 +22,12 @@ fn from_1(model: &mut Value) {
     add(model, "", "memo", memo);
 }
 
-/// Format 2 had no limits and no ceilings, matched numbers exactly, and kept the error of every held-out row.
+/// Format 2 had no limits and no ceilings, matched numbers exactly, had other rules for short years and words, and kept the error of every held-out row.
 fn from_2(model: &mut Value) {
+    name_typing(model, "layout");
+    add(model, "encoder.columns.*.coding.date", "first_year", 1969);
+    add(model, "encoder.clock", "first_year", 1969);
+    add(model, "encoder.columns.*.coding.words", "splitter", "runs");
     let between = |low: f64| Value::from_iter([low, f64::MAX]);
     add(
         model,

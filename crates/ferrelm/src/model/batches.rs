@@ -48,7 +48,8 @@ impl Model {
 
     /// The same for a table that is open.
     #[doc(hidden)]
-    pub fn batches_of(&self, table: Table) -> Result<Batches<'_>> {
+    pub fn batches_of(&self, mut table: Table) -> Result<Batches<'_>> {
+        table.read_like(self.layout());
         Ok(Batches {
             model: self,
             binding: self.encoder.bind(table.header())?,

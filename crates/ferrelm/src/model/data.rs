@@ -74,7 +74,11 @@ impl Data {
     /// Opens the table, as the training table of `model` was read if there is one.
     pub(super) fn open(self, model: Option<&Model>, passes: Passes) -> Result<Table> {
         let input = match self.rows {
-            Rows::Frame(frame) => return Ok(frame.into()),
+            Rows::Frame(frame) => {
+                let mut table = Table::from(frame);
+                table.read_like(model.and_then(Model::layout));
+                return Ok(table);
+            }
             Rows::File(input) => input,
         };
         let options = match model {

@@ -65,7 +65,7 @@ impl Model {
         &self,
         row: impl IntoIterator<Item = (N, V)>,
     ) -> Result<Prediction<'_>> {
-        let values = self.output(&Output::Values, &self.encoder.record(row)?)?;
+        let values = self.output(&Output::Values, &self.encoder.record(row, self.layout())?)?;
         Ok(self.prediction(values.into_vec()))
     }
 

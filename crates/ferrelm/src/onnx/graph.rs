@@ -8,9 +8,9 @@ use prost::Message;
 
 use super::proto::{self, Attribute, DOUBLE, Tensor, ValueInfo};
 
-/// The versions of ONNX 1.15, whose `LabelEncoder` is the first to take doubles.
+/// The versions of ONNX 1.15, the first with `RegexFullMatch` and with a `LabelEncoder` that takes doubles.
 const IR_VERSION: i64 = 9;
-const OPERATOR_SETS: [(&str, i64); 2] = [("", 18), (ML, 4)];
+const OPERATOR_SETS: [(&str, i64); 2] = [("", 20), (ML, 4)];
 const ML: &str = "ai.onnx.ml";
 
 pub(crate) struct Graph {
@@ -19,6 +19,8 @@ pub(crate) struct Graph {
     names: RefCell<Vec<String>>,
     /// Starts the name of each inner value, and of no input.
     prefix: String,
+    /// The constants that are 0 in single precision, and not in double.
+    tiny: RefCell<Vec<usize>>,
 }
 
 /// A tensor of a graph. Unless it is said otherwise, it has doubles, and a row for each row.
@@ -35,6 +37,7 @@ impl Graph {
         Self {
             proto: RefCell::default(),
             names: RefCell::default(),
+            tiny: RefCell::default(),
             prefix: "_".repeat(1 + inputs.iter().map(underscores).max().unwrap_or(0)),
         }
     }
@@ -73,7 +76,11 @@ impl Graph {
 
     /// One number for each column, or one for all.
     pub(crate) fn numbers(&self, numbers: impl IntoIterator<Item = f64>) -> Value<'_> {
-        self.constant(Tensor::doubles(numbers))
+        let numbers = Vec::from_iter(numbers);
+        let is_tiny = matches!(numbers[..], [number] if number != 0.0 && number as f32 == 0.0);
+        let value = self.constant(Tensor::doubles(numbers));
+        self.tiny.borrow_mut().extend(is_tiny.then_some(value.id));
+        value
     }
 
     pub(crate) fn integer(&self, integer: i64) -> Value<'_> {
@@ -165,7 +172,14 @@ impl<'g> Value<'g> {
 
     /// An operator of two inputs.
     pub(crate) fn with(self, operator: &str, other: impl Operand<'g>) -> Self {
-        (self.graph).apply(operator, &[self, other.in_graph(self.graph)], Vec::new())
+        let other = other.in_graph(self.graph);
+        // onnxruntime would drop the addition of a tiny constant as one of 0.
+        let (operator, other) = match (operator, self.graph.tiny.borrow().contains(&other.id)) {
+            ("Add", true) => ("Sum", other),
+            ("Sub", true) => ("Sum", other.map("Neg")),
+            _ => (operator, other),
+        };
+        self.graph.apply(operator, &[self, other], Vec::new())
     }
 
     pub(crate) fn cast(self, data_type: i32) -> Self {

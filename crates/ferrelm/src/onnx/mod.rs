@@ -1,21 +1,16 @@
 //! A model as an ONNX graph, from the raw columns to the prediction.
 
 mod graph;
+mod inputs;
 mod proto;
 
-use std::collections::BTreeMap;
-
-use ferrelm_table::records::{Field, UNSEEN};
-use ferrelm_table::{Column, Role, Task, advice::Setting, fixed_advice};
+use ferrelm_table::{Column, Layout, Role, Rule, Task, advice::Setting, fixed_advice};
 pub(crate) use graph::{Graph, Value};
 use proto::STRING;
 pub(crate) use proto::{Attribute, DOUBLE, FLOAT, INT64, Tensor};
 
 use crate::{Error, Model, Result};
 
-const DAY: f64 = 86_400.0;
-/// The widest column of fixed width whose padding is listed.
-const MOST_PADDED: usize = 64;
 /// Protocol buffers cannot be longer.
 const MOST_BYTES: usize = i32::MAX as usize;
 
@@ -23,7 +18,7 @@ impl Model {
     /// The content of an ONNX file that predicts as this model does.
     ///
     /// Each input column, and any exposure, is an input of shape `[rows, 1]` under its own name: doubles with
-    /// NaN for missing, strings with `""` for missing, and dates as doubles in seconds since 1970. The
+    /// NaN for missing, strings with `""` for missing, and dates as doubles in seconds since 1970, or as the numbers that training had for them. The
     /// outputs are `prediction`, or `label` and `probabilities`. A column of free text is refused.
     pub fn to_onnx(&self) -> Result<Vec<u8>> {
         let encoder = self.encoder();
@@ -31,16 +26,23 @@ impl Model {
         let given =
             Vec::from_iter(columns.filter(|it| matches!(it.role(), Role::Input | Role::Exposure)));
         let names = Vec::from_iter(given.iter().map(|column| column.name()));
-        self.check_expressible(&names)?;
+        let rules = encoder.rules(self.layout());
+        self.check_expressible(&names, &rules)?;
+        let marked = self.layout().map_or(Vec::new(), Layout::missing_numbers);
 
-        let (graph, mut fields) = (Graph::new(&names), encoder.schema().fields().iter());
+        let (graph, mut fields) = (
+            Graph::new(&names),
+            encoder.schema().fields().iter().zip(rules),
+        );
         let (mut values, mut exposure) = (Vec::new(), None);
         for column in given {
             match column.role() {
                 Role::Exposure => {
                     exposure = Some(graph.input(column.name(), DOUBLE, "the exposure"))
                 }
-                _ => values.extend(fields.next().map(|&field| read(&graph, column, field))),
+                _ => values.extend(fields.next().map(|(&field, rule)| {
+                    inputs::read(&graph, column.name(), field, rule, &marked)
+                })),
             }
         }
         let outputs = self
@@ -75,12 +77,12 @@ impl Model {
         Ok(bytes)
     }
 
-    fn check_expressible(&self, inputs: &[&str]) -> Result<()> {
-        let fields = self
+    fn check_expressible(&self, inputs: &[&str], rules: &[Rule]) -> Result<()> {
+        let texts = self
             .encoder()
             .inputs()
-            .zip(self.encoder().schema().fields());
-        let texts = fields.filter(|(_, field)| matches!(field, Field::Words { .. }));
+            .zip(rules)
+            .filter(|(_, rule)| matches!(rule, Rule::Text));
         let texts = Vec::from_iter(texts.map(|((column, _), _)| column.name()));
         if !texts.is_empty() {
             let names = crate::model::listed(&texts);
@@ -120,85 +122,5 @@ impl Model {
         };
         (graph.constant(Tensor::strings(self.labels())))
             .with("Gather", class.with("Reshape", graph.integer(-1)))
-    }
-}
-
-/// Each string that stands for a level, with its position; NaN is missing.
-///
-/// A table's cells are trimmed, which ONNX cannot do, so the usual paddings are listed: a space at either
-/// end, and spaces up to the width of the column. So are the usual cases of true and false.
-fn spellings(levels: &[String]) -> BTreeMap<String, f64> {
-    let known = || {
-        levels
-            .iter()
-            .map(String::as_str)
-            .zip((0u32..).map(f64::from))
-            .chain([("", f64::NAN)])
-    };
-    let width = levels
-        .iter()
-        .map(|level| level.chars().count())
-        .max()
-        .unwrap_or(0)
-        .min(MOST_PADDED);
-    let others = known().flat_map(|(level, at)| {
-        let truths = [["true", "True", "TRUE"], ["false", "False", "FALSE"]].into_iter();
-        let truths = truths
-            .filter(move |cases| cases.contains(&level))
-            .flatten()
-            .map(String::from);
-        let padded = [
-            format!("{level} "),
-            format!(" {level}"),
-            format!("{level:width$}"),
-        ];
-        padded.into_iter().chain(truths).map(move |text| (text, at))
-    });
-    let mut all = BTreeMap::new();
-    for (text, at) in known()
-        .map(|(level, at)| (level.to_owned(), at))
-        .chain(others)
-    {
-        all.entry(text).or_insert(at);
-    }
-    all
-}
-
-/// Adds the input of a column, and gives its value in a record.
-fn read<'g>(graph: &'g Graph, column: &Column, field: Field) -> Value<'g> {
-    match field {
-        Field::Category { levels, other, .. } => {
-            let (keys, positions): (Vec<_>, Vec<_>) =
-                spellings(column.levels()).into_iter().unzip();
-            graph
-                .input(
-                    column.name(),
-                    STRING,
-                    "a category, or \"\" if it is missing",
-                )
-                .looked_up(
-                    Attribute::strings("keys_strings", keys),
-                    Tensor::doubles(positions),
-                    Tensor::doubles([if other { levels as f64 } else { UNSEEN }]),
-                )
-        }
-        Field::Date { .. } => {
-            let seconds = graph.input(
-                column.name(),
-                DOUBLE,
-                "seconds since 1970, or NaN if it is missing",
-            );
-            // The day and the time apart, so that it rounds as a date that is read from a table does.
-            let days = (seconds / DAY).map("Floor");
-            days + (seconds - days * DAY) / DAY
-        }
-        _ => {
-            let number = graph.input(column.name(), DOUBLE, "a number, or NaN if it is missing");
-            if field.is_sparse() {
-                number.filled(0.0)
-            } else {
-                number
-            }
-        }
     }
 }

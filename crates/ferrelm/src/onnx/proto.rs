@@ -74,6 +74,8 @@ pub(crate) struct Attribute {
     name: String,
     #[prost(int64, optional, tag = "3")]
     i: Option<i64>,
+    #[prost(string, optional, tag = "4")]
+    s: Option<String>,
     #[prost(message, optional, tag = "5")]
     t: Option<Tensor>,
     #[prost(float, repeated, tag = "7")]
@@ -210,6 +212,13 @@ impl Attribute {
             name: name.into(),
             kind,
             ..Self::default()
+        }
+    }
+
+    pub(crate) fn string(name: &str, value: &str) -> Self {
+        Self {
+            s: Some(value.into()),
+            ..Self::of_kind(name, 3)
         }
     }
 

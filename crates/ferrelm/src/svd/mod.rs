@@ -15,6 +15,7 @@
 //! # Ok::<(), ferrelm::Error>(())
 //! ```
 
+mod calendar;
 mod cells;
 mod columns;
 mod key_order;

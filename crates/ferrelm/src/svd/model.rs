@@ -20,6 +20,10 @@ pub(super) struct Habits {
     pub(super) waiting: Vec<f64>,
     /// The key at each position, if the scores depend on the position.
     pub(super) keys: Vec<String>,
+    /// The position in time of each row, if the scores depend on it and the rows had gaps.
+    pub(super) positions: Vec<usize>,
+    /// For a side that was a field, its dimensions in the order in which the names of its columns list them.
+    pub(super) dimensions: [Vec<String>; 2],
 }
 
 impl Habits {
@@ -30,6 +34,16 @@ impl Habits {
             missing: if drops { Missing::Drop } else { Missing::Error },
             ..Self::default()
         }
+    }
+
+    /// The position in time of the row with this number, from the first that was fitted.
+    pub(super) fn position(&self, row: i64) -> i64 {
+        let known = (row.max(0) as usize).min(self.positions.len().saturating_sub(1));
+        let absent = self
+            .positions
+            .get(known)
+            .map_or(0, |position| position.saturating_sub(known));
+        row.saturating_add(absent as i64)
     }
 
     /// The side whose rows wait for later rows of the other, and for how many.
@@ -88,17 +102,19 @@ impl SvdModel {
         Self::assemble(state, [x_names, y_names].map(Columns::named), habits)
     }
 
-    /// The model of an analysis of two matrices, with a name for each column.
+    /// The model of an analysis of two matrices, with a name for each column, and the rows' times in `days` if they have any.
     #[doc(hidden)]
     pub fn of_matrices(
         analysis: &Analysis,
         rows: [MatrixView<'_>; 2],
+        days: &[f64],
         names: [Vec<String>; 2],
         observer: &dyn Observer,
     ) -> Result<Self> {
         Self::of_rows(
             analysis,
             rows,
+            days,
             names.map(Columns::named),
             Habits::of(analysis),
             observer,
@@ -108,13 +124,21 @@ impl SvdModel {
     pub(super) fn of_rows(
         analysis: &Analysis,
         rows: [MatrixView<'_>; 2],
+        days: &[f64],
         columns: [Columns; 2],
         mut habits: Habits,
         observer: &dyn Observer,
     ) -> Result<Self> {
-        let (state, triplets) = (analysis.fit_observed(rows[0], rows[1], observer))
+        let positions = match analysis.options().needs_order() {
+            Some(_) => super::calendar::positions(days, analysis.options().period),
+            None => Vec::new(),
+        };
+        let (state, triplets) = (analysis.fit_at(rows[0], rows[1], &positions, observer))
             .map_err(|error| named(error, &columns))?;
         habits.lag = analysis.options().lag;
+        if analysis.options().baseline().is_some() {
+            habits.positions = positions;
+        }
         let ((leader, lag), n_rows) = (habits.leader(), rows[0].n_rows());
         habits.waiting = rows[leader]
             .rows(n_rows - lag..n_rows)
@@ -246,6 +270,35 @@ impl SvdModel {
     /// The names of one side's columns.
     pub fn names(&self, side: Side) -> &[String] {
         &self.columns[side as usize].names
+    }
+
+    /// The position in the trend and the cycle of the row with this number, from the first that was fitted.
+    #[doc(hidden)]
+    pub fn position(&self, row: i64) -> i64 {
+        self.habits.position(row)
+    }
+
+    /// The number of rows that a trend or a cycle was fitted on, with those that were dropped or found no partner.
+    #[doc(hidden)]
+    pub fn n_positions(&self) -> u64 {
+        let unpaired = self.state.n_dropped() + u64::from(self.habits.lag.unsigned_abs());
+        match self.habits.positions.len() {
+            0 => self.triplets.n_rows() + unpaired,
+            count => count as u64,
+        }
+    }
+
+    /// For each side that was a field, its dimensions in the order in which the names of its columns list them.
+    #[doc(hidden)]
+    pub fn dimensions(&self) -> &[Vec<String>; 2] {
+        &self.habits.dimensions
+    }
+
+    /// The same model, which saves these.
+    #[doc(hidden)]
+    pub fn with_dimensions(mut self, dimensions: [Vec<String>; 2]) -> Self {
+        self.habits.dimensions = dimensions;
+        self
     }
 
     /// How many rows later y was taken than x.

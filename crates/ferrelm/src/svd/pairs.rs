@@ -1,8 +1,9 @@
 use csvd::{Analysis, CrossSvd, CrossSvdParams, Gaps};
 use ferrelm_table::advice::{Setting, in_flags};
-use ferrelm_table::{Input, ReadOptions, Reader};
+use ferrelm_table::{DateOrder, Input, ReadOptions, Reader};
 use linalg_core::{Matrix, MatrixView, Observer, Progress, Silent};
 
+use super::calendar::{self, Calendar};
 use super::cells::{Empty, first_hole};
 use super::columns::{Columns, choose, label};
 use super::model::Habits;
@@ -27,6 +28,11 @@ pub struct Pairs {
     unpaired: usize,
     /// How to open them again, if they can be and if they are all the rows of the model.
     again: Option<(Input, Option<Input>, ReadOptions, Pairing)>,
+    /// The names of the last `|lag|` rows, and the calendar that the first rows showed.
+    earlier: Vec<String>,
+    calendar: Option<Option<(DateOrder, Calendar)>>,
+    /// Whether rows are absent from the dates of a file.
+    has_gaps: bool,
     last_key: Option<String>,
     recent: Option<Recent>,
 }
@@ -39,6 +45,8 @@ impl Pairs {
         options: &ReadOptions,
         pairing: &Pairing,
     ) -> Result<Self> {
+        let (x, y) = (&x.pinned()?, &y.map(Input::pinned).transpose()?);
+        let y = y.as_ref();
         let readers = [Some(x), y]
             .into_iter()
             .flatten()
@@ -61,6 +69,13 @@ impl Pairs {
         }
         let is_once = x.is_pipe() || y.is_some_and(Input::is_pipe);
         pairs.again = (!is_once).then(|| (x.clone(), y.cloned(), options.clone(), pairing.clone()));
+        if let Some(col) = pairs
+            .tables
+            .label
+            .filter(|_| !is_once && pairs.habits.leader().1 > 1)
+        {
+            pairs.has_gaps = has_gaps(Reader::open(x, options)?, col);
+        }
         Ok(pairs)
     }
 
@@ -72,6 +87,17 @@ impl Pairs {
         });
         let names = self.columns.each_ref().map(|side| &side.names[..]);
         let found = row_names::find(&mut self.tables, names, open)?;
+        for (&i, &j) in found[0]
+            .iter()
+            .zip(&found[1])
+            .filter(|&(&i, &j)| names[0][i] == names[1][j])
+        {
+            self.tables.queues[0].watch(i);
+            self.tables.queues[1].watch(j);
+        }
+        if let (None, &[place]) = (self.tables.label, &found[0][..]) {
+            self.tables.label_by(place);
+        }
         for (side, mut places) in [Side::X, Side::Y].into_iter().zip(found) {
             places.sort_unstable();
             let mut names = Vec::new();
@@ -170,6 +196,9 @@ impl Pairs {
             dropped: 0,
             unpaired,
             again: None,
+            earlier: Vec::new(),
+            calendar: None,
+            has_gaps: false,
             last_key: None,
             recent: None,
         })
@@ -195,7 +224,10 @@ impl Pairs {
     /// The name of a setting for which [`analyse`](Self::analyse) holds all the rows in memory, if there is one.
     pub fn needs_rows(&self, analysis: &Analysis) -> Option<&'static str> {
         let [x_cols, y_cols] = self.widths();
-        analysis.needs_rows(x_cols, y_cols)
+        let seeks_partners = self.has_gaps && !analysis.options().live;
+        analysis
+            .needs_rows(x_cols, y_cols)
+            .or(seeks_partners.then_some("lag"))
     }
 
     /// The analysis of all the rows. What a missing cell does is the [`Pairing`]'s to say.
@@ -250,10 +282,23 @@ impl Pairs {
         });
         let (x, y, mut habits) = (x?, y?, self.habits.clone());
         self.last_key = self.tables.labels.back().cloned();
+        let order = self.tables.readers[0].header().date_order();
+        let days =
+            calendar::dated(self.tables.labels.iter(), order).map_or(Vec::new(), |dated| dated.1);
+        self.tables
+            .notes
+            .retain(|note| days.is_empty() || !matches!(note, Note::UnevenKeys { .. }));
         if habits.key.is_some() && analysis.options().baseline().is_some() {
             habits.keys = self.tables.labels.drain(..).collect();
         }
-        let model = SvdModel::of_rows(analysis, [x, y], self.columns.clone(), habits, observer)?;
+        let model = SvdModel::of_rows(
+            analysis,
+            [x, y],
+            &days,
+            self.columns.clone(),
+            habits,
+            observer,
+        )?;
         let (leader, lag) = model.habits.leader();
         let paired = |side: usize| {
             if side == leader {
@@ -308,6 +353,10 @@ impl Pairs {
         let mut next = state.first_pass().map_err(explain)?;
         let is_needed = next.is_some();
         while let Some(mut pass) = next {
+            [Some(x), y.as_ref()]
+                .into_iter()
+                .flatten()
+                .try_for_each(Input::check_unchanged)?;
             let mut pairs = Self::open(x, y.as_ref(), options, pairing)?;
             while !pass.is_complete()
                 && let Some((x, y)) = pairs.next_with_gaps(usize::MAX)?
@@ -412,13 +461,46 @@ impl Pairs {
             .map(|Queue { cells, cols, .. }| {
                 Matrix::from_vec(cells.drain(..rows * cols.len()).collect(), rows, cols.len())
             });
-        let (x, y, labels) = (x?, y?, &mut self.tables.labels);
-        let used = rows + unpaired;
-        self.last_key = labels.drain(..used.min(labels.len())).next_back();
+        let (mut x, y) = (x?, y?);
+        if lag > 0 && self.calendar.is_none() {
+            let dated = calendar::dated(
+                self.tables.labels.iter(),
+                self.tables.readers[0].header().date_order(),
+            );
+            self.calendar =
+                Some(dated.and_then(|(order, days)| Some((order, Calendar::of(&days)?))));
+            self.tables.notes.retain(|note| {
+                !(matches!(self.calendar, Some(Some(_))) && matches!(note, Note::UnevenKeys { .. }))
+            });
+        }
+        let used = (rows + unpaired).min(self.tables.labels.len());
+        self.earlier.extend(self.tables.labels.drain(..used));
+        self.last_key = self.earlier.last().cloned();
+        self.part_across_gaps(&mut x, lag);
         if let Some(recent) = &mut self.recent {
             recent.extend(x.view(), y.view());
         }
         Ok(Some((x, y)))
+    }
+
+    /// Makes a pair missing if its rows are further apart in time than the lag.
+    fn part_across_gaps(&mut self, x: &mut Matrix, lag: usize) {
+        if let Some(Some((order, calendar))) = self.calendar {
+            let days = Vec::from_iter(
+                self.earlier
+                    .iter()
+                    .map(|label| calendar::days_of(label, order)),
+            );
+            for (row, span) in (0..x.n_rows()).rev().zip(days.windows(lag + 1).rev()) {
+                if span[0]
+                    .zip(span[lag])
+                    .is_some_and(|(from, to)| calendar.steps(from, to) > lag)
+                {
+                    x.row_mut(row).fill(f64::NAN);
+                }
+            }
+        }
+        self.earlier.drain(..self.earlier.len().saturating_sub(lag));
     }
 
     /// The name of a column of x's table, and its text in the latest row that has been paired. The
@@ -478,4 +560,21 @@ impl Pairs {
             .chain(in_flags(&self.tables.notes))
             .collect()
     }
+}
+
+/// Whether the dates in this column leave out some steps. A fault is left for the pass that pairs the rows.
+fn has_gaps(mut reader: Reader, col: usize) -> bool {
+    let mut labels = Vec::new();
+    reader.keep_spelling(col);
+    while let Ok(Some(frame)) = reader.next_frame() {
+        labels.extend((0..frame.n_rows()).map(|row| frame.text(row, col).into_owned()));
+        if [DateOrder::Dmy, DateOrder::Mdy, DateOrder::Ymd]
+            .iter()
+            .all(|&order| calendar::days_of(&labels[0], order).is_none())
+        {
+            return false;
+        }
+    }
+    let dated = calendar::dated(labels.iter(), reader.header().date_order());
+    dated.is_some_and(|(_, days)| !calendar::positions(&days, None).is_empty())
 }

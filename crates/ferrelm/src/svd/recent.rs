@@ -35,9 +35,12 @@ impl Recent {
             let width = model.columns[side].names.len();
             let rows = Matrix::from_fn(self.rows.len(), width, |i, j| self.rows[i][side][j]);
             let start = first + if side == leader { 0 } else { lag };
-            (model
-                .triplets()
-                .scores(side, rows.view(), &|i| (start + i) as i64, true))
+            (model.triplets().scores(
+                side,
+                rows.view(),
+                &|i| model.position((start + i) as i64),
+                true,
+            ))
             .map_err(explain)
         };
         Ok((first, [scores(0)?, scores(1)?]))

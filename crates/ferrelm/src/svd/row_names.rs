@@ -40,6 +40,11 @@ impl Head<'_> {
         self.rows.col(col).all(|value| value.fract() == 0.0)
     }
 
+    fn is_unique(&self, col: usize) -> bool {
+        (0..self.rows.n_rows())
+            .all(|row| (0..row).all(|earlier| self.rows[(row, col)] != self.rows[(earlier, col)]))
+    }
+
     /// Whether the first `n_cols` columns tell the rows apart.
     fn tells_apart(&self, n_cols: usize) -> bool {
         let name = |row| self.rows.row(row).take(n_cols);
@@ -67,9 +72,15 @@ fn shared(heads: &[Head<'_>; 2]) -> Vec<[usize; 2]> {
     let leading = leading.unwrap_or(has_ids.into());
 
     let in_y: HashMap<&String, usize> = y.names.iter().zip(0..).collect();
+    // An id or a time that both have, in any place.
+    let is_twin = |[i, j]: [usize; 2]| {
+        x.names != y.names
+            && agree(heads, [i, j])
+            && (x.is_whole(i) && x.is_unique(i) || x.steps(i).all(|step| step > 0.0))
+    };
     let counters = (leading..x.names.len())
         .filter_map(|i| Some([i, *in_y.get(&x.names[i])?]))
-        .filter(|&[i, j]| x.step(i).and(y.step(j)).is_some());
+        .filter(|&[i, j]| x.step(i).and(y.step(j)).is_some() || is_twin([i, j]));
     let found: Vec<_> = (0..leading).map(|col| [col; 2]).chain(counters).collect();
     if found.len() < narrower {
         found
@@ -107,23 +118,21 @@ pub(super) fn find(
             Vec::new()
         };
         if let Some(&[col, _]) = both.iter().find(|&&cols| is_last && !agree(&heads, cols)) {
-            return Err(unsuitable(
-                format!(
-                    "the column {:?} seems to name the rows of both tables, but its values differ between them",
-                    names[0][col]
-                ),
-                fixed_advice![
-                    "pair the rows by passing it to {}", Setting::Key;
-                    "leave it out with {}", Setting::Ignore;
-                    "list it in {} and {} if it is data", Setting::X, Setting::Y
-                ],
-            ));
+            return Err(differs(&names[0][col]));
         }
         found = [0, 1].map(|side| {
             let mut places = Vec::from_iter(both.iter().map(|cols| cols[side]));
             // With no twin in the other table, only a first column that counts by one will do.
             let is_first = open[side] && tables.queues[side].cols[0] == 0 && n_rows == wanted;
-            let counts = heads[side].is_whole(0) && heads[side].step(0) == Some(1.0);
+            // A dose of 1 to 10 that then starts again is data.
+            let queue = &tables.queues[side];
+            let counts = heads[side].is_whole(0)
+                && heads[side].step(0) == Some(1.0)
+                && queue
+                    .cells
+                    .iter()
+                    .step_by(queue.cols.len())
+                    .is_sorted_by(|a, b| a < b || a.is_nan() || b.is_nan());
             if places.is_empty() && is_first && counts && names[side].len() > 1 {
                 places.push(0);
             }
@@ -134,6 +143,19 @@ pub(super) fn find(
         }
     }
     Ok(found)
+}
+
+pub(super) fn differs(name: &str) -> crate::Error {
+    unsuitable(
+        format!(
+            "the column {name:?} seems to name the rows of both tables, but its values differ between them"
+        ),
+        fixed_advice![
+        "pair the rows by passing it to {}", Setting::Key;
+        "leave it out with {}", Setting::Ignore;
+        "list it in {} and {} if it is data", Setting::X, Setting::Y
+        ],
+    )
 }
 
 /// Refuses two matrices that both have a column which names their rows.

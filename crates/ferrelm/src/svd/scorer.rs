@@ -124,7 +124,7 @@ impl Scorer<'_> {
                 cells.fill(f64::NAN);
                 self.unplaced.fetch_add(1, Relaxed);
             }
-            positions.push(position.unwrap_or(0));
+            positions.push(self.model.position(position.unwrap_or(0)));
         }
         map(rows.view(), &positions).map_err(explain)
     }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use ferrelm_table::advice::Setting;
-use ferrelm_table::{Frame, Reader, fixed_advice};
+use ferrelm_table::{Cell, Frame, Reader, fixed_advice};
 
 use super::cells::{Empty, read_row};
 use super::keys::Keys;
@@ -16,6 +16,8 @@ pub(super) struct Queue {
     pub(super) cols: Vec<usize>,
     pub(super) empty: Empty,
     pub(super) cells: VecDeque<f64>,
+    /// The columns that name the rows of both sides, and their values that are not yet compared with the other's.
+    twins: Vec<(usize, VecDeque<f64>)>,
     read: u64,
     scratch: Vec<f64>,
 }
@@ -27,6 +29,7 @@ impl Queue {
             cols,
             empty,
             cells: VecDeque::new(),
+            twins: Vec::new(),
             read: 0,
             scratch,
         }
@@ -34,6 +37,13 @@ impl Queue {
 
     pub(super) fn n_rows(&self) -> usize {
         self.cells.len() / self.cols.len()
+    }
+
+    /// From now on, compares this column with the next that the other side is told to.
+    pub(super) fn watch(&mut self, place: usize) {
+        let values = self.cells.iter().skip(place).step_by(self.cols.len());
+        self.twins
+            .push((self.cols[place], values.copied().collect()));
     }
 
     /// Takes one column out of the side.
@@ -51,6 +61,12 @@ impl Queue {
             Some(row) => {
                 read_row(row.0, row.1, &self.cols, &mut self.scratch)?;
                 self.empty.check(row, &self.cols, &self.scratch, missing)?;
+                for (col, values) in &mut self.twins {
+                    values.push_back(match row.0.cell(row.1, *col) {
+                        Cell::Number(value) => value,
+                        _ => f64::NAN,
+                    });
+                }
             }
             None => self.scratch.fill(f64::NAN),
         }
@@ -122,6 +138,19 @@ impl Tables {
         })
     }
 
+    /// Names the rows by the column at this place of x.
+    pub(super) fn label_by(&mut self, place: usize) {
+        let x = &self.queues[0];
+        self.labels = x
+            .cells
+            .iter()
+            .skip(place)
+            .step_by(x.cols.len())
+            .map(f64::to_string)
+            .collect();
+        self.label = Some(x.cols[place]);
+    }
+
     /// From here on, rows that are paired by a key come in its order.
     pub(super) fn put_in_order(&mut self) -> Result<()> {
         let sort = |keys: &mut Keys| keys.sort(&mut self.readers[0], &mut self.notes);
@@ -140,6 +169,35 @@ impl Tables {
                 Ok(true) => {}
                 Ok(false) => break,
                 Err(fault) => self.faults[table] = Some(fault),
+            }
+        }
+        self.compare_names();
+    }
+
+    /// Ends both sides at the first row that they name differently.
+    fn compare_names(&mut self) {
+        let [x, y] = &mut self.queues;
+        for twin in 0..x.twins.len() {
+            let ((col, ours), (_, theirs)) = (&mut x.twins[twin], &mut y.twins[twin]);
+            let n_alike = ours
+                .iter()
+                .zip(&*theirs)
+                .take_while(|(a, b)| a == b || a.is_nan() || b.is_nan())
+                .count();
+            let left = [ours, theirs].map(|values| {
+                values.drain(..n_alike);
+                values.len()
+            });
+            if left.iter().all(|&rows| rows > 0) {
+                let name = &self.readers[0].header().names()[*col];
+                for (queue, rows) in [x, y].into_iter().zip(left) {
+                    queue
+                        .cells
+                        .truncate(queue.cells.len().saturating_sub(rows * queue.cols.len()));
+                    queue.twins.clear();
+                }
+                self.faults = [(); 2].map(|()| Some(super::row_names::differs(name)));
+                return;
             }
         }
     }

@@ -173,7 +173,7 @@ class Learner(BaseEstimator):
 
     def _adopt(self, model: _native.Model, *, quiet: bool = False) -> "Self":
         description = json.loads(model.describe())
-        self._model, self._kept_sums = model, description["resumable"]
+        self._kept_sums, self._model = description["resumable"], model
         self.params_: dict[str, Any] = description["params"]
         self.report_ = report_of(description)
         self.n_iter_ = self.report_.iterations
@@ -194,11 +194,13 @@ class Learner(BaseEstimator):
             return self._adopt(self._noted(*fit))
 
     def _partial_fit(self, X: Any, y: Any, partners: Partners, classes: Any = None) -> "Self":
-        if not hasattr(self, "_model"):
-            return self._fit(X, y, partners, classes, resumable=True)
-        model, notes = self._model.update(self._more_rows(X, y, partners), threads(self.n_jobs))
-        _warn_of(notes)
-        return self._adopt(model)
+        with all_or_nothing(self):
+            if not hasattr(self, "_model"):
+                return self._fit(X, y, partners, classes, resumable=True)
+            rows = self._more_rows(X, y, partners)
+            model, notes = self._model.update(rows, threads(self.n_jobs))
+            _warn_of(notes)
+            return self._adopt(model)
 
     def _fit_like(self, other: "Self", X: Any, y: Any, partners: Partners) -> "Self":
         check_is_fitted(other)

@@ -2,17 +2,22 @@
 
 import inspect
 import os
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from joblib import cpu_count
 from joblib.parallel import get_active_backend
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
+
+#: Kept beside the estimators, which must stay fit to copy and to pickle.
+_LOCKS: WeakKeyDictionary[BaseEstimator, Any] = WeakKeyDictionary()
 
 
 def threads(n_jobs: Any) -> int:
@@ -50,11 +55,13 @@ def warn(message: str, category: type[Warning]) -> None:
 
 @contextmanager
 def all_or_nothing(estimator: BaseEstimator) -> Iterator[None]:
-    """Leaves the estimator as it was if its fit fails or is interrupted."""
-    before = dict(vars(estimator))
-    try:
-        yield
-    except BaseException:
-        vars(estimator).clear()
-        vars(estimator).update(before)
-        raise
+    """Lets one thread fit the estimator at a time, and leaves it as it was if that fit fails."""
+    with _LOCKS.setdefault(estimator, threading.RLock()):
+        before = dict(vars(estimator))
+        try:
+            yield
+        except BaseException:
+            vars(estimator).update(before)
+            for name in vars(estimator).keys() - before.keys():
+                del vars(estimator)[name]
+            raise

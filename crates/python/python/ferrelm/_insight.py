@@ -12,6 +12,7 @@ from ._explanation import Explanation
 from ._partners import Partners
 from ._reader import Reader
 from ._types import Path
+from ._values import text
 from ._warnings import DriftWarning
 
 
@@ -49,7 +50,7 @@ class Understood(Learner):
         if background is not None:
             background = self._framed(background, None if encoder.exposure is None else 1.0)[2]
         reader, table, frame = self._framed(X, exposure)
-        name = None if output is None else str(output)
+        name = None if output is None else text(output)
         found, ends, notes, caution = _native.explain(
             self._model, frame, background, name, thorough, threads(self.n_jobs)
         )
@@ -87,7 +88,7 @@ class Understood(Learner):
         reader, table, exposure = self._table(X, exposure)
         targets, _ = self._labelled(self._given_y(X, y, partners), table.shape[0], partners)
         rows = reader.frame(table, targets, exposure)
-        decision = None if positive is None else str(positive), threshold
+        decision = None if positive is None else text(positive), threshold
         return _native.report(self._model, rows, decision, path, threads(self.n_jobs))
 
     def to_onnx(
@@ -97,9 +98,10 @@ class Understood(Learner):
 
         Each column is an input of shape [rows, 1] under its name, or as ``column_1`` and so on:
         doubles with NaN for missing, strings with "" for missing, and dates in seconds since 1970.
+        Dates that training had as numbers, such as 20240131, are given as those.
         The outputs are ``prediction``, or ``label`` and ``probabilities``.
         """
         check_is_fitted(self)
-        decision = None if positive is None else str(positive), threshold
+        decision = None if positive is None else text(positive), threshold
         self._disclose()
         return _native.to_onnx(self._model, decision, path)

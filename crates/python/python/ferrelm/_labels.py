@@ -28,7 +28,7 @@ def distinct(labels: Labels) -> Labels:
         return np.unique(labels)
     # numpy would sort every row's object.
     found = set(labels.tolist())
-    if all(isinstance(label, str) for label in found):
+    if any(all(isinstance(label, kind) for label in found) for kind in (str, bytes)):
         return np.array(sorted(found), dtype=object)
     if any(label is None or isinstance(label, str) for label in found):
         raise ValueError("y mixes text with other values, or has missing labels")
@@ -47,8 +47,15 @@ def positions(labels: Labels, classes: Labels) -> NDArray[np.intp]:
     return found[np.searchsorted(present, labels)]
 
 
+def type_of(classes: Labels) -> str:
+    """What ``typed`` needs to give these labels again."""
+    return "S" if isinstance(classes[0], bytes) else classes.dtype.str
+
+
 def typed(texts: list[str], dtype: str | None = None) -> Labels:
     """A file's labels: of ``dtype`` if they can be, or as the booleans or numbers they spell."""
+    if dtype is not None and np.dtype(dtype).kind == "S":
+        return np.array([text.encode() for text in texts])
     if dtype is not None and np.dtype(dtype).kind != "b":
         # Labels that an update has added may not be of the type, or may be longer.
         with suppress(ValueError, OverflowError):

@@ -1,6 +1,7 @@
 """A model file as an estimator, and what the file keeps so that it is the one that was saved."""
 
 import json
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,6 +19,7 @@ from ._estimators import (
 from ._reader import Reader
 from ._svd import CrossSVD
 from ._types import Path
+from ._values import text
 
 Estimator = TypeVar("Estimator")
 _KINDS: dict[tuple[str, bool], Any] = {
@@ -44,11 +46,20 @@ def record_of(learner: Learner) -> str:
         "is_plain": learner._reader.is_plain,
         "targets": learner._target_names,
         "is_flat": getattr(learner, "_is_flat", None),
-        "label_type": learner.classes_.dtype.str if hasattr(learner, "classes_") else None,
+        "label_type": _labels.type_of(learner.classes_) if hasattr(learner, "classes_") else None,
         "held_out": learner.held_out_,
         "notes": learner.notes_,
     }
-    return json.dumps(record, default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v))
+    return json.dumps(record, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    """What JSON has for a value of another type, such as a range or a set of columns."""
+    if isinstance(value, bytes):
+        return text(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return list(value) if isinstance(value, Iterable) else str(value)
 
 
 def _record_without_python(encoder: _native.Encoder, found: dict[str, Any]) -> dict[str, Any]:
@@ -75,8 +86,11 @@ def _learner(model: _native.Model) -> Any:
     encoder, found = model.encoder, json.loads(model.describe())
     record = _record_without_python(encoder, found) | json.loads(model.record or "{}")
     learner, params = _KINDS[found["params"]["model"], bool(encoder.labels)](), record["params"]
-    if isinstance(params.get("class_weight"), list):
-        params["class_weight"] = dict(params["class_weight"])
+    if isinstance(weights := params.get("class_weight"), list):
+        params["class_weight"] = {
+            label.encode() if record["label_type"] == "S" else label: weight
+            for label, weight in weights
+        }
     learner.set_params(**{name: params[name] for name in params.keys() & learner.get_params()})
     learner._reader = Reader(encoder, record["places"], record["is_plain"])
     learner._target_names, learner._by_name = record["targets"], True

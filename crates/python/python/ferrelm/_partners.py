@@ -53,8 +53,9 @@ def _refuse_first(is_bad: Any, name: str, cause: str) -> None:
 
 def numbers(given: Any, name: str, n_rows: int) -> Floats:
     """A number for each row, or one for all."""
+    given = _tables.in_seconds(_tables.unmasked(given), name)
     found: Floats = check_array(
-        np.full(n_rows, given) if np.isscalar(given) else _tables.unmasked(given),
+        np.full(n_rows, given) if np.isscalar(given) else given,
         ensure_2d=False,
         dtype=np.float64,
         order="C",

@@ -11,10 +11,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native, _svd_fields, _tables
+from ._axes import sample_dimension
 from ._common import all_or_nothing, options, threads, warn
 from ._pairing import check_rows
 from ._svd_fields import is_field
-from ._svd_sides import Side, row_labels
+from ._svd_sides import Side, row_days, row_labels
 from ._types import Floats, Path, RandomState
 from ._warnings import PairingWarning
 
@@ -199,16 +200,17 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         self._sides = [s.with_width(r.shape[1]) for s, r in zip(self._sides, rows, strict=True)]
         return rows
 
-    def _name_sides(self, names: list[list[str]]) -> None:
-        self._sides = [Side("X", names[0]), Side("y", names[1])]
+    def _name_sides(self, names: list[list[str]], dims: Sequence[Sequence[str]] = ((), ())) -> None:
+        self._sides = [Side(role, names[j], dims=tuple(dims[j])) for j, role in enumerate("Xy")]
         self._row_labels, self._is_y_flat = None, False
 
-    def _options(self) -> dict[str, Any]:
+    def _options(self, *rows: Floats) -> dict[str, Any]:
         found, layouts = options(self), [side.layout for side in self._sides if side.layout]
         if self.use_coslat and all(layout.area_weights() is None for layout in layouts):
             raise ValueError("use_coslat needs an xarray object with a coordinate for latitude")
-        for side, name in zip(self._sides, ("x_column_weights", "y_column_weights"), strict=True):
-            weights = side.weights(found[name], self.use_coslat)
+        names = "x_column_weights", "y_column_weights"
+        for side, name, cells in zip(self._sides, names, rows, strict=True):
+            weights = side.weights(found[name], self.use_coslat, cells)
             found[name] = None if weights is None else weights.tolist()
         if isinstance(self.lags, range) and self.lags and self.lags.step == 1:
             found["lags"] = self.lags[0], self.lags[-1]
@@ -219,7 +221,7 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
     def _start(self, X: Any, y: Any, **more: Any) -> tuple[_native.SvdState, Floats, Floats]:
         """Learns the columns, and gives an empty state with the rows for it."""
         x, y = self._learn_columns(X, y, more.pop("min_rows", 1))
-        return _native.SvdState.start(self._options() | more, x.shape[1], y.shape[1]), x, y
+        return _native.SvdState.start(self._options(x, y) | more, x.shape[1], y.shape[1]), x, y
 
     def _solve(self, state: _native.SvdState, earlier: _native.SvdModel | None = None) -> "Self":
         names = [side.names for side in self._sides]
@@ -233,7 +235,7 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             found["params"]["lag"],
             found["has_baseline"],
         )
-        self._n_positions: int = found["rows"] + found["dropped"] + abs(self._lag)
+        self._n_positions: int = found["positions"]
         self.singular_values_ = np.array(found["values"])
         x, y = (self._of_columns(found, side) for side in range(2))
         self.x_weights_, self.x_homogeneous_, self.x_heterogeneous_, self.x_mean_, self.x_scale_ = x
@@ -268,7 +270,7 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
     def _of(cls, model: _native.SvdModel) -> "Self":
         found = json.loads(model.describe())
         self = cls(**found["params"])
-        self._name_sides(found["names"])
+        self._name_sides(found["names"], found["dims"])
         self.n_features_in_, self._by_name = len(found["names"][0]), self._sides[0].is_named
         if self._by_name:
             self.feature_names_in_ = np.array(found["names"][0], dtype=object)
@@ -278,20 +280,18 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         """Find the triplets of X and y, whose rows are paired by position, oldest first."""
         with all_or_nothing(self):
             rows = self._learn_columns(X, self._paired(X, y))
-            labels = row_labels(X, self.sample_dim)
+            labels, days = row_labels(X, self.sample_dim), []
             if self.detrend or self.period or self.lag or self.lags or self.permutations:
                 self._row_labels = labels if self.detrend or self.period else None
-                if (
-                    labels is not None
-                    and labels.dtype.kind == "M"
-                    and not labels.is_monotonic_increasing
-                ):
+                days = row_days(X, self.sample_dim)
+                if days != sorted(days):
                     warn(
                         "X is not in the order of time. Sort both sides first.",
                         PairingWarning,
                     )
             names = [side.names for side in self._sides]
-            model = _native.SvdModel.fit(self._options(), *rows, names, threads(self.n_jobs))
+            settings = self._options(*rows)
+            model = _native.SvdModel.fit(settings, *rows, days, names, threads(self.n_jobs))
             return self._adopt(model, warns=True)
 
     def partial_fit(self, X: Any, y: Any) -> "Self":
@@ -325,7 +325,7 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         rows = self._y(data) if what == "y" else self._x(data)
         layout, dim, positions = self._sides[what == "y"].layout, None, None
         if is_field(data):
-            dim = layout.dim if layout else _svd_fields.sample_dimension(data, self.sample_dim)
+            dim = layout.dim if layout else sample_dimension(data, self.sample_dim)
         if self._has_baseline:
             positions = self._positions(row_labels(data, dim), len(rows), start)
         values = self._model.apply(what, rows, positions, threads(self.n_jobs))
@@ -355,7 +355,7 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
     def save(self, path: Path) -> None:
         """Write the model file that the command line and ``ferrelm.load`` read."""
         check_is_fitted(self)
-        self._model.save(path)
+        self._model.save(path, [list(side.dims) for side in self._sides])
 
     @classmethod
     def load(cls, path: Path) -> "Self":

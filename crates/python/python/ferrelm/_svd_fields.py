@@ -1,13 +1,15 @@
 """xarray objects as tables with a row for each sample, and results back on their coordinates."""
 
+import re
 import sys
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 
+from ._axes import latitude, matched, sample_dimension
 from ._common import warn
 from ._types import Floats
 from ._warnings import PairingWarning
@@ -20,16 +22,6 @@ def _xarray() -> Any:
 
 def is_field(data: Any) -> bool:
     return _xarray() is not None and isinstance(data, (_xarray().DataArray, _xarray().Dataset))
-
-
-def sample_dimension(data: Any, given: Hashable | None) -> Hashable:
-    """The given one; otherwise that named time, or that of dates, or the first."""
-    dims: list[Hashable] = list(data.dims)
-    if given is not None and given not in dims:
-        raise ValueError(f"sample_dim is {given!r}, and the dimensions are {dims}")
-    named = [dim for dim in dims if str(dim).lower() in ("time", "year", "sample")]
-    dated = [dim for dim in dims if data[dim].dtype.kind == "M"]
-    return given if given is not None else (named + dated + dims)[0]
 
 
 def paired(X: Any, y: Any, given: Hashable | None) -> Any:
@@ -51,16 +43,13 @@ def paired(X: Any, y: Any, given: Hashable | None) -> Any:
     return y
 
 
+def _single(name: str) -> str:
+    """The name of a cell, with its coordinates in single precision."""
+    return re.sub(r"\d+\.\d+", lambda number: str(np.float32(number[0])), name)
+
+
 def _modes(values: Floats) -> dict[Hashable, Any]:
     return {"mode": np.arange(1, values.shape[1] + 1)}
-
-
-def _latitude(grid: Any) -> Any:
-    for name, values in grid.coords.items():
-        words = (str(name).lower(), *map(values.attrs.get, ("standard_name", "units")))
-        if {"lat", "lats", "latitude", "nav_lat", "degrees_north"}.intersection(words):
-            return values
-    return None
 
 
 @dataclass(frozen=True)
@@ -81,12 +70,15 @@ class Layout:
             arrays = [
                 values
                 for name, values in data.items()
-                if dim in values.dims and values.dtype.kind in "biuf" and name not in bounds
+                if dim in values.dims and values.dtype.kind in "biufc" and name not in bounds
             ]
         if not arrays or not data.sizes[dim]:
             raise ValueError(f"there are no numbers along {dim!r}")
         first = [values.isel({dim: 0}, drop=True) for values in arrays]
         return cls(dim, [grid.copy(data=np.zeros(grid.shape)) for grid in first], is_dataset)
+
+    def dims(self) -> list[str]:
+        return list(dict.fromkeys(str(dim) for grid in self.grids for dim in grid.dims))
 
     def names(self) -> list[str]:
         """Such as ``sst_-22.5_117.5``, of which the command line draws a map."""
@@ -96,6 +88,31 @@ class Layout:
             stem = [] if grid.name is None and labels else [str(grid.name or "value")]
             names += ("_".join([*stem, *place]) for place in product(*labels))
         return names
+
+    @classmethod
+    def named(
+        cls, data: Any, sample_dim: Hashable | None, names: list[str], dims: list[str]
+    ) -> "tuple[Layout, list[int]]":
+        """The layout of ``data``, and where in its table the cells with these ``names`` are.
+
+        A name lists its coordinates in the order of ``dims``, which a model from a file may lack.
+        """
+        own = cls.of(data, sample_dim)
+        present = {str(dim): dim for grid in own.grids for dim in grid.dims}
+        order = [present[dim] for dim in dims if dim in present]
+        layout = replace(
+            own, grids=[g.transpose(*order, ..., missing_dims="ignore") for g in own.grids]
+        )
+        given = {name: place for place, name in enumerate(layout.names())}
+        if not given.keys() >= set(names):
+            given, names = (
+                {_single(name): at for name, at in given.items()},
+                list(map(_single, names)),
+            )
+        places = [given.get(name, -1) for name in names]
+        if -1 in places:
+            raise ValueError(f"there is no cell {names[places.index(-1)]!r}, which the model needs")
+        return layout, places
 
     def _cells(self, values: Any, grid: Any, *leading: Hashable) -> Floats:
         """The numbers at the grid's places, in whatever order ``values`` has them."""
@@ -111,11 +128,16 @@ class Layout:
                         f"expected {grid.sizes[dim]} values of {dim!r}, found {values.sizes[dim]}"
                     )
             elif not ours.equals(theirs):
-                if not ours.isin(theirs).all():
-                    raise ValueError(
-                        f"there is no {dim} = {ours[~ours.isin(theirs)][0]}, which the model needs"
-                    )
-                values = values.isel({dim: theirs.get_indexer(ours)})
+                places = matched(ours, theirs)
+                if (places < 0).any():
+                    lacking = ours[places < 0][0]
+                    raise ValueError(f"there is no {dim} = {lacking}, which the model needs")
+                values = values.isel({dim: places})
+        if values.dtype.kind == "c":
+            raise ValueError(
+                f"Complex data not supported, and the field {values.name!r} has it: "
+                "give its real and imaginary parts as two variables of a Dataset"
+            )
         cells = np.asarray(values.transpose(*leading, *grid.dims), dtype=np.float64)
         return cells.reshape(*(values.sizes[dim] for dim in leading), grid.size)
 
@@ -139,7 +161,7 @@ class Layout:
 
     def area_weights(self) -> Floats | None:
         """The root of the cosine of each column's latitude, so that its square counts by area."""
-        latitudes = [_latitude(grid) for grid in self.grids]
+        latitudes = [latitude(grid) for grid in self.grids]
         if all(found is None for found in latitudes):
             return None
         degrees = np.concatenate(

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from . import _tables
+from ._axes import days, sample_dimension
 from ._pairing import index_of
-from ._svd_fields import Layout, is_field, sample_dimension
+from ._svd_fields import Layout, is_field
 from ._types import Floats
 
 
@@ -32,6 +33,14 @@ def row_labels(data: Any, dim: Hashable | None) -> Any:
     return None if index is None or _is_counter(index) else index
 
 
+def row_days(data: Any, dim: Hashable | None) -> list[float]:
+    """The time of each row in days, if the rows are dated."""
+    if not is_field(data):
+        return days(index_of(data))
+    axis = sample_dimension(data, dim)
+    return days(data.indexes.get(axis), str(data[axis].attrs.get("units")))
+
+
 @dataclass(frozen=True)
 class Side:
     role: str
@@ -39,13 +48,15 @@ class Side:
     layout: Layout | None = None
     labels: Any = None
     """The columns of a pandas frame, if they are not strings."""
+    dims: tuple[str, ...] = ()
+    """The dimensions of a field, in the order in which the names list their coordinates."""
 
     @classmethod
     def of(cls, role: str, data: Any, sample_dim: Hashable | None) -> "Side":
         """The names are empty if the columns have none."""
         if is_field(data):
             layout = Layout.of(data, sample_dim)
-            return cls(role, layout.names(), layout)
+            return cls(role, layout.names(), layout, dims=tuple(layout.dims()))
         names = _tables.column_names(data)
         has_labels = names is None and hasattr(data, "iloc") and hasattr(data, "columns")
         return cls(role, names or [], labels=data.columns if has_labels else None)
@@ -69,9 +80,10 @@ class Side:
         if is_field(data):
             if self.layout:
                 return self.layout.table(data)
-            layout = Layout.of(data, sample_dim)
-            table = layout.table(data)
-            return table[:, self._places(self.names, layout.names())] if self.is_named else table
+            if not self.is_named:
+                return Layout.of(data, sample_dim).table(data)
+            layout, places = Layout.named(data, sample_dim, self.names, list(self.dims))
+            return layout.table(data)[:, places]
         given = _tables.column_names(data)
         if given and by_name and self.is_named and given != self.names:
             self._places(self.names, given)
@@ -83,7 +95,7 @@ class Side:
             return data
         return data.iloc[:, self._places(self.labels, columns)]
 
-    def weights(self, given: Any, by_area: bool) -> Floats | None:
+    def weights(self, given: Any, by_area: bool, rows: Floats) -> Floats | None:
         """The weights in the order of the columns."""
         if is_field(given) and self.layout:
             given = self.layout.per_column(given)
@@ -99,5 +111,8 @@ class Side:
             raise ValueError(
                 f"{self.role} has {len(self.names)} columns, and {len(weights)} weights"
             )
+        if weights is not None and len(rows) and (unknown := np.isnan(weights)).any():
+            # A cell that is missing in every row, such as land in an ocean model, needs none.
+            weights = np.where(unknown & np.isnan(rows).all(axis=0), 1.0, weights)
         areas = self.layout.area_weights() if by_area and self.layout else None
         return weights if areas is None else areas if weights is None else areas * weights

@@ -1,9 +1,11 @@
 """The kinds of table that X may be: an array, a sparse matrix, or a frame of pandas or polars."""
 
 import sys
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from ._types import Floats
@@ -20,7 +22,7 @@ def is_frame(X: Any) -> bool:
 
 
 def is_sparse(X: Any) -> bool:
-    return is_from("scipy.sparse", "sparray", X) or is_from("scipy.sparse", "spmatrix", X)
+    return bool(issparse(X))
 
 
 def column_names(X: Any) -> list[str] | None:
@@ -42,10 +44,22 @@ def unmasked(values: Any) -> Any:
     return np.where(values.mask, missing, values.data.astype(kind))
 
 
+def in_seconds(values: Any, name: str) -> Any:
+    """Durations as seconds, as a file has them. numpy would count them in their own unit."""
+    cells = np.asarray(values)
+    if cells.dtype == object and any(isinstance(cell, timedelta) for cell in cells.flat[:100]):
+        cells = np.where(cells == cells, cells, np.array(None)).astype("timedelta64[us]")
+    if cells.dtype.kind == "M":
+        raise ValueError(f"{name} holds dates, where numbers are needed: subtract a first date")
+    return cells / np.timedelta64(1, "s") if cells.dtype.kind == "m" else values
+
+
 def floats(X: Any, min_rows: int = 1) -> Floats:
     """A matrix of numbers, in which NaN is missing."""
     ready = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
     if not ready:
+        if isinstance(X, np.ndarray) and X.dtype.kind in "mM":
+            raise ValueError("X is an array of dates or durations: pass them in a frame")
         X = check_array(
             unmasked(X),
             dtype=np.float64,

@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags, check_array
 
-from . import _labels, _pairing, _tables
+from . import _labels, _pairing, _tables, _values
 from ._common import warn
 from ._insight import Understood
 from ._partners import Partners
@@ -53,7 +53,7 @@ class Classifier(ClassifierMixin, Understood):
         if isinstance(self.class_weight, dict):
             factors = np.array([self.class_weight.get(c, 1) for c in self.classes_.tolist()], float)
             weights = factors[codes] if weights is None else weights * factors[codes]
-        return ("categories", codes, [str(label) for label in self.classes_]), weights
+        return ("categories", codes, [_values.text(label) for label in self.classes_]), weights
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, time: Any = None
@@ -86,7 +86,7 @@ class Classifier(ClassifierMixin, Understood):
         With ``threshold``, the ``positive`` class is predicted from that probability up. Of two
         classes it is by default the rarer in training.
         """
-        label = None if positive is None else str(positive)
+        label = None if positive is None else _values.text(positive)
         chosen = self._apply("classes", X, decision=(label, threshold))
         labels: NDArray[Any] = self.classes_[chosen[:, 0].astype(np.intp)]
         return labels
@@ -115,7 +115,7 @@ class Regressor(RegressorMixin, Understood):
         return y
 
     def _check_y(self, y: Any) -> Any:
-        y = _tables.unmasked(self._in_order(y))
+        y = _tables.in_seconds(_tables.unmasked(self._in_order(y)), "y")
         return check_array(
             y, ensure_2d=False, dtype=np.float64, ensure_min_samples=0, input_name="y"
         )

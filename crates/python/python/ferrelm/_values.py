@@ -18,6 +18,11 @@ def _floats(array: Any) -> Floats:
     return np.require(array, np.float64, "A")
 
 
+def text(value: Any) -> str:
+    """A level or a label as a file has it. Bytes, as from ARFF or HDF5, are their text."""
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
 def texts(column: Any, kind: TextKind = "categories") -> Texts:
     """Any column as text."""
     if is_from("polars", "Series", column):
@@ -33,7 +38,7 @@ def texts(column: Any, kind: TextKind = "categories") -> Texts:
         cells = np.asarray(column).tolist()
         codes = [-1 if c is None or c != c else seen.setdefault(c, len(seen)) for c in cells]
         levels = list(seen)
-    return kind, np.asarray(codes, dtype=np.intp), [str(level) for level in levels]
+    return kind, np.asarray(codes, dtype=np.intp), [text(level) for level in levels]
 
 
 def _of_pandas(column: Any, name: str) -> Numbers | Texts:
@@ -50,7 +55,7 @@ def _of_pandas(column: Any, name: str) -> Numbers | Texts:
         raise ValueError(f"Complex data not supported, and column {name!r} has it")
     if kind not in "biuf" and holds != "boolean":
         try:
-            return texts(column, "strings" if holds == "string" else "texts")
+            return texts(column, "strings" if holds in ("string", "bytes") else "texts")
         except (TypeError, NotImplementedError) as error:
             raise TypeError(f"column {name!r} cannot be learned from ({error}): drop it") from None
     numbers = _floats(column.to_numpy(np.float64, na_value=np.nan))

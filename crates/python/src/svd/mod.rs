@@ -124,8 +124,8 @@ impl SvdModel {
         Ok((py.detach(|| self.0.to_bytes())?,))
     }
 
-    fn save(&self, py: Python<'_>, path: PathBuf) -> Result<()> {
-        Ok(py.detach(|| self.0.save(path))?)
+    fn save(&self, py: Python<'_>, path: PathBuf, dims: [Vec<String>; 2]) -> Result<()> {
+        Ok(py.detach(|| self.0.clone().with_dimensions(dims).save(path))?)
     }
 
     #[staticmethod]
@@ -133,13 +133,14 @@ impl SvdModel {
         options: &Bound<'_, PyDict>,
         x: Array<'_>,
         y: Array<'_>,
+        days: Vec<f64>,
         names: [Vec<String>; 2],
         threads: usize,
     ) -> Result<Self> {
         let (analysis, rows) = (options::analysis(options)?, [view(&x)?, view(&y)?]);
         run(options.py(), threads, |observer| {
             Ok(Self(svd::SvdModel::of_matrices(
-                &analysis, rows, names, observer,
+                &analysis, rows, &days, names, observer,
             )?))
         })
     }
@@ -192,9 +193,11 @@ impl SvdModel {
         run(py, threads, |observer| {
             in_pieces(rows, row_flops, observer, |range| {
                 let position = |i: usize| {
-                    positions
-                        .and_then(|all| all.get(range.start + i).copied())
-                        .unwrap_or(0)
+                    self.0.position(
+                        positions
+                            .and_then(|all| all.get(range.start + i).copied())
+                            .unwrap_or(0),
+                    )
                 };
                 let piece = rows.rows(range.clone());
                 let piece = match what {
@@ -243,9 +246,10 @@ impl SvdModel {
             },
             "names": [self.0.names(Side::X), self.0.names(Side::Y)],
             "left_out": [triplets.x_left_out(), triplets.y_left_out()],
-            "has_baseline": options.baseline().is_some(),
+            "dims": self.0.dimensions(),
+"has_baseline": options.baseline().is_some(),
             "rows": triplets.n_rows(),
-            "dropped": state.n_dropped(),
+            "positions": self.0.n_positions(),
             "route": triplets.route(),
             "values": triplets.values(),
             "fractions": triplets.squared_covariance_fractions(),

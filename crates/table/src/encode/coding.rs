@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{DateOrder, number, records::Field, unit::Unit};
+use crate::{DateOrder, date::Numbered, number, records::Field, unit::Unit, words::Splitter};
 
 /// How a column is encoded. With `flag`, a last input is 1 where the cell is missing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,6 +14,8 @@ pub(crate) enum Coding {
         flag: bool,
         /// Unknown for a matrix.
         unit: Option<Unit>,
+        /// What minus and plus infinity count as: numbers at or past all those of training.
+        ends: Option<[f64; 2]>,
     },
     /// One input for each level and, with `other`, one for all the rest.
     Category {
@@ -28,11 +30,18 @@ pub(crate) enum Coding {
         time: bool,
         flag: bool,
         style: Option<DateStyle>,
+        /// Where the hundred years of two digits start.
+        first_year: i16,
+        /// How numbers stood for the dates, if they did.
+        numbered: Option<Numbered>,
     },
     /// A number that is mostly zero, and is zero if it is missing.
     Sparse,
     /// The count of each term.
-    Words { terms: Vec<String> },
+    Words {
+        terms: Vec<String>,
+        splitter: Splitter,
+    },
 }
 
 /// How the dates in training were written.
@@ -47,7 +56,7 @@ impl Coding {
     pub(crate) fn field(&self) -> Field {
         match *self {
             Self::Sparse => Field::Sparse,
-            Self::Words { ref terms } => Field::Words { terms: terms.len() },
+            Self::Words { ref terms, .. } => Field::Words { terms: terms.len() },
             Self::Number { fill, flag, .. } => Field::Number { fill, flag },
             Self::Category {
                 ref levels,
@@ -64,10 +73,20 @@ impl Coding {
         }
     }
 
+    pub(super) fn is_finite(&self) -> bool {
+        match self {
+            Self::Number { fill, ends, .. } => {
+                (ends.iter().flatten().chain([fill])).all(|it| it.is_finite())
+            }
+            Self::Date { fill, .. } => fill.is_finite(),
+            _ => true,
+        }
+    }
+
     /// The levels or the terms.
     pub(crate) fn texts(&self) -> &[String] {
         match self {
-            Self::Category { levels: texts, .. } | Self::Words { terms: texts } => texts,
+            Self::Category { levels: texts, .. } | Self::Words { terms: texts, .. } => texts,
             _ => &[],
         }
     }
@@ -76,7 +95,13 @@ impl Coding {
     pub(crate) fn needs_spelling(&self) -> bool {
         let is_at_risk =
             |level: &String| number::is_missing(level) || number::is_number_somewhere(level);
-        matches!(self, Self::Category { levels, .. } if levels.iter().any(is_at_risk))
+        matches!(
+            self,
+            Self::Words {
+                splitter: Splitter::Items(_),
+                ..
+            }
+        ) || matches!(self, Self::Category { levels, .. } if levels.iter().any(is_at_risk))
     }
 
     pub(crate) fn has_flag(&self) -> bool {
@@ -86,7 +111,7 @@ impl Coding {
     pub(super) fn input_names(&self, column: &str) -> Vec<String> {
         let mut names = match self {
             Self::Number { .. } | Self::Sparse => vec![column.to_owned()],
-            Self::Words { terms } => terms
+            Self::Words { terms, .. } => terms
                 .iter()
                 .map(|term| format!("{column}: {term}"))
                 .collect(),

@@ -139,7 +139,7 @@ impl Column {
     #[doc(hidden)]
     pub fn terms(&self) -> &[String] {
         match &self.coding {
-            Some(Coding::Words { terms }) => terms,
+            Some(Coding::Words { terms, .. }) => terms,
             _ => &[],
         }
     }
@@ -147,20 +147,8 @@ impl Column {
     /// Whether its name is that of an id, or of those whom rows are about.
     #[doc(hidden)]
     pub fn names_subjects(&self) -> bool {
-        const SUBJECTS: [&str; 10] = [
-            "subject",
-            "person",
-            "patient",
-            "participant",
-            "customer",
-            "client",
-            "user",
-            "student",
-            "household",
-            "account",
-        ];
         crate::profile::is_identifier_name(&self.name)
-            || SUBJECTS.contains(&&*crate::text::folded(&self.name))
+            || crate::profile::is_subject_name(&self.name)
     }
 
     /// The number of inputs that it is encoded as.

@@ -9,6 +9,7 @@ mod named_row;
 pub(crate) mod roles;
 mod rows;
 mod source;
+mod spellings;
 mod survey;
 mod value;
 
@@ -21,10 +22,11 @@ pub use column::{Column, Kind, Role};
 pub use rows::EncodedRows;
 use serde::{Deserialize, Serialize};
 pub use source::TableRecords;
+pub use spellings::Rule;
 pub use survey::Survey;
 
 use crate::{
-    DateOrder, Error, Place, Result, Task, advice, advice::Setting, limits, number,
+    DateOrder, Error, Place, Result, Task, advice, advice::Setting, error::listed, limits, number,
     records::Schema, text::Lookup,
 };
 
@@ -61,6 +63,7 @@ struct Stored {
 pub(crate) struct Clock {
     pub(crate) col: usize,
     pub(crate) order: Option<DateOrder>,
+    pub(crate) first_year: i16,
 }
 
 #[derive(Clone, Debug)]
@@ -119,7 +122,7 @@ impl TryFrom<Stored> for Encoder {
         }
         let (mut inputs, mut n_sparse) = (Vec::<InputColumn>::new(), 0);
         for (col, column) in columns.iter().enumerate() {
-            let is_finite = !matches!(column.coding, Some(Coding::Number { fill, .. } | Coding::Date { fill, .. }) if !fill.is_finite());
+            let is_finite = column.coding.as_ref().is_none_or(Coding::is_finite);
             let listed = column.coding.as_ref().map_or(&[][..], Coding::texts);
             let texts = Lookup::new(listed);
             if column.coding.is_some() != (column.role == Role::Input)
@@ -212,6 +215,9 @@ impl Encoder {
     /// A missing value is replaced by its column's entry in `fills`. With `labels` there is one
     /// target of those classes, and otherwise there are `n_targets` of numbers.
     pub fn identity(fills: &[f64], n_targets: usize, labels: Option<Vec<String>>) -> Result<Self> {
+        labels
+            .iter()
+            .try_for_each(|labels| refuse_respellings(labels))?;
         let (task, kind, n_targets) = if labels.is_some() {
             (Task::Classify, Kind::Category, 1)
         } else {
@@ -234,6 +240,7 @@ impl Encoder {
                     fill,
                     flag: false,
                     unit: None,
+                    ends: None,
                 }),
             )
         });
@@ -400,6 +407,20 @@ impl Encoder {
                     .input_names(&self.stored.columns[input.col].name)
             })
             .collect()
+    }
+}
+
+/// Classes that are given cannot be merged, as those of a file are.
+pub(crate) fn refuse_respellings(labels: &[String]) -> Result<()> {
+    match crate::text::respellings(labels).first() {
+        Some(same) => Err(Place::new("the target", false).invalid(
+            format!(
+                "{} look like one class in several spellings",
+                listed(&Vec::from_iter(same.iter().map(|&at| &labels[at])))
+            ),
+            "spell them alike, or rename one if they differ",
+        )),
+        None => Ok(()),
     }
 }
 

@@ -1,7 +1,9 @@
 //! One row, given as names and values.
 
 use super::{Coding, Encoder, batch::Batch, roles, value::Given};
-use crate::{Cell, Place, Result, Role, header::Declared, number::Syntax, records::Records};
+use crate::{
+    Cell, Layout, Place, Result, Role, header::Declared, number::Syntax, records::Records,
+};
 
 fn place() -> Place {
     Place::new("the row", false)
@@ -20,13 +22,30 @@ impl Encoder {
         Ok(self.schema.expand(&records).into_vec())
     }
 
-    /// As [`Encoder::encode_row`], in the compact form and with the exposure if training had one.
+    /// As [`Encoder::encode_row`], in the compact form and with the exposure if training had one. What was
+    /// missing in a file of this `layout` is missing here.
     #[doc(hidden)]
     pub fn record<'a, N: AsRef<str>, V: Into<Cell<'a>>>(
         &self,
         row: impl IntoIterator<Item = (N, V)>,
+        layout: Option<&Layout>,
     ) -> Result<Records> {
-        let cells = self.arranged(row);
+        let mut cells = self.arranged(row);
+        if let Some(syntax) = layout
+            .map(Syntax::of)
+            .filter(|syntax| syntax.missing_markers.is_some())
+        {
+            let marked = syntax.marked();
+            for cell in cells.iter_mut().flatten() {
+                let is_marked =
+                    matches!(parsed(*cell), Cell::Number(number) if marked.contains(&number));
+                if is_marked
+                    || matches!(*cell, Cell::Text(text) if syntax.cell(text.trim()) == Cell::Missing)
+                {
+                    *cell = Cell::Missing;
+                }
+            }
+        }
         let mut records = self.inputs_of(&cells)?;
         if let Some(col) = self.with_role(Role::Exposure) {
             let exposure = match parsed(self.given(&cells, col)?) {

@@ -1,9 +1,10 @@
 //! The cells that are not inputs: targets, weights, groups, times and exposures.
 
 use crate::{
-    Cell, DateOrder, Frame, Result, advice,
+    Cell, Frame, Result, advice,
     advice::Setting,
-    date::{self, Reading},
+    date::{self, Form},
+    encode::Clock,
     error::quoted,
     number,
     text::composed,
@@ -82,11 +83,19 @@ pub(super) fn checked_exposure(exposure: Option<f64>) -> Result<f64, String> {
 }
 
 /// A number as it is, and a date in days.
-pub(crate) fn time(frame: &Frame, row: usize, col: usize, order: Option<DateOrder>) -> Result<f64> {
+pub(crate) fn time(
+    frame: &Frame,
+    row: usize,
+    Clock {
+        col,
+        order,
+        first_year,
+    }: Clock,
+) -> Result<f64> {
     let (cause, help) = match frame.cell(row, col) {
         Cell::Number(number) => return Ok(number),
         Cell::Text(text) if !number::is_placeholder(text) => {
-            match date::parse(text).and_then(|reading| reading.days(order)) {
+            match date::parse(text).and_then(|reading| reading.days(order, first_year)) {
                 Some(days) => return Ok(days),
                 None => (
                     format!("the time {} is neither a number nor a date", quoted(text)),
@@ -134,7 +143,10 @@ pub fn group_hash(name: &str) -> u64 {
         hash(name.as_bytes())
     } else if let Some(number) = number::parse(name, None).or(number::truth(name)) {
         hash_number(number)
-    } else if let Some(Reading::Certain(days)) = date::parse(name) {
+    } else if let Some(days) = date::parse(name)
+        .filter(|date| date.form == Form::Certain)
+        .and_then(|date| date.by_order[0])
+    {
         !hash_number(days)
     } else {
         hash(composed(name).as_bytes())

@@ -81,6 +81,7 @@ impl<'a> TableRecords<'a> {
                 Some(Clock {
                     col: binding.position(clock.col)?,
                     order: header.date_order.or(clock.order),
+                    ..clock
                 })
             }),
         };
@@ -175,8 +176,8 @@ impl RoleColumns {
         batch
             .ids
             .extend(self.id.map(|col| roles::id(frame, row, col)));
-        if let Some(Clock { col, order }) = self.clock {
-            batch.times.push(roles::time(frame, row, col, order)?);
+        if let Some(clock) = self.clock {
+            batch.times.push(roles::time(frame, row, clock)?);
         }
         Ok(())
     }

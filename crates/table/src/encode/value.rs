@@ -4,14 +4,13 @@ use super::{Coding, DateStyle, InputColumn};
 use crate::{
     Cell, DateOrder, Decimal,
     advice::Advice,
-    date::{self, Reading},
+    date::{self, Form, Numbered},
     error::quoted,
     header::Declared,
     note::Respelling,
     number,
     records::UNSEEN,
     unit::{self, Unit},
-    words::for_each_term,
 };
 
 /// A cell, with all that its table says about it.
@@ -32,23 +31,44 @@ impl InputColumn {
     /// The value of a cell, which is NaN if it is missing. Free text has [`InputColumn::count_terms`] instead.
     pub(super) fn value(&self, given: Given<'_>) -> Result<f64, Fault> {
         match (&self.coding, given.cell) {
-            (_, Cell::Number(number)) if !number.is_finite() => {
-                Err(number::explain(&number.to_string(), ""))
-            }
             (Coding::Category { levels, other, .. }, _) => {
                 Ok(self.level(given, other.then_some(levels.len())))
             }
             (_, Cell::Missing) => Ok(f64::NAN),
             (_, Cell::Text(text)) if number::is_placeholder(text) => Ok(f64::NAN),
-            (Coding::Date { order, style, .. }, Cell::Text(text)) => {
-                days(text, given.date_order, *order, *style)
+            (
+                Coding::Date {
+                    order,
+                    style,
+                    first_year,
+                    ..
+                },
+                Cell::Text(text),
+            ) => days(text, given.date_order, (*order, *first_year), *style),
+            (Coding::Date { numbered, .. }, Cell::Number(number)) => {
+                let is_serial = Numbered::SERIALS.contains(&number);
+                let usual = if is_serial {
+                    Numbered::Serial
+                } else {
+                    Numbered::Digits(8)
+                };
+                (numbered.unwrap_or(usual).days(number))
+                    .ok_or_else(|| not_a_date(&number.to_string()))
             }
-            (Coding::Date { .. }, Cell::Number(number)) => Err(not_a_date(&number.to_string())),
-            (_, Cell::Number(number)) => Ok(number),
-            (Coding::Number { unit, .. }, Cell::Text(text)) => {
-                measure(text, unit.as_ref(), given.decimal)
+            (
+                Coding::Number {
+                    unit, ends, fill, ..
+                },
+                Cell::Number(number),
+            ) => {
+                check_percent(given, number, unit.as_ref(), *fill, *ends)?;
+                finite(number, *ends)
             }
-            (_, Cell::Text(text)) => measure(text, None, None),
+            (Coding::Number { unit, ends, .. }, Cell::Text(text)) => {
+                finite(measure(text, unit.as_ref(), given.decimal)?, *ends)
+            }
+            (_, Cell::Number(number)) => finite(number, None),
+            (_, Cell::Text(text)) => finite(measure(text, None, None)?, None),
         }
     }
 
@@ -93,7 +113,9 @@ impl InputColumn {
     /// Adds the position and the count of each known term of `text`, in order.
     pub(super) fn count_terms(&self, text: &str, entries: &mut Vec<(u32, f64)>) {
         let mut found = Vec::new();
-        for_each_term(text, |term| found.extend(self.texts.exact(term)));
+        if let Coding::Words { splitter, .. } = self.coding {
+            splitter.for_each_term(text, |term| found.extend(self.texts.exact(term)));
+        }
         found.sort_unstable();
         let runs = found.chunk_by(|a, b| a == b);
         entries.extend(runs.map(|run| ((self.place + run[0]) as u32, run.len() as f64)));
@@ -130,6 +152,50 @@ impl InputColumn {
     }
 }
 
+fn finite(number: f64, ends: Option<[f64; 2]>) -> Result<f64, Fault> {
+    match ends {
+        _ if number.is_finite() => Ok(number),
+        Some(ends) if !number.is_nan() => Ok(ends[usize::from(number > 0.0)]),
+        _ => Err(number::explain(&number.to_string(), "")),
+    }
+}
+
+/// `12%` is 0.12. Where only one of training and this cell has the sign, the bare numbers may be fractions or
+/// per cent, and their size tells: a fraction is read, and anything else is refused.
+fn check_percent(
+    given: Given<'_>,
+    number: f64,
+    unit: Option<&Unit>,
+    mean: f64,
+    ends: Option<[f64; 2]>,
+) -> Result<(), Fault> {
+    let (Some(unit), Some([low, high])) = (unit, ends) else {
+        return Ok(());
+    };
+    let (cause, help) = match (unit, given.spelling.filter(|text| number::is_percent(text))) {
+        (Unit::Percent, None) if number.abs() > 2.0 * low.abs().max(high.abs()) => (
+            format!(
+                "training had per cent signs, and {number} without one would be {}%",
+                100.0 * number
+            ),
+            "add the sign, or give a fraction such as 0.12 for 12%",
+        ),
+        (Unit::Plain, Some(text))
+            if number != 0.0 && mean.abs() > (10.0 * number.abs()).max(1.0) =>
+        {
+            (
+                format!(
+                    "training had no per cent signs, and {} would be {number}, far below its numbers",
+                    quoted(text)
+                ),
+                "remove the sign",
+            )
+        }
+        _ => return Ok(()),
+    };
+    Err((cause, help.into()))
+}
+
 /// A text in a column of numbers.
 fn measure(text: &str, unit: Option<&Unit>, decimal: Option<Decimal>) -> Result<f64, Fault> {
     let another = |trained: String| {
@@ -142,7 +208,7 @@ fn measure(text: &str, unit: Option<&Unit>, decimal: Option<Decimal>) -> Result<
         )
     };
     match (unit::quantity(text, decimal), unit) {
-        (Some((number, found)), Some(unit)) if found == *unit => Ok(number),
+        (Some((number, found)), _) if found == Unit::Plain || Some(&found) == unit => Ok(number),
         (Some(_), Some(Unit::Word(word))) => Err(another(quoted(word))),
         (_, Some(Unit::Seconds)) => unit::clock_seconds(text)
             .ok_or_else(|| another("a duration such as 0 days 01:30:00".into())),
@@ -153,18 +219,20 @@ fn measure(text: &str, unit: Option<&Unit>, decimal: Option<Decimal>) -> Result<
 fn days(
     text: &str,
     asked: Option<DateOrder>,
-    trained: Option<DateOrder>,
+    (trained, first_year): (Option<DateOrder>, i16),
     style: Option<DateStyle>,
 ) -> Result<f64, Fault> {
     let reading = date::parse(text).ok_or_else(|| not_a_date(text))?;
-    let days = match (reading, style.map(|style| style.has_dots)) {
-        _ if asked.is_some() => reading.days(asked),
-        (Reading::Dotted { dmy, .. }, None) => dmy,
+    let [dmy, mdy] =
+        [DateOrder::Dmy, DateOrder::Mdy].map(|order| reading.days(Some(order), first_year));
+    let days = match (reading.form, style.map(|style| style.has_dots)) {
+        _ if asked.is_some() => reading.days(asked, first_year),
+        (Form::Dotted, None) => dmy,
         // Training had the month first, and dots usually go with the day first.
-        (Reading::Dotted { dmy, mdy }, Some(false)) if trained == Some(DateOrder::Mdy) => {
+        (Form::Dotted, Some(false)) if trained == Some(DateOrder::Mdy) => {
             dmy.xor(mdy).or(dmy.filter(|_| dmy == mdy))
         }
-        _ => reading.days(trained),
+        _ => reading.days(trained, first_year),
     };
     days.ok_or_else(|| {
         (

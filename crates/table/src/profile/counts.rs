@@ -8,6 +8,8 @@ const MOST_UNSEEN: f64 = 5.0;
 /// Classes end abruptly, and a count has less than this share of its rows at its largest value.
 const MOST_LAST: f64 = 0.06;
 
+const MOST_STRAY: f64 = 0.01;
+
 /// Whether a column of this name holds classes, however they are spread.
 pub(super) fn names_classes(name: &str) -> bool {
     let words = ["class", "label", "category", "type", "code"];
@@ -23,6 +25,9 @@ pub(super) fn look_like_a_count(levels: &[(&str, usize)]) -> bool {
     let Some(mut levels) = parsed.collect::<Option<Vec<_>>>() else {
         return false;
     };
+    // A stray -1 does not turn a count into classes.
+    let n_rows: f64 = levels.iter().map(|level| level.1).sum();
+    levels.retain(|level| level.0 >= 0.0 || level.1 > MOST_STRAY * n_rows);
     levels.sort_by(|a, b| a.0.total_cmp(&b.0));
     let (values, rows): (Vec<f64>, Vec<f64>) = levels.into_iter().unzip();
     let (n, total) = (values.len(), rows.iter().sum::<f64>());
@@ -72,6 +77,13 @@ mod tests {
             &[178, 182, 177, 183, 181, 182, 181, 179, 174, 180]
         ));
         assert!(is_count(0, &[900, 90, 8]));
+        assert!(look_like_a_count(&[
+            ("-1", 1),
+            ("0", 900),
+            ("1", 80),
+            ("2", 15),
+            ("3", 5)
+        ]));
         assert!(!is_count(0, &[900, 100]));
         assert!(!is_count(0, &[250, 100, 75, 75]));
         assert!(!is_count(0, &[6666, 368, 166]));

@@ -1,6 +1,7 @@
 //! Looks at every row of a table, and decides what each column is.
 
 mod counts;
+mod dates;
 mod decide;
 mod notes;
 mod options;
@@ -14,7 +15,7 @@ use self::{
     options::Plan,
     scan::Scan,
 };
-pub(crate) use decide::is_identifier_name;
+pub(crate) use decide::{is_identifier_name, is_subject_name};
 pub use options::ColumnOptions;
 
 use crate::{
@@ -75,7 +76,7 @@ impl Profile {
         if plan.compact {
             profile.make_sparse(&scan, &plan);
         }
-        profile.notes = profile.find_notes(&plan, &findings).into();
+        profile.notes = profile.find_notes(&plan, &scan, &findings).into();
         Ok(profile)
     }
 
@@ -92,7 +93,10 @@ impl Profile {
                 plan,
             };
             match column.coding {
-                _ if plan.roles[col] != Role::Input => None,
+                _ if plan.roles[col] != Role::Input || column.kind == Kind::Date => None,
+                _ if let Some(separator) = evidence.separator(column.kind) => {
+                    Some(Forced::Items(separator))
+                }
                 Some(Coding::Category { .. })
                     if tally.numbers.count > 0 && !tally.counts_numbers =>
                 {
@@ -160,7 +164,7 @@ impl Profile {
             named: header.has_names(),
             notes: Notes::default(),
             clock: None,
-            input_fault: scan.totals_row(header, plan).or(scan.fault.clone()),
+            input_fault: scan.asides.refusal(header).or(scan.fault.clone()),
             target_fault: None,
         };
         let evidence = |col: usize| Evidence {
@@ -202,6 +206,11 @@ impl Profile {
             profile.target_fault = Some(place.invalid(
                 "the target is missing in every row",
                 advice!["name another column with {}", Setting::Target],
+            ));
+        } else if scan.n_rows == 1 && !plan.targets.is_empty() {
+            profile.target_fault = Some(header.place.invalid(
+                "only one row has a target, and that is too few to learn from",
+                "give more rows",
             ));
         } else if !profile
             .columns
@@ -254,13 +263,16 @@ impl Profile {
             }
         });
         if plan.time == Some(evidence.col) {
-            let order = match coding {
-                Some(Coding::Date { order, .. }) => order,
-                _ => evidence.header.date_order,
+            let (order, first_year) = match coding {
+                Some(Coding::Date {
+                    order, first_year, ..
+                }) => (order, first_year),
+                _ => (evidence.header.date_order, crate::date::FIRST_YEAR),
             };
             self.clock = Some(Clock {
                 col: evidence.col,
                 order,
+                first_year,
             });
             reason.insert_str(0, "the time of each row, ");
         }

@@ -1,6 +1,6 @@
 //! The decisions of a profile that the user should know of.
 
-use super::{Profile, decide::Forced, options::Plan};
+use super::{Profile, decide::Forced, options::Plan, scan::Scan};
 use crate::{
     Column, Kind, Note, Role, Task,
     encode::{Coding, DateStyle},
@@ -11,7 +11,12 @@ use crate::{
 
 impl Profile {
     /// `findings` are what the first pass found, in order of column.
-    pub(super) fn find_notes(&self, plan: &Plan, findings: &[(usize, Forced)]) -> Vec<Note> {
+    pub(super) fn find_notes(
+        &self,
+        plan: &Plan,
+        scan: &Scan,
+        findings: &[(usize, Forced)],
+    ) -> Vec<Note> {
         let names = |keep: &dyn Fn(usize, &Column) -> bool| {
             let columns = self.columns.iter().enumerate();
             let kept = columns
@@ -46,19 +51,36 @@ impl Profile {
                 .filter_map(|column| self.lookalike_note(column))
                 .take(5),
         );
-        let found = |what: Forced| {
+        let found = |is: fn(Forced) -> bool| {
             names(&|col, column| {
                 let at = findings.binary_search_by_key(&col, |finding| finding.0);
-                at.is_ok_and(|at| findings[at].1 == what)
+                at.is_ok_and(|at| is(findings[at].1))
                     && column
                         .coding
                         .as_ref()
                         .is_some_and(|coding| !coding.texts().is_empty())
             })
         };
-        notes.extend(found(Forced::Category).map(|columns| Note::MixedLevels { columns }));
-        notes.extend(found(Forced::Codes).map(|columns| Note::Codes { columns }));
-        notes.extend(found(Forced::Text).map(|columns| Note::Words { columns }));
+        notes.extend(
+            found(|it| it == Forced::Category).map(|columns| Note::MixedLevels { columns }),
+        );
+        notes.extend(found(|it| it == Forced::Codes).map(|columns| Note::Codes { columns }));
+        notes.extend(
+            found(|it| matches!(it, Forced::Text | Forced::Items(' ')))
+                .map(|columns| Note::Words { columns }),
+        );
+        notes.extend(
+            found(|it| matches!(it, Forced::Items(';' | '|' | ',')))
+                .map(|columns| Note::Tags { columns }),
+        );
+        let bounded = names(&|col, column| {
+            column.kind == Kind::Number
+                && scan.tallies[col]
+                    .words
+                    .as_ref()
+                    .is_some_and(|words| words.quantities.unit == Some(Unit::Plain))
+        });
+        notes.extend(bounded.map(|columns| Note::Bounds { columns }));
         let percent = coded(|coding| {
             matches!(
                 coding,

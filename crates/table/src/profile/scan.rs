@@ -8,11 +8,15 @@ use super::{
     vocabulary::Vocabulary,
 };
 use crate::{
-    Cell, DateOrder, Error, Frame, Header, Result, Role, Table, Task,
-    encode::roles::{self, lacks_target},
+    Cell, DateOrder, Error, Frame, Result, Role, Table, Task,
+    asides::Asides,
+    date,
+    encode::{
+        Clock,
+        roles::{self, lacks_target},
+    },
     header::Declared,
     limits,
-    text::folded,
 };
 
 pub(super) struct Scan {
@@ -21,7 +25,7 @@ pub(super) struct Scan {
     pub(super) n_dropped: usize,
     /// For each column, its missing cells in the rows that were dropped.
     pub(super) missing_in_dropped: Vec<usize>,
-    last_row: Option<Frame>,
+    pub(super) asides: Asides,
     /// The first cell that cannot serve in its role.
     pub(super) fault: Option<Error>,
 }
@@ -38,18 +42,19 @@ impl Scan {
         let n_texts = plan
             .forced
             .iter()
-            .filter(|&&forced| forced == Forced::Text)
+            .filter(|forced| forced.splitter().is_some())
             .count();
         let tally = |col: usize| {
-            let is_text = plan.forced[col] == Forced::Text;
+            let splitter = plan.forced[col].splitter();
             let mut tally = Tally::new(
                 Some(col) == label
-                    || is_text
+                    || splitter.is_some()
                     || is_category(col)
                     || header.declared[col] == Declared::Category,
             );
-            if is_text {
-                tally.words.get_or_insert_default().vocabulary = Some(Vocabulary::new(n_texts));
+            if let Some(splitter) = splitter {
+                tally.words.get_or_insert_default().vocabulary =
+                    Some(Vocabulary::new(splitter, n_texts));
             }
             tally
         };
@@ -59,7 +64,7 @@ impl Scan {
             n_rows: 0,
             n_dropped: 0,
             missing_in_dropped: vec![0; header.n_cols()],
-            last_row: None,
+            asides: Asides::default(),
             fault: None,
         };
         // Labels have a budget of their own, so that other columns cannot crowd them out.
@@ -86,7 +91,9 @@ impl Scan {
                         .find_map(|&col| check_role(frame, row, col, plan).err());
                 }
             }
-            scan.last_row = Some(frame.select_rows(frame.n_rows().checked_sub(1)));
+            if !frame.header().is_sparse {
+                scan.asides.data_rows(frame);
+            }
             match label.filter(|&col| target::is_hopeless(&scan.tallies[col], plan.task)) {
                 Some(col) => Err(target::too_many_classes(
                     &frame.header().place.in_column(&frame.header().names()[col]),
@@ -94,8 +101,15 @@ impl Scan {
                 None => Ok(()),
             }
         })?;
-        for tally in &mut scan.tallies {
+        for (tally, declared) in scan.tallies.iter_mut().zip(&table.header().declared) {
             tally.add_zeros(scan.n_rows, &mut shared[0]);
+            if let Some(words) = tally
+                .words
+                .as_mut()
+                .filter(|_| *declared != Declared::Category)
+            {
+                words.levels.merge_respellings();
+            }
         }
         Ok(scan)
     }
@@ -136,41 +150,25 @@ impl Scan {
         }
         true
     }
-
-    /// A spreadsheet's row of totals, which would otherwise be learned as a huge outlier.
-    pub(super) fn totals_row(&self, header: &Header, plan: &Plan) -> Option<Error> {
-        let last = self.last_row.as_ref().filter(|last| {
-            last.n_rows() == 1
-                && self.n_rows > 5
-                && !lacks_target(last, 0, &plan.targets, plan.has_numeric_targets)
-        })?;
-        let is_sum = |col: &usize| {
-            let numbers = &self.tallies[*col].numbers;
-            let is_close = |value: f64| {
-                value != 0.0 && (numbers.sum - 2.0 * value).abs() <= 1e-3 * value.abs()
-            };
-            plan.roles[*col] != Role::Unused
-                && matches!(last.cell(0, *col), Cell::Number(value) if is_close(value))
-        };
-        let is_titled = (0..header.n_cols()).any(|col| matches!(last.cell(0, col), Cell::Text(text) if matches!(folded(text).trim_end_matches(':'), "total" | "totals" | "grandtotal" | "sum")));
-        let n_sums = (0..header.n_cols()).filter(is_sum).count();
-        let n_numbers = (0..header.n_cols())
-            .filter(|&col| matches!(last.cell(0, col), Cell::Number(_)))
-            .count();
-        (n_sums >= 1 && is_titled || n_sums >= 3 && n_sums == n_numbers).then(|| {
-            header.place.at_line(last.lines[0]).invalid(
-                "the last row holds the totals of the rows above it",
-                "remove that row",
-            )
-        })
-    }
 }
 
 fn check_role(frame: &Frame, row: usize, col: usize, plan: &Plan) -> Result<()> {
     if plan.time == Some(col) {
         // Which order the dates are in is for the whole column to show.
-        let time = |order| roles::time(frame, row, col, Some(order));
-        time(DateOrder::Dmy).or_else(|_| time(DateOrder::Mdy))?;
+        let time = |order| {
+            roles::time(
+                frame,
+                row,
+                Clock {
+                    col,
+                    order: Some(order),
+                    first_year: date::FIRST_YEAR,
+                },
+            )
+        };
+        time(DateOrder::Dmy)
+            .or_else(|_| time(DateOrder::Mdy))
+            .or_else(|_| time(DateOrder::Ymd))?;
     }
     match plan.roles[col] {
         Role::Target => roles::check_not_negative(frame, row, col),

@@ -1,11 +1,9 @@
 //! What one pass learns about a column, in bounded memory.
 
-use super::vocabulary::Vocabulary;
+use super::{dates::Dates, vocabulary::Vocabulary};
 use crate::{
-    Cell, Decimal,
-    date::{self, Reading},
-    number,
-    text::composed,
+    Cell, Decimal, number,
+    text::{composed, respellings},
     unit::{self, Unit},
 };
 
@@ -34,6 +32,8 @@ pub(super) struct Numbers {
     pub(super) sum: f64,
     pub(super) min: f64,
     pub(super) max: f64,
+    /// The three largest numbers with their sign changed, and as they are, in ascending order.
+    extremes: [[f64; 3]; 2],
     pub(super) last: f64,
     pub(super) all_whole: bool,
     pub(super) rising: bool,
@@ -52,6 +52,9 @@ pub(super) struct Words {
     pub(super) quantities: Quantities,
     pub(super) vocabulary: Option<Vocabulary>,
     pub(super) n_percent: usize,
+    pub(super) largest_percent: f64,
+    /// Whether a whole number has more digits than a double holds, other than the zeros of a fine unit of time.
+    pub(super) has_long_codes: bool,
     /// The most digits of a number that starts with a needless zero.
     pub(super) padded_width: usize,
 }
@@ -61,6 +64,7 @@ pub(super) struct Words {
 pub(super) struct Quantities {
     pub(super) unit: Option<Unit>,
     pub(super) numbers: Numbers,
+    pub(super) n_infinite: usize,
     pub(super) first_other: Sighting,
 }
 
@@ -72,26 +76,6 @@ pub(super) struct Levels {
     pub(super) n_counted: usize,
     bytes: usize,
     pub(super) overflowed: bool,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Dates {
-    pub(super) count: usize,
-    /// Those that are only a month or a time of day.
-    pub(super) n_partial: usize,
-    pub(super) first_other: Sighting,
-    /// The first date that needs an order, and the first that each order cannot read.
-    pub(super) first_by_order: Sighting,
-    pub(super) not_dmy: Sighting,
-    pub(super) not_mdy: Sighting,
-    pub(super) sum_dmy: f64,
-    pub(super) sum_mdy: f64,
-    pub(super) has_time: bool,
-    pub(super) n_dotted: usize,
-    /// Dates that need an order and have no dots.
-    pub(super) n_by_order: usize,
-    /// Times without and with an offset.
-    pub(super) n_by_offset: [usize; 2],
 }
 
 /// What all columns share: their memory, and the decimal mark.
@@ -138,8 +122,15 @@ impl Tally {
                 self.numbers.add(value, shared.sample_len);
                 if let Some(text) = spelling.filter(|text| number::says_more(text)) {
                     let words = self.words.get_or_insert_default();
-                    words.n_percent += usize::from(number::is_percent(text) && value != 0.0);
-                    if text.bytes().all(|byte| byte.is_ascii_digit()) {
+                    if number::is_percent(text) && value != 0.0 {
+                        words.n_percent += 1;
+                        words.largest_percent = words.largest_percent.max(value.abs());
+                    }
+                    words.has_long_codes |=
+                        number::is_long_code(text.as_bytes()) && !text.ends_with("000");
+                    if number::is_padded(text.as_bytes())
+                        && text.bytes().all(|byte| byte.is_ascii_digit())
+                    {
                         words.padded_width = words.padded_width.max(text.len());
                     }
                 }
@@ -169,7 +160,7 @@ impl Tally {
         }
         let numbers = &mut self.numbers;
         (numbers.count, numbers.n_zeros) = (numbers.count + count, numbers.n_zeros + count);
-        (numbers.min, numbers.max) = (numbers.min.min(0.0), numbers.max.max(0.0));
+        (0..count.min(3)).for_each(|_| numbers.widen(0.0));
         // With more than one, the column neither counts nor names the rows.
         if count > 1 {
             (numbers.rising, numbers.sample) = (false, Vec::new());
@@ -194,7 +185,7 @@ impl Tally {
         if words.count < 100 + 2 * words.dates.count {
             words.dates.add(text, line);
         }
-        if words.count < 100 + 2 * words.quantities.numbers.count {
+        if words.count < 100 + 2 * words.quantities.count() {
             words.quantities.add(text, line, decimal);
         }
     }
@@ -208,15 +199,22 @@ impl Tally {
     }
 }
 
-fn sight(first: &mut Sighting, line: u64, text: &str) {
+pub(super) fn sight(first: &mut Sighting, line: u64, text: &str) {
     first.get_or_insert_with(|| (line, text.to_owned()));
 }
 
 impl Quantities {
+    pub(super) fn count(&self) -> usize {
+        self.numbers.count + self.n_infinite
+    }
+
     fn add(&mut self, text: &str, line: u64, decimal: Option<Decimal>) {
         match unit::quantity(text, decimal) {
             Some((value, unit)) if *self.unit.get_or_insert_with(|| unit.clone()) == unit => {
-                self.numbers.add(value, 0)
+                match value.is_finite() {
+                    true => self.numbers.add(value, 0),
+                    false => self.n_infinite += 1,
+                }
             }
             _ => sight(&mut self.first_other, line, text),
         }
@@ -231,6 +229,7 @@ impl Default for Numbers {
             sum: 0.0,
             min: f64::INFINITY,
             max: f64::NEG_INFINITY,
+            extremes: [[f64::NEG_INFINITY; 3]; 2],
             last: f64::NEG_INFINITY,
             all_whole: true,
             rising: true,
@@ -242,13 +241,48 @@ impl Default for Numbers {
 impl Numbers {
     /// The count, sum and range of both.
     pub(super) fn joined(&self, other: &Self) -> Self {
-        Self {
+        let mut both = Self {
             count: self.count + other.count,
             sum: self.sum + other.sum,
             min: self.min.min(other.min),
             max: self.max.max(other.max),
-            ..Self::default()
+            ..self.clone()
+        };
+        for (ours, theirs) in both.extremes.iter_mut().zip(other.extremes) {
+            theirs
+                .into_iter()
+                .for_each(|value| keep_largest(ours, value));
         }
+        both
+    }
+
+    #[inline]
+    fn widen(&mut self, value: f64) {
+        if -value > self.extremes[0][0] || value > self.extremes[1][0] {
+            (self.min, self.max) = (self.min.min(value), self.max.max(value));
+            keep_largest(&mut self.extremes[0], -value);
+            keep_largest(&mut self.extremes[1], value);
+        }
+    }
+
+    /// Numbers at or past the least and the greatest that give no row away: the mean, moved by the summed distances
+    /// of the three numbers at that end.
+    pub(super) fn ends(&self) -> [f64; 2] {
+        let mean = self.mean();
+        let end = |side: usize, sign: f64| {
+            let reach: f64 = self.extremes[side]
+                .iter()
+                .map(|value| (value - sign * mean).abs())
+                .filter(|it| it.is_finite())
+                .sum();
+            let reach = if reach > 0.0 {
+                reach
+            } else {
+                mean.abs().max(1.0)
+            };
+            (mean + sign * reach).clamp(f64::MIN, f64::MAX)
+        };
+        [end(0, -1.0), end(1, 1.0)]
     }
 
     #[inline]
@@ -256,9 +290,7 @@ impl Numbers {
         self.count += 1;
         self.n_zeros += usize::from(value == 0.0);
         self.sum += value;
-        // No NaN comes here, and comparisons are faster than `f64::min`.
-        self.min = if value < self.min { value } else { self.min };
-        self.max = if value > self.max { value } else { self.max };
+        self.widen(value);
         if self.all_whole {
             self.all_whole = value as i64 as f64 == value;
             self.rising &= value > self.last;
@@ -287,6 +319,15 @@ impl Numbers {
             sorted.get(sorted.len() / 2).copied().unwrap_or(0.0),
         )
     }
+}
+
+fn keep_largest(largest: &mut [f64; 3], value: f64) {
+    let [least, middle, most] = *largest;
+    *largest = [
+        least.max(value.min(middle)),
+        middle.max(value.min(most)),
+        most.max(value),
+    ];
 }
 
 impl Levels {
@@ -331,6 +372,26 @@ impl Levels {
         levels
     }
 
+    /// Counts each text that is only another spelling under the commonest of them.
+    pub(super) fn merge_respellings(&mut self) {
+        let mut texts = Vec::from_iter(
+            self.counts
+                .iter()
+                .map(|(text, (count, _))| (std::cmp::Reverse(*count), text.clone())),
+        );
+        texts.sort_unstable();
+        let texts = Vec::from_iter(texts.into_iter().map(|(_, text)| text));
+        for same in respellings(&texts) {
+            let others = same[1..]
+                .iter()
+                .filter_map(|&at| self.counts.remove(&texts[at]));
+            let n_others: usize = others.map(|other| other.0).sum();
+            self.counts
+                .entry(texts[same[0]].clone())
+                .and_modify(|level| level.0 += n_others);
+        }
+    }
+
     /// Whether enough texts come back, in enough rows, to learn from, though the rest occur once.
     pub(super) fn many_repeat(&self) -> bool {
         let n_single = self
@@ -344,42 +405,5 @@ impl Levels {
     /// Whether the counted texts occur less than twice on average.
     pub(super) fn mostly_distinct(&self) -> bool {
         2 * self.counts.len() > self.n_counted
-    }
-}
-
-impl Dates {
-    fn add(&mut self, text: &str, line: u64) {
-        let (dmy, mdy) = match date::parse(text) {
-            None => return sight(&mut self.first_other, line, text),
-            Some(Reading::Certain(days)) => (Some(days), Some(days)),
-            Some(Reading::Partial(days)) => {
-                self.n_partial += 1;
-                (Some(days), Some(days))
-            }
-            Some(Reading::ByOrder { dmy, mdy }) => {
-                self.n_by_order += 1;
-                sight(&mut self.first_by_order, line, text);
-                (dmy, mdy)
-            }
-            Some(Reading::Dotted { dmy, mdy }) => {
-                self.n_dotted += 1;
-                sight(&mut self.first_by_order, line, text);
-                (dmy, mdy)
-            }
-        };
-        self.count += 1;
-        if let Some(has_offset) = date::has_offset(text) {
-            self.n_by_offset[usize::from(has_offset)] += 1;
-        }
-        self.has_time |= dmy.or(mdy).is_some_and(|days| days.fract() != 0.0);
-        for (days, sum, failure) in [
-            (dmy, &mut self.sum_dmy, &mut self.not_dmy),
-            (mdy, &mut self.sum_mdy, &mut self.not_mdy),
-        ] {
-            match days {
-                Some(days) => *sum += days,
-                None => sight(failure, line, text),
-            }
-        }
     }
 }

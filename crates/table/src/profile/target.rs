@@ -101,6 +101,7 @@ pub(super) fn decide(evidence: &Evidence<'_>, asked: Option<Task>) -> Result<Tar
         return Err(too_many_classes(&place));
     }
     if let Some(labels) = &evidence.plan.labels {
+        crate::encode::refuse_respellings(labels)?;
         let given = Lookup::new(labels);
         return match levels.iter().find(|(label, _)| given.find(label).is_none()) {
             Some((label, _)) => Err(place.invalid(

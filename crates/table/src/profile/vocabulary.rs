@@ -2,7 +2,7 @@
 
 use linalg_core::LEAST_AVERAGED;
 
-use crate::words::for_each_term;
+use crate::words::Splitter;
 
 /// Terms counted at once, over all columns.
 const MAX_COUNTED: usize = 400_000;
@@ -14,14 +14,16 @@ const MAX_TERM_BYTES: usize = 64;
 pub(super) struct Vocabulary {
     /// For each term, the number of rows that have it and the last of them.
     counts: foldhash::HashMap<Box<str>, (u32, u32)>,
+    pub(super) splitter: Splitter,
     row: u32,
     room: usize,
 }
 
 impl Vocabulary {
     /// One of `n_columns` that share the memory.
-    pub(super) fn new(n_columns: usize) -> Self {
+    pub(super) fn new(splitter: Splitter, n_columns: usize) -> Self {
         Self {
+            splitter,
             counts: Default::default(),
             row: 0,
             room: (MAX_COUNTED / n_columns).max(1_000),
@@ -30,19 +32,20 @@ impl Vocabulary {
 
     pub(super) fn add(&mut self, text: &str) {
         self.row = self.row.wrapping_add(1);
-        for_each_term(text, |term| match self.counts.get_mut(term) {
-            Some((rows, last)) => {
-                *rows = rows.saturating_add(u32::from(*last != self.row));
-                *last = self.row;
-            }
-            None if term.len() <= MAX_TERM_BYTES => {
-                self.counts.insert(term.into(), (1, self.row));
-                if self.counts.len() > self.room {
-                    self.forget_rare();
+        self.splitter
+            .for_each_term(text, |term| match self.counts.get_mut(term) {
+                Some((rows, last)) => {
+                    *rows = rows.saturating_add(u32::from(*last != self.row));
+                    *last = self.row;
                 }
-            }
-            None => {}
-        });
+                None if term.len() <= MAX_TERM_BYTES => {
+                    self.counts.insert(term.into(), (1, self.row));
+                    if self.counts.len() > self.room {
+                        self.forget_rare();
+                    }
+                }
+                None => {}
+            });
     }
 
     /// Drops the rarer half or more. It goes by count alone, so the order of the map cannot matter.

@@ -12,6 +12,7 @@ use crate::{
     frame::Slot,
     header::{Declared, WIDE},
     number,
+    options::Typing,
 };
 
 const DIALECT: Dialect = Dialect {
@@ -95,7 +96,7 @@ impl Arff {
             let here = place.at_line(chunk.first_line);
             if let Some(declaration) = after_keyword(line, "@attribute") {
                 let (name, attribute) =
-                    attribute(uncommented(declaration), &here, options.follows_types())?;
+                    attribute(uncommented(declaration), &here, options.typing())?;
                 names.push(name);
                 attributes.push(attribute);
                 Header::check_width(&here, names.len())?;
@@ -258,7 +259,9 @@ impl Arff {
                 ),
             },
             Attribute::Numeric => match self.syntax.cell(text) {
-                Cell::Text(_) => number::explain(text, "write ? for a missing value"),
+                Cell::Text(_) if number::bound(text, None).is_none() => {
+                    number::explain(text, "write ? for a missing value")
+                }
                 cell => return frame.store(cell, text, verbatim),
             },
         };
@@ -308,11 +311,7 @@ fn split<'a>(
         .map_err(|bad| bad.at(place))
 }
 
-fn attribute(
-    declaration: &str,
-    place: &Place,
-    reads_patterns: bool,
-) -> Result<(String, Attribute)> {
+fn attribute(declaration: &str, place: &Place, typing: Typing) -> Result<(String, Attribute)> {
     let name_end = if declaration.starts_with(['\'', '"']) {
         DIALECT
             .closing_quote(declaration.as_bytes(), 0)
@@ -358,8 +357,8 @@ fn attribute(
     } else if is(&["numeric", "real", "integer"]) {
         Attribute::Numeric
     } else if let Some(pattern) = after_keyword(kind, "date")
-        .filter(|_| reads_patterns)
-        .and_then(DatePattern::new)
+        .filter(|_| typing > Typing::Bare)
+        .and_then(|pattern| DatePattern::new(pattern, typing))
     {
         Attribute::Date(pattern)
     } else if is(&["string", "date"]) {

@@ -1,14 +1,14 @@
 //! Rows of delimited text.
 
 use super::{
-    chunks::{Chunk, Chunker},
+    chunks::{Chunk, Chunker, count_lines},
     fields::{Dialect, Fields},
     sniff,
     text::Parsed,
     top::Top,
 };
 use crate::{
-    Decimal, Format, Header, Layout, Note, ReadOptions, Result, advice,
+    Cell, Decimal, Format, Header, Layout, Note, ReadOptions, Result, advice,
     advice::{Advice, Setting},
     error::counted,
     number::Syntax,
@@ -20,10 +20,11 @@ pub(super) struct Delimited {
 }
 
 impl Delimited {
-    /// Finds the layout, and leaves `chunker` at the first row of data.
+    /// Finds the layout, with the decimal mark if it `seeks_decimal`, and leaves `chunker` at the first row of data.
     pub(super) fn open(
         chunker: &mut Chunker,
         options: &ReadOptions,
+        seeks_decimal: bool,
         notes: &mut Vec<Note>,
     ) -> Result<(Self, Header, Layout)> {
         let place = chunker.place.clone();
@@ -40,9 +41,9 @@ impl Delimited {
         if let Some(record) = records.iter().max_by_key(|record| record.cells.len()) {
             Header::check_width(&place.at_line(record.line), record.cells.len())?;
         }
-        let decimal = options
-            .decimal
-            .or_else(|| sniff::decimal(&records, delimiter, options, notes));
+        let decimal = options.decimal.or_else(|| {
+            seeks_decimal.then(|| sniff::decimal(&records, delimiter, options, notes))?
+        });
         let syntax = Syntax {
             decimal,
             missing_markers: options.missing_markers.clone(),
@@ -79,7 +80,6 @@ impl Delimited {
             frame,
             last_empty,
             n_short_empty,
-            long_quote,
             ..
         } = parsed;
         let header = frame.shared_header().clone();
@@ -127,13 +127,15 @@ impl Delimited {
             match outcome {
                 Ok(found) if filled && found == n_cols => {
                     if fields.line > line + 1
-                        && long_quote.is_none()
                         && self.looks_like_rows(&text[offset..fields.offset], n_cols)
                     {
                         let to = line
-                            + text[offset..fields.offset].trim_end().lines().count() as u64
-                            - 1;
-                        *long_quote = Some(Note::LongQuote { from: line, to });
+                            + count_lines(text[offset..fields.offset].trim_end().as_bytes()) as u64;
+                        frame.slots.truncate(start);
+                        return Err(header.place.at_line(line).invalid(
+ format!("a quote that opens here is closed on line {to}, which makes one cell of lines that look like rows"),
+ "remove the two quotes, or quote each of their cells and write the quote in it twice",
+ ));
                     }
                     if !last_empty.is_empty() {
                         let cells = frame.slots.split_off(start);
@@ -177,14 +179,34 @@ impl Delimited {
         Ok(())
     }
 
-    /// Whether each line of a record would be a row, were its quotes not there.
+    /// Whether each line of a record would be a row, were its quotes not there. A text of a few lines may
+    /// have as many delimiters by chance, but not numbers in the same places.
     fn looks_like_rows(&self, record: &str, n_cols: usize) -> bool {
-        let n_fields = |line: &str| match self.dialect.delimiter {
-            b' ' => line.split_whitespace().count(),
-            delimiter => line.split(char::from(delimiter)).count(),
+        let lines = record
+            .split(['\r', '\n'])
+            .filter(|line| !line.trim().is_empty());
+        let rows = Vec::from_iter(lines.map(|line| match self.dialect.delimiter {
+            b' ' => Vec::from_iter(line.split_whitespace()),
+            delimiter => Vec::from_iter(line.split(char::from(delimiter)).map(str::trim)),
+        }));
+        if rows.len() < 2
+            || rows.iter().any(|row| row.len() != n_cols)
+            || n_cols == 1 && record.contains(' ')
+        {
+            return false;
+        }
+        let cell = |row: &[&'_ str], col: usize| match self.syntax.cell(row[col].trim_matches('"'))
+        {
+            Cell::Missing => None,
+            cell => Some(matches!(cell, Cell::Number(_))),
         };
-        let mut lines = record.lines().filter(|line| !line.trim().is_empty());
-        lines.all(|line| n_fields(line) == n_cols) && (n_cols > 1 || !record.contains(' '))
+        let mut numeric = (0..n_cols)
+            .filter(|&col| cell(&rows[0], col) == Some(true))
+            .peekable();
+        match numeric.peek() {
+            Some(_) => numeric.any(|col| rows.iter().all(|row| cell(row, col) != Some(false))),
+            None => rows.len() >= 4,
+        }
     }
 
     fn ragged_help(&self, too_many: bool) -> Advice {
@@ -207,9 +229,10 @@ fn is_doubled_return(text: &str, offset: usize) -> bool {
     text[..offset].ends_with('\r') && text[offset..].starts_with("\r\n")
 }
 
-/// A comment, a code fence or DOS's end-of-file mark, where it cannot be a row.
+/// A comment, a footnote, a code fence or DOS's end-of-file mark, where it cannot be a row.
 fn is_remark(record: &str) -> bool {
     ["# ", "##", "```", "\x1a"]
         .iter()
         .any(|start| record.starts_with(start))
+        || crate::asides::is_footnote(record.trim_start_matches('"'))
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use memchr::{memchr, memchr2};
 
 use super::{chunks::count_lines, short_number};
-use crate::number::is_padded;
+use crate::number::{is_long_code, is_padded};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Dialect {
@@ -172,6 +172,7 @@ impl<'a> Fields<'a> {
         let (number, len) =
             short_number::parse(rest).or_else(|| fast_float2::parse_partial(rest).ok())?;
         if !number.is_finite()
+            || is_long_code(&rest[..len])
             || rest
                 .get(len)
                 .is_some_and(|&byte| !self.dialect.ends_field(byte))

@@ -3,6 +3,7 @@
 mod arff;
 mod chunks;
 mod date_pattern;
+mod decode;
 mod delimited;
 mod fields;
 mod libsvm;
@@ -20,10 +21,12 @@ mod workbook;
 
 use std::{fmt, sync::Arc};
 
+#[cfg(feature = "parquet")]
+pub(crate) use self::parquet::parquet_files;
 use self::{chunks::Chunk, stream::Stream, text::TextRows};
 use crate::{
     Error, Format, Frame, Header, Input, Layout, Note, Place, ReadOptions, Result,
-    advice::in_flags, number,
+    advice::in_flags, asides::Asides, number::Syntax,
 };
 
 /// Reads a table once, a batch of rows at a time, in bounded memory.
@@ -52,6 +55,8 @@ pub struct Reader {
     pub(crate) ignored: Vec<bool>,
     /// Numbers that stand for a missing value.
     marked: Vec<f64>,
+    /// Of a text or a sheet, whose author may have added rows that are not data.
+    asides: Option<Asides>,
     notes: Vec<Note>,
     /// Found in the last batch, whose rows before it were handed out first.
     fault: Option<Error>,
@@ -86,12 +91,7 @@ impl Rows {
         }
         let of_text = |(rows, header, layout)| (Self::Text(Box::new(rows)), header, layout);
         let stream = Stream::open(input)?;
-        let is_utf16 = options
-            .encoding
-            .as_ref()
-            .is_some_and(|label| label.contains("16"));
         let format = match options.format {
-            None if is_utf16 => stream.binary_format(&input.place()).unwrap_or(None),
             None => stream.binary_format(&input.place())?,
             given => given,
         };
@@ -108,8 +108,7 @@ impl Rows {
             }
             #[cfg(feature = "excel")]
             Some(Format::Excel) => {
-                let sheet =
-                    workbook::sheet_as_text(&stream.into_bytes(input)?, place, options, notes)?;
+                let sheet = workbook::export(&stream.into_bytes(input)?, place, options, notes)?;
                 TextRows::of_sheet(sheet, options, notes).map(of_text)
             }
             None | Some(Format::Csv | Format::Arff | Format::Libsvm) => {
@@ -132,10 +131,8 @@ impl Reader {
         (header.date_order, header.decimal) = (options.date_order, layout.decimal);
         let (verbatim, ignored) = options.needs(&header);
         Ok(Self {
-            marked: number::marked(
-                options.missing_markers.as_deref().unwrap_or_default(),
-                layout.decimal,
-            ),
+            marked: Syntax::of(&layout).marked(),
+            asides: matches!(layout.format, Format::Csv | Format::Excel).then(Asides::default),
             verbatim,
             ignored,
             header: Arc::new(header),
@@ -177,6 +174,19 @@ impl Reader {
     ///
     /// The rows before a bad one are handed out before its error.
     pub fn next_frame(&mut self) -> Result<Option<Frame>> {
+        while let Some(frame) = self.next_rows()? {
+            let frame = match &mut self.asides {
+                Some(asides) => asides.without(frame),
+                None => frame,
+            };
+            if frame.n_rows() > 0 {
+                return Ok(Some(frame));
+            }
+        }
+        Ok(None)
+    }
+
+    fn next_rows(&mut self) -> Result<Option<Frame>> {
         if let Some(fault) = self.fault.take() {
             return Err(fault);
         }
@@ -187,6 +197,11 @@ impl Reader {
             #[cfg(feature = "parquet")]
             Rows::Parquet(rows) => rows.next(&self.header, &self.verbatim),
         }?;
+        if let Rows::Text(rows) = &self.rows
+            && let Some(name) = rows.legacy_encoding()
+        {
+            self.layout.encoding.get_or_insert_with(|| name.into());
+        }
         if let Some(frame) = &mut frame {
             let faults = frame
                 .faults
@@ -196,6 +211,7 @@ impl Reader {
             if let Some((_, fault)) = faults.min_by_key(|(_, fault)| line_of(fault)) {
                 match frame.lines.partition_point(|&line| line < line_of(&fault)) {
                     0 => return Err(fault),
+                    n_good if n_good == frame.n_rows() => {}
                     n_good => (*frame, self.fault) = (frame.select_rows(0..n_good), Some(fault)),
                 }
             }
@@ -226,6 +242,7 @@ impl Reader {
     #[doc(hidden)]
     pub fn typed_notes(&self) -> Vec<Note> {
         let mut notes = self.notes.clone();
+        notes.extend(self.asides.iter().flat_map(Asides::notes));
         match &self.rows {
             Rows::Text(rows) => notes.extend(rows.notes(&self.header)),
             #[cfg(any(feature = "npy", feature = "parquet"))]
@@ -258,17 +275,4 @@ fn lines<'a>(
 ) -> Result<impl Iterator<Item = (u64, &'a str)> + use<'a>> {
     let lines = chunk.text(place)?.lines().flat_map(|line| line.split('\r'));
     Ok((chunk.first_line..).zip(lines.map(str::trim)))
-}
-
-/// An IEEE 754 half-precision number.
-#[cfg(any(feature = "npy", feature = "parquet"))]
-fn half_float(bits: u16) -> f64 {
-    let (exponent, fraction) = (i32::from(bits >> 10 & 31), f64::from(bits & 1023) / 1024.0);
-    let size = match exponent {
-        0 => fraction * 2_f64.powi(-14),
-        31 if fraction == 0.0 => f64::INFINITY,
-        31 => f64::NAN,
-        _ => (1.0 + fraction) * 2_f64.powi(exponent - 15),
-    };
-    if bits >> 15 == 1 { -size } else { size }
 }

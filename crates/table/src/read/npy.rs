@@ -8,7 +8,7 @@ use std::{
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
 
-use crate::{Cell, Frame, Header, Place, ReadOptions, Result, frame::Slot, number::Syntax};
+use crate::{Frame, Header, Place, ReadOptions, Result, frame::Slot, number::Syntax};
 
 const HELP: &str = "save an array of numbers or strings with numpy.save";
 
@@ -46,17 +46,18 @@ impl Npy {
             .take(1 << 20)
             .read_to_end(&mut start)
             .map_err(|error| place.io(error))?;
-        check_dictionary(&start).map_err(|cause| damaged(&cause))?;
-        let mut rest = start.as_slice();
-        let npy = NpyHeader::from_reader(&mut rest).map_err(|error| damaged(&error))?;
-        let data_start = (start.len() - rest.len()) as u64;
+        let (dictionary, data_start) = dictionary(&start).map_err(|cause| damaged(&cause))?;
+        // npyz reads every header as UTF-8, which only that of version 3 is.
+        let len = (dictionary.len() as u32).to_le_bytes();
+        let restated = [&b"\x93NUMPY\x03\0"[..], &len, dictionary.as_bytes()].concat();
+        let npy = NpyHeader::from_reader(&restated[..]).map_err(|error| damaged(&error))?;
         let (&n_rows, inner) = npy
             .shape()
             .split_first()
             .ok_or_else(|| place.invalid("the array is a single value", HELP))?;
         let column_major = npy.order() == Order::Fortran && !inner.is_empty();
 
-        let (names, types): (Vec<String>, Vec<TypeStr>) = match npy.dtype() {
+        let (mut names, types): (Vec<String>, Vec<TypeStr>) = match npy.dtype() {
             DType::Plain(kind) if !(column_major && inner.len() > 1) => {
                 let n_cols = inner
                     .iter()
@@ -81,7 +82,15 @@ impl Npy {
             }
         };
         let (mut fields, mut row_bytes) = (Vec::new(), 0_usize);
-        for kind in &types {
+        // An aligned record has nameless gaps between its fields.
+        let is_gap = |kind: &TypeStr, name: &String| {
+            kind.type_char() == TypeChar::RawData && name.is_empty() && inner.is_empty()
+        };
+        for (kind, name) in types.iter().zip(&names) {
+            if is_gap(kind, name) {
+                row_bytes = row_bytes.saturating_add(kind.num_bytes().unwrap_or(usize::MAX));
+                continue;
+            }
             let size = supported_size(kind).ok_or_else(|| {
                 place.invalid(format!("values of type {kind} are not supported"), HELP)
             })?;
@@ -108,6 +117,8 @@ impl Npy {
                 "it declares {n_rows} rows of {row_bytes} bytes, and holds {held} bytes"
             )));
         }
+        let mut kinds = types.iter();
+        names.retain(|name| kinds.next().is_some_and(|kind| !is_gap(kind, name)));
         let header = Header::new(place, names)?;
         Ok((
             Self {
@@ -185,18 +196,24 @@ impl Npy {
     }
 }
 
+/// The text of the header, and where the data starts.
+///
 /// npyz trusts the header: it allocates the length declared, multiplies the shape unchecked, and
 /// takes time exponential in the depth of brackets.
-fn check_dictionary(start: &[u8]) -> Result<(), &'static str> {
+fn dictionary(start: &[u8]) -> Result<(String, u64), &'static str> {
     let (len, rest) = match start.get(6..) {
         Some([1, _, a, b, rest @ ..]) => (u32::from_le_bytes([*a, *b, 0, 0]), rest),
         Some([_, _, a, b, c, d, rest @ ..]) => (u32::from_le_bytes([*a, *b, *c, *d]), rest),
         _ => return Err("its header is cut short"),
     };
-    let text = String::from_utf8_lossy(
-        rest.get(..len as usize)
-            .ok_or("its header is cut short or too long")?,
-    );
+    let bytes = rest
+        .get(..len as usize)
+        .ok_or("its header is cut short or too long")?;
+    let text = match start[6] {
+        1 | 2 => encoding_rs::mem::decode_latin1(bytes),
+        3 => String::from_utf8_lossy(bytes),
+        _ => return Err("its version is not known"),
+    };
     let mut depth = 0_u32;
     for c in text.chars() {
         depth = (depth + u32::from("([{".contains(c))).saturating_sub(")]}".contains(c).into());
@@ -213,7 +230,11 @@ fn check_dictionary(start: &[u8]) -> Result<(), &'static str> {
     let size = shape
         .map(|part| part.parse::<u64>().ok())
         .try_fold(1_u64, |size, len| size.checked_mul(len?.max(1)));
-    size.map(|_| ()).ok_or("its shape is too large")
+    size.ok_or("its shape is too large")?;
+    Ok((
+        text.trim().into(),
+        (start.len() - rest.len() + bytes.len()) as u64,
+    ))
 }
 
 fn supported_size(kind: &TypeStr) -> Option<usize> {
@@ -249,13 +270,13 @@ impl Field {
     ) -> Slot {
         let whole = match (self.kind, self.size) {
             (TypeChar::Float, 8) => {
-                return frame.checked(f64::from_bits(self.bits(bytes)), row, col);
+                return frame.store_float(f64::from_bits(self.bits(bytes)));
             }
             (TypeChar::Float, 4) => {
-                return frame.checked(f32::from_bits(self.bits(bytes) as u32).into(), row, col);
+                return frame.store_float(f32::from_bits(self.bits(bytes) as u32).into());
             }
             (TypeChar::Float, _) => {
-                return frame.checked(super::half_float(self.bits(bytes) as u16), row, col);
+                return frame.store_float(half::f16::from_bits(self.bits(bytes) as u16).into());
             }
             (TypeChar::Int, size) => {
                 i128::from((self.bits(bytes) << (64 - 8 * size)) as i64 >> (64 - 8 * size))
@@ -263,7 +284,17 @@ impl Field {
             (TypeChar::Uint | TypeChar::Bool, _) => self.bits(bytes).into(),
             (kind, _) => {
                 let text: String = match kind {
-                    TypeChar::ByteStr => String::from_utf8_lossy(bytes).into(),
+                    TypeChar::ByteStr => match str::from_utf8(bytes) {
+                        Ok(text) => text.into(),
+                        Err(_) => {
+                            return frame.store_fault(row, col, |place| {
+                                place.invalid(
+                                    "the bytes are not UTF-8",
+                                    "decode them before saving, with numpy.char.decode",
+                                )
+                            });
+                        }
+                    },
                     _ => bytes
                         .chunks(4)
                         .map(|unit| char::from_u32(self.bits(unit) as u32).unwrap_or('\u{fffd}'))
@@ -273,10 +304,6 @@ impl Field {
                 return frame.store(syntax.cell(text), text, verbatim);
             }
         };
-        if verbatim {
-            frame.store(Cell::Number(whole as f64), &whole.to_string(), true)
-        } else {
-            Slot::number(whole as f64)
-        }
+        frame.store_whole(whole, verbatim)
     }
 }

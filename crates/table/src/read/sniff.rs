@@ -80,6 +80,7 @@ pub(super) fn announced_delimiter(sample: &str) -> (Option<u8>, usize) {
 
 /// The delimiter that gives most rows the same number of fields, and leaves the fewest in pieces.
 pub(super) fn delimiter(sample: &str, options: &ReadOptions) -> u8 {
+    let sample = below_comments(sample);
     let usual = options
         .usual
         .as_ref()
@@ -141,6 +142,14 @@ pub(super) fn delimiter(sample: &str, options: &ReadOptions) -> u8 {
         }
     }
     best.1
+}
+
+/// Comments say nothing of the layout. If nothing else is there, the `#` is part of a cell.
+fn below_comments(sample: &str) -> &str {
+    let lines = sample.split_inclusive(['\n', '\r']);
+    let comments = lines.take_while(|line| line.starts_with('#') || line.trim().is_empty());
+    let rest = &sample[comments.map(str::len).sum()..];
+    if rest.is_empty() { sample } else { rest }
 }
 
 /// Whether `cell` is numbers that another delimiter would have parted.

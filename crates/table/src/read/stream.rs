@@ -1,7 +1,7 @@
 //! From an input to its bytes, and from bytes to UTF-8.
 
 use std::{
-    io::{self, Cursor, Read},
+    io::{self, BufRead, BufReader, Cursor, Read},
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -9,15 +9,15 @@ use std::{
 };
 
 use encoding_rs::Encoding;
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 
 use super::chunks::Chunker;
-use crate::{Error, Format, Input, Place, ReadOptions, Result, advice, advice::Setting};
+use super::decode::{Detected, Detecting, decoded};
+use crate::{Error, Format, Input, Place, ReadOptions, Result};
 
 const PEEKED: u64 = 6;
 
-const NOT_A_TABLE: &str = "this is not a table that can be read: it is";
+pub(super) const NOT_A_TABLE: &str = "this is not a table that can be read: it is";
 
 const GRIDDED_HELP: &str = "open it with xarray and give the fields to ferrelm.CrossSVD in Python, or write a field as a \
     table with a row for each time and a column for each cell; docs/svd.md has an example";
@@ -42,6 +42,28 @@ impl Read for Counting {
     }
 }
 
+/// The members of a gzip file, one after another. Zeros may pad them, as gzip itself allows.
+struct Members<R>(Option<GzDecoder<BufReader<R>>>);
+
+impl<R: Read> Read for Members<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let len = member.read(buffer)?;
+            if len > 0 || buffer.is_empty() {
+                return Ok(len);
+            }
+            let rest = member.get_mut();
+            while rest.fill_buf()?.first() == Some(&0) {
+                rest.consume(1);
+            }
+            let has_more = !rest.buffer().is_empty();
+            let ended = self.0.take().filter(|_| has_more);
+            self.0 = ended.map(|member| GzDecoder::new(member.into_inner()));
+        }
+        Ok(0)
+    }
+}
+
 fn peek(mut bytes: impl Read + Send + 'static) -> io::Result<(Vec<u8>, Box<dyn Read + Send>)> {
     let mut start = Vec::new();
     (&mut bytes).take(PEEKED).read_to_end(&mut start)?;
@@ -55,7 +77,7 @@ impl Stream {
             let (mut start, mut bytes) = peek(Counting(input.open()?, consumed.clone()))?;
             let compressed = start.starts_with(b"\x1f\x8b");
             if compressed {
-                (start, bytes) = peek(MultiGzDecoder::new(bytes))?;
+                (start, bytes) = peek(Members(Some(GzDecoder::new(BufReader::new(bytes)))))?;
             }
             Ok(Self {
                 bytes,
@@ -88,14 +110,14 @@ impl Stream {
                 "a ferrelm model",
                 "give the model first and the table second",
             ),
-            [_, 0, _, 0, _, 0] | [0, _, 0, _, 0, _] => {
-                let [little, big] =
-                    ["utf-16le", "utf-16be"].map(|label| Setting::Encoding.to(label));
-                return Err(place.invalid(
-                    format!("{NOT_A_TABLE} binary, or UTF-16 with no byte-order mark"),
-                    advice!["for UTF-16, pass {} or {}", little, big],
-                ));
+            b"ARROW1" | [b'F', b'E', b'A', b'1', 0, ..] | [0xff, 0xff, 0xff, 0xff, ..] => {
+                ("a Feather or Arrow file", "write it as Parquet")
             }
+            b"SQLite" => (
+                "a SQLite database",
+                "export a table as CSV, as sqlite3 -header -csv does",
+            ),
+            [0x80, 2..=5, ..] => ("a Python pickle", "write it as Parquet"),
             _ => return Ok(None),
         };
         Err(place.invalid(format!("{NOT_A_TABLE} {what}"), help))
@@ -121,34 +143,38 @@ impl Stream {
     }
 
     /// The content as text, from the first line that `options` do not skip.
-    pub(super) fn into_text(self, input: &Input, options: &ReadOptions) -> Result<Chunker> {
-        let encoding = options.encoding.as_deref().map(|label| {
-            Encoding::for_label_no_replacement(label.as_bytes())
-                .or_else(|| {
-                    Encoding::for_label_no_replacement(label.replace(['-', '_'], "").as_bytes())
-                })
-                .ok_or_else(|| {
-                    Error::Options(format!(
-                        "{label:?} is not a known encoding; try windows-1252, shift_jis or utf-16le"
-                    ))
-                })
-        });
-        // UTF-8 goes through untouched, so that a bad byte is reported and not replaced.
-        let encoding = encoding
-            .transpose()?
-            .filter(|&encoding| encoding != encoding_rs::UTF_8);
-        let has_mark = Encoding::for_bom(&self.start).is_some();
-        let decoded = DecodeReaderBytesBuilder::new()
-            .encoding(encoding.filter(|_| !has_mark))
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(self.bytes);
-        let mut chunker = Chunker::new(Box::new(decoded), input.place(), input.size().is_none());
+    pub(super) fn into_text(
+        self,
+        input: &Input,
+        options: &ReadOptions,
+    ) -> Result<(Chunker, Detected)> {
+        let named = |label: &str| {
+            Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+                Error::Options(format!(
+                    "{label:?} is not a known encoding; try windows-1252, shift_jis or utf-16le"
+                ))
+            })
+        };
+        let (text, detected): (Box<dyn Read + Send>, _) = match &options.encoding {
+            Some(label) => (decoded(self.bytes, named(label)?), Detected::default()),
+            None => {
+                // A few new rows tell less about their encoding than the training file did.
+                let usual = options
+                    .usual
+                    .as_ref()
+                    .and_then(|usual| named(usual.encoding()?).ok());
+                let legacy = usual.filter(|&usual| usual.output_encoding() != encoding_rs::UTF_8);
+                let text = Detecting::new(self.bytes, legacy);
+                let detected = text.detected.clone();
+                (Box::new(text), detected)
+            }
+        };
+        let mut chunker = Chunker::new(text, input.place(), input.size().is_none());
         for _ in 0..options.skip_lines {
             if chunker.next(None, 1)?.is_none() {
                 break;
             }
         }
-        Ok(chunker)
+        Ok((chunker, detected))
     }
 }

@@ -14,9 +14,10 @@ use linalg_core::parallel::{self, Parallel};
 use super::{
     arff::{Arff, is_arff},
     chunks::{Chunk, Chunker},
+    decode::Detected,
     delimited::Delimited,
     libsvm::{Libsvm, is_libsvm},
-    stream::Stream,
+    stream::{NOT_A_TABLE, Stream},
 };
 use crate::{
     Error, Format, Frame, Header, Input, Layout, Note, ReadOptions, Result, advice, advice::Setting,
@@ -41,7 +42,6 @@ pub(super) struct Parsed {
     pub(super) last_empty: Vec<u64>,
     /// Lines of bare delimiters, too few for a row.
     pub(super) n_short_empty: usize,
-    pub(super) long_quote: Option<Note>,
     fault: Option<Error>,
 }
 
@@ -56,7 +56,9 @@ pub(super) struct TextRows {
     /// The lines of empty rows, which keep their place only if a row with values follows.
     held_empty: VecDeque<Range<u64>>,
     n_short_empty: usize,
-    long_quote: Option<Note>,
+    /// Faults of cells that were found before the rows were.
+    faults: Vec<(usize, Error)>,
+    detected: Detected,
 }
 
 impl TextRows {
@@ -67,8 +69,9 @@ impl TextRows {
         notes: &mut Vec<Note>,
     ) -> Result<(Self, Header, Layout)> {
         let (mut consumed, mut size) = (stream.consumed.clone(), input.size());
-        let mut chunker = stream.into_text(input, options)?;
+        let (mut chunker, detected) = stream.into_text(input, options)?;
         let sample = chunker.sample()?;
+        refuse_binary(sample, &input.place())?;
         let format = match options.format {
             Some(format) => format,
             None if is_arff(sample) => Format::Arff,
@@ -93,7 +96,7 @@ impl TextRows {
             Format::Libsvm if size.is_none() => {
                 let copy = input.spooled(chunker.into_stream())?;
                 let options = ReadOptions {
-                    encoding: None,
+                    encoding: Some("utf-8".into()),
                     skip_lines: 0,
                     ..options.clone().format(format)
                 };
@@ -103,7 +106,7 @@ impl TextRows {
                 let (libsvm, header) = Libsvm::scan(chunker, options, notes)?;
                 let stream = Stream::open(input)?;
                 (consumed, size) = (stream.consumed.clone(), input.size());
-                chunker = stream.into_text(input, options)?;
+                (chunker, _) = stream.into_text(input, options)?;
                 (
                     Parser::Libsvm(libsvm),
                     header,
@@ -111,31 +114,35 @@ impl TextRows {
                 )
             }
             _ => {
-                let (delimited, header, layout) = Delimited::open(&mut chunker, options, notes)?;
+                let (delimited, header, layout) =
+                    Delimited::open(&mut chunker, options, true, notes)?;
                 (Parser::Delimited(delimited), header, layout)
             }
         };
-        Ok((Self::new(chunker, parser, consumed, size), header, layout))
+        let rows = Self::new(chunker, parser, consumed, size);
+        Ok((Self { detected, ..rows }, header, layout))
     }
 
-    /// The rows of a sheet, which `chunker` gives as CSV.
+    /// The rows of a sheet, read as those of the CSV file that it would be exported as.
     #[cfg(feature = "excel")]
     pub(super) fn of_sheet(
-        (mut chunker, decimal): (Chunker, crate::Decimal),
+        sheet: super::workbook::Export,
         options: &ReadOptions,
         notes: &mut Vec<Note>,
     ) -> Result<(Self, Header, Layout)> {
-        let as_written = options.clone().delimiter(',').decimal(decimal);
-        let (delimited, header, found) = Delimited::open(&mut chunker, &as_written, notes)?;
+        let mut chunker = sheet.text;
+        let as_written = ReadOptions {
+            decimal: sheet.decimal,
+            ..options.clone().delimiter(',')
+        };
+        let (delimited, header, found) = Delimited::open(&mut chunker, &as_written, false, notes)?;
         let layout = Layout {
             has_units: found.has_units,
             ..Layout::new(Format::Excel, found.header, options)
         };
-        Ok((
-            Self::new(chunker, Parser::Delimited(delimited), Arc::default(), None),
-            header,
-            layout,
-        ))
+        let faults = super::workbook::formula_faults(&sheet.uncalculated, chunker.line, &header);
+        let rows = Self::new(chunker, Parser::Delimited(delimited), Arc::default(), None);
+        Ok((Self { faults, ..rows }, header, layout))
     }
 
     fn new(chunker: Chunker, parser: Parser, consumed: Arc<AtomicU64>, size: Option<u64>) -> Self {
@@ -148,7 +155,8 @@ impl TextRows {
             size,
             held_empty: VecDeque::new(),
             n_short_empty: 0,
-            long_quote: None,
+            faults: Vec::new(),
+            detected: Detected::default(),
         }
     }
 
@@ -162,7 +170,16 @@ impl TextRows {
         (count > 0)
             .then_some(Note::EmptyRows { count })
             .into_iter()
-            .chain(self.long_quote.clone())
+            .chain(
+                self.legacy_encoding()
+                    .map(|name| Note::Encoding { name: name.into() }),
+            )
+    }
+
+    /// The encoding that was detected, unless it is one of Unicode's.
+    pub(super) fn legacy_encoding(&self) -> Option<&'static str> {
+        let found = self.detected.get()?.output_encoding();
+        (found != encoding_rs::UTF_8).then(|| found.name())
     }
 
     /// The next rows of the chunks that are parsed.
@@ -192,7 +209,7 @@ impl TextRows {
                 }
             }
             self.n_short_empty += parsed.n_short_empty;
-            self.long_quote = self.long_quote.take().or(parsed.long_quote.take());
+
             if let Some(fault) = self.ready.pop_front().and_then(|parsed| parsed.fault) {
                 return Err(fault);
             }
@@ -210,7 +227,8 @@ impl TextRows {
         verbatim: &[bool],
     ) -> Result<Option<Frame>> {
         loop {
-            if let Some(frame) = self.next_ready(header)? {
+            if let Some(mut frame) = self.next_ready(header)? {
+                frame.faults.extend_from_slice(&self.faults);
                 return Ok(Some(frame));
             }
             let Self {
@@ -282,7 +300,6 @@ impl Parser {
                 frame: Frame::empty(header.clone()),
                 last_empty: Vec::new(),
                 n_short_empty: 0,
-                long_quote: None,
                 fault: None,
             };
             let outcome = chunk
@@ -315,6 +332,20 @@ impl Parser {
             (parsed, _) => parsed,
         }
     }
+}
+
+/// Any bytes are text in some encoding, but no table has zeros in its first line.
+fn refuse_binary(sample: &str, place: &crate::Place) -> Result<()> {
+    let (what, help) = match sample.lines().next() {
+        Some(line) if line.contains("\0ustar") => ("a tar archive", "unpack it".into()),
+        Some(line) if line.contains('\0') => {
+            let [little, big] = ["utf-16le", "utf-16be"].map(|label| Setting::Encoding.to(label));
+            let help = advice!["for UTF-16, pass {} or {}", little, big];
+            ("binary, or UTF-16 with no byte-order mark", help)
+        }
+        _ => return Ok(()),
+    };
+    Err(place.invalid(format!("{NOT_A_TABLE} {what}"), help))
 }
 
 fn is_markup(sample: &str) -> bool {

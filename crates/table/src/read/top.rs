@@ -10,6 +10,9 @@ use crate::{
 /// How far down the header may be.
 const MAX_TITLE_ROWS: usize = 100;
 
+/// Rows below the header that describe the columns: units, methods, or the questions of a survey.
+const MAX_UNIT_ROWS: usize = 4;
+
 pub(super) struct Top {
     /// Empty where a column has no name.
     pub(super) names: Vec<String>,
@@ -87,15 +90,18 @@ impl Top {
         }
         let mut data_offset = if has_header { record.end } else { record.start };
         // If training had no units, words there may as well be a row that is to be predicted.
-        let may_be_words = options
-            .usual
-            .as_ref()
-            .is_some_and(|layout| layout.has_units == Some(false))
-            && body.first().is_some_and(|row| !sample.are_symbols(row));
-        let has_units = has_header && body.len() > 2 && sample.is_units(&body[0]) && !may_be_words;
-        if has_units {
-            notes.push(Note::UnitsRow { line: body[0].line });
-            data_offset = body[0].end;
+        let had_none =
+            (options.usual.as_ref()).is_some_and(|layout| layout.has_units == Some(false));
+        let below = body
+            .iter()
+            .take(MAX_UNIT_ROWS.min(body.len().saturating_sub(1)));
+        let units = below.take_while(|row| {
+            has_header && sample.is_units(row) && (!had_none || sample.are_symbols(row))
+        });
+        let mut has_units = false;
+        for row in units {
+            notes.push(Note::UnitsRow { line: row.line });
+            (has_units, data_offset) = (true, row.end);
         }
         Some(Self {
             names,
@@ -123,8 +129,10 @@ fn n_filled(record: &Record<'_>) -> usize {
 
 impl<'a> Sample<'a> {
     fn new(records: &'a [Record<'a>], syntax: &'a Syntax) -> Option<Self> {
+        let is_comment = |record: &&Record<'_>| record.cells[0].starts_with('#');
+        let n_comments = records.iter().take_while(is_comment).count() % records.len().max(1);
         let lower = records
-            .get(records.len().min(2 * MAX_TITLE_ROWS) / 2..)
+            .get(n_comments + (records.len() - n_comments).min(2 * MAX_TITLE_ROWS) / 2..)
             .filter(|rows| !rows.is_empty())?;
         let width = usual_width(lower);
         let mut sample = Self {
@@ -155,6 +163,8 @@ impl<'a> Sample<'a> {
         match self.syntax.cell(cell) {
             Cell::Missing => Look::Blank,
             Cell::Text(text) if number::is_placeholder(text) => Look::Blank,
+            // `<5` may be a name or a value.
+            Cell::Text(text) if number::bound(text, self.syntax.decimal).is_some() => Look::Blank,
             Cell::Text(text)
                 if !number::is_number_somewhere(text) && date::parse(text).is_none() =>
             {
@@ -198,7 +208,8 @@ impl<'a> Sample<'a> {
         let rank = |row: &usize| {
             let cells = || header_cells(&top[*row], delimiter).filter(|cell| !cell.is_empty());
             let n_known = cells().filter(|cell| known.find(cell).is_some()).count();
-            let is_comment = top[*row].cells[0].starts_with('#');
+            // A Campbell logger's first line describes the station, in eight cells.
+            let is_comment = top[*row].cells[0].starts_with('#') || top[*row].cells[0] == "TOA5";
             (
                 n_known,
                 Lookup::new(cells()).len() + usize::from(top[*row].cells[0].is_empty()),

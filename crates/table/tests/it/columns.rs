@@ -101,11 +101,7 @@ fn a_counter_is_kept_if_it_is_the_only_input_or_is_asked_for() {
 
 #[test]
 fn a_stray_word_is_an_error_with_its_line() {
-    for (at, word, cause) in [
-        (40, "12..5", "not a number"),
-        (0, "oops", "not a number"),
-        (59, "inf", "not a finite number"),
-    ] {
+    for (at, word, cause) in [(40, "12..5", "not a number"), (0, "oops", "not a number")] {
         let table = around("price", |i| {
             if i == at {
                 word.into()

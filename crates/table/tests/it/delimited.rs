@@ -102,7 +102,10 @@ fn faults_name_their_line() {
     refused("a,b\n1,2,x\n3,4,y\n5,6,x\n", &["line 2", "3 fields"]);
     refused("1,2\n3,4,x\n5,6,y\n7,8,x\n", &["line 2", "3 fields"]);
     refused("a,b\n1,\"x\ny\"\n2,\"z\n3,w\n", &["line 4", "never closed"]);
-    refused(b"a,b\n1,x\n2,caf\xe9\n", &["line 3", "--encoding"]);
+    refused(
+        b"\xef\xbb\xbfa,b\n1,x\n2,caf\xe9\n",
+        &["line 3", "--encoding"],
+    );
     refused(
         "a,b\n\"1,234\",x\n\"2,345\",y\n",
         &["line 2", "\"1,234\"", "--decimal"],
@@ -119,7 +122,7 @@ fn options_override_what_is_found() {
     };
     let new = ReadOptions::new;
     assert_eq!(
-        with(b"a,b\n1,caf\xe9\n", new().encoding("latin-1")),
+        with(b"a,b\n1,caf\xe9\n", new().encoding("latin1")),
         "a|b / 1 [café]"
     );
     assert_eq!(

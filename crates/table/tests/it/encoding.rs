@@ -69,11 +69,6 @@ fn a_frame_from_columns_is_treated_as_its_file_is() {
     )
     .unwrap();
     assert_eq!(profile.encoder().unwrap(), encoder());
-    let infinite = Frame::builder()
-        .numbers("x", [1.0, f64::INFINITY])
-        .build()
-        .unwrap_err();
-    assert!(infinite.to_string().contains("row 2, column \"x\""));
 }
 
 #[test]
@@ -117,14 +112,8 @@ fn columns_are_matched_by_name() {
     assert!(
         message(&encoder().encode_row([("age", 30.0)]).unwrap_err()).contains("no column \"city\"")
     );
-    assert!(
-        encoder()
-            .encode_row([
-                ("age", Cell::Number(f64::INFINITY)),
-                ("city", Cell::Missing)
-            ])
-            .is_err()
-    );
+    let age = |age| encoder().encode_row([("age", Cell::Number(age)), ("city", Cell::Missing)]);
+    assert!(age(f64::INFINITY).unwrap()[0].is_finite() && age(f64::NAN).is_err());
 }
 
 #[test]

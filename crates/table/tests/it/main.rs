@@ -1,7 +1,10 @@
 //! Tests of reading, profiling and encoding, through the public API.
 
+mod asides;
 #[cfg(all(feature = "npy", feature = "parquet"))]
 mod binary;
+mod bytes;
+mod cells;
 mod columns;
 mod delimited;
 mod encoding;

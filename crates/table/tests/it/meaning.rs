@@ -19,7 +19,7 @@ fn refusal(training: &str, cell: &str) -> String {
 }
 
 #[test]
-fn a_per_cent_sign_that_comes_or_goes_is_told() {
+fn a_per_cent_sign_that_comes_or_goes_is_a_fraction_or_is_refused() {
     let (signed, bare) = (
         column(|i| format!("{}%", i * 7 % 30)),
         column(|i| format!("{}", i * 7 % 30)),
@@ -28,18 +28,17 @@ fn a_per_cent_sign_that_comes_or_goes_is_told() {
         after(&signed, &["12%", "0"]),
         (vec![0.12, 0.0], String::new())
     );
-    let told = after(&signed, &["12%", "12"]).1;
+    let fractions = column(|i| format!("{}", (i * 7 % 30) as f64 / 100.0));
+    assert_eq!(after(&signed, &["0.12"]).0, [0.12]);
+    assert_eq!(after(&fractions, &["12%"]).0, [0.12]);
+    assert!(refusal(&signed, "12").contains("would be 1200%"));
+    assert!(refusal(&bare, "12%").contains("remove the sign"));
+    refused(signed.replace("\n7%", "\n7"), &["\"v\"", "700%"]);
     assert!(
-        told.contains("\"v\" had per cent signs") && told.contains("line 3"),
-        "{told}"
-    );
-    assert!(after(&bare, &["12%"]).1.contains("\"v\" had bare numbers"));
-    let mixed = profile(signed.replace("\n7%", "\n7"), &ColumnOptions::new()).unwrap();
-    assert!(
-        mixed
-            .notes()
-            .concat()
-            .contains("only some numbers have a per cent sign")
+        profile(signed.replace("\n7%", "\n0.07"), &ColumnOptions::new())
+            .unwrap()
+            .encoder()
+            .is_ok()
     );
 }
 

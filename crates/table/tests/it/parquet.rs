@@ -45,7 +45,7 @@ fn a_string_that_was_a_gap_in_training_is_one_at_prediction() {
 
 #[test]
 fn a_layout_that_does_not_follow_types_gets_durations_as_counts() {
-    let saved = r#"{"format":"parquet","header":true,"follows_types":false}"#;
+    let saved = r#"{"format":"parquet","header":true,"typing":"bare"}"#;
     let layout: Layout = serde_json::from_str(saved).unwrap();
     let mut old = open(
         file("typed.parquet"),
@@ -86,8 +86,8 @@ fn the_index_of_pandas_is_not_the_target_and_checksums_are_verified() {
 #[test]
 fn a_column_that_is_not_needed_cannot_be_at_fault() {
     let ignoring = |columns: &str| ColumnOptions::new().ignore([columns]);
-    let error = profile(file("faulty.parquet"), &ignoring("tags")).unwrap_err();
-    assert!(message(&error).contains("row 2, column \"ratio\""));
+    let error = profile(file("faulty.parquet"), &ignoring("ratio")).unwrap_err();
+    assert!(message(&error).contains("column \"tags\""));
     let found = predicted(
         file("faulty.parquet"),
         &ignoring("tags,ratio"),

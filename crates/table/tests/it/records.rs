@@ -61,8 +61,8 @@ fn prediction_needs_the_exposure_and_not_the_group() {
         ("day", "1970-01-03".into()),
         ("years", "4".into()),
     ];
-    assert_eq!(encoder.record(named).unwrap(), found);
-    assert!(encoder.record(named[..3].to_vec()).is_err());
+    assert_eq!(encoder.record(named, None).unwrap(), found);
+    assert!(encoder.record(named[..3].to_vec(), None).is_err());
     let rows = frame("age,car,day\n20,van,1970-01-03\n");
     let error = encoder
         .bind(rows.header())

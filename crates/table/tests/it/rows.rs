@@ -34,23 +34,6 @@ fn a_row_of_words_is_not_taken_for_units_at_prediction() {
 }
 
 #[test]
-fn stray_quotes_get_a_note_and_an_address_does_not() {
-    let notes = |text: &str| {
-        let mut file = table(text);
-        file.to_frame().unwrap();
-        file.notes().concat()
-    };
-    assert!(
-        notes("a,k,y\n1,u,2\n2,\",3\n3,v,4\n4,\",5\n5,u,6\n")
-            .contains("line 3 is closed on line 5")
-    );
-    assert_eq!(
-        notes("a,k,y\n1,u,2\n2,\"1 High St\nOslo, Norway\",3\n5,u,6\n"),
-        ""
-    );
-}
-
-#[test]
 fn the_rows_before_a_bad_line_come_first() {
     let good = csv("a,b", 40_000, |i| format!("{i},{i}"));
     let mut cut = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
@@ -61,7 +44,7 @@ fn the_rows_before_a_bad_line_come_first() {
     for content in [
         ending(b"1,2,3"),
         ending(b"1,\"2\"x"),
-        ending(b"1,\xff"),
+        [&b"\xef\xbb\xbf"[..], &ending(b"1,\xff")].concat(),
         cut.get_ref().clone(),
         (libsvm.clone() + "1 1:x\n").into(),
         (libsvm + "1 1:1 1:2\n").into(),

@@ -6,7 +6,7 @@ use ferrelm_table::records::{Field, PERIODS, Schema};
 use linalg_core::Matrix;
 
 use crate::Result;
-use crate::learn::features::{Feature, Features, Rounding, SINGLE_LIMIT, Table};
+use crate::learn::features::{Feature, Features, Rounding, SINGLE_LIMIT, Table, Terms};
 use crate::learn::unsuitable;
 use crate::onnx::{Attribute, DOUBLE, FLOAT, Graph, INT64, Tensor, Value};
 
@@ -77,7 +77,10 @@ impl<'g> Row<'g> {
                 .iter()
                 .zip(&fields)
                 .filter(|(field, _)| field.is_sparse() == is_sparse);
-            Vec::from_iter(found.map(|(_, &value)| value))
+            Vec::from_iter(found.flat_map(|(field, &value)| match *field {
+                Field::Words { terms } => (0..terms).map(|term| value.column(term)).collect(),
+                _ => vec![value],
+            }))
         };
         let mut row = Self {
             graph,
@@ -87,21 +90,42 @@ impl<'g> Row<'g> {
         };
         features.tables.iter().for_each(|table| row.look_up(table));
         if let Some(terms) = &features.terms {
-            let (count, scales) = (
-                terms.scales.len(),
-                terms.scales.iter().map(|&scale| scale.into()),
-            );
+            let count = terms.scales.len();
             let weights =
                 Matrix::from_fn(terms.width, count, |j, at| terms.weights_at(at)[j].into());
             let intercepts =
                 Vec::from_iter(terms.weights_at(count).iter().map(|&it| f64::from(it)));
-            let sums = (graph.join(&row.entries) * graph.numbers(scales))
-                .clamp(1e6)
-                .affine(&weights, &intercepts);
+            let sums = row.scaled(terms).affine(&weights, &intercepts);
             row.statistics
                 .extend((0..terms.width).map(|j| sums.column(j)));
         }
         Ok(row)
+    }
+
+    /// As [`Terms::each_scaled`], for terms that count at most once.
+    fn scaled(&self, terms: &Terms) -> Value<'g> {
+        let text_of = |at: usize| {
+            terms
+                .texts
+                .iter()
+                .position(|text| (text.0..text.1).contains(&(at as u32)))
+        };
+        let positions = Vec::from_iter(0..terms.scales.len());
+        let parts = positions
+            .chunk_by(|&a, &b| text_of(a) == text_of(b))
+            .map(|run| {
+                let scales = self
+                    .graph
+                    .numbers(run.iter().map(|&at| terms.scales[at].into()));
+                let scaled = self.graph.join(&self.entries[run[0]..][..run.len()]) * scales;
+                if text_of(run[0]).is_none() {
+                    return scaled.clamp(1e6);
+                }
+                let squares =
+                    (scaled * scaled).affine(&Matrix::from_fn(1, run.len(), |_, _| 1.0), &[]);
+                scaled / squares.map("Sqrt").with("Max", 1e-30)
+            });
+        self.graph.join(&Vec::from_iter(parts))
     }
 
     /// Adds the statistics of a table.

@@ -6,6 +6,7 @@ mod fit;
 mod key;
 mod plain;
 mod residuals;
+mod season;
 mod select;
 mod terms;
 
@@ -16,7 +17,7 @@ pub(super) use key::{Rounding, SINGLE_LIMIT, Table};
 use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, MatrixView};
 use serde::{Deserialize, Serialize};
-use terms::Terms;
+pub(super) use terms::Terms;
 
 use crate::Result;
 

@@ -1,7 +1,8 @@
-//! The features that read no target.
+//! The features that hold nothing of the targets.
 
 use ferrelm_table::records::{Field, Records, Schema};
 
+use super::season::has_season;
 use super::{Feature, Features};
 
 /// The year, the week and the day, in days, each with the shift that starts it on its first day.
@@ -32,9 +33,16 @@ impl Features {
                     plain.add_number(at, fill, flag);
                     let span = plain.add_cycles(at, &CYCLES[..2 + usize::from(time)], records);
                     // The date fixes the season, so a later one brings a pair that training never had,
-                    // where smooth neurons run away. They get the season, and the rules the trend.
+                    // where smooth neurons run away. So they get only one of the two, and the rules both.
                     if has_rules && span > CYCLES[0].0 {
-                        plain.smooth.retain(|feature| !matches!(*feature, Feature::Value { at: its, .. } if its == at));
+                        let has_season = has_season(records, at);
+                        plain.smooth.retain(|feature| match *feature {
+                            Feature::Value { at: its, .. } => its != at || !has_season,
+                            Feature::Wave {
+                                at: its, period, ..
+                            } => its != at || period != CYCLES[0].0 || has_season,
+                            _ => true,
+                        });
                     }
                 }
                 Field::Category {

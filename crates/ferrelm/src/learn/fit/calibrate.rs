@@ -1,7 +1,7 @@
 //! What the held-out scores of a joined model say of its predictions.
 
 use ferrelm_table::records::Records;
-use linalg_core::{MatrixView, Observer};
+use linalg_core::{Matrix, MatrixView, Observer};
 
 use super::encoded::Context;
 use super::{HELD_OUT_LEVEL, HeldOut, unseen};
@@ -12,20 +12,30 @@ use crate::learn::joined::{Ask, Errors, Link, Spread, answers};
 /// With more targets than this, each has one scale for all rows.
 const MOST_SCALED_TARGETS: usize = 8;
 
-pub(super) struct Calibrated {
-    pub link: Link,
-    pub spreads: Vec<Spread>,
-    pub held_out: HeldOut,
+/// A refitted model may err the other way. Its error counts as that if it is this share of the held-out one.
+const OTHER_WAY: f64 = 0.5;
+
+/// The error to expect of a row. The refitted model has seen the row, so it is no better on new ones than there.
+/// That tells where errors are the model's own and not noise, since they then differ from one fit to the next.
+fn expected_error(held_out: f64, refitted: f64) -> f64 {
+    let size = held_out.abs().max(refitted.abs());
+    size.copysign(if refitted.abs() > OTHER_WAY * size {
+        refitted
+    } else {
+        held_out
+    })
 }
 
-/// `held` are these `rows` of the sample.
+/// `held` are these `rows` of the sample, with their held-out `scores` and the `refitted` model's predictions.
 pub(super) fn calibrate(
     context: &Context<'_>,
+    link: &Link,
     rows: &[usize],
     held: &Records,
     scores: &[f32],
+    refitted: impl FnOnce() -> Result<Matrix>,
     observer: &dyn Observer,
-) -> Result<Calibrated> {
+) -> Result<(Vec<Spread>, HeldOut)> {
     let Context {
         sample,
         plain,
@@ -33,21 +43,10 @@ pub(super) fn calibrate(
         seed,
         ..
     } = *context;
-    let link = Link::fit(
-        sample,
-        objective,
-        scores,
-        objective.outputs(held),
-        objective.weights(held),
-    )?;
     let scores = MatrixView::from_row_major(scores, rows.len(), objective.n_scores())?.convert();
     let predictions = link.finished(&scores, &objective.units, &held.exposures);
     if sample.task == Task::Classify {
-        return Ok(Calibrated {
-            link,
-            spreads: Vec::new(),
-            held_out: HeldOut::new(sample, rows, predictions, None),
-        });
+        return Ok((Vec::new(), HeldOut::new(sample, rows, predictions, None)));
     }
 
     let n_features = if sample.n_outputs() > MOST_SCALED_TARGETS {
@@ -61,8 +60,13 @@ pub(super) fn calibrate(
         sample.splitter(held, seed),
         unseen::further_errors(context, observer)?,
     );
+    let refitted = refitted()?;
     let spread = |j: usize| {
+        let error = |i: usize, of: &Matrix| held.targets[(i, j)] - of[(i, j)];
         let errors = Errors {
+            errors: (0..rows.len())
+                .map(|i| expected_error(error(i, &predictions), error(i, &refitted)))
+                .collect(),
             features: x.view(),
             predictions: predictions.view().col(j).collect(),
             truths: held.targets.view().col(j).collect(),
@@ -76,10 +80,9 @@ pub(super) fn calibrate(
     let (spreads, scales): (Vec<_>, Vec<_>) =
         (0..sample.n_outputs()).map(spread).collect::<Result<_>>()?;
     let [low, high] = [Ask::Low, Ask::High]
-        .map(|end| answers(&spreads, &link, end(HELD_OUT_LEVEL), &predictions, &scales));
-    Ok(Calibrated {
-        link,
+        .map(|end| answers(&spreads, link, end(HELD_OUT_LEVEL), &predictions, &scales));
+    Ok((
         spreads,
-        held_out: HeldOut::new(sample, rows, predictions, Some((low, high))),
-    })
+        HeldOut::new(sample, rows, predictions, Some((low, high))),
+    ))
 }

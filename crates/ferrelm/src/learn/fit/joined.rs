@@ -4,7 +4,7 @@ use elm::{Elm, Forest};
 use ferrelm_table::records::Records;
 use linalg_core::{Matrix, Observer};
 
-use super::calibrate::{Calibrated, calibrate};
+use super::calibrate::calibrate;
 use super::encoded::{Context, Encoded};
 use super::finals::Finals;
 use super::lone::{FOLDS, IMPORTANCE_ROWS};
@@ -14,7 +14,7 @@ use super::tried::Tried;
 use crate::Result;
 use crate::learn::calibration::Calibration;
 use crate::learn::features::Features;
-use crate::learn::joined::{Joined, Network};
+use crate::learn::joined::{Joined, Link, Network};
 use crate::learn::objective::Objective;
 use crate::learn::recipe::Recipe;
 use crate::learn::rows::spread;
@@ -73,11 +73,13 @@ pub(super) fn fit(
         observer,
     )?;
     let trials = Trials::run(params, &context, &folds, &held, rules, observer)?;
-    let Calibrated {
-        link,
-        spreads,
-        held_out,
-    } = calibrate(&context, &held_rows, &held, &trials.blend.scores, observer)?;
+    let link = Link::fit(
+        sample,
+        &objective,
+        &trials.blend.scores,
+        objective.outputs(&held),
+        objective.weights(&held),
+    )?;
 
     let encoded = if refits {
         let has_keys = folds[0].encoded.has_keys;
@@ -131,12 +133,35 @@ pub(super) fn fit(
         smooth_share,
         ..smooth.design.choices
     };
-    let mut joined = Joined::new(forest, weights, intercepts, link, spreads);
+    let mut joined = Joined::new(forest, weights, intercepts, link);
     joined.has_exposure = !held.exposures.is_empty();
     if params.balanced {
         joined.class_weights = elm::balanced_weights(&sample.totals());
     }
     let calibration = Calibration::fit(sample.task, &smooth.held_out)?;
+    let network = Network {
+        features: &encoded.features,
+        scaling: &encoded.scaling,
+    };
+    let mut joined = joined.on(fit.model().ensemble().layer())?;
+
+    if objective.loss.variance_power().is_some() {
+        joined.balance(
+            network,
+            &sample.records.select(&spread(sample.len(), BALANCE_ROWS)),
+        )?;
+    }
+    let refitted = || joined.predict(network, &held);
+    let held_out;
+    (joined.spreads, held_out) = calibrate(
+        &context,
+        &joined.link,
+        &held_rows,
+        &held,
+        &blend.scores,
+        refitted,
+        observer,
+    )?;
     let recipe = Recipe {
         choices,
         features: Some(encoded.features),
@@ -144,21 +169,6 @@ pub(super) fn fit(
         calibration,
         importances,
     };
-    let mut joined = joined.attached(&recipe, fit.model().ensemble().layer())?;
-    if let Some(features) = recipe
-        .features
-        .as_ref()
-        .filter(|_| objective.loss.variance_power().is_some())
-    {
-        let network = Network {
-            features,
-            scaling: &recipe.scaling,
-        };
-        joined.balance(
-            network,
-            &sample.records.select(&spread(sample.len(), BALANCE_ROWS)),
-        )?;
-    }
     let predictor = Predictor::new(recipe, fit, None)?
         .with_joined(joined)
         .with_diagnosis(diagnosis);

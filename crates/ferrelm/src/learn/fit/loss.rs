@@ -23,6 +23,7 @@ const MANY_ZEROS: f64 = 0.05;
 const MOST_COUNT: f64 = 50.0;
 /// Targets that are less skewed than this are not tried with a log link.
 const LEAST_SKEW: f64 = 0.7;
+const HEAVY_SKEW: f64 = 5.0;
 /// The loss that is expected to win is given up only for one that is better by this factor.
 const CLEARLY: f64 = 1.05;
 
@@ -46,8 +47,10 @@ fn log_loss(sample: &Sample) -> Option<(Loss, f64)> {
         } else {
             Loss::Poisson
         };
+        // A few rows of a heavy tail decide the race, and by chance.
+        let leans = has_zeros || moment(3) > HEAVY_SKEW * moment(2).powf(1.5);
         (is_skewed || !records.exposures.is_empty())
-            .then_some((loss, if has_zeros { CLEARLY } else { 1.0 }))
+            .then_some((loss, if leans { CLEARLY } else { 1.0 }))
     };
     (0..sample.n_outputs())
         .map(of_target)

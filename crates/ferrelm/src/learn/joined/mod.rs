@@ -30,7 +30,7 @@ pub(super) struct Joined {
     pub intercepts: Vec<f64>,
     pub link: Link,
     /// For each number.
-    spreads: Vec<Spread>,
+    pub spreads: Vec<Spread>,
     /// Empty unless the classes are balanced.
     pub class_weights: Vec<f64>,
     pub has_exposure: bool,
@@ -52,14 +52,13 @@ impl Joined {
         readout: Option<Matrix>,
         intercepts: Vec<f64>,
         link: Link,
-        spreads: Vec<Spread>,
     ) -> Self {
         Self {
             forest,
             readout,
             intercepts,
             link,
-            spreads,
+            spreads: Vec::new(),
             class_weights: Vec::new(),
             has_exposure: false,
             smooth: None,
@@ -98,6 +97,12 @@ impl Joined {
             .calibration
             .iter()
             .try_for_each(|calibration| calibration.validate(n_outputs))?;
+        self.on(layer)
+    }
+
+    /// Puts its weights on `layer`.
+    pub(super) fn on(self, layer: &HiddenLayer) -> Result<Self> {
+        let width = self.intercepts.len();
         let smooth =
             |weights: &Matrix| Elm::from_parts(layer.clone(), weights.clone(), vec![0.0; width]);
         Ok(Self {

@@ -70,6 +70,7 @@ pub(in crate::learn) struct Errors<'a> {
     pub features: MatrixView<'a>,
     pub predictions: Vec<f64>,
     pub truths: Vec<f64>,
+    pub errors: Vec<f64>,
     pub weights: &'a [f64],
     pub never_negative: bool,
     pub is_whole: bool,
@@ -115,12 +116,7 @@ impl Spread {
         observer: &dyn Observer,
     ) -> Result<(Self, Vec<f64>)> {
         let n_rows = rows.truths.len();
-        let errors: Vec<f64> = rows
-            .truths
-            .iter()
-            .zip(&rows.predictions)
-            .map(|(truth, prediction)| truth - prediction)
-            .collect();
+        let errors = &rows.errors;
         let mean_error = errors
             .iter()
             .map(|error| error.abs() / n_rows as f64)

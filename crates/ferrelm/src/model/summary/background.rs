@@ -36,6 +36,12 @@ fn slices(sorted: &[f64], count: usize, is_category: bool) -> Vec<Option<f64>> {
     let n_slices = n_slices.min(n_known / LEAST_AVERAGED.min(sorted.len()));
     let slice = |k: usize| {
         let slice = &sorted[k * n_known / n_slices..(k + 1) * n_known / n_slices];
+        // The range is the mean of the outermost three, and a mean of one or two more would give those away.
+        let slice = match slice.len() {
+            4 | 5 if k == 0 => &slice[..LEAST_AVERAGED],
+            4 | 5 if k + 1 == n_slices => &slice[slice.len() - LEAST_AVERAGED..],
+            _ => slice,
+        };
         let median = slice[slice.len() / 2];
         // A value that is common is kept as it is, since a mean of two codes is neither.
         let is_common = 2 * slice.iter().filter(|&&value| value == median).count()

@@ -8,9 +8,7 @@ import dask
 import dask.array as da
 import numpy as np
 
-from .._common import warn
 from .._pairing import index_of
-from .._warnings import PairingWarning
 
 #: X, y, and by name the weights and the like.
 Partition = tuple[Any, Any, dict[str, Any]]
@@ -62,6 +60,20 @@ def _shuffles(parts: list[Any]) -> set[str]:
     }
 
 
+def _proven(X: Any, side: Any, name: str) -> Any:
+    """A partition that was not shuffled with X's, in X's order. Only their labels can tell that."""
+    ours, theirs = index_of(X), index_of(side)
+    if len(side) == X.shape[0] <= 1:
+        return side
+    has_labels = ours is not None and theirs is not None and not _is_reset(ours)
+    if has_labels and ours.is_unique and len(ours) == len(theirs) and ours.isin(theirs).all():
+        return side.loc[ours]
+    raise ValueError(
+        f"X and {name} are shuffled apart, so their rows may not pair; {_ONE_FRAME}, "
+        "and persist that frame before you take its values"
+    )
+
+
 def partitions(X: Any, y: Any, partners: dict[str, Any]) -> list[Partition]:
     """The delayed X, y and ``partners`` of each partition."""
     check_collection(X)
@@ -75,11 +87,10 @@ def partitions(X: Any, y: Any, partners: dict[str, Any]) -> list[Partition]:
             raise ValueError(
                 f"X has {len(xs)} partitions, and {name} has {len(parts)}; {_ONE_FRAME}"
             )
-        if ours and (theirs := _shuffles(parts)) and ours.isdisjoint(theirs):
-            warn(
-                f"X and {name} are shuffled apart, so their rows may not pair; {_ONE_FRAME}",
-                PairingWarning,
-            )
+        if _shuffles(parts) != ours:
+            sides[name] = [
+                dask.delayed(_proven)(*pair, name) for pair in zip(xs, parts, strict=True)
+            ]
     ys = sides.pop("y")
     return [(xs[i], ys[i], {name: side[i] for name, side in sides.items()}) for i in range(len(xs))]
 

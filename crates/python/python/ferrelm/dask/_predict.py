@@ -20,16 +20,18 @@ def _on_block(X: Any, estimator: Any, method: Method, empty: Any) -> Any:
     return np.asarray(getattr(estimator, method[0])(X, **method[1])) if X.shape[0] else empty
 
 
-def _frame(values: Any, index: Any, names: list[Any]) -> Any:
+def _frame(values: Any, index: Any, names: list[Any], estimator: Any) -> Any:
     import pandas
 
     if values.ndim == 1:
-        return pandas.Series(values, index, name=names[0])
+        # Dask takes a file's schema from the declared type, and "object" declares none.
+        are_texts = values.dtype.kind in "OU" and isinstance(estimator.classes_[0], str)
+        return pandas.Series(values, index, "string" if are_texts else None, names[0])
     return pandas.DataFrame(values, index, names)
 
 
 def _on_frame(X: Any, estimator: Any, method: Method, empty: Any, names: list[Any]) -> Any:
-    return _frame(_on_block(X, estimator, method, empty), X.index, names)
+    return _frame(_on_block(X, estimator, method, empty), X.index, names, estimator)
 
 
 def _lazily(estimator: Any, method: Method, X: Any, empty: Any, names: list[Any]) -> Any:
@@ -40,7 +42,7 @@ def _lazily(estimator: Any, method: Method, X: Any, empty: Any, names: list[Any]
     frozen._sees_partitions = True
     arguments = shared(frozen), method, empty
     if not isinstance(X, da.Array):
-        meta = _frame(empty, X._meta.index, names)
+        meta = _frame(empty, X._meta.index, names, estimator)
         return X.map_partitions(_on_frame, *arguments, names, meta=meta)
     X = X.rechunk({1: -1})
     shape = {"drop_axis": 1} if empty.ndim == 1 else {"chunks": (X.chunks[0], empty.shape[1:])}

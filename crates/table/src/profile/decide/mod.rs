@@ -4,7 +4,7 @@ mod dates;
 mod numbers;
 mod texts;
 
-pub(crate) use numbers::is_identifier_name;
+pub(crate) use numbers::{is_identifier_name, is_subject_name};
 
 use super::{
     options::Plan,
@@ -16,6 +16,7 @@ use crate::{
     encode::Coding,
     header::Declared,
     number,
+    words::Splitter,
 };
 
 /// Fewer rows than this cannot show that a column is a counter or an identifier.
@@ -28,8 +29,20 @@ pub(super) enum Forced {
     Number,
     Category,
     Text,
+    /// Texts that a first pass took for lists, with this between their items.
+    Items(char),
     /// Whole numbers that a first pass took for codes. They are levels if they repeat.
     Codes,
+}
+
+impl Forced {
+    pub(super) fn splitter(self) -> Option<Splitter> {
+        match self {
+            Self::Text => Some(Splitter::Words),
+            Self::Items(separator) => Some(Splitter::Items(separator)),
+            _ => None,
+        }
+    }
 }
 
 pub(super) struct Decision {
@@ -90,7 +103,7 @@ impl Evidence<'_> {
         };
         match self.forced {
             Forced::Category => return Ok(self.category(words)),
-            Forced::Text => return Ok(self.terms(words)),
+            Forced::Text | Forced::Items(_) => return Ok(self.terms(words)),
             Forced::Codes if !words.levels.mostly_distinct() || words.levels.many_repeat() => {
                 return Ok(self.category(words));
             }
@@ -111,6 +124,7 @@ impl Evidence<'_> {
                 self.text(words)
             });
         }
+        self.check_percent_signs(words)?;
         if words.count == 0 && (numbers.count > 0 || self.forced == Forced::Number) {
             return Ok(self.numbers());
         }
@@ -130,7 +144,7 @@ impl Evidence<'_> {
         // Codes and scores can look like months or times of day, so those count only if every cell is one.
         let dates = &words.dates;
         if dates.count > 0
-            && (dates.count == filled || 10 * (dates.count - dates.n_partial) >= 8 * filled)
+            && (dates.count == filled || 10 * (dates.count - dates.n_doubtful) >= 8 * filled)
         {
             return self.dates(words);
         }

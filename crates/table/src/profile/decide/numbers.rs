@@ -22,6 +22,10 @@ impl Evidence<'_> {
         let Some(unit) = &quantities.unit else {
             return Ok(None);
         };
+        if *unit == Unit::Plain {
+            let are_bounds = quantities.first_other.is_none() && self.tally.numbers.count > 0;
+            return Ok(are_bounds.then(|| self.as_numbers()));
+        }
         let are_many = words.levels.counts.len() > 12
             || *unit == Unit::Seconds
             || self.forced == Forced::Number;
@@ -59,7 +63,31 @@ impl Evidence<'_> {
             count if count + numbers.n_zeros == numbers.count => Unit::Percent,
             _ => Unit::Mixed,
         };
-        self.measured(numbers, unit)
+        match self
+            .tally
+            .words
+            .as_ref()
+            .filter(|words| words.quantities.unit == Some(Unit::Plain))
+        {
+            Some(words) => self.measured(&numbers.joined(&words.quantities.numbers), unit),
+            None => self.measured(numbers, unit),
+        }
+    }
+
+    /// Bare numbers beside `12%` are fractions only if they are of that size.
+    pub(super) fn check_percent_signs(&self, words: &Words) -> Result<()> {
+        let numbers = &self.tally.numbers;
+        let largest = numbers.max.max(-numbers.min);
+        if words.n_percent == 0 || largest <= (10.0 * words.largest_percent).max(1.0) {
+            return Ok(());
+        }
+        Err(self.header.place.in_column(self.name()).invalid(
+            format!(
+                "some numbers have a per cent sign, and {largest} without one would be {}%",
+                100.0 * largest
+            ),
+            "give every number the sign, or none",
+        ))
     }
 
     fn measured(&self, numbers: &Numbers, unit: Unit) -> Decision {
@@ -80,6 +108,7 @@ impl Evidence<'_> {
                 fill: numbers.mean(),
                 flag: self.n_missing_numbers() > 0,
                 unit: Some(unit),
+                ends: Some(numbers.ends()),
             }),
         }
     }
@@ -94,6 +123,8 @@ impl Evidence<'_> {
             self.as_numbers()
         } else if numbers.min == numbers.max && self.n_missing_numbers() == 0 {
             left_out(Kind::Constant, "the same in every row")
+        } else if let Some(dates) = self.numbered_dates() {
+            dates
         } else if self.plan.time == Some(self.col) {
             self.as_numbers()
         } else {
@@ -107,6 +138,16 @@ impl Evidence<'_> {
         let is_open = self.forced == Forced::Nothing
             && self.plan.time != Some(self.col)
             && !self.tally.counts_numbers;
+        if is_open
+            && self.tally.n_words() == 0
+            && self
+                .tally
+                .words
+                .as_ref()
+                .is_some_and(|words| words.has_long_codes)
+        {
+            return true;
+        }
         if !is_open
             || self.tally.n_words() > 0
             || !numbers.all_whole
@@ -125,9 +166,13 @@ impl Evidence<'_> {
         if width >= 3 && numbers.max.log10() < width as f64 {
             return true;
         }
-        let is_named =
-            is_postal_name(self.name()) || self.plan.compact && is_identifier_name(self.name());
-        is_named && (3..numbers.sample.len()).contains(&numbers.distinct_and_median().0)
+        let fewest = match self.name() {
+            name if is_postal_name(name) || self.plan.compact && is_identifier_name(name) => 3,
+            // A few different numbers under `household` may be its size.
+            name if self.plan.compact && is_subject_name(name) => 20,
+            _ => return false,
+        };
+        (fewest..numbers.sample.len()).contains(&numbers.distinct_and_median().0)
     }
 
     /// Whether whole numbers only number or name the rows.
@@ -187,6 +232,23 @@ fn is_index_name(name: &str) -> bool {
             &*name,
             "index" | "idx" | "#" | "row" | "rowid" | "rownames" | "rownumber"
         )
+}
+
+/// Whether it is the name of those whom rows are about.
+pub(crate) fn is_subject_name(name: &str) -> bool {
+    [
+        "subject",
+        "person",
+        "patient",
+        "participant",
+        "customer",
+        "client",
+        "user",
+        "student",
+        "household",
+        "account",
+    ]
+    .contains(&&*folded(name))
 }
 
 fn is_postal_name(name: &str) -> bool {

@@ -2,16 +2,26 @@
 
 use linalg_core::LEAST_AVERAGED;
 
-use super::{Decision, Evidence, MIN_EVIDENCE, left_out};
-use crate::{Kind, encode::Coding, error::counted, profile::tally::Words, words};
+use super::{Decision, Evidence, Forced, MIN_EVIDENCE, left_out};
+use crate::{
+    Kind,
+    encode::Coding,
+    error::counted,
+    profile::tally::Words,
+    words::{self, Splitter},
+};
 
-/// Terms of one column of free text, for a learner that takes them sparse and for one that does not.
+/// Terms of one column of free text, for a learner that takes them sparse, and for one that does not or for a list.
 const MAX_TERMS: usize = 50_000;
 const MAX_EXPANDED_TERMS: usize = 1_000;
 
 impl Evidence<'_> {
     pub(super) fn terms(&self, words: &Words) -> Decision {
-        let most = if self.plan.compact {
+        let splitter = words
+            .vocabulary
+            .as_ref()
+            .map_or(Splitter::Words, |it| it.splitter);
+        let most = if self.plan.compact && splitter == Splitter::Words {
             MAX_TERMS
         } else {
             MAX_EXPANDED_TERMS
@@ -26,9 +36,84 @@ impl Evidence<'_> {
         }
         Decision {
             kind: Kind::Text,
-            reason: format!("as the counts of {} words and pairs of words", terms.len()),
-            coding: Some(Coding::Words { terms }),
+            reason: match splitter {
+                Splitter::Items(' ') => format!("as which of {} words it has", terms.len()),
+                Splitter::Items(separator) => format!(
+                    "as which of {} items it lists, between {separator:?}",
+                    terms.len()
+                ),
+                _ => format!("as the counts of {} words and pairs of words", terms.len()),
+            },
+            coding: Some(Coding::Words { terms, splitter }),
         }
+    }
+
+    /// What parts the items, if the texts are lists: far fewer items than texts, each in several of them.
+    pub(in crate::profile) fn separator(&self, kind: Kind) -> Option<char> {
+        let words = self.tally.words.as_ref()?;
+        let is_open = self.forced == Forced::Nothing
+            && self.header.declared[self.col] != crate::header::Declared::Category;
+        if !is_open
+            || !matches!(
+                kind,
+                Kind::Category | Kind::Identifier | Kind::Text | Kind::Mixed
+            )
+            || self.are_misread_numbers(words)
+            || 2 * words.dates.count > words.count
+        {
+            return None;
+        }
+        let mut levels = words.levels.by_count();
+        let in_common_levels: usize = levels
+            .iter()
+            .map(|level| level.1)
+            .filter(|&count| count >= LEAST_AVERAGED)
+            .sum();
+        levels.truncate(5_000);
+        let lists_with = |&separator: &char| {
+            if levels.len() < MIN_EVIDENCE
+                || 3 * levels
+                    .iter()
+                    .filter(|level| level.0.contains(separator))
+                    .count()
+                    < levels.len()
+            {
+                return false;
+            }
+            let (mut texts_by_item, mut lengths) = (
+                foldhash::HashMap::<String, usize>::default(),
+                foldhash::HashSet::default(),
+            );
+            for (text, _) in &levels {
+                let mut length = 0;
+                Splitter::Items(separator).for_each_term(text, |item| {
+                    *texts_by_item.entry(item.into()).or_default() += 1;
+                    length += 1;
+                });
+                lengths.insert(length);
+            }
+            let n_uses: usize = texts_by_item.values().sum();
+            // A word of every title, such as the prefix of a code, tells no row from another.
+            let is_shared = |count: &&usize| (LEAST_AVERAGED..levels.len()).contains(*count);
+            let n_shared: usize = texts_by_item.values().filter(is_shared).sum();
+            match separator {
+                // Short titles, unless they repeat enough to be levels.
+                ' ' => {
+                    self.plan.compact
+                        && kind != Kind::Text
+                        && kind != Kind::Mixed
+                        && 2 * in_common_levels < words.levels.n_counted
+                        && 3 * n_shared >= n_uses
+                }
+                // A fixed number of parts, as in `Portland, OR`, makes a name.
+                _ => {
+                    lengths.len() > 1
+                        && texts_by_item.len() < levels.len()
+                        && 10 * n_shared >= 7 * n_uses
+                }
+            }
+        };
+        [';', '|', ',', ' '].into_iter().find(lists_with)
     }
 
     pub(super) fn text(&self, words: &Words) -> Decision {

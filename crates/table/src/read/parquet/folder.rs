@@ -9,10 +9,48 @@ use std::{
 use percent_encoding::percent_decode_str;
 
 use super::part::Part;
+use crate::options::Typing;
 use crate::{Place, Result, error::listed};
 
 /// What Hive, Spark and Arrow call the folder of a key that is null.
 const NULL_KEY: &str = "__HIVE_DEFAULT_PARTITION__";
+
+/// Tables of which only a log says which files hold their rows: their kind, a folder of theirs, and a part of a name in it.
+const MANAGED: [(&str, &str, &str); 6] = [
+    ("a Delta table", "_delta_log", ""),
+    ("a Hudi table", ".hoodie", ""),
+    ("an Iceberg table", "metadata", ".metadata.json"),
+    ("the output of a Spark stream", "_spark_metadata", ""),
+    ("a Spark job that has not finished", "_temporary", ""),
+    ("a Paimon table", "snapshot", "LATEST"),
+];
+
+fn refuse_managed(folder: &Path, kinds: &[(&str, &str, &str)]) -> Result<()> {
+    let is_marked = |(_, log, end): &&(&str, &str, &str)| {
+        let mut entries = fs::read_dir(folder.join(log))
+            .into_iter()
+            .flatten()
+            .flatten();
+        end.is_empty() && folder.join(log).exists()
+            || entries.any(|entry| entry.file_name().to_string_lossy().contains(end))
+    };
+    kinds
+        .iter()
+        .find(is_marked)
+        .map_or(Ok(()), |kind| Err(not_plain(folder, kind.0)))
+}
+
+fn not_plain(folder: &Path, kind: &str) -> crate::Error {
+    place_of(folder).invalid(
+        format!("this is {kind}, whose files may hold rows that were deleted or replaced"),
+        "export its current rows as plain Parquet",
+    )
+}
+
+pub(crate) fn parquet_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    walk(folder, &mut paths).map(|()| paths)
+}
 
 pub(super) struct Listed {
     path: PathBuf,
@@ -24,31 +62,25 @@ fn place_of(path: &Path) -> Place {
 }
 
 impl Listed {
-    pub(super) fn open(&self, follows_types: bool) -> Result<Part> {
+    pub(super) fn open(&self, typing: Typing) -> Result<Part> {
         let place = place_of(&self.path);
         Part::open(
             File::open(&self.path).map_err(|error| place.io(error))?,
             place,
-            follows_types,
+            typing,
         )
     }
 }
 
 /// The names of the keys, and at least one file. The files are in the order in which they were numbered.
 pub(super) fn list(folder: &Path, place: &Place) -> Result<(Vec<String>, Vec<Listed>)> {
-    if ["_delta_log", ".hoodie", "metadata/version-hint.text"]
-        .iter()
-        .any(|log| folder.join(log).exists())
-    {
-        return Err(place.invalid(
-            "this is a Delta, Hudi or Iceberg table, whose files may hold rows that were deleted",
-            "export its current rows as plain Parquet",
-        ));
-    }
-    let mut paths = Vec::new();
-    walk(folder, &mut paths)?;
+    let whole = folder.canonicalize().map_err(|error| place.io(error))?;
+    whole
+        .ancestors()
+        .skip(1)
+        .try_for_each(|above| refuse_managed(above, &MANAGED[..3]))?;
     let (mut key_names, mut files) = (None, Vec::new());
-    for path in paths {
+    for path in parquet_files(folder)? {
         let folders = path
             .parent()
             .and_then(|parent| parent.strip_prefix(folder).ok())
@@ -85,6 +117,7 @@ fn key(folder: &str) -> Option<(String, Option<String>)> {
 }
 
 fn walk(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
+    refuse_managed(folder, &MANAGED)?;
     let names = || {
         fs::read_dir(folder)?
             .map(|entry| Ok(entry?.file_name()))
@@ -92,6 +125,17 @@ fn walk(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
     };
     let mut names = names().map_err(|error| place_of(folder).io(error))?;
     names.sort_by_cached_key(|name| (natural_order(&name.to_string_lossy()), name.clone()));
+    if names
+        .iter()
+        .filter(|name| name.to_string_lossy().starts_with("_committed_"))
+        .count()
+        > 1
+    {
+        return Err(not_plain(
+            folder,
+            "a Databricks folder that was written more than once",
+        ));
+    }
     for name in names {
         let (path, name) = (folder.join(&name), name.to_string_lossy());
         // Markers, checksums and unfinished work, such as _SUCCESS.

@@ -9,6 +9,7 @@ use parquet::{
 use polars_arrow_format::ipc::{self, planus::ReadAsRoot};
 
 use crate::header::Declared;
+use crate::options::Typing;
 
 const SECOND: i64 = 1_000_000_000;
 
@@ -32,6 +33,24 @@ pub(super) enum Meaning {
     Duration {
         tick: i64,
     },
+    /// Months, days and milliseconds.
+    Interval,
+    /// pandas' count of periods of this many months, from a first that starts `offset` months after 1970.
+    Months {
+        months: i64,
+        offset: i64,
+    },
+    /// The same in days.
+    Days {
+        days: i64,
+        offset: i64,
+    },
+    /// An integer of 128 bits, as polars writes it: with its lowest byte first, unlike a decimal.
+    Wide {
+        is_signed: bool,
+    },
+    /// Arrow's type for a column with no value.
+    Null,
     /// It is never read.
     List,
 }
@@ -42,6 +61,7 @@ pub(super) struct Column {
     pub(super) leaf: usize,
     pub(super) meaning: Meaning,
     pub(super) declared: Declared,
+    /// Whether it names or parts the rows, and so is never the default target.
     pub(super) is_index: bool,
 }
 
@@ -51,9 +71,10 @@ enum Extra {
     Duration { tick: i64 },
     Categories,
     Zoned,
+    Wide { is_signed: bool },
 }
 
-pub(super) fn columns(file: &FileMetaData, follows_types: bool) -> Vec<Column> {
+pub(super) fn columns(file: &FileMetaData, typing: Typing) -> Vec<Column> {
     let pairs = file.key_value_metadata().map_or(&[][..], Vec::as_slice);
     let entry = |key: &str| pairs.iter().find(|pair| pair.key == key)?.value.as_deref();
     let extras = entry("ARROW:schema")
@@ -65,6 +86,19 @@ pub(super) fn columns(file: &FileMetaData, follows_types: bool) -> Vec<Column> {
     let index = pandas["index_columns"]
         .as_array()
         .map_or(&[][..], Vec::as_slice);
+    let described = pandas["columns"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|_| typing == Typing::Full);
+    let numpy_types: foldhash::HashMap<_, _> = described
+        .filter_map(|column| {
+            Some((
+                column["field_name"].as_str()?,
+                column["numpy_type"].as_str()?,
+            ))
+        })
+        .collect();
     let is_spark = pairs
         .iter()
         .any(|pair| pair.key.starts_with("org.apache.spark"));
@@ -78,15 +112,24 @@ pub(super) fn columns(file: &FileMetaData, follows_types: bool) -> Vec<Column> {
         if is_list && columns.last().is_some_and(|last| last.name == name) {
             continue;
         }
-        let extra = extras.get(&name).copied();
+        let (extra, numpy_type) = (
+            extras.get(&name).copied(),
+            numpy_types.get(&*name).copied().unwrap_or(""),
+        );
         let meaning = match (meaning(column), extra) {
             _ if is_list => Meaning::List,
-            (Meaning::TimeOfDay { .. }, _) if !follows_types => Meaning::Plain,
-            (Meaning::Moment { tick, .. }, _) if !follows_types => Meaning::Moment {
+            (Meaning::Plain, _) if let Some(periods) = periods(numpy_type) => periods,
+            // fastparquet stores a duration as a time.
+            (Meaning::TimeOfDay { tick }, _) if numpy_type.starts_with("timedelta") => {
+                Meaning::Duration { tick }
+            }
+            (Meaning::Plain, Some(Extra::Wide { is_signed })) => Meaning::Wide { is_signed },
+            (Meaning::TimeOfDay { .. }, _) if typing == Typing::Bare => Meaning::Plain,
+            (Meaning::Moment { tick, .. }, _) if typing == Typing::Bare => Meaning::Moment {
                 tick,
                 is_utc: false,
             },
-            (Meaning::Plain, Some(Extra::Duration { tick })) if follows_types => {
+            (Meaning::Plain, Some(Extra::Duration { tick })) if typing > Typing::Bare => {
                 Meaning::Duration { tick }
             }
             // Spark stores instants in UTC in this type, and others store any time.
@@ -99,7 +142,7 @@ pub(super) fn columns(file: &FileMetaData, follows_types: bool) -> Vec<Column> {
             (meaning, _) => meaning,
         };
         let declared = match (meaning, extra) {
-            (Meaning::Duration { .. }, _) => Declared::Durations,
+            (Meaning::Duration { .. } | Meaning::Interval, _) => Declared::Durations,
             (Meaning::Plain, Some(Extra::Categories)) => Declared::Category,
             (Meaning::Plain, _) if column.physical_type() == Type::BYTE_ARRAY => Declared::Strings,
             _ => Declared::Nothing,
@@ -114,6 +157,46 @@ pub(super) fn columns(file: &FileMetaData, follows_types: bool) -> Vec<Column> {
         });
     }
     columns
+}
+
+/// pandas' periods, such as `period[Q-DEC]`, as the moments at which they start.
+fn periods(numpy_type: &str) -> Option<Meaning> {
+    let frequency = numpy_type
+        .strip_prefix("period[")?
+        .strip_suffix(']')?
+        .trim_start_matches(|c: char| c.is_ascii_digit());
+    let (unit, end) = frequency.split_once('-').unwrap_or((frequency, ""));
+    let position = |names: &str| Some(names.find(end)? as i64 / 3);
+    // A year is named by the one in which it ends.
+    let months = |months| {
+        Some(Meaning::Months {
+            months,
+            offset: position("JANFEBMARAPRMAYJUNJULAUGSEPOCTNOVDEC")? - 11,
+        })
+    };
+    let moment = |tick| {
+        Some(Meaning::Moment {
+            tick,
+            is_utc: false,
+        })
+    };
+    match unit {
+        "Y" | "A" => months(12),
+        "Q" => months(3),
+        "M" => Some(Meaning::Months {
+            months: 1,
+            offset: 0,
+        }),
+        "W" => Some(Meaning::Days {
+            days: 7,
+            offset: position("SUNMONTUEWEDTHUFRISAT")? - 10,
+        }),
+        "D" => moment(86_400 * SECOND),
+        "h" | "H" => moment(3_600 * SECOND),
+        "min" | "T" => moment(60 * SECOND),
+        "s" | "S" => moment(SECOND),
+        _ => None,
+    }
 }
 
 fn meaning(column: &ColumnDescriptor) -> Meaning {
@@ -132,6 +215,8 @@ fn meaning(column: &ColumnDescriptor) -> Meaning {
         },
         (_, Some(LogicalType::Float16)) => Meaning::Half,
         (_, Some(LogicalType::Uuid)) => Meaning::Uuid,
+        (_, Some(LogicalType::Unknown)) => Meaning::Null,
+        (ConvertedType::INTERVAL, _) => Meaning::Interval,
         (ConvertedType::DECIMAL, _) => Meaning::Decimal {
             scale: column.type_scale(),
         },
@@ -170,6 +255,9 @@ fn arrow_extras(encoded: &str) -> Option<foldhash::HashMap<String, Extra>> {
                 Some(ipc::TypeRef::Timestamp(stamp)) if stamp.timezone().ok()?.is_some() => {
                     Extra::Zoned
                 }
+                Some(ipc::TypeRef::Int(int)) if int.bit_width().ok()? == 128 => Extra::Wide {
+                    is_signed: int.is_signed().ok()?,
+                },
                 Some(ipc::TypeRef::Duration(duration)) => Extra::Duration {
                     tick: match duration.unit().ok()? {
                         ipc::TimeUnit::Second => SECOND,

@@ -14,10 +14,16 @@ use std::{
 
 use parquet::errors::ParquetError;
 
-use self::{folder::Listed, part::Part};
+pub(crate) use self::folder::parquet_files;
+use self::{folder::Listed, meaning::Meaning, part::Part};
+use crate::options::Typing;
 use crate::{
     Cell, Frame, Header, Place, ReadOptions, Result, frame::Slot, header::Declared, number::Syntax,
 };
+
+/// What a frame should hold, in cells and in bytes of text.
+const FRAME_CELLS: usize = 1 << 17;
+const FRAME_BYTES: usize = 4 << 20;
 
 pub(super) struct Parquet {
     part: Part,
@@ -25,8 +31,10 @@ pub(super) struct Parquet {
     keys: Vec<Option<String>>,
     rest: std::vec::IntoIter<Listed>,
     syntax: Syntax,
-    follows_types: bool,
+    typing: Typing,
     rows_read: u64,
+    /// The rows of the next frame. A file does not say how long its cells are, so this starts small.
+    frame_rows: usize,
     n_rows: Option<u64>,
 }
 
@@ -45,7 +53,7 @@ fn guarded<T>(place: &Place, call: impl FnOnce() -> Result<T, ParquetError>) -> 
 
 impl Parquet {
     pub(super) fn open(file: File, place: Place, options: &ReadOptions) -> Result<(Self, Header)> {
-        let part = Part::open(file, place.clone(), options.follows_types())?;
+        let part = Part::open(file, place.clone(), options.typing())?;
         let header = header(&part, &[], place)?;
         let n_rows = part.n_rows();
         Ok((
@@ -63,7 +71,28 @@ impl Parquet {
         options: &ReadOptions,
     ) -> Result<(Self, Header)> {
         let (mut key_names, mut files) = folder::list(folder, &place)?;
-        let part = files[0].open(options.follows_types())?;
+        let mut part = files[0].open(options.typing())?;
+        // A column of nothing but nulls has no type of its own.
+        for file in &files[1..] {
+            if part
+                .columns
+                .iter()
+                .all(|column| column.meaning != Meaning::Null)
+            {
+                break;
+            }
+            for typed in file.open(options.typing())?.columns {
+                let is_open = |column: &&mut meaning::Column| {
+                    column.meaning == Meaning::Null && column.name == typed.name
+                };
+                if let Some(column) = part.columns.iter_mut().find(is_open) {
+                    (column.meaning, column.declared) = (typed.meaning, typed.declared);
+                }
+            }
+        }
+        for column in &mut part.columns {
+            column.is_index |= key_names.contains(&column.name);
+        }
         // polars also writes the keys into the files.
         while let Some(at) = key_names
             .iter()
@@ -90,8 +119,9 @@ impl Parquet {
             keys: Vec::new(),
             rest: Vec::new().into_iter(),
             syntax: Syntax::given(options),
-            follows_types: options.follows_types(),
+            typing: options.typing(),
             rows_read: 0,
+            frame_rows: 64,
             n_rows: None,
         }
     }
@@ -109,14 +139,14 @@ impl Parquet {
             let Some(file) = self.rest.next() else {
                 return Ok(None);
             };
-            let mut part = file.open(self.follows_types)?;
+            let mut part = file.open(self.typing)?;
             if part.n_rows() != Some(0) {
                 part.arrange_like(&self.part)?;
                 (self.part, self.keys) = (part, file.keys);
             }
         }
         let n_cols = header.n_cols();
-        let rows = self.part.rows_at_hand()?.min(((1 << 17) / n_cols).max(16));
+        let rows = self.part.rows_at_hand()?.min(self.frame_rows);
         let mut frame = Frame::empty(header.clone());
         frame
             .lines
@@ -137,6 +167,8 @@ impl Parquet {
                 .for_each(|out| *out = slot);
         }
         self.rows_read += rows as u64;
+        let fitting = (FRAME_BYTES * rows / frame.bytes()).min(FRAME_CELLS / n_cols);
+        self.frame_rows = fitting.min(4 * self.frame_rows).max(16);
         Ok(Some(frame))
     }
 }
@@ -152,7 +184,7 @@ fn header(part: &Part, key_names: &[String], place: Place) -> Result<Header> {
     for (declared, column) in header.declared.iter_mut().zip(&part.columns) {
         *declared = column.declared;
     }
-    // pandas writes its index after the last column.
+    // pandas writes its index after the last column, and polars its keys.
     header.default_target = part
         .columns
         .iter()

@@ -12,6 +12,7 @@ use super::{
     meaning::{self, Column, Meaning},
     values::Filler,
 };
+use crate::options::Typing;
 use crate::{Frame, Place, Result, error::quoted, header::Declared, number::Syntax};
 
 pub(super) struct Part {
@@ -25,10 +26,10 @@ pub(super) struct Part {
 }
 
 impl Part {
-    pub(super) fn open(file: File, place: Place, follows_types: bool) -> Result<Self> {
+    pub(super) fn open(file: File, place: Place, typing: Typing) -> Result<Self> {
         let (file, columns) = guarded(&place, || {
             let file = SerializedFileReader::new(file)?;
-            let columns = meaning::columns(file.metadata().file_metadata(), follows_types);
+            let columns = meaning::columns(file.metadata().file_metadata(), typing);
             Ok((file, columns))
         })?;
         Ok(Self {
@@ -67,6 +68,9 @@ impl Part {
                 return differs("it has no column", wanted);
             };
             self.columns.swap(col, col + offset);
+            if self.columns[col].meaning == Meaning::Null {
+                self.columns[col].declared = wanted.declared;
+            }
             if (self.columns[col].declared == Declared::Durations)
                 != (wanted.declared == Declared::Durations)
             {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use num_bigint::BigInt;
+use num_bigint::{BigInt, BigUint};
 use parquet::{
     column::reader::{ColumnReader, ColumnReaderImpl},
     data_type::{DataType, Int96},
@@ -10,7 +10,7 @@ use parquet::{
 };
 
 use super::meaning::Meaning;
-use crate::{Cell, Frame, date, frame::Slot, number::Syntax, read::half_float};
+use crate::{Cell, Frame, date, frame::Slot, number::Syntax};
 
 enum Value<'a> {
     Float(f64),
@@ -79,7 +79,43 @@ impl Filler<'_> {
     #[inline]
     fn slot(&mut self, value: Value<'_>, row: usize) -> Slot {
         match (value, self.meaning) {
-            (Value::Float(number), _) => self.frame.checked(number, row, self.col),
+            (Value::Float(number), _) => self.frame.store_float(number),
+            // pandas' missing period.
+            (Value::Whole(count), Meaning::Months { .. } | Meaning::Days { .. })
+                if count == i64::MIN.into() =>
+            {
+                Slot::MISSING
+            }
+            (Value::Whole(count), Meaning::Months { months, offset }) => {
+                let month = count * i128::from(months) + i128::from(offset);
+                let year =
+                    Some(1970 + month.div_euclid(12)).filter(|year| (0..10_000).contains(year));
+                self.date(
+                    year.map(|year| format!("{year:04}-{:02}-01", month.rem_euclid(12) + 1)),
+                    row,
+                )
+            }
+            (Value::Whole(count), Meaning::Days { days, offset }) => {
+                let day = count * i128::from(days) + i128::from(offset);
+                self.date(
+                    date::after_epoch(day * 86_400_000_000_000).map(date::spell),
+                    row,
+                )
+            }
+            (Value::Bytes(bytes), Meaning::Interval)
+                if let ([months, days, milliseconds], []) = bytes.as_chunks() =>
+            {
+                let [months, days, milliseconds] =
+                    [months, days, milliseconds].map(|part| f64::from(u32::from_le_bytes(*part)));
+                // A month is 30 days, as DuckDB counts it.
+                Slot::number((30.0 * months + days) * 86_400.0 + milliseconds / 1e3)
+            }
+            (Value::Bytes(bytes @ &[_, ..]), Meaning::Wide { is_signed }) if bytes.len() <= 16 => {
+                self.text(&match is_signed {
+                    true => BigInt::from_signed_bytes_le(bytes).to_string(),
+                    false => BigUint::from_bytes_le(bytes).to_string(),
+                })
+            }
             (Value::Whole(ticks), Meaning::Moment { tick, is_utc }) => {
                 let spell = |moment| {
                     if is_utc {
@@ -103,16 +139,15 @@ impl Filler<'_> {
                 )
             }
             (Value::Whole(whole), Meaning::Decimal { scale }) => {
-                self.decimal(&whole.to_string(), scale, row)
+                self.decimal(&whole.to_string(), scale)
             }
             (Value::Whole(whole), _) if self.verbatim => self.text(&whole.to_string()),
-            (Value::Whole(whole), _) => Slot::number(whole as f64),
-            (Value::Bytes(&[low, high]), Meaning::Half) => {
-                self.frame
-                    .checked(half_float(u16::from_le_bytes([low, high])), row, self.col)
-            }
+            (Value::Whole(whole), _) => self.frame.store_whole(whole, false),
+            (Value::Bytes(&[low, high]), Meaning::Half) => self
+                .frame
+                .store_float(half::f16::from_le_bytes([low, high]).into()),
             (Value::Bytes(bytes @ &[_, ..]), Meaning::Decimal { scale }) if bytes.len() <= 256 => {
-                self.decimal(&BigInt::from_signed_bytes_be(bytes).to_string(), scale, row)
+                self.decimal(&BigInt::from_signed_bytes_be(bytes).to_string(), scale)
             }
             (Value::Bytes(bytes), Meaning::Uuid) => self.word(&hex(bytes, &[4, 6, 8, 10])),
             (Value::Bytes(bytes), _) => match str::from_utf8(bytes) {
@@ -144,12 +179,15 @@ impl Filler<'_> {
     }
 
     /// Through text, so that it rounds as the same number in a CSV file does.
-    fn decimal(&mut self, unscaled: &str, scale: i32, row: usize) -> Slot {
+    fn decimal(&mut self, unscaled: &str, scale: i32) -> Slot {
+        if scale == 0 {
+            return self.text(unscaled);
+        }
         let number: f64 = format!("{unscaled}e{}", -i64::from(scale))
             .parse()
             .unwrap_or(f64::NAN);
         if !(self.verbatim && number.is_finite() && (0..1_000).contains(&scale)) {
-            return self.frame.checked(number, row, self.col);
+            return self.frame.store_float(number);
         }
         let (sign, digits) = unscaled.split_at(usize::from(unscaled.starts_with('-')));
         let mut text = format!("{sign}{digits:0>width$}", width = scale as usize + 1);

@@ -1,0 +1,293 @@
+//! Rows that are not data: totals, a header that comes again, and footnotes.
+//!
+//! A row is a total only if its numbers add up, so a company named Total stays a row.
+
+use crate::{Cell, Error, Frame, Header, Note};
+
+/// The columns that are summed, and those of them that may hold a label.
+const SUMMED: usize = 64;
+const LABELLED: usize = 6;
+/// Subtotals below one total, and labels that have turned out to be levels.
+const REMEMBERED: usize = 1_000;
+/// Published figures are rounded, each by itself.
+const TOLERANCE: f64 = 2e-3;
+
+/// The first or the last word of a total's label. `All` is pandas' word.
+const TOTALS: [&str; 22] = [
+    "total",
+    "totals",
+    "subtotal",
+    "subtotals",
+    "sum",
+    "all",
+    "gesamt",
+    "summe",
+    "ergebnis",
+    "insgesamt",
+    "totaal",
+    "totale",
+    "summa",
+    "suma",
+    "razem",
+    "Итого",
+    "Всего",
+    "合计",
+    "小计",
+    "合計",
+    "小計",
+    "합계",
+];
+const MEANS: [&str; 2] = ["average", "mean"];
+const FOOTNOTES: [&str; 9] = [
+    "source",
+    "sources",
+    "note",
+    "notes",
+    "footnotes",
+    "quelle",
+    "fuente",
+    "fonte",
+    "bron",
+];
+
+fn is_one_of(word: &str, known: &[&str]) -> bool {
+    known.iter().any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// Whether a line starts as `Source:`, `©` or a database's `(300 rows)` does.
+pub(crate) fn is_footnote(line: &str) -> bool {
+    let (word, rest) = line.split_at(line.find([':', ' ', '\n']).unwrap_or(0));
+    let is_count = word.starts_with('(') && rest.starts_with(" rows");
+    is_one_of(word, &FOOTNOTES) && rest.trim_start().starts_with(':')
+        || is_count
+        || line.starts_with('©')
+}
+
+fn is_close(value: f64, expected: f64) -> bool {
+    (value - expected).abs() <= TOLERANCE * value.abs()
+}
+
+/// Whether a number is unlikely to equal a sum by chance.
+fn is_telling(value: f64) -> bool {
+    value.fract() != 0.0 || value.abs() >= 100.0
+}
+
+/// The data rows so far, and their sums.
+#[derive(Clone, Debug, Default)]
+struct Sums {
+    n_rows: usize,
+    by_col: Vec<f64>,
+}
+
+#[derive(Clone, Copy)]
+struct Row<'a>(&'a Frame, usize);
+
+impl<'a> Row<'a> {
+    fn cells(self, most: usize) -> impl Iterator<Item = Cell<'a>> {
+        (0..self.0.n_cols().min(most)).map(move |col| self.0.cell(self.1, col))
+    }
+
+    /// Those that are not zero, with their columns.
+    fn numbers(self) -> impl Iterator<Item = (usize, f64)> {
+        self.cells(SUMMED)
+            .enumerate()
+            .filter_map(|cell| match cell {
+                (col, Cell::Number(value)) if value != 0.0 => Some((col, value)),
+                _ => None,
+            })
+    }
+
+    /// A cell that starts or ends with one of `words`.
+    fn label(self, words: &[&str]) -> Option<&'a str> {
+        self.cells(LABELLED).find_map(|cell| match cell {
+            Cell::Text(text) if text.len() <= 80 => {
+                let mut parts = text.trim_end_matches(':').split([' ', '-']);
+                let mut ends = [parts.next(), parts.next_back()].into_iter().flatten();
+                ends.any(|word| is_one_of(word, words)).then_some(text)
+            }
+            _ => None,
+        })
+    }
+
+    fn is_blank_from(self, col: usize) -> bool {
+        (self.cells(usize::MAX).skip(col)).all(|cell| cell == Cell::Missing)
+    }
+
+    fn is_header(self) -> bool {
+        let names = self.0.header().names();
+        names.len() > 1
+            && (self.cells(usize::MAX).zip(names)).all(|(cell, name)| cell == Cell::Text(name))
+    }
+}
+
+/// Follows the rows of one table, in order.
+#[derive(Debug, Default)]
+pub(crate) struct Asides {
+    sums: Sums,
+    /// The largest size of a number in each column.
+    peaks: Vec<f64>,
+    /// The sums at the start and at each total, which is where the rows of a later total may begin.
+    starts: Vec<Sums>,
+    /// The rows of the total above, until a row of data comes.
+    just_totalled: Option<Sums>,
+    /// Labels that did not add up, with the line and the numbers of the first row of each.
+    levels: Vec<(String, u64, Vec<(usize, f64)>)>,
+    /// The number of rows that were not data, and the line of the first.
+    found: Option<(usize, u64)>,
+    /// The same for rows with every cell empty, which keep their place.
+    empty: Option<(usize, u64)>,
+}
+
+impl Asides {
+    /// The rows of `frame` that are data.
+    pub(crate) fn data_rows(&mut self, frame: &Frame) -> Vec<usize> {
+        if self.starts.is_empty() {
+            self.peaks = vec![0.0; frame.n_cols().min(SUMMED)];
+            self.sums.by_col = self.peaks.clone();
+            self.starts.push(self.sums.clone());
+        }
+        let mut kept = Vec::with_capacity(frame.n_rows());
+        let is_blank = |&row: &usize| frame.n_cols() > 1 && Row(frame, row).is_blank_from(0);
+        for row in 0..frame.n_rows() {
+            if is_blank(&row) {
+                kept.extend(self.just_totalled.is_none().then_some(row));
+            } else if self.is_aside(Row(frame, row)) {
+                self.found.get_or_insert((0, frame.lines[row])).0 += 1;
+                // Blank rows set it off.
+                while kept.pop_if(|above| is_blank(above)).is_some() {}
+            } else {
+                self.add(Row(frame, row));
+                kept.push(row);
+            }
+        }
+        for &row in kept.iter().filter(|row| is_blank(row)) {
+            self.empty.get_or_insert((0, frame.lines[row])).0 += 1;
+        }
+        kept
+    }
+
+    pub(crate) fn without(&mut self, frame: Frame) -> Frame {
+        match self.data_rows(&frame) {
+            rows if rows.len() < frame.n_rows() => frame.select_rows(rows),
+            _ => frame,
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, row: Row<'_>) {
+        self.just_totalled = None;
+        self.sums.n_rows += 1;
+        for (col, value) in row.numbers() {
+            self.sums.by_col[col] += value;
+            self.peaks[col] = self.peaks[col].max(value.abs());
+        }
+    }
+
+    fn is_aside(&mut self, row: Row<'_>) -> bool {
+        if let Cell::Text(first) = row.0.cell(row.1, 0)
+            && (row.is_header()
+                || row.0.n_cols() > 2
+                    && row.is_blank_from(1)
+                    && (self.just_totalled.is_some() || is_footnote(first)))
+        {
+            return true;
+        }
+        if let Some(total) = self
+            .just_totalled
+            .as_ref()
+            .filter(|_| row.label(&MEANS).is_some())
+        {
+            let mean = |col: usize| total.by_col[col] / total.n_rows as f64;
+            return row.numbers().all(|(col, value)| {
+                is_close(value, mean(col)) || (value - mean(col)).abs() < 0.01
+            });
+        }
+        let is_new = |label: &&str| {
+            self.levels.len() < REMEMBERED && self.levels.iter().all(|level| level.0 != *label)
+        };
+        let label = row.label(&TOTALS).filter(is_new);
+        let last = self.starts.len() - 1;
+        let start = match label {
+            Some(_) => (0..=last)
+                .rev()
+                .find(|&at| self.is_labelled_total(row, &self.starts[at])),
+            None => [last, 0]
+                .into_iter()
+                .find(|&at| self.is_bare_total(row, &self.starts[at])),
+        };
+        let Some(at) = start else {
+            let level = |label: &str| (label.into(), row.0.lines[row.1], row.numbers().collect());
+            self.levels.extend(label.map(level));
+            return false;
+        };
+        let (now, start) = (&self.sums, &self.starts[at]);
+        self.just_totalled = Some(Sums {
+            n_rows: now.n_rows - start.n_rows,
+            by_col: (now.by_col.iter().zip(&start.by_col))
+                .map(|(now, then)| now - then)
+                .collect(),
+        });
+        self.starts.truncate(REMEMBERED.min(at + 1));
+        self.starts.push(now.clone());
+        true
+    }
+
+    fn adds_up(&self, (col, value): (usize, f64), start: &Sums) -> bool {
+        is_close(value, self.sums.by_col[col] - start.by_col[col])
+    }
+
+    /// Beside its sums, a total may hold a year or a ratio.
+    fn is_labelled_total(&self, row: Row<'_>, start: &Sums) -> bool {
+        let (sums, others): (Vec<_>, Vec<_>) =
+            row.numbers().partition(|&cell| self.adds_up(cell, start));
+        match self.sums.n_rows - start.n_rows {
+            0 => false,
+            1 => {
+                others.is_empty() && (sums.len() > 1 || sums.iter().any(|sum| sum.1.fract() != 0.0))
+            }
+            n_rows => {
+                sums.iter().any(|sum| is_telling(sum.1))
+                    || others.is_empty() && !sums.is_empty()
+                    || n_rows >= 5 && sums.len() > 1
+            }
+        }
+    }
+
+    /// With no label that is known, every number must add up, and two must dwarf their columns.
+    #[inline]
+    fn is_bare_total(&self, row: Row<'_>, start: &Sums) -> bool {
+        let dwarfs = |&(col, value): &(usize, f64)| value.abs() > 2.5 * self.peaks[col];
+        self.sums.n_rows - start.n_rows >= 3
+            && row.numbers().all(|cell| self.adds_up(cell, start))
+            && row.numbers().filter(dwarfs).count() >= 2
+    }
+
+    pub(crate) fn notes(&self) -> impl Iterator<Item = Note> {
+        let found = self.found.map(|(count, line)| Note::Asides { count, line });
+        let empty = self
+            .empty
+            .map(|(count, line)| Note::EmptyRowsKept { count, line });
+        found.into_iter().chain(empty)
+    }
+
+    /// For rows that are learned as they stand: the first that is not data. A total may also be above its
+    /// rows, or below subtotals that have no label, as in a pivot table.
+    pub(crate) fn refusal(&self, header: &Header) -> Option<Error> {
+        let is_total = |&(col, value): &(usize, f64)| {
+            let others = self.sums.by_col[col] - value;
+            is_telling(value)
+                && value.abs() >= self.peaks[col]
+                && (is_close(value, others) || is_close(value, others / 2.0))
+        };
+        let misplaced =
+            (self.levels.iter()).find(|level| self.sums.n_rows > 5 && level.2.iter().any(is_total));
+        let line = self
+            .found
+            .map(|found| found.1)
+            .or(misplaced.map(|level| level.1))?;
+        Some(header.place.at_line(line).invalid(
+            "this is not a row of data, but holds totals of other rows, their names or a note",
+            "remove it, and any subtotals",
+        ))
+    }
+}
