@@ -167,6 +167,7 @@ fn a_fill_value_in_the_target_and_a_weight_that_outweighs_the_table_are_refused(
         (-999.0, "-999"),
         (9999.0, "9999"),
         (-999.9, "-999.9"),
+        (99_999_999.0, "99999999"),
         (1e20, "1e20"),
     ] {
         let error = with(fast())

@@ -25,7 +25,9 @@ fn copies_stay_on_one_side_of_every_split() {
         format!("{a:.3},{b:.3},{},{:.3}", c > 0.0, a + b + noise)
     });
     let (old, new) = rows.split_at(400);
-    for copied in [[old, &old[..200]].concat(), [old; 4].concat()] {
+    let mut draws = crate::support::rng(1);
+    let resampled = Vec::from_iter((0..3200).map(|_| old[draws.random_range(0..400)].clone()));
+    for copied in [[old, &old[..200]].concat(), [old; 4].concat(), resampled] {
         let (promise, coverage) = promise_and_coverage("a,b,c,y", &copied, new);
         assert!(promise > 0.88 && coverage > 0.84, "{promise} {coverage}");
     }

@@ -39,7 +39,9 @@ const CODES: [f64; 32] = [
 /// Whether a number is one that stands for a gap in many files, such as -999 or 1e20. It may be data all the same.
 #[inline]
 pub fn is_fill_value(value: f64) -> bool {
-    // The tolerance allows for a code that was stored in single precision.
+    // The tolerance allows for a code that was stored in single precision, but a round amount is no row of nines.
     let near = |code: &f64| (value.abs() - code).abs() <= 2e-7 * code;
-    !(-98.0..998.0).contains(&value) && CODES.iter().any(near)
+    !(-98.0..998.0).contains(&value)
+        && ![1e7, 1e8, 1e9, 1e10].contains(&value.abs())
+        && CODES.iter().any(near)
 }

@@ -83,7 +83,7 @@ def test_indexes_that_disagree_get_a_warning(pair):
         with pytest.warns(PairingWarning, match="another order"):
             fit(X, Y[::-1])
     days = pd.date_range("2000-01-01", periods=len(X))[::-1]
-    with pytest.warns(PairingWarning, match="order of time"):
+    with pytest.raises(ValueError, match="sort the rows"):
         CrossSVD(lag=1).fit(X.set_index(days), Y.set_index(days))
 
 

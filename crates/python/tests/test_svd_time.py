@@ -43,6 +43,9 @@ def test_a_lag_counts_months_and_not_rows(lag, kept, cli, tmp_path):
     expected = by_numpy(both[x.columns], both[y.columns])
     assert_allclose(values(x, y, lag=lag), expected)
     assert_allclose(values(x.to_period("M"), y.to_period("M"), lag=lag), expected)
+    assert_allclose(
+        values(*(it.set_axis(it.index.strftime("%b-%y")) for it in (x, y)), lag=lag), expected
+    )
     x.to_csv(tmp_path / "x.csv", index_label="date", date_format="%d/%m/%Y")
     y.to_csv(tmp_path / "y.csv", index_label="date", date_format="%d/%m/%Y")
     for pairing in ("--key date --date-order dmy", "--ignore date"):
@@ -53,13 +56,16 @@ def test_a_lag_counts_months_and_not_rows(lag, kept, cli, tmp_path):
 def test_a_pipe_pairs_no_rows_across_a_summer(cli):
     x, y = frames(MONTHS[MONTHS.month.isin([12, 1, 2])])
     both = x.join(y.shift(-1, "MS"), how="inner")
-    line = [
-        os.environ["FERRELM_BINARY"],
-        *["svd", "-", "--x", "2-4", "--y", "5-7", "--lag", "1", "-k", "2", "--json"],
-    ]
+    options = "svd - --x 2-4 --y 5-7 --lag 1 -k 2 --json"
+    line = [os.environ["FERRELM_BINARY"], *options.split()]
     printed = subprocess.check_output(line, input=x.join(y).to_csv(index_label="date"), text=True)
     expected = by_numpy(both[x.columns], both[y.columns])
     assert_allclose(json.loads(printed)["singular_values"], expected)
+
+
+def test_a_lag_on_rows_that_are_newest_first_is_refused():
+    with pytest.raises(ValueError, match="sort the rows"):
+        values(*frames(MONTHS[::-1]), lag=1)
 
 
 def test_a_weekend_is_no_gap():

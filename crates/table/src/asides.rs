@@ -54,6 +54,16 @@ fn is_one_of(word: &str, known: &[&str]) -> bool {
     known.iter().any(|known| known.eq_ignore_ascii_case(word))
 }
 
+/// Whether `text` starts or ends with one of `words`.
+fn is_label(text: &str, words: &[&str]) -> bool {
+    let mut parts = text.trim_end_matches(':').split([' ', '-']);
+    text.len() <= 80
+        && [parts.next(), parts.next_back()]
+            .into_iter()
+            .flatten()
+            .any(|word| is_one_of(word, words))
+}
+
 /// Whether a line starts as `Source:`, `©` or a database's `(300 rows)` does.
 pub(crate) fn is_footnote(line: &str) -> bool {
     let (word, rest) = line.split_at(line.find([':', ' ', '\n']).unwrap_or(0));
@@ -97,14 +107,9 @@ impl<'a> Row<'a> {
             })
     }
 
-    /// A cell that starts or ends with one of `words`.
     fn label(self, words: &[&str]) -> Option<&'a str> {
         self.cells(LABELLED).find_map(|cell| match cell {
-            Cell::Text(text) if text.len() <= 80 => {
-                let mut parts = text.trim_end_matches(':').split([' ', '-']);
-                let mut ends = [parts.next(), parts.next_back()].into_iter().flatten();
-                ends.any(|word| is_one_of(word, words)).then_some(text)
-            }
+            Cell::Text(text) if is_label(text, words) => Some(text),
             _ => None,
         })
     }
@@ -120,6 +125,14 @@ impl<'a> Row<'a> {
     }
 }
 
+/// A label that did not add up, with the line and the numbers of its first row.
+#[derive(Debug, Default)]
+struct Level {
+    label: String,
+    line: u64,
+    numbers: Vec<(usize, f64)>,
+}
+
 /// Follows the rows of one table, in order.
 #[derive(Debug, Default)]
 pub(crate) struct Asides {
@@ -130,15 +143,34 @@ pub(crate) struct Asides {
     starts: Vec<Sums>,
     /// The rows of the total above, until a row of data comes.
     just_totalled: Option<Sums>,
-    /// Labels that did not add up, with the line and the numbers of the first row of each.
-    levels: Vec<(String, u64, Vec<(usize, f64)>)>,
+
+    levels: Vec<Level>,
     /// The number of rows that were not data, and the line of the first.
     found: Option<(usize, u64)>,
     /// The same for rows with every cell empty, which keep their place.
     empty: Option<(usize, u64)>,
 }
 
+/// Whether a level has a word that a total's label would.
+pub(crate) fn looks_like_a_total(level: &str) -> bool {
+    is_label(level, &TOTALS)
+}
+
 impl Asides {
+    /// For rows of which these `levels` are known to be levels.
+    pub(crate) fn knowing(levels: &[String]) -> Self {
+        Self {
+            levels: levels
+                .iter()
+                .map(|level| Level {
+                    label: level.clone(),
+                    ..Level::default()
+                })
+                .collect(),
+            ..Self::default()
+        }
+    }
+
     /// The rows of `frame` that are data.
     pub(crate) fn data_rows(&mut self, frame: &Frame) -> Vec<usize> {
         if self.starts.is_empty() {
@@ -203,20 +235,27 @@ impl Asides {
             });
         }
         let is_new = |label: &&str| {
-            self.levels.len() < REMEMBERED && self.levels.iter().all(|level| level.0 != *label)
+            self.levels.len() < REMEMBERED && self.levels.iter().all(|level| level.label != *label)
         };
-        let label = row.label(&TOTALS).filter(is_new);
+        let label = row.label(&TOTALS);
+        if label.is_some_and(|label| !is_new(&label)) {
+            return false;
+        }
         let last = self.starts.len() - 1;
         let start = match label {
-            Some(_) => (0..=last)
+            Some(label) => (0..=last)
                 .rev()
-                .find(|&at| self.is_labelled_total(row, &self.starts[at])),
+                .find(|&at| self.is_labelled_total(row, label, &self.starts[at])),
             None => [last, 0]
                 .into_iter()
                 .find(|&at| self.is_bare_total(row, &self.starts[at])),
         };
         let Some(at) = start else {
-            let level = |label: &str| (label.into(), row.0.lines[row.1], row.numbers().collect());
+            let level = |label: &str| Level {
+                label: label.into(),
+                line: row.0.lines[row.1],
+                numbers: row.numbers().collect(),
+            };
             self.levels.extend(label.map(level));
             return false;
         };
@@ -236,30 +275,35 @@ impl Asides {
         is_close(value, self.sums.by_col[col] - start.by_col[col])
     }
 
-    /// Beside its sums, a total may hold a year or a ratio.
-    fn is_labelled_total(&self, row: Row<'_>, start: &Sums) -> bool {
+    /// Beside its sums, a total may hold a year or a ratio. Small whole numbers add up by chance, and so does one row.
+    fn is_labelled_total(&self, row: Row<'_>, label: &str, start: &Sums) -> bool {
         let (sums, others): (Vec<_>, Vec<_>) =
             row.numbers().partition(|&cell| self.adds_up(cell, start));
-        match self.sums.n_rows - start.n_rows {
-            0 => false,
-            1 => {
-                others.is_empty() && (sums.len() > 1 || sums.iter().any(|sum| sum.1.fract() != 0.0))
-            }
-            n_rows => {
-                sums.iter().any(|sum| is_telling(sum.1))
-                    || others.is_empty() && !sums.is_empty()
-                    || n_rows >= 5 && sums.len() > 1
-            }
-        }
+        let (n_rows, is_whole) = (
+            self.sums.n_rows - start.n_rows,
+            others.is_empty() && !sums.is_empty(),
+        );
+        let has_no_level = row
+            .cells(LABELLED)
+            .filter(|cell| matches!(cell, Cell::Text(_)))
+            .count()
+            == 1;
+        let is_expected = self.starts.len() > 1 || label.contains(' ') && has_no_level;
+        n_rows >= 1 && is_expected && is_whole
+            || n_rows >= 2 && sums.iter().any(|sum| is_telling(sum.1))
+            || n_rows >= 4 && sums.iter().any(|&sum| self.dwarfs(sum))
+    }
+
+    fn dwarfs(&self, (col, value): (usize, f64)) -> bool {
+        value.abs() > 2.2 * self.peaks[col]
     }
 
     /// With no label that is known, every number must add up, and two must dwarf their columns.
     #[inline]
     fn is_bare_total(&self, row: Row<'_>, start: &Sums) -> bool {
-        let dwarfs = |&(col, value): &(usize, f64)| value.abs() > 2.5 * self.peaks[col];
-        self.sums.n_rows - start.n_rows >= 3
+        self.sums.n_rows - start.n_rows >= 5
             && row.numbers().all(|cell| self.adds_up(cell, start))
-            && row.numbers().filter(dwarfs).count() >= 2
+            && row.numbers().filter(|&cell| self.dwarfs(cell)).count() >= 2
     }
 
     pub(crate) fn notes(&self) -> impl Iterator<Item = Note> {
@@ -279,12 +323,12 @@ impl Asides {
                 && value.abs() >= self.peaks[col]
                 && (is_close(value, others) || is_close(value, others / 2.0))
         };
-        let misplaced =
-            (self.levels.iter()).find(|level| self.sums.n_rows > 5 && level.2.iter().any(is_total));
+        let misplaced = (self.levels.iter())
+            .find(|level| self.sums.n_rows > 5 && level.numbers.iter().any(is_total));
         let line = self
             .found
             .map(|found| found.1)
-            .or(misplaced.map(|level| level.1))?;
+            .or(misplaced.map(|level| level.line))?;
         Some(header.place.at_line(line).invalid(
             "this is not a row of data, but holds totals of other rows, their names or a note",
             "remove it, and any subtotals",

@@ -92,6 +92,9 @@ pub enum Note {
     Tags {
         columns: Vec<String>,
     },
+    Merged {
+        columns: Vec<String>,
+    },
     /// A LIBSVM file whose indices start at `here`, unlike those of training.
     IndexBase {
         here: usize,
@@ -234,6 +237,10 @@ impl Notice for Note {
             Self::EmptyRowsKept { count, line } => format!(
                 "kept the place of {} with every cell empty, from line {line}",
                 counted(*count, "row")
+            ),
+            Self::Merged { columns } => format!(
+                "spellings such as Yes and yes, or 1 and 1.0, count as one in {}",
+                listed(columns)
             ),
             Self::Encoding { name } => format!("read the text as {name}"),
             Self::Bounds { columns } => format!(

@@ -138,6 +138,8 @@ pub struct ReadOptions {
     pub(crate) usual_names: Arc<[String]>,
     /// What the model needs of each of those columns. Empty if that is not known.
     pub(crate) needs: Arc<[Need]>,
+    /// Its levels, such as a firm named Total, that would pass for the labels of totals.
+    pub(crate) total_levels: Arc<[String]>,
 }
 
 impl ReadOptions {
@@ -213,7 +215,12 @@ impl ReadOptions {
             None if column.role == Role::Unused => Need::Nothing,
             _ => Need::Value,
         };
+        let levels = encoder.columns().iter().flat_map(Column::levels);
         Self {
+            total_levels: levels
+                .filter(|level| crate::asides::looks_like_a_total(level))
+                .cloned()
+                .collect(),
             needs: encoder.columns().iter().map(need).collect(),
             ..self.like_columns(layout.unwrap_or(&in_memory), names)
         }

@@ -86,8 +86,8 @@ fn likeness(text: &str) -> String {
 
 /// The positions of each set of `texts` that can only be spellings of one thing: `1` and `1.0`, or `Yes` and `yes`.
 ///
-/// Case may carry meaning, as in the genotypes `Aa` and `aa` or the letters `a` and `A`, so it counts in a text of one
-/// letter but for `y` or `n`, and in a whole column that has a case such as that of `AaBb`.
+/// Case may carry meaning, as in the genotypes `Aa` and `aa` or in `Mb` and `MB`, so it counts in a text of one or two
+/// letters but for answers such as `y` or `no`, and in a whole column that has a case such as that of `AaBb`.
 pub(crate) fn respellings(texts: &[impl AsRef<str>]) -> Vec<Vec<usize>> {
     let mut sets = foldhash::HashMap::<String, Vec<usize>>::default();
     for (at, text) in texts.iter().enumerate() {
@@ -106,12 +106,18 @@ pub(crate) fn respellings(texts: &[impl AsRef<str>]) -> Vec<Vec<usize>> {
                 .all(|text| without_zero_fraction(text) == without_zero_fraction(set[0])),
             Err(_) => {
                 !case_counts
-                    && (are_answers || set[0].chars().filter(|c| c.is_alphabetic()).count() > 1)
+                    && (are_answers
+                        || set[0].chars().filter(|c| c.is_alphabetic()).count() > 2
+                        || is_short_word(set[0]))
             }
         }
     });
     sets.sort_unstable();
     sets
+}
+
+fn is_short_word(text: &str) -> bool {
+    matches!(&*folded(text), "no" | "ok" | "ja" | "si" | "sí")
 }
 
 /// Whether each word is in capitals, or has none but its first letter.

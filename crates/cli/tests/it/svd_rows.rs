@@ -201,3 +201,22 @@ fn a_file_is_read_to_its_end_when_no_one_reads_the_reports() {
     assert!(command.stdout(closed).output().unwrap().status.success());
     assert_eq!(folder.json("inspect m")["rows"], 500);
 }
+
+#[test]
+fn ids_are_compared_in_every_row_and_in_any_place() {
+    let table = |name: &str, without: usize| {
+        let ids = (1..=300).filter(|&id| id != without);
+        let rows = ids.map(|id| format!("{},{},{}\n", id * 7 % 11, id * 5 % 13, id * id));
+        format!("{name}1,{name}2,sample_id\n{}", rows.collect::<String>())
+    };
+    let folder = Folder::new()
+        .with("x", table("x", 50))
+        .with("y", table("y", 50))
+        .with("z", table("z", 250));
+    assert_close(
+        &values(&folder.json("svd x y")),
+        &values(&folder.json("svd x y --key sample_id")),
+        1e-12,
+    );
+    folder.fails("svd x z", 1, &["\"sample_id\"", "--key"]);
+}

@@ -114,7 +114,7 @@ pub(super) fn days_of(label: &str, order: DateOrder) -> Option<f64> {
         .or_else(|| days_since_1970(label, order))
 }
 
-/// The days of labels that are all dates, in the order that leaves the fewest gaps.
+/// The days of labels that are all dates, in the order that runs forwards and leaves the fewest gaps.
 pub(super) fn dated<'a>(
     labels: impl Iterator<Item = &'a String> + Clone,
     given: Option<DateOrder>,
@@ -123,11 +123,34 @@ pub(super) fn dated<'a>(
     let readings = orders
         .filter(|&order| given.is_none_or(|given| given == order))
         .filter_map(|order| {
-            let days = labels
-                .clone()
-                .map(|label| days_of(label, order))
-                .collect::<Option<Vec<_>>>()?;
-            Calendar::of(&days).map(|_| (order, days))
+            Some((
+                order,
+                labels
+                    .clone()
+                    .map(|label| days_of(label, order))
+                    .collect::<Option<Vec<_>>>()?,
+            ))
         });
-    readings.min_by_key(|(_, days)| positions(days, None).last().copied())
+    readings.min_by_key(|(_, days)| {
+        (
+            n_falls(days),
+            Calendar::of(days).is_none(),
+            positions(days, None).last().copied(),
+        )
+    })
+}
+
+fn n_falls(days: &[f64]) -> usize {
+    days.windows(2).filter(|pair| pair[1] < pair[0]).count()
+}
+
+/// Refuses rows that are shuffled, or newest first: a lag would run the wrong way.
+pub(super) fn check_forwards(days: &[f64]) -> crate::Result<()> {
+    match 3 * n_falls(days) > days.len() {
+        true => Err(super::unsuitable(
+            "the order of the rows matters here, and their dates do not run from the oldest to the newest",
+            "sort the rows by their dates",
+        )),
+        false => Ok(()),
+    }
 }

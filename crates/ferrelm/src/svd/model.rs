@@ -6,6 +6,7 @@ use ferrelm_table::{Header, ReadOptions, fixed_advice};
 use linalg_core::{LEAST_AVERAGED, MatrixView, Observer};
 use serde::{Deserialize, Serialize};
 
+use super::calendar;
 use super::columns::Columns;
 use super::{Missing, Note, Scorer, Side, explain, note, unsuitable};
 use crate::{Error, ModelFile, ModelKind, OutputFile, Result};
@@ -102,15 +103,17 @@ impl SvdModel {
         Self::assemble(state, [x_names, y_names].map(Columns::named), habits)
     }
 
-    /// The model of an analysis of two matrices, with a name for each column, and the rows' times in `days` if they have any.
+    /// The model of an analysis of two matrices, with a name for each column, and the rows' times in `days` or as the `labels` of a file, if they have any.
     #[doc(hidden)]
     pub fn of_matrices(
         analysis: &Analysis,
         rows: [MatrixView<'_>; 2],
-        days: &[f64],
+        (days, labels): (&[f64], &[String]),
         names: [Vec<String>; 2],
         observer: &dyn Observer,
     ) -> Result<Self> {
+        let dated = calendar::dated(labels.iter(), None).filter(|_| !labels.is_empty());
+        let days = dated.as_ref().map_or(days, |dated| &dated.1);
         Self::of_rows(
             analysis,
             rows,
@@ -130,7 +133,14 @@ impl SvdModel {
         observer: &dyn Observer,
     ) -> Result<Self> {
         let positions = match analysis.options().needs_order() {
-            Some(_) => super::calendar::positions(days, analysis.options().period),
+            Some(_) => {
+                let options = analysis.options();
+                // The shuffles of a test need no direction.
+                if options.lag != 0 || options.lags.is_some() || options.baseline().is_some() {
+                    calendar::check_forwards(days)?;
+                }
+                calendar::positions(days, options.period)
+            }
             None => Vec::new(),
         };
         let (state, triplets) = (analysis.fit_at(rows[0], rows[1], &positions, observer))

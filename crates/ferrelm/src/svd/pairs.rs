@@ -285,9 +285,9 @@ impl Pairs {
         let order = self.tables.readers[0].header().date_order();
         let days =
             calendar::dated(self.tables.labels.iter(), order).map_or(Vec::new(), |dated| dated.1);
-        self.tables
-            .notes
-            .retain(|note| days.is_empty() || !matches!(note, Note::UnevenKeys { .. }));
+        self.tables.notes.retain(|note| {
+            Calendar::of(&days).is_none() || !matches!(note, Note::UnevenKeys { .. })
+        });
         if habits.key.is_some() && analysis.options().baseline().is_some() {
             habits.keys = self.tables.labels.drain(..).collect();
         }
@@ -467,6 +467,9 @@ impl Pairs {
                 self.tables.labels.iter(),
                 self.tables.readers[0].header().date_order(),
             );
+            dated
+                .iter()
+                .try_for_each(|dated| calendar::check_forwards(&dated.1))?;
             self.calendar =
                 Some(dated.and_then(|(order, days)| Some((order, Calendar::of(&days)?))));
             self.tables.notes.retain(|note| {

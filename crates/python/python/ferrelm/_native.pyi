@@ -113,7 +113,7 @@ class SvdModel:
         options: dict[str, Any],
         x: Floats,
         y: Floats,
-        days: list[float],
+        times: tuple[list[float], list[str]],
         names: list[list[str]],
         threads: int,
     ) -> SvdModel: ...

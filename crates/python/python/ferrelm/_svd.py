@@ -15,9 +15,8 @@ from ._axes import sample_dimension
 from ._common import all_or_nothing, options, threads, warn
 from ._pairing import check_rows
 from ._svd_fields import is_field
-from ._svd_sides import Side, row_days, row_labels
+from ._svd_sides import Side, row_labels, row_times
 from ._types import Floats, Path, RandomState
-from ._warnings import PairingWarning
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -280,18 +279,14 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         """Find the triplets of X and y, whose rows are paired by position, oldest first."""
         with all_or_nothing(self):
             rows = self._learn_columns(X, self._paired(X, y))
-            labels, days = row_labels(X, self.sample_dim), []
+            labels = row_labels(X, self.sample_dim)
+            times: tuple[list[float], list[str]] = [], []
             if self.detrend or self.period or self.lag or self.lags or self.permutations:
                 self._row_labels = labels if self.detrend or self.period else None
-                days = row_days(X, self.sample_dim)
-                if days != sorted(days):
-                    warn(
-                        "X is not in the order of time. Sort both sides first.",
-                        PairingWarning,
-                    )
+                times = row_times(X, self.sample_dim)
             names = [side.names for side in self._sides]
             settings = self._options(*rows)
-            model = _native.SvdModel.fit(settings, *rows, days, names, threads(self.n_jobs))
+            model = _native.SvdModel.fit(settings, *rows, times, names, threads(self.n_jobs))
             return self._adopt(model, warns=True)
 
     def partial_fit(self, X: Any, y: Any) -> "Self":

@@ -33,12 +33,17 @@ def row_labels(data: Any, dim: Hashable | None) -> Any:
     return None if index is None or _is_counter(index) else index
 
 
-def row_days(data: Any, dim: Hashable | None) -> list[float]:
-    """The time of each row in days, if the rows are dated."""
-    if not is_field(data):
-        return days(index_of(data))
-    axis = sample_dimension(data, dim)
-    return days(data.indexes.get(axis), str(data[axis].attrs.get("units")))
+def row_times(data: Any, dim: Hashable | None) -> tuple[list[float], list[str]]:
+    """The time of each row in days, or else labels that may be dates as a file spells them."""
+    index, units = index_of(data), ""
+    if is_field(data):
+        axis = sample_dimension(data, dim)
+        index, units = data.indexes.get(axis), str(data[axis].attrs.get("units"))
+    found = days(index, units)
+    # Smaller whole numbers than 202401 count rows.
+    if found or index is None or not len(index) or (index.dtype.kind in "iu" and index.min() < 1e5):
+        return found, []
+    return [], [str(label) for label in index]
 
 
 @dataclass(frozen=True)

@@ -133,14 +133,18 @@ impl SvdModel {
         options: &Bound<'_, PyDict>,
         x: Array<'_>,
         y: Array<'_>,
-        days: Vec<f64>,
+        times: (Vec<f64>, Vec<String>),
         names: [Vec<String>; 2],
         threads: usize,
     ) -> Result<Self> {
         let (analysis, rows) = (options::analysis(options)?, [view(&x)?, view(&y)?]);
         run(options.py(), threads, |observer| {
             Ok(Self(svd::SvdModel::of_matrices(
-                &analysis, rows, &days, names, observer,
+                &analysis,
+                rows,
+                (&times.0, &times.1),
+                names,
+                observer,
             )?))
         })
     }

@@ -73,6 +73,20 @@ impl Profile {
             found(|it| matches!(it, Forced::Items(';' | '|' | ',')))
                 .map(|columns| Note::Tags { columns }),
         );
+        let merged = self
+            .columns
+            .iter()
+            .zip(&scan.tallies)
+            .filter(|(column, tally)| {
+                column.kind == Kind::Category
+                    && matches!(column.role, Role::Input | Role::Target)
+                    && tally
+                        .words
+                        .as_ref()
+                        .is_some_and(|words| words.levels.has_respellings)
+            });
+        let columns = Vec::from_iter(merged.map(|(column, _)| column.name.clone()));
+        notes.extend((!columns.is_empty()).then_some(Note::Merged { columns }));
         let bounded = names(&|col, column| {
             column.kind == Kind::Number
                 && scan.tallies[col]

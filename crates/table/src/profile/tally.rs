@@ -76,6 +76,7 @@ pub(super) struct Levels {
     pub(super) n_counted: usize,
     bytes: usize,
     pub(super) overflowed: bool,
+    pub(super) has_respellings: bool,
 }
 
 /// What all columns share: their memory, and the decimal mark.
@@ -382,6 +383,7 @@ impl Levels {
         texts.sort_unstable();
         let texts = Vec::from_iter(texts.into_iter().map(|(_, text)| text));
         for same in respellings(&texts) {
+            self.has_respellings = true;
             let others = same[1..]
                 .iter()
                 .filter_map(|&at| self.counts.remove(&texts[at]));

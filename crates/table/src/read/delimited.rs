@@ -200,12 +200,14 @@ impl Delimited {
             Cell::Missing => None,
             cell => Some(matches!(cell, Cell::Number(_))),
         };
-        let mut numeric = (0..n_cols)
-            .filter(|&col| cell(&rows[0], col) == Some(true))
-            .peekable();
-        match numeric.peek() {
-            Some(_) => numeric.any(|col| rows.iter().all(|row| cell(row, col) != Some(false))),
-            None => rows.len() >= 4,
+        let numeric = Vec::from_iter((0..n_cols).filter(|&col| cell(&rows[0], col) == Some(true)));
+        let stays = |&&col: &&usize| {
+            cell(&rows[rows.len() - 1], col).is_some()
+                && rows.iter().all(|row| cell(row, col) != Some(false))
+        };
+        match numeric.iter().filter(stays).count() {
+            0 => numeric.is_empty() && rows.len() >= 4,
+            n_numeric => n_numeric + rows.len() >= 4,
         }
     }
 

@@ -132,7 +132,8 @@ impl Reader {
         let (verbatim, ignored) = options.needs(&header);
         Ok(Self {
             marked: Syntax::of(&layout).marked(),
-            asides: matches!(layout.format, Format::Csv | Format::Excel).then(Asides::default),
+            asides: matches!(layout.format, Format::Csv | Format::Excel)
+                .then(|| Asides::knowing(&options.total_levels)),
             verbatim,
             ignored,
             header: Arc::new(header),

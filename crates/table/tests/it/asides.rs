@@ -74,7 +74,15 @@ fn a_level_named_total_and_numbers_that_double_are_rows() {
         )
     });
     let doubling = csv("a,b,c", 30, |i| format!("{0},{0},{0}", 1_u64 << i));
-    for (content, n_rows) in [(oil, 60), (doubling, 30)] {
+    let knees =
+        "surgery,sex,pain,y\nPartial,F,2,1\nTotal,M,2,1\nNone,M,1,1\nTotal,F,5,3\n".to_owned();
+    let new = crate::support::predicted(
+        &oil,
+        &ColumnOptions::new(),
+        "firm,year,price\nShell,2020,1.5\nBP,2020,2.25\nTotal,2020,3.75\n",
+    );
+    assert_eq!(new.unwrap().0.len(), 3);
+    for (content, n_rows) in [(oil, 60), (doubling, 30), (knees, 4)] {
         assert_eq!(table(content).to_frame().unwrap().n_rows(), n_rows);
     }
 }

@@ -20,11 +20,22 @@ fn towns(names: [&str; 3]) -> String {
 fn an_encoding_needs_no_option() {
     for (label, names) in [
         ("windows-1252", ["Zürich", "Genève", "São Paulo"]),
+        ("windows-1252", ["£5-£10", "£10-£20", "£20 or more"]),
         ("windows-1251", ["Москва", "Новгород", "Самара"]),
         ("shift_jis", ["とうきょう", "大阪の町", "ソウル"]),
     ] {
         assert_eq!(read(encoded(&towns(names), label)), read(towns(names)));
     }
+}
+
+#[test]
+fn a_bad_byte_in_utf8_is_reported() {
+    let damaged = [
+        towns(["Zürich", "Genève", "Bern"]).as_bytes(),
+        b"Z\xc3rich,1\n",
+    ]
+    .concat();
+    refused(damaged, &["line 32", "not UTF-8"]);
 }
 
 #[test]

@@ -163,6 +163,7 @@ fn spellings_of_one_class_are_one_class() {
         classes(&["AaBb", "aabb", "AABB", "Cc"]),
         "AABB AaBb Cc aabb"
     );
+    assert_eq!(classes(&["Mb", "MB", "Gb"]), "Gb MB Mb");
     assert_eq!(classes(&["a", "A", "b", "B"]), "A B a b");
 }
 

@@ -155,10 +155,6 @@ fn a_stray_word_is_an_error_with_its_line() {
         }),
         &["line 7", "not a date"],
     );
-    refused(
-        csv("who,x,y", 10, |i| format!("p{},{i},1.5", i % 2)) + "Total,45,15\n",
-        &["line 12", "totals"],
-    );
 }
 
 #[test]

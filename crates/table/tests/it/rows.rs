@@ -4,7 +4,7 @@ use std::io::Write;
 
 use ferrelm_table::{ColumnOptions, Input, ReadOptions, Reader, limits};
 
-use crate::support::{csv, frame, message, open, predicted, read, table};
+use crate::support::{csv, frame, message, open, predicted, read};
 
 #[test]
 fn an_empty_row_keeps_its_place_unless_only_such_rows_follow() {

@@ -23,7 +23,14 @@ impl Evidence<'_> {
             return Ok(None);
         };
         if *unit == Unit::Plain {
-            let are_bounds = quantities.first_other.is_none() && self.tally.numbers.count > 0;
+            // Beside `2-`, `2+` is a grade.
+            let are_grades = self.tally.numbers.min < 0.0
+                && words
+                    .first
+                    .as_ref()
+                    .is_some_and(|first| first.1.ends_with('+'));
+            let are_bounds =
+                quantities.first_other.is_none() && !are_grades && self.tally.numbers.count > 0;
             return Ok(are_bounds.then(|| self.as_numbers()));
         }
         let are_many = words.levels.counts.len() > 12
