@@ -50,25 +50,29 @@ const FOOTNOTES: [&str; 9] = [
     "bron",
 ];
 
-fn is_one_of(word: &str, known: &[&str]) -> bool {
-    known.iter().any(|known| known.eq_ignore_ascii_case(word))
-}
-
 /// Whether `text` starts or ends with one of `words`.
 fn is_label(text: &str, words: &[&str]) -> bool {
-    let mut parts = text.trim_end_matches(':').split([' ', '-']);
+    let text = text
+        .as_bytes()
+        .strip_suffix(b":")
+        .unwrap_or(text.as_bytes());
+    let is_known = |word: &[u8]| {
+        word.len() > 2
+            && word[0] >= b'A'
+            && words
+                .iter()
+                .any(|known| known.as_bytes().eq_ignore_ascii_case(word))
+    };
+    let mut parts = text.split(|byte| matches!(byte, b' ' | b'-'));
     text.len() <= 80
-        && [parts.next(), parts.next_back()]
-            .into_iter()
-            .flatten()
-            .any(|word| is_one_of(word, words))
+        && (parts.next().is_some_and(is_known) || parts.next_back().is_some_and(is_known))
 }
 
 /// Whether a line starts as `Source:`, `©` or a database's `(300 rows)` does.
 pub(crate) fn is_footnote(line: &str) -> bool {
     let (word, rest) = line.split_at(line.find([':', ' ', '\n']).unwrap_or(0));
     let is_count = word.starts_with('(') && rest.starts_with(" rows");
-    is_one_of(word, &FOOTNOTES) && rest.trim_start().starts_with(':')
+    is_label(word, &FOOTNOTES) && rest.trim_start().starts_with(':')
         || is_count
         || line.starts_with('©')
 }
@@ -94,7 +98,12 @@ struct Row<'a>(&'a Frame, usize);
 
 impl<'a> Row<'a> {
     fn cells(self, most: usize) -> impl Iterator<Item = Cell<'a>> {
-        (0..self.0.n_cols().min(most)).map(move |col| self.0.cell(self.1, col))
+        self.0
+            .row(self.1)
+            .0
+            .iter()
+            .take(most)
+            .map(move |&slot| self.0.value(slot))
     }
 
     /// Those that are not zero, with their columns.
@@ -209,9 +218,20 @@ impl Asides {
     fn add(&mut self, row: Row<'_>) {
         self.just_totalled = None;
         self.sums.n_rows += 1;
-        for (col, value) in row.numbers() {
-            self.sums.by_col[col] += value;
-            self.peaks[col] = self.peaks[col].max(value.abs());
+        for ((cell, sum), peak) in row
+            .cells(SUMMED)
+            .zip(&mut self.sums.by_col)
+            .zip(&mut self.peaks)
+        {
+            if let Cell::Number(value) = cell {
+                *sum += value;
+                // No NaN comes here, and a comparison is faster than `f64::max`.
+                *peak = if value.abs() > *peak {
+                    value.abs()
+                } else {
+                    *peak
+                };
+            }
         }
     }
 
@@ -246,8 +266,10 @@ impl Asides {
             Some(label) => (0..=last)
                 .rev()
                 .find(|&at| self.is_labelled_total(row, label, &self.starts[at])),
+
             None => [last, 0]
                 .into_iter()
+                .take(self.starts.len())
                 .find(|&at| self.is_bare_total(row, &self.starts[at])),
         };
         let Some(at) = start else {

@@ -139,7 +139,7 @@ pub(crate) fn parse(text: &str, decimal: Option<Decimal>) -> Option<f64> {
     if text.starts_with(|c: char| c.is_ascii_alphabetic()) {
         return None;
     }
-    if text.contains(|c| ('０'..='９').contains(&c)) {
+    if !text.is_ascii() && text.contains(|c| ('０'..='９').contains(&c)) {
         return parse(&String::from_iter(text.nfkc()), decimal);
     }
     let (digits, negative, percent) = undecorated(text);

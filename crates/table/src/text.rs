@@ -15,6 +15,12 @@ pub(crate) fn composed(text: &str) -> Cow<'_, str> {
 
 /// What is left of `text` without case, character width, spacing, underscores and a final full stop.
 pub(crate) fn folded(text: &str) -> String {
+    if text.is_ascii() {
+        return text
+            .trim_end_matches('.')
+            .replace(|c: char| c.is_whitespace() || c == '_', "")
+            .to_ascii_lowercase();
+    }
     let kept = text
         .trim_end_matches('.')
         .nfkc()

@@ -173,3 +173,9 @@ fn a_write_that_runs_out_of_room_leaves_the_old_output_whole() {
         assert_untouched(&folder);
     }
 }
+
+#[test]
+fn the_sums_of_a_resumable_model_count_against_the_memory() {
+    let fit = "fit t.csv --learners 16 --neurons 250 --resumable --memory 100MB";
+    with_model().fails(fit, 1, &["Gram", "--memory"]);
+}

@@ -11,6 +11,7 @@ pub(super) const DEFAULT_MEMORY: usize = 2_000_000_000;
 const GRAM_BYTES: f64 = 12.0;
 /// The Gram matrices that any budget allows, so that the smallest model always runs.
 const LEAST_GRAM_BYTES: usize = 256_000_000;
+const LEAST_RESUMABLE_BYTES: usize = 50_000_000;
 /// A cell of the sample is held as read, as features of a fold, and as bins; a score also with its derivatives.
 const CELL_BYTES: usize = 48;
 /// The sample that any budget allows. Up to this size, the model does not depend on the budget.
@@ -149,12 +150,15 @@ impl Budget {
         neurons: usize,
         resumable: bool,
     ) -> Result<()> {
-        let bytes = if resumable {
-            gram_bytes(1, learners.saturating_mul(neurons))
+        let (bytes, least) = if resumable {
+            (
+                gram_bytes(1, learners.saturating_mul(neurons)),
+                LEAST_RESUMABLE_BYTES,
+            )
         } else {
-            gram_bytes(learners, neurons)
+            (gram_bytes(learners, neurons), LEAST_GRAM_BYTES)
         };
-        if bytes <= self.memory.max(LEAST_GRAM_BYTES) as f64 {
+        if bytes <= self.memory.max(least) as f64 {
             return Ok(());
         }
         Err(unsuitable(

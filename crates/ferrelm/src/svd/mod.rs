@@ -18,6 +18,7 @@
 mod calendar;
 mod cells;
 mod columns;
+mod dated_lag;
 mod key_order;
 mod keys;
 mod model;

@@ -1,11 +1,12 @@
 use csvd::{Analysis, CrossSvd, CrossSvdParams, Gaps};
 use ferrelm_table::advice::{Setting, in_flags};
-use ferrelm_table::{DateOrder, Input, ReadOptions, Reader};
+use ferrelm_table::{Input, ReadOptions, Reader};
 use linalg_core::{Matrix, MatrixView, Observer, Progress, Silent};
 
 use super::calendar::{self, Calendar};
 use super::cells::{Empty, first_hole};
 use super::columns::{Columns, choose, label};
+use super::dated_lag::{DatedLag, has_gaps};
 use super::model::Habits;
 use super::recent::Recent;
 use super::tables::{Queue, Tables};
@@ -28,9 +29,7 @@ pub struct Pairs {
     unpaired: usize,
     /// How to open them again, if they can be and if they are all the rows of the model.
     again: Option<(Input, Option<Input>, ReadOptions, Pairing)>,
-    /// The names of the last `|lag|` rows, and the calendar that the first rows showed.
-    earlier: Vec<String>,
-    calendar: Option<Option<(DateOrder, Calendar)>>,
+    dated_lag: Option<DatedLag>,
     /// Whether rows are absent from the dates of a file.
     has_gaps: bool,
     last_key: Option<String>,
@@ -196,8 +195,7 @@ impl Pairs {
             dropped: 0,
             unpaired,
             again: None,
-            earlier: Vec::new(),
-            calendar: None,
+            dated_lag: None,
             has_gaps: false,
             last_key: None,
             recent: None,
@@ -462,48 +460,29 @@ impl Pairs {
                 Matrix::from_vec(cells.drain(..rows * cols.len()).collect(), rows, cols.len())
             });
         let (mut x, y) = (x?, y?);
-        if lag > 0 && self.calendar.is_none() {
-            let dated = calendar::dated(
-                self.tables.labels.iter(),
-                self.tables.readers[0].header().date_order(),
-            );
-            dated
-                .iter()
-                .try_for_each(|dated| calendar::check_forwards(&dated.1))?;
-            self.calendar =
-                Some(dated.and_then(|(order, days)| Some((order, Calendar::of(&days)?))));
-            self.tables.notes.retain(|note| {
-                !(matches!(self.calendar, Some(Some(_))) && matches!(note, Note::UnevenKeys { .. }))
-            });
+        let Tables {
+            labels,
+            readers,
+            notes,
+            ..
+        } = &mut self.tables;
+        if lag > 0 && self.dated_lag.is_none() {
+            let dated = self.dated_lag.insert(DatedLag::new(
+                lag,
+                labels,
+                readers[0].header().date_order(),
+            )?);
+            notes.retain(|note| !(dated.is_dated() && matches!(note, Note::UnevenKeys { .. })));
         }
-        let used = (rows + unpaired).min(self.tables.labels.len());
-        self.earlier.extend(self.tables.labels.drain(..used));
-        self.last_key = self.earlier.last().cloned();
-        self.part_across_gaps(&mut x, lag);
+        let mut used = Vec::from_iter(labels.drain(..(rows + unpaired).min(labels.len())));
+        self.dated_lag
+            .iter_mut()
+            .for_each(|dated| dated.part(&mut x, &used));
+        self.last_key = used.pop();
         if let Some(recent) = &mut self.recent {
             recent.extend(x.view(), y.view());
         }
         Ok(Some((x, y)))
-    }
-
-    /// Makes a pair missing if its rows are further apart in time than the lag.
-    fn part_across_gaps(&mut self, x: &mut Matrix, lag: usize) {
-        if let Some(Some((order, calendar))) = self.calendar {
-            let days = Vec::from_iter(
-                self.earlier
-                    .iter()
-                    .map(|label| calendar::days_of(label, order)),
-            );
-            for (row, span) in (0..x.n_rows()).rev().zip(days.windows(lag + 1).rev()) {
-                if span[0]
-                    .zip(span[lag])
-                    .is_some_and(|(from, to)| calendar.steps(from, to) > lag)
-                {
-                    x.row_mut(row).fill(f64::NAN);
-                }
-            }
-        }
-        self.earlier.drain(..self.earlier.len().saturating_sub(lag));
     }
 
     /// The name of a column of x's table, and its text in the latest row that has been paired. The
@@ -563,21 +542,4 @@ impl Pairs {
             .chain(in_flags(&self.tables.notes))
             .collect()
     }
-}
-
-/// Whether the dates in this column leave out some steps. A fault is left for the pass that pairs the rows.
-fn has_gaps(mut reader: Reader, col: usize) -> bool {
-    let mut labels = Vec::new();
-    reader.keep_spelling(col);
-    while let Ok(Some(frame)) = reader.next_frame() {
-        labels.extend((0..frame.n_rows()).map(|row| frame.text(row, col).into_owned()));
-        if [DateOrder::Dmy, DateOrder::Mdy, DateOrder::Ymd]
-            .iter()
-            .all(|&order| calendar::days_of(&labels[0], order).is_none())
-        {
-            return false;
-        }
-    }
-    let dated = calendar::dated(labels.iter(), reader.header().date_order());
-    dated.is_some_and(|(_, days)| !calendar::positions(&days, None).is_empty())
 }

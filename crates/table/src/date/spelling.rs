@@ -31,7 +31,7 @@ pub(crate) fn parse(text: &str) -> Option<Reading> {
     if !(4..=48).contains(&text.len()) {
         return None;
     }
-    if text.contains(['年', '년']) {
+    if !text.is_ascii() && text.contains(['年', '년']) {
         let plain = text
             .replace("년 ", "-")
             .replace("월 ", "-")
