@@ -5,7 +5,7 @@ use ferrelm::table::{ColumnOptions, Input, Task};
 use ferrelm::{Folds, Model};
 use rand::RngExt;
 
-use crate::support::{csv, date, drawn, fast, fit, normal, numbers, rng, scores, with};
+use crate::support::{csv, date, drawn, fast, fit, normal, numbers, rng, scores, text_of, with};
 
 /// `y` is 50 plus `a` plus `b`, with noise of 0.3, unless `slip` gives a row another.
 fn plane(seed: u64, n: usize, slip: impl Fn(usize) -> Option<f64>) -> Input {
@@ -114,11 +114,7 @@ fn a_few_mistyped_targets_are_left_out_of_the_model_and_its_baseline() {
             let fit = with(params)
                 .fit(plane(0, 500, |i| slips.get(i).copied()))
                 .unwrap();
-            assert!(
-                fit.notes()
-                    .concat()
-                    .contains(&format!("left out {} row", slips.len()))
-            );
+            assert!(text_of(fit.notes()).contains(&format!("left out {} row", slips.len())));
             let new = fit.model().evaluate(plane(1, 1000, |_| None)).unwrap();
             assert!(
                 numbers(new.metrics()).rmse() < 0.4
@@ -152,7 +148,7 @@ fn heavy_tails_and_small_segments_still_count() {
         let fit = with(fast().learners(1).neurons(2).c(1.0))
             .fit(csv("a,y", &rows))
             .unwrap();
-        assert!(!fit.notes().concat().contains("left out"), "{seed}");
+        assert!(!text_of(fit.notes()).contains("left out"), "{seed}");
     }
     let rows = drawn(0, 800, |i, rng| {
         format!("{},{}", i < 4, if i < 4 { 1e4 } else { 50.0 } + normal(rng))
@@ -358,12 +354,12 @@ fn a_useless_model_and_a_group_that_took_the_signal_are_named() {
         let cv = options
             .cross_validate(csv("shop,a,y", &rows), Folds::new(3))
             .unwrap();
-        [fit.notes(), cv.notes()].map(|notes| {
+        [fit.notes(), cv.notes()].map(text_of).map(|notes| {
             [
                 "no better than the baseline",
                 "the group \"shop\" is not an input",
             ]
-            .map(|it| notes.concat().contains(it))
+            .map(|it| notes.contains(it))
         })
     };
     assert_eq!(notes(ColumnOptions::new()), [[false, false]; 2]);
@@ -383,5 +379,5 @@ fn equal_classes_are_not_called_rare() {
         )
     };
     let found = fit(fast(), table(0, 100)).evaluate(table(1, 1000)).unwrap();
-    assert!(!found.notes().concat().contains("rare class"));
+    assert!(!text_of(found.notes()).contains("rare class"));
 }

@@ -7,7 +7,7 @@ use ferrelm::{
     table::{self, Cell, ColumnOptions, Input},
 };
 
-use crate::support::{csv, disagreement, fit, rows, with};
+use crate::support::{csv, disagreement, fit, rows, text_of, with};
 
 fn class_metrics(model: &Model, table: Input) -> ClassMetrics {
     match model.evaluate(table).unwrap().metrics() {
@@ -310,11 +310,7 @@ fn one_wild_input_gets_a_note_and_does_not_flatten_its_column() {
     let mut training = plane(1);
     training[4] = "9999999999,0.5,2.5".into();
     let fit = Model::params().fit(csv("a,b,y", &training)).unwrap();
-    assert!(
-        fit.notes()
-            .concat()
-            .contains("column \"a\" has values far from the rest")
-    );
+    assert!(text_of(fit.notes()).contains("column \"a\" has values far from the rest"));
     let scores = fit.model().evaluate(csv("a,b,y", &plane(2))).unwrap();
     assert!(scores.metrics().score() > 0.98);
 }
@@ -323,7 +319,7 @@ fn one_wild_input_gets_a_note_and_does_not_flatten_its_column() {
 fn a_wild_target_and_a_lone_class_get_notes_and_clean_rows_none() {
     let cautions = |header, rows: &[String], columns| {
         let fit = Model::params().columns(columns).fit(csv(header, rows));
-        fit.unwrap().model().cautions().concat()
+        text_of(&fit.unwrap().model().cautions())
     };
     let of_plane = |rows: &[String]| cautions("a,b,y", rows, ColumnOptions::new());
     assert_eq!(of_plane(&plane(1)), "");

@@ -6,6 +6,8 @@ use ferrelm::table::{ColumnOptions, Input};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use crate::support::text_of;
+
 const ROWS: usize = 900;
 
 /// Independent numbers from -1 to 1.
@@ -34,12 +36,13 @@ fn cautions(
     let params = Model::params()
         .learner(Params::new().effort(Effort::Fast))
         .columns(columns);
-    params
-        .fit(Input::bytes("t", text))
-        .unwrap()
-        .model()
-        .cautions()
-        .join("\n")
+    text_of(
+        &params
+            .fit(Input::bytes("t", text))
+            .unwrap()
+            .model()
+            .cautions(),
+    )
 }
 
 fn plain(header: &str, row: impl Fn(usize) -> String) -> String {

@@ -6,13 +6,23 @@ use serde_json::Value;
 
 use crate::support::{root, sources};
 
-const ALGORITHMS: [&str; 4] = ["linalg-core", "elm", "ncelm", "csvd"];
+const ALGORITHMS: [&str; 8] = [
+    "linalg-core",
+    "loss",
+    "forest",
+    "elm",
+    "ncelm",
+    "csvd",
+    "records",
+    "learn",
+];
 
 /// All that an algorithm crate may depend on from outside the workspace.
-const NUMERIC_CRATES: [&str; 11] = [
+const NUMERIC_CRATES: [&str; 12] = [
     "bytemuck",
     "faer",
     "prefetch-index",
+    "prost",
     "pulp",
     "rand",
     "rand_chacha",
@@ -59,15 +69,30 @@ fn dependencies(folder: &str) -> (Vec<String>, Vec<String>) {
 
 #[test]
 fn each_crate_depends_only_on_those_below_it() {
-    let allowed: [(&str, &[&str]); 7] = [
+    let allowed: [(&str, &[&str]); 11] = [
         ("linalg-core", &[]),
-        ("elm", &["linalg-core"]),
+        ("loss", &["linalg-core"]),
+        ("forest", &["linalg-core", "loss"]),
+        ("elm", &["linalg-core", "loss", "forest"]),
         ("ncelm", &["linalg-core", "elm"]),
         ("csvd", &["linalg-core"]),
-        ("table", &["linalg-core"]),
+        ("records", &["linalg-core"]),
+        (
+            "learn",
+            &["linalg-core", "forest", "elm", "ncelm", "csvd", "records"],
+        ),
+        ("table", &["linalg-core", "records"]),
         (
             "ferrelm",
-            &["linalg-core", "elm", "ncelm", "csvd", "table", "plot"],
+            &[
+                "linalg-core",
+                "elm",
+                "ncelm",
+                "csvd",
+                "learn",
+                "table",
+                "plot",
+            ],
         ),
         ("cli", &["ferrelm", "plot"]),
     ];
@@ -125,3 +150,21 @@ fn algorithm_crates_do_no_io_print_nothing_and_make_no_threads() {
         }
     }
 }
+
+/// Fitted types can be shared between threads.
+const _: () = {
+    const fn shared<T: Send + Sync + Clone + 'static>() {}
+    shared::<(
+        elm::Elm,
+        elm::OnlineElm,
+        elm::Statistics,
+        elm::Forest,
+        ncelm::Ncelm,
+    )>();
+    shared::<(
+        csvd::CrossSvd,
+        csvd::Triplets,
+        ferrelm::Model,
+        ferrelm::learn::Predictor,
+    )>();
+};

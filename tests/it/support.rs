@@ -103,3 +103,7 @@ pub(crate) fn scores(model: &Model, table: Input) -> NumberMetrics {
 pub(crate) fn date(days: usize) -> String {
     (jiff::civil::date(2020, 1, 1) + jiff::Span::new().days(days as i64)).to_string()
 }
+
+pub(crate) fn text_of(notes: &[ferrelm::Note]) -> String {
+    Vec::from_iter(notes.iter().map(ToString::to_string)).join("\n")
+}

@@ -106,6 +106,12 @@ impl From<ferrelm::table::Error> for Failure {
     }
 }
 
+impl From<ferrelm::learn::Error> for Failure {
+    fn from(error: ferrelm::learn::Error) -> Self {
+        ferrelm::Error::from(error).into()
+    }
+}
+
 /// Every other source of I/O errors names its file, so this one came from writing a result.
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {

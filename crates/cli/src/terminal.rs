@@ -26,11 +26,11 @@ pub(crate) fn tell(kind: &str, message: &str) {
     let _ = writeln!(io::stderr(), "{kind}: {}", printable(message));
 }
 
-pub(crate) fn notes(notes: impl IntoIterator<Item = impl AsRef<str>>) {
+pub(crate) fn notes(notes: impl IntoIterator<Item = impl ToString>) {
     notes
         .into_iter()
         .filter(|_| !is_quiet())
-        .for_each(|note| tell("note", note.as_ref()));
+        .for_each(|note| tell("note", &note.to_string()));
 }
 
 /// Prints a result, and a line end. Unlike `println!`, it does not panic on a closed pipe.

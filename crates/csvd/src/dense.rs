@@ -4,7 +4,7 @@ use linalg_core::parallel;
 use linalg_core::{Gram, Matrix, Store, Svd, norm, par_gemm};
 
 use crate::marginals::{Marginals, Pair, scale_columns};
-use crate::params::Plan;
+use crate::plan::Plan;
 use crate::triplets::Modes;
 use crate::{Result, Route, Triplets};
 

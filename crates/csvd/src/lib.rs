@@ -31,25 +31,30 @@
 //! A state may hold rows: save [`CrossSvd::without_rows`] if it is to be handed on.
 
 mod analysis;
+mod baseline;
 mod dense;
 mod error;
+mod findings;
 mod held;
 mod marginals;
+mod options;
 mod params;
+mod plan;
 mod projection;
 mod rule_stream;
 pub mod rules;
+mod screen;
 #[cfg(feature = "serde")]
 mod stored;
 mod stream;
 mod tracker;
 mod triplets;
 
-pub use analysis::{Analysis, Caution, Rotation};
-#[doc(hidden)]
-pub use analysis::{Gaps, Options, Pass};
+pub use analysis::{Analysis, Pass};
 pub use error::{Error, Result};
+pub use findings::Caution;
 pub use linalg_core::{Error as DataError, Matrix, MatrixView};
+pub use options::{Gaps, Options, Rotation};
 pub use params::{CrossSvdParams, Method, Route};
 pub use stream::CrossSvd;
 pub use triplets::Triplets;

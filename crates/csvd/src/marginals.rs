@@ -8,7 +8,7 @@
 use linalg_core::parallel;
 use linalg_core::{Matrix, MatrixView, MatrixViewMut};
 
-use crate::params::Plan;
+use crate::plan::Plan;
 use crate::{Error, Result};
 
 /// A pair of views with equally many rows.

@@ -3,7 +3,7 @@
 use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, MatrixView, MatrixViewMut, Store, gemm};
 
-use crate::analysis::Baseline;
+use crate::baseline::Baseline;
 use crate::error::check_size;
 use crate::marginals::scale_columns;
 use crate::{DataError, Error, Result};

@@ -5,7 +5,7 @@ use linalg_core::{Matrix, norm};
 use crate::dense::Dense;
 use crate::held::Held;
 use crate::marginals::{Marginals, Pair};
-use crate::params::Plan;
+use crate::plan::Plan;
 use crate::rules::{Estimate, Learner, Rule};
 use crate::triplets::Modes;
 use crate::{Method, Result, Route, Triplets};

@@ -4,10 +4,11 @@ use linalg_core::Matrix;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::analysis::{Baseline, Findings, Links};
+use crate::baseline::Baseline;
+use crate::findings::{Findings, Links};
 use crate::held::Held;
 use crate::marginals::{Columns, Marginals};
-use crate::params::Plan;
+use crate::plan::Plan;
 use crate::projection::Projection;
 use crate::rules::{Learner, LearnerState};
 use crate::stream::{Engine, State};

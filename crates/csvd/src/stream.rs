@@ -2,15 +2,15 @@ use std::sync::Arc;
 
 use linalg_core::MatrixView;
 
-use crate::analysis::{Screen, solve};
 use crate::dense::Dense;
 use crate::error::check_size;
 use crate::held::Held;
 use crate::marginals::{Marginals, Pair};
-use crate::params::Plan;
+use crate::plan::Plan;
 use crate::rule_stream::RuleStream;
+use crate::screen::Screen;
 use crate::tracker::Tracker;
-use crate::{Analysis, CrossSvdParams, Error, Gaps, Method, Result, Route, Triplets};
+use crate::{CrossSvdParams, Error, Gaps, Method, Result, Route, Triplets};
 
 /// The state of two streams: takes paired rows, and gives their [`Triplets`] at any time.
 ///
@@ -50,6 +50,18 @@ pub(crate) enum Engine {
     Rule(Box<RuleStream>),
 }
 
+impl CrossSvdParams {
+    /// An empty state for streams of these widths.
+    pub fn start(self, x_cols: usize, y_cols: usize) -> Result<CrossSvd> {
+        CrossSvd::new(Plan {
+            params: self,
+            x_cols,
+            y_cols,
+            options: Arc::default(),
+        })
+    }
+}
+
 impl CrossSvd {
     /// The default settings.
     pub fn params() -> CrossSvdParams {
@@ -71,28 +83,17 @@ impl CrossSvd {
         self.0.plan.params
     }
 
-    /// The analysis that it was started with.
-    #[doc(hidden)]
-    pub fn analysis(&self) -> Analysis {
-        Analysis {
-            params: self.settings(),
-            options: (*self.0.plan.options).clone(),
-        }
-    }
-
     /// Says what a missing cell does from now on.
-    #[doc(hidden)]
     pub fn set_gaps(&mut self, gaps: Gaps) {
         Arc::make_mut(&mut self.0.plan.options).gaps = Some(gaps);
     }
 
     /// Takes likely fill values as data from now on.
-    #[doc(hidden)]
     pub fn keep_fill_values(&mut self) {
         Arc::make_mut(&mut self.0.plan.options).keep_fill_values = true;
     }
 
-    /// The number of pairs of rows that an [`Analysis`] has left out for a missing cell.
+    /// The number of pairs of rows that an [`Analysis`](crate::Analysis) has left out for a missing cell.
     pub fn n_dropped(&self) -> u64 {
         self.0.screen.dropped
     }
@@ -147,7 +148,7 @@ impl CrossSvd {
     /// After an error nothing has changed, except that a rule that [diverged](Error::Diverged) has
     /// learned from the rows before the one that it diverged on.
     ///
-    /// If an [`Analysis`] drops rows with missing cells, and a column has its first value, all the
+    /// If an [`Analysis`](crate::Analysis) drops rows with missing cells, and a column has its first value, all the
     /// earlier rows turn out to have a missing cell, and are dropped.
     pub fn update<'a>(
         &mut self,
@@ -245,14 +246,6 @@ impl CrossSvd {
         *screen = whole;
         restarted.into_iter().for_each(|new| *engine = new);
         Ok(())
-    }
-
-    /// The triplets of all the rows so far. Asking does not change what comes later.
-    pub fn triplets(&self) -> Result<Triplets> {
-        match self.n_rows() {
-            0 => Err(Error::NoRows),
-            _ => solve(&self.0),
-        }
     }
 }
 

@@ -13,7 +13,7 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::held::Held;
 use crate::marginals::{Marginals, Pair, scale_columns, standardize};
-use crate::params::Plan;
+use crate::plan::Plan;
 use crate::triplets::Modes;
 use crate::{Result, Route, Triplets};
 

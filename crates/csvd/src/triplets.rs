@@ -1,8 +1,8 @@
 use linalg_core::{Matrix, MatrixView, axpy, dot, product};
 
-use crate::analysis::{Findings, Links};
+use crate::findings::{Findings, Links};
 use crate::marginals::{Columns, Marginals};
-use crate::params::Plan;
+use crate::plan::Plan;
 use crate::projection::{Projection, sign_columns};
 use crate::{Caution, Error, Result, Route};
 
@@ -114,7 +114,6 @@ impl Triplets {
     }
 
     /// The fewest rows that one of their means comes from. A cycle has a mean for each phase.
-    #[doc(hidden)]
     pub fn fewest_averaged(&self) -> u64 {
         (self.0.x.baseline.as_ref()).map_or(self.0.rows, |baseline| baseline.fewest)
     }
@@ -183,7 +182,6 @@ impl Triplets {
     }
 
     /// The scores of rows of x, for side 0, or of y. With `gaps`, a row that has a missing cell gets NaN.
-    #[doc(hidden)]
     pub fn scores(
         &self,
         side: usize,
@@ -203,7 +201,6 @@ impl Triplets {
     }
 
     /// As [`predict`](Self::predict), with the arguments of `scores`.
-    #[doc(hidden)]
     pub fn predictions(
         &self,
         x: MatrixView<'_>,

@@ -1,9 +1,9 @@
 //! Activations as branch-free polynomials, which compile to vector code for the CPU at hand.
 
-use std::f64::consts::{FRAC_1_PI, LN_2, LOG2_E, PI};
 use std::fmt;
 use std::str::FromStr;
 
+use linalg_core::elementary::{exp, sin};
 use pulp::{Arch, Simd, WithSimd};
 
 use crate::Error;
@@ -110,62 +110,6 @@ impl<T: Float> WithSimd for Apply<'_, T> {
             Activation::Gaussian => each!(|z| exp::<T, S>(-z * z)),
         }
     }
-}
-
-/// `1 / n!`
-const TAYLOR: [f64; 22] = {
-    let mut terms = [1.0; 22];
-    let mut n = 1;
-    while n < terms.len() {
-        terms[n] = terms[n - 1] / n as f64;
-        n += 1;
-    }
-    terms
-};
-
-/// `a b + c`. Without vector units a fused multiply-add would be a slow library call.
-#[inline(always)]
-fn mul_add<T: Float, S: Simd>(a: T, b: T, c: T) -> T {
-    if S::IS_SCALAR {
-        a * b + c
-    } else {
-        a.fused(b, c)
-    }
-}
-
-#[inline(always)]
-fn clamp<T: Float>(z: T, limit: f64) -> T {
-    let limit = T::from_f64(limit);
-    let z = if z < limit { z } else { limit };
-    if z > -limit { z } else { -limit }
-}
-
-/// `exp(z) = 2^n exp(r)`, with `|r| <= ln(2) / 2`.
-#[inline(always)]
-pub(crate) fn exp<T: Float, S: Simd>(z: T) -> T {
-    let z = clamp(z, T::EXP_LIMIT);
-    let rounded = mul_add::<T, S>(z, T::from_f64(LOG2_E), T::ROUNDER);
-    let r = mul_add::<T, S>(rounded - T::ROUNDER, T::from_f64(-LN_2), z);
-    let mut sum = T::from_f64(TAYLOR[T::TERMS.0 - 1]);
-    for n in (0..T::TERMS.0 - 1).rev() {
-        sum = mul_add::<T, S>(sum, r, T::from_f64(TAYLOR[n]));
-    }
-    sum * rounded.power_of_two()
-}
-
-/// `sin(z) = (-1)^n sin(r)`, with `|r| <= pi / 2`. The error is that of rounding `z` itself.
-#[inline(always)]
-fn sin<T: Float, S: Simd>(z: T) -> T {
-    let rounded = mul_add::<T, S>(z, T::from_f64(FRAC_1_PI), T::ROUNDER);
-    let r = clamp(
-        mul_add::<T, S>(rounded - T::ROUNDER, T::from_f64(-PI), z),
-        2.0,
-    );
-    let mut sum = T::from_f64(TAYLOR[2 * T::TERMS.1 - 1]);
-    for n in (0..T::TERMS.1 - 1).rev() {
-        sum = mul_add::<T, S>(sum, -r * r, T::from_f64(TAYLOR[2 * n + 1]));
-    }
-    (sum * r).negate_if_odd(rounded)
 }
 
 #[cfg(test)]

@@ -2,8 +2,8 @@ use std::ops::Range;
 
 use linalg_core::{Cholesky, Matrix, MatrixView, dot};
 
-use crate::error::check_positive;
 use crate::{Elm, Error, HiddenLayer, Result};
+use linalg_core::fit::check_positive;
 
 /// How many times the ridge must exceed the rounding error of mixed precision.
 const ROUNDING_MARGIN: f64 = 16.0;

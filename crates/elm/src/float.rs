@@ -3,7 +3,8 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::OnceLock;
 
-use linalg_core::{Matrix, Real};
+use linalg_core::Matrix;
+use linalg_core::elementary::Elementary;
 
 use crate::Error;
 
@@ -54,22 +55,7 @@ pub(crate) fn aligned_start<T>(buffer: &[T]) -> usize {
 }
 
 /// What the kernels of this crate need of `f32` and `f64`.
-pub(crate) trait Float: Real {
-    /// Magnitudes up to this can be squared and summed.
-    const LIMIT: f64;
-    /// `exp` of anything larger in magnitude, or its square, would leave the normal range.
-    const EXP_LIMIT: f64;
-    /// Taylor terms that reach full precision, for `exp` and for `sin` on their reduced ranges.
-    const TERMS: (usize, usize);
-    /// Adding this rounds to a whole number, which is then in the low bits.
-    const ROUNDER: Self;
-
-    fn fused(self, factor: Self, term: Self) -> Self;
-    fn root(self) -> Self;
-    /// `2^n`, given `n + ROUNDER`.
-    fn power_of_two(self) -> Self;
-    /// `(-1)^n self`, given `n + ROUNDER`.
-    fn negate_if_odd(self, rounded: Self) -> Self;
+pub(crate) trait Float: Elementary {
     fn of(weights: &Weights) -> &Matrix<Self>;
     fn transposed(weights: &Weights) -> &Matrix<Self>;
     /// Lends `len` numbers of this thread's scratch space, which holds whatever was left in it.
@@ -77,36 +63,8 @@ pub(crate) trait Float: Real {
 }
 
 macro_rules! float {
-    ($t:ty, $limit:expr, $exp_limit:expr, $terms:expr, $transposed:tt, |$weights:ident| $of:expr) => {
+    ($t:ty, $transposed:tt, |$weights:ident| $of:expr) => {
         impl Float for $t {
-            const LIMIT: f64 = $limit;
-            const EXP_LIMIT: f64 = $exp_limit;
-            const TERMS: (usize, usize) = $terms;
-            const ROUNDER: Self = 1.5 / <$t>::EPSILON;
-
-            #[inline(always)]
-            fn fused(self, factor: Self, term: Self) -> Self {
-                self.mul_add(factor, term)
-            }
-
-            #[inline(always)]
-            fn power_of_two(self) -> Self {
-                Self::from_bits(
-                    (self.to_bits() << (Self::MANTISSA_DIGITS - 1))
-                        .wrapping_add(Self::ONE.to_bits()),
-                )
-            }
-
-            #[inline(always)]
-            fn negate_if_odd(self, rounded: Self) -> Self {
-                Self::from_bits(self.to_bits() ^ (rounded.to_bits() << (8 * size_of::<Self>() - 1)))
-            }
-
-            #[inline(always)]
-            fn root(self) -> Self {
-                self.sqrt()
-            }
-
             fn with_scratch<R>(len: usize, work: impl FnOnce(&mut [Self]) -> R) -> R {
                 thread_local!(static SCRATCH: Cell<Vec<$t>> = const { Cell::new(Vec::new()) });
                 let mut scratch = SCRATCH.take();
@@ -127,8 +85,8 @@ macro_rules! float {
         }
     };
 }
-float!(f64, 1e100, 300.0, (13, 11), 0, |weights| &weights.exact);
-float!(f32, 1e12, 40.0, (7, 6), 1, |weights| weights
+float!(f64, 0, |weights| &weights.exact);
+float!(f32, 1, |weights| weights
     .rounded
     .get_or_init(|| weights.exact.view().convert()));
 

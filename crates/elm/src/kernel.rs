@@ -4,9 +4,9 @@ use linalg_core::{Block, Matrix, MatrixView, Moments, Observer, RowSource, axpy}
 use rand::seq::index;
 
 use crate::equations::{centred_model, factor_with_ridge};
-use crate::error::check_positive;
 use crate::layer::{Neurons, Radial, check_drawable, generator};
 use crate::{Elm, Error, HiddenLayer, Result};
+use linalg_core::fit::check_positive;
 
 /// How to fit a kernel ELM: a radial neuron on each row, and the weights `(I/C + K)^-1 Y`.
 ///

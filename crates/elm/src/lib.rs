@@ -26,20 +26,15 @@
 mod activation;
 mod classes;
 mod draw;
-mod edges;
 mod equations;
-mod error;
 mod float;
-mod forest;
 mod kernel;
 mod layer;
-mod loss;
 mod metric;
 mod model;
 mod neighbours;
 mod online;
 mod params;
-#[doc(hidden)]
 pub mod parts;
 mod path;
 mod readout;
@@ -52,13 +47,11 @@ pub use activation::Activation;
 pub use classes::{balanced_weights, class_weights, largest, one_hot};
 pub use draw::Draw;
 pub use equations::NormalEquations;
-pub use error::{Error, Result};
 pub use float::Precision;
-#[doc(hidden)]
-pub use forest::{Binned, Bins, Growth};
 pub use forest::{Forest, ForestParams};
 pub use kernel::KernelParams;
 pub use layer::HiddenLayer;
+pub use linalg_core::fit::{Error, Result};
 pub use linalg_core::{
     Block, Error as DataError, Matrix, MatrixView, Observer, Progress, RowSource, Silent,
     SourceError,

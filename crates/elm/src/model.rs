@@ -2,8 +2,8 @@ use std::cell::Cell;
 
 use linalg_core::{Matrix, MatrixView, MatrixViewMut, Store, gemm};
 
-use crate::error::check_size;
 use crate::{ElmParams, Error, HiddenLayer, Result, largest};
+use linalg_core::fit::check_size;
 
 /// Rows predicted at once: few, so that their hidden outputs stay in cache.
 const PREDICTION_ROWS: usize = 64;

@@ -1,8 +1,8 @@
 use linalg_core::{Block, Matrix, MatrixView, Store, Woodbury, gemm, product};
 
 use crate::equations::factor_with_ridge;
-use crate::error::check_positive;
 use crate::{Elm, Error, HiddenLayer, Result, Statistics};
+use linalg_core::fit::check_positive;
 
 /// Rows in one Woodbury update, which factors a matrix of this size.
 const STEP_ROWS: usize = 64;

@@ -1,8 +1,8 @@
 use linalg_core::{Block, Matrix, MatrixView, Observer, RowSource, Silent, gram, product};
 
 use crate::equations::{centred_model, factor_with_ridge};
-use crate::error::check_positive;
 use crate::{Activation, Elm, Error, HiddenLayer, OnlineElm, Precision, Result, tiles};
+use linalg_core::fit::check_positive;
 
 /// How to fit an [`Elm`]. Setters cannot fail: fitting checks the values.
 #[derive(Clone, Debug)]

@@ -1,8 +1,8 @@
 use linalg_core::{Block, Matrix, SymmetricEigen, dot, product};
 
 use crate::equations::centred_model;
-use crate::error::{check_positive, check_size};
 use crate::{Elm, NormalEquations, Result};
+use linalg_core::fit::{check_positive, check_size};
 
 /// The ridge solutions at every `C`, from one eigendecomposition of `H'WH`, with their exact
 /// leave-one-out outputs.

@@ -9,9 +9,10 @@ use linalg_core::{
 };
 
 use crate::equations::{centred_model, factor_with_ridge};
-use crate::error::{check_positive, check_size};
-use crate::tiles::{TILE_ROWS, check_magnitude};
+use crate::tiles::TILE_ROWS;
 use crate::{Elm, HiddenLayer, Result, Targets};
+use linalg_core::fit::check_magnitude;
+use linalg_core::fit::{check_positive, check_size};
 
 /// Pairs of steps that L-BFGS remembers.
 const HISTORY: usize = 12;
@@ -129,7 +130,6 @@ impl<'a> Readout<'a> {
     }
 
     /// Adds the best multiple of `weights`, such as those of a least-squares fit, and then sets the intercepts.
-    #[doc(hidden)]
     pub fn start_along(&mut self, weights: MatrixView<'_>) -> Result<()> {
         let (scores, neurons) = (self.weights.n_rows(), self.centre.len());
         check_size("rows of the weights", scores, weights.n_rows())?;

@@ -5,10 +5,10 @@ use std::ops::Range;
 use linalg_core::parallel::{self, Parallel};
 use linalg_core::{Block, Matrix, MatrixView, MatrixViewMut, Store, add_product, axpy, dot, gemm};
 
-use crate::error::check_size;
 use crate::float::{Float, SLACK, aligned_start};
 use crate::tiles::{self, TILE_ROWS};
 use crate::{Error, HiddenLayer, Precision, Result, Statistics};
+use linalg_core::fit::check_size;
 
 /// The most partial sums. It is fixed, so that the bits do not depend on the threads.
 const PANELS: usize = 32;

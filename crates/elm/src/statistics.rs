@@ -1,9 +1,10 @@
+use linalg_core::elementary::Elementary;
 use linalg_core::{Block, Gram, Matrix, MatrixView, Observer, RowSource, axpy};
 
-use crate::error::check_size;
 use crate::float::Float;
 use crate::tiles::{self, TILE_ROWS};
 use crate::{Elm, Error, HiddenLayer, NormalEquations, Precision, Result};
+use linalg_core::fit::check_size;
 
 /// The most neurons and outputs together: a Gram matrix of 34 GB.
 const MOST_LINES: usize = 1 << 16;

@@ -4,26 +4,14 @@
 //! solve needs. The shift `(h0, y0)` is near the mean, which keeps the digits that centring would
 //! otherwise cancel.
 
+use linalg_core::fit::check_magnitude;
 use linalg_core::parallel::Parallel;
 use linalg_core::{Block, MatrixView, MatrixViewMut};
 
 use crate::float::Float;
-use crate::{Error, HiddenLayer, Result};
+use crate::{HiddenLayer, Result};
 
 pub(crate) const TILE_ROWS: usize = 256;
-
-pub(crate) fn check_magnitude<T: Float>(what: &'static str, values: MatrixView<'_>) -> Result<()> {
-    let Some((row, col)) = values.position(|v| v.abs() > T::LIMIT) else {
-        return Ok(());
-    };
-    Err(Error::TooLarge {
-        what,
-        row,
-        col,
-        value: values[(row, col)],
-        limit: T::LIMIT,
-    })
-}
 
 /// Refuses rows whose sums could overflow, before anything is changed.
 pub(crate) fn check_block<T: Float>(block: Block<'_>) -> Result<()> {

@@ -45,9 +45,7 @@ pub enum Error {
         /// Why not.
         cause: String,
         /// What to do about it.
-        help: &'static str,
-        #[doc(hidden)]
-        advice: Option<&'static Advice>,
+        advice: Advice,
     },
     /// An option has a value that no data could satisfy.
     #[error("{0}")]
@@ -57,37 +55,19 @@ pub enum Error {
     Cancelled,
 }
 
-/// A way out: plain words, or a `fixed_advice!` if it names a setting.
-pub(crate) struct Help(&'static str, Option<&'static Advice>);
-
-impl From<&'static str> for Help {
-    fn from(words: &'static str) -> Self {
-        Self(words, None)
-    }
-}
-
-impl From<&'static Advice> for Help {
-    fn from(advice: &'static Advice) -> Self {
-        Self(advice.as_str(), Some(advice))
-    }
-}
-
 impl Error {
-    pub(crate) fn unsuitable(cause: impl Into<String>, help: impl Into<Help>) -> Self {
-        let Help(help, advice) = help.into();
+    pub(crate) fn unsuitable(cause: impl Into<String>, advice: impl Into<Advice>) -> Self {
         Self::Unsuitable {
             cause: cause.into(),
-            help,
-            advice,
+            advice: advice.into(),
         }
     }
 
     /// The help in a front end's own terms. It is empty if that has no way out.
-    #[doc(hidden)]
     pub fn help_in(&self, terms: Terms<'_>) -> String {
         let advice = match self {
             Self::Table(error) => error.advice(),
-            Self::Unsuitable { advice, .. } => *advice,
+            Self::Unsuitable { advice, .. } => Some(advice),
             _ => None,
         };
         advice.map_or_else(
@@ -100,7 +80,8 @@ impl Error {
     pub fn help(&self) -> Option<&str> {
         match self {
             Self::Table(error) => error.help(),
-            Self::ModelFile { help, .. } | Self::Unsuitable { help, .. } => Some(help),
+            Self::ModelFile { help, .. } => Some(help),
+            Self::Unsuitable { advice, .. } => Some(advice.as_str()),
             _ => None,
         }
     }
@@ -125,6 +106,29 @@ impl From<linalg_core::Error> for Error {
                 Err(source) => Self::Linalg(linalg_core::Error::Source(source)),
             },
             other => Self::Linalg(other),
+        }
+    }
+}
+
+impl From<elm::Error> for Error {
+    fn from(error: elm::Error) -> Self {
+        match error {
+            elm::Error::Data(error) => error.into(),
+            elm::Error::Cancelled => Self::Cancelled,
+            elm::Error::Parameter { .. } | elm::Error::Name { .. } => {
+                Self::Options(error.to_string())
+            }
+            other => Self::Fit(other),
+        }
+    }
+}
+
+impl From<learn::Error> for Error {
+    fn from(error: learn::Error) -> Self {
+        match error {
+            learn::Error::Fit(error) => error.into(),
+            learn::Error::Unsuitable { cause, advice } => Self::Unsuitable { cause, advice },
+            learn::Error::Options(cause) => Self::Options(cause),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use ferrelm_table::{Frame, Task, advice::in_flags, records::Records};
+use ferrelm_table::{Frame, Task, records::Records};
 use linalg_core::Matrix;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -66,7 +66,7 @@ pub struct Explanations {
     bases: Vec<f64>,
     contributions: Matrix,
     totals: Vec<f64>,
-    notes: Vec<String>,
+    notes: Vec<Note>,
 }
 
 impl Explanations {
@@ -100,12 +100,11 @@ impl Explanations {
     }
 
     /// What the user should know, such as that the background rows are made up.
-    pub fn notes(&self) -> &[String] {
+    pub fn notes(&self) -> &[Note] {
         &self.notes
     }
 
     /// Of no rows.
-    #[doc(hidden)]
     pub fn none(n_columns: usize) -> Self {
         Self {
             outputs: Vec::new(),
@@ -117,7 +116,6 @@ impl Explanations {
     }
 
     /// Adds the rows of `other`.
-    #[doc(hidden)]
     pub fn append(&mut self, other: &Self) -> Result<()> {
         self.outputs.extend(&other.outputs);
         self.bases.extend(&other.bases);
@@ -166,7 +164,6 @@ impl Model {
     }
 
     /// The same, with a background table that is open.
-    #[doc(hidden)]
     pub fn explainer_against(
         &self,
         options: &ExplainOptions,
@@ -246,7 +243,6 @@ impl<'a> Explainer<'a> {
     }
 
     /// What to tell the user, if the model has no background and none were given.
-    #[doc(hidden)]
     pub fn caution(&self) -> Option<&'static str> {
         self.is_made_up.then_some(
             "the model has no background of its own, so it is explained against made-up rows with each column's \
@@ -258,13 +254,12 @@ impl<'a> Explainer<'a> {
     pub fn explain(&self, data: impl Into<Data>) -> Result<Explanations> {
         let mut all = Explanations::none(self.columns().len());
         let notes = self.try_for_each(self.model.batches(data)?, |_, _, some| all.append(some))?;
-        all.notes = in_flags(&notes);
-        all.notes.extend(self.caution().map(String::from));
+        all.notes = notes;
+        all.notes.extend(self.caution().map(Note::Background));
         Ok(all)
     }
 
     /// Gives `visit` a frame, some of its rows and their explanations, in bounded memory.
-    #[doc(hidden)]
     pub fn try_for_each<E: From<Error> + From<ferrelm_table::Error>>(
         &self,
         batches: Batches<'_>,

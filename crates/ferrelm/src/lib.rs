@@ -17,19 +17,23 @@
 //! ```
 //!
 //! [`learn`] does the same on plain matrices. The crates beneath are re-exported as [`table`],
-//! [`elm`], [`ncelm`], [`csvd`] and [`linalg_core`]. The features `npy` and `parquet` add those formats.
+//! [`elm`], [`ncelm`], [`csvd`] and [`linalg_core`].
+//!
+//! The features `excel`, `npy` and `parquet` add those formats. `onnx`, `report` and `svd` are on by default.
 
 pub mod datasets;
 mod error;
 mod explain;
 mod file;
-pub mod learn;
 pub mod metrics;
 mod migrate;
 mod model;
+#[cfg(feature = "onnx")]
 mod onnx;
 mod output;
+#[cfg(feature = "report")]
 mod report;
+#[cfg(feature = "svd")]
 pub mod svd;
 
 pub use error::{Error, Result};
@@ -38,17 +42,16 @@ pub use ferrelm_table as table;
 pub use file::{ModelFile, ModelKind};
 pub use linalg_core::{self, Matrix, MatrixView, Observer, Progress, Silent};
 pub use model::{
-    Batch, Batches, CrossValidation, Data, Evaluation, Fit, Folds, Model, ModelParams, OutOfFold,
-    Prediction, Predictions,
+    Batch, Batches, CrossValidation, Data, Evaluation, Fit, Folds, Model, ModelParams, Note,
+    OutOfFold, Output, Prediction, Predictions, Summary,
 };
 pub use output::OutputFile;
+#[cfg(feature = "report")]
 pub use report::HtmlReport;
-pub use {csvd, elm, ncelm};
+pub use {csvd, elm, learn, ncelm};
 
 /// What the command line and the Python package share. It is not part of the promised interface.
 #[doc(hidden)]
 pub mod front {
-    pub use crate::model::{
-        Bins, Distribution, Drift, Note, Output, Resumption, Seen, Summary, Watch, counted, short,
-    };
+    pub use crate::model::{Bins, Distribution, Drift, Resumption, Seen, Watch, counted, short};
 }

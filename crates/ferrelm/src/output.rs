@@ -48,7 +48,6 @@ impl OutputFile {
     }
 
     /// The one name of the file that writing to `path` would make or replace.
-    #[doc(hidden)]
     pub fn destination(path: &Path) -> io::Result<PathBuf> {
         let mut path = std::path::absolute(path)?;
         for _ in 0..MOST_LINKS {
@@ -64,7 +63,6 @@ impl OutputFile {
     }
 
     /// Whether it is shown to a person, as `/dev/tty` is.
-    #[doc(hidden)]
     pub fn is_terminal(&self) -> bool {
         matches!(&self.sink, Sink::Direct(file) if file.is_terminal())
     }

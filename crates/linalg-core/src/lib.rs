@@ -20,8 +20,11 @@
 mod averages;
 mod cholesky;
 mod decompositions;
+#[doc(hidden)]
+pub mod elementary;
 mod error;
 mod fill_values;
+pub mod fit;
 mod gram;
 mod kernels;
 mod matrix;

@@ -78,7 +78,6 @@ impl Ncelm {
     }
 
     /// The rescaled ensemble as one ELM.
-    #[doc(hidden)]
     pub fn rescaled(&self) -> Result<Elm> {
         let (weights, mut intercepts) =
             (self.ensemble.weights(), self.ensemble.intercepts().to_vec());
@@ -106,7 +105,6 @@ pub struct Fit {
 
 impl Fit {
     /// One learner that was solved directly, in `f64`.
-    #[doc(hidden)]
     pub fn solved(learner: Elm) -> Result<Self> {
         let (widths, outputs) = (vec![learner.layer().n_neurons()], learner.n_outputs());
         Ok(Self {

@@ -49,7 +49,7 @@ impl Encoder {
                 if !profile.columns().iter().any(|it| it.role() == Role::Input) {
                     profile = params.columns(columns.numeric(numbers)).profile(table)?;
                 }
-                Ok(Self(profile.encoder()?, profile.typed_notes().to_vec()))
+                Ok(Self(profile.encoder()?, profile.notes().to_vec()))
             })
         })
     }

@@ -103,7 +103,7 @@ macro_rules! convert {
     )+};
 }
 
-convert!(elm::Error, linalg_core::Error, table::Error => Error::from);
+convert!(elm::Error, ferrelm::learn::Error, linalg_core::Error, table::Error => Error::from);
 convert!(csvd::Error, numpy::AsSliceError, rmp_serde::decode::Error, rmp_serde::encode::Error => invalid);
 
 pub(crate) fn invalid(cause: impl ToString) -> PyErr {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use ferrelm::front::Note;
+use ferrelm::Note;
 use ferrelm::table::{self, advice::Notice};
 use ferrelm::{ExplainOptions, Explanations, Matrix, OutputFile, elm};
 use pyo3::prelude::*;

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use ferrelm::front::{Note, Output, Resumption};
 use ferrelm::table::advice::Notice;
 use ferrelm::{Fit, ModelFile, ModelKind};
+use ferrelm::{Note, Output, front::Resumption};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -52,7 +52,7 @@ impl Model {
                 .chain([("rows", json!(metrics.n_rows()))])
                 .collect::<Value>()
         });
-        let findings = json!({ "notes": worded(fit.typed_notes()), "held_out": scores });
+        let findings = json!({ "notes": worded(fit.notes()), "held_out": scores });
         (Self(fit.into_model()), findings.to_string())
     }
 
@@ -196,7 +196,7 @@ impl Model {
             "importances": self.0.importances().map(|(_, share)| share).collect::<Vec<_>>(),
             "report": report,
             "notes": self.0.notes(),
-            "cautions": worded(&self.0.typed_cautions()),
+            "cautions": worded(&self.0.cautions()),
             "diagnosis": predictor.diagnosis(),
         })
         .to_string()

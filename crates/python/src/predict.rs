@@ -1,8 +1,9 @@
 //! A model's outputs for an array or a frame, with notes on how the rows differ from training.
 
-use ferrelm::front::{Note, Output, Watch, short};
+use ferrelm::front::{Watch, short};
 use ferrelm::table::{self, records::Records};
 use ferrelm::{Matrix, MatrixView, Model, elm};
+use ferrelm::{Note, Output};
 use pyo3::prelude::*;
 
 use crate::arrays::{Array, in_pieces, view};

@@ -4,7 +4,8 @@ use std::ops::ControlFlow;
 
 use ferrelm::linalg_core::SourceError;
 use ferrelm::table::advice::Notice;
-use ferrelm::table::records::{RecordSource, Records, Schema, group_hash};
+use ferrelm::table::group_hash;
+use ferrelm::table::records::{RecordSource, Records, Schema};
 use ferrelm::table::{Encoder, Note};
 use ferrelm::{MatrixView, Observer};
 use numpy::PyReadonlyArray1;
@@ -114,7 +115,7 @@ impl Rows<'_> {
                     let mut table = frame.take()?;
                     let mut source = encoder.records(&mut table, frame.n_rows)?;
                     let outcome = lend(&mut source, observer)?;
-                    let mut notes = source.binding().typed_notes();
+                    let mut notes = source.binding().notes();
                     notes.retain(|note| *note != Note::ByPosition);
                     Ok((outcome, notes.iter().map(|it| it.worded(&terms)).collect()))
                 })

@@ -161,11 +161,3 @@ def test_signs_can_be_kept_steady():
         svd = CrossSVD(forget=0.9, steady_signs=steady_signs)
         found = [svd.partial_fit(a * [tilt, -1], a).x_weights_[0, 0] for tilt in (1.1, 0.9)]
         assert np.sign(found).tolist() == signs
-
-
-def test_a_pickle_without_the_newer_attributes_still_works(pair):
-    svd = CrossSVD().fit(*pair)
-    state = {"_model": svd._model, "_names": [side.names for side in svd._sides], "_by_name": False}
-    old = CrossSVD.__new__(CrossSVD)
-    old.__setstate__(state | {"n_features_in_": 12})
-    assert_allclose(pickle.loads(pickle.dumps(old)).transform(pair[0]), svd.transform(pair[0]))

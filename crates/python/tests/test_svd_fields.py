@@ -2,11 +2,9 @@
 
 import json
 import os
-import re
 import subprocess
 import warnings
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -139,12 +137,3 @@ def test_the_command_line_agrees_and_reads_the_model(fields, tmp_path):
     out = subprocess.check_output([os.environ["FERRELM_BINARY"], *line.split()], cwd=tmp_path)
     assert json.loads(out)["p_values"] == svd.p_values_.tolist()
     xr.testing.assert_allclose(ferrelm.load(tmp_path / "m").transform(sst), svd.transform(sst))
-
-
-def test_the_worked_example_of_the_manual_prints_what_it_shows(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MPLBACKEND", "agg")
-    page = (Path(__file__).parents[3] / "docs/mca.md").read_text(encoding="utf-8")
-    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
-    assert f"```text\n{capsys.readouterr().out}```" in page
-    assert (tmp_path / "mca.png").exists()

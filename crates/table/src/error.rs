@@ -1,6 +1,7 @@
 use std::{fmt, io, sync::Arc};
 
 use crate::advice::Advice;
+pub(crate) use crate::advice::quoted;
 
 /// The result of a fallible operation in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -40,7 +41,6 @@ impl Place {
     }
 
     /// Whether [`line`](Self::line) counts lines of text, and not rows.
-    #[doc(hidden)]
     pub fn has_lines(&self) -> bool {
         self.has_lines
     }
@@ -65,7 +65,6 @@ impl Place {
         Error::Invalid {
             place: self.clone(),
             cause: cause.into(),
-            help: advice.as_str().into(),
             advice,
         }
     }
@@ -75,7 +74,6 @@ impl Place {
         Error::Limit {
             place: self.clone(),
             cause: cause.into(),
-            help: advice.as_str().into(),
             advice,
         }
     }
@@ -89,7 +87,6 @@ impl Place {
         Error::MissingColumn {
             place: self.clone(),
             name: name.into(),
-            help: advice.as_str().into(),
             advice,
         }
     }
@@ -141,8 +138,6 @@ pub enum Error {
         /// What is wrong.
         cause: String,
         /// What to do about it.
-        help: String,
-        #[doc(hidden)]
         advice: Arc<Advice>,
     },
     /// The content is past one of the [limits](crate::limits).
@@ -154,8 +149,6 @@ pub enum Error {
         /// Which limit.
         cause: String,
         /// What to do about it.
-        help: String,
-        #[doc(hidden)]
         advice: Arc<Advice>,
     },
     /// A column that is needed is not there.
@@ -167,8 +160,6 @@ pub enum Error {
         /// The name or position asked for.
         name: String,
         /// The columns that are there.
-        help: String,
-        #[doc(hidden)]
         advice: Arc<Advice>,
     },
     /// An option has a value that no table could satisfy.
@@ -182,16 +173,10 @@ pub enum Error {
 impl Error {
     /// What the user can do about it, in terms of the command line's options.
     pub fn help(&self) -> Option<&str> {
-        match self {
-            Self::Invalid { help, .. }
-            | Self::Limit { help, .. }
-            | Self::MissingColumn { help, .. } => Some(help),
-            _ => None,
-        }
+        self.advice().map(Advice::as_str)
     }
 
     /// The help, for a front end to word in its own terms.
-    #[doc(hidden)]
     pub fn advice(&self) -> Option<&Advice> {
         match self {
             Self::Invalid { advice, .. }
@@ -210,14 +195,6 @@ impl Error {
             | Self::MissingColumn { place, .. } => Some(place),
             Self::Options(_) | Self::Cancelled => None,
         }
-    }
-}
-
-/// A user's text for a message: quoted, cut short, and with control characters escaped.
-pub(crate) fn quoted(text: &str) -> String {
-    match text.char_indices().nth(60) {
-        Some((end, _)) => format!("{:?}...", &text[..end]),
-        None => format!("{text:?}"),
     }
 }
 

@@ -117,10 +117,6 @@ pub struct Frame {
     pub(crate) faults: Vec<(usize, Error)>,
 }
 
-// An `Error` may hold an `io::Error`, which would take these away, though a fault is only ever read.
-impl std::panic::UnwindSafe for Frame {}
-impl std::panic::RefUnwindSafe for Frame {}
-
 impl Frame {
     pub(crate) fn empty(header: Arc<Header>) -> Self {
         Self {

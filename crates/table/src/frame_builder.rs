@@ -144,7 +144,6 @@ impl FrameBuilder {
     }
 
     /// Adds a column of strings, read as Parquet's are: they may hold numbers and dates, but `NA` is a word.
-    #[doc(hidden)]
     pub fn strings(
         self,
         name: impl Into<String>,
@@ -154,7 +153,6 @@ impl FrameBuilder {
     }
 
     /// Adds a column of booleans, as the words that a file has for them.
-    #[doc(hidden)]
     pub fn booleans(
         self,
         name: impl Into<String>,
@@ -169,7 +167,6 @@ impl FrameBuilder {
     }
 
     /// Adds a column of durations in seconds, in which NaN is missing.
-    #[doc(hidden)]
     pub fn durations(
         self,
         name: impl Into<String>,
@@ -182,7 +179,6 @@ impl FrameBuilder {
     }
 
     /// Adds `n_cols` columns with no names, as compressed sparse rows whose indices ascend in each row.
-    #[doc(hidden)]
     pub fn sparse(
         mut self,
         n_cols: usize,

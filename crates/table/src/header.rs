@@ -182,7 +182,6 @@ impl Header {
     }
 
     /// The order of day and month, if the user gave it.
-    #[doc(hidden)]
     pub fn date_order(&self) -> Option<DateOrder> {
         self.date_order
     }

@@ -75,7 +75,6 @@ impl Input {
     }
 
     /// Whether it can be read only once.
-    #[doc(hidden)]
     pub fn is_pipe(&self) -> bool {
         self.size().is_none() && self.folder().is_none()
     }
@@ -126,7 +125,6 @@ impl Input {
 
     /// The input as it is now, for several passes. A file is held open, so that each reads the same one even if
     /// another takes its name. A change to its content, or to a folder, is an error.
-    #[doc(hidden)]
     pub fn pinned(&self) -> Result<Self> {
         let mut pinned = self.clone();
         if self.stamp.is_some() {
@@ -160,7 +158,6 @@ impl Input {
     }
 
     /// An error if it is not as it was when it was pinned.
-    #[doc(hidden)]
     pub fn check_unchanged(&self) -> Result<()> {
         match &self.stamp {
             Some(stamp) if **stamp != self.stamp()? => Err(crate::table::changed(&self.place())),

@@ -20,8 +20,6 @@
 //!
 //! The features `excel`, `npy` and `parquet` add those formats.
 
-#[doc(hidden)]
-pub mod advice;
 mod asides;
 mod date;
 mod encode;
@@ -36,28 +34,26 @@ mod number;
 mod options;
 mod profile;
 mod read;
-#[doc(hidden)]
-pub mod records;
 mod table;
 mod text;
 mod unit;
 mod words;
 mod write;
 
-pub use encode::{Binding, Column, EncodedRows, Encoder, Kind, Role, Survey};
+pub use encode::{Binding, Column, Encoder, Kind, Role, Survey};
 pub use error::{Error, Place, Result};
 pub use frame::{Cell, Frame};
 pub use frame_builder::FrameBuilder;
 pub use header::Header;
 pub use input::Input;
-pub use options::{DateOrder, Decimal, Format, Layout, ReadOptions, Task};
+pub use options::{DateOrder, Decimal, Format, Layout, ReadOptions};
 pub use profile::{ColumnOptions, Profile};
 pub use read::Reader;
+pub use records::{self, Task, advice};
 pub use table::Table;
 pub use write::CsvWriter;
-#[doc(hidden)]
 pub use {
     date::{Numbered, days_since_1970},
-    encode::{Rule, TableRecords},
+    encode::{Rule, TableRecords, roles::group_hash},
     note::{Note, Respelling},
 };

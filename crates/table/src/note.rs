@@ -8,7 +8,7 @@ use crate::{
     error::{counted, listed, quoted},
 };
 
-/// A note with its facts. It is not part of the promised interface.
+/// A note with its facts. It displays as a sentence.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -316,18 +316,9 @@ impl Notice for Note {
     }
 }
 
-/// Notes, and the same in the command line's words for the functions that lend those out.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Notes {
-    pub(crate) typed: Vec<Note>,
-    pub(crate) worded: Vec<String>,
-}
-
-impl From<Vec<Note>> for Notes {
-    fn from(typed: Vec<Note>) -> Self {
-        Self {
-            worded: advice::in_flags(&typed),
-            typed,
-        }
+/// In the command line's terms.
+impl std::fmt::Display for Note {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.worded(&advice::flags))
     }
 }

@@ -95,24 +95,6 @@ named!(
     Ymd = "ymd"
 );
 
-/// What is predicted: classes or numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Task {
-    /// One class for each row.
-    Classify,
-    /// One or more numbers for each row.
-    Regress,
-}
-
-named!(
-    Task,
-    "the task",
-    Classify = "classify" | "classification",
-    Regress = "regress" | "regression"
-);
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Need {
     Nothing,
@@ -333,7 +315,6 @@ impl Layout {
     }
 
     /// The numbers that stand for a missing value.
-    #[doc(hidden)]
     pub fn missing_numbers(&self) -> Vec<f64> {
         crate::number::Syntax::of(self).marked()
     }

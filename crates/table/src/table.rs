@@ -6,9 +6,7 @@ use std::{
 
 use linalg_core::{Observer, Progress};
 
-use crate::{
-    Error, Frame, Header, Input, Layout, Note, Place, ReadOptions, Reader, Result, note::Notes,
-};
+use crate::{Error, Frame, Header, Input, Layout, Note, Place, ReadOptions, Reader, Result};
 
 /// Rows that can be read many times: a file, a pipe that has been copied to one, or a [`Frame`].
 ///
@@ -19,7 +17,7 @@ pub struct Table {
     /// Every row, once they are all in memory.
     frames: Option<Vec<Frame>>,
     observer: Option<Arc<dyn Observer + Send>>,
-    notes: Notes,
+    notes: Vec<Note>,
     reading: Duration,
     /// For each row, whether a pass shows it.
     kept_rows: Option<Vec<bool>>,
@@ -55,7 +53,7 @@ impl Table {
             frames: None,
             observer: None,
             kept_rows: None,
-            notes: reader.typed_notes().into(),
+            notes: reader.notes(),
             reading: Duration::ZERO,
             file: Some(Source {
                 input: input.clone(),
@@ -94,19 +92,12 @@ impl Table {
     }
 
     /// What the user should know about how the file was read.
-    pub fn notes(&self) -> &[String] {
-        &self.notes.worded
-    }
-
-    /// The same with their facts.
-    #[doc(hidden)]
-    pub fn typed_notes(&self) -> &[Note] {
-        &self.notes.typed
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
     }
 
     /// Reads rows from memory as those of the file with this `layout` were: by its markers of a missing
     /// value, and its decimal mark. A file has [`ReadOptions::like`] for that.
-    #[doc(hidden)]
     pub fn read_like(&mut self, layout: Option<&Layout>) {
         if let (None, Some(frames), Some(layout)) = (&self.file, &mut self.frames, layout) {
             frames.iter_mut().for_each(|frame| frame.read_like(layout));
@@ -130,7 +121,6 @@ impl Table {
     }
 
     /// Says that a column is not needed, so that a cell of it that cannot be read is missing, and no error.
-    #[doc(hidden)]
     pub fn ignore(&mut self, col: usize) {
         if let Some(file) = &mut self.file {
             file.ignored[col] = true;
@@ -140,7 +130,6 @@ impl Table {
     /// Makes later passes show only the rows whose entry is true, or with `None` all of them again.
     ///
     /// Entries count every row of the table, with a target or not. Rows past the last are left out.
-    #[doc(hidden)]
     pub fn keep_rows(&mut self, kept: Option<Vec<bool>>) {
         self.kept_rows = kept;
     }
@@ -204,7 +193,7 @@ impl Table {
             file.input.check_unchanged()?;
         }
         file.layout = reader.layout().clone();
-        (self.frames, self.notes) = (kept, reader.typed_notes().into());
+        (self.frames, self.notes) = (kept, reader.notes());
         Ok(())
     }
 
@@ -255,7 +244,7 @@ impl From<Frame> for Table {
             file: None,
             frames: Some(vec![frame]),
             observer: None,
-            notes: Notes::default(),
+            notes: Vec::new(),
             kept_rows: None,
             reading: Duration::ZERO,
         }

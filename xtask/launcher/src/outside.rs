@@ -11,11 +11,15 @@ use crate::{command, finish, root};
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Each has a program in `tests/outside`.
 const ALONE: [&str; 3] = ["elm", "ncelm", "csvd"];
-const PUBLISHED: [&str; 8] = [
+const PUBLISHED: [&str; 12] = [
     "ferrelm-linalg-core",
+    "ferrelm-loss",
+    "ferrelm-forest",
     "ferrelm-elm",
     "ferrelm-ncelm",
     "ferrelm-csvd",
+    "ferrelm-records",
+    "ferrelm-learn",
     "ferrelm-table",
     "ferrelm-plot",
     "ferrelm",

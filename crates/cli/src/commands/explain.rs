@@ -2,7 +2,7 @@ use std::{io::Write, path::PathBuf};
 
 use ferrelm::{
     ExplainOptions, Explainer, Explanations, Model,
-    table::{CsvWriter, Task, advice::in_flags},
+    table::{CsvWriter, Task},
 };
 
 use super::kept::Kept;
@@ -107,7 +107,7 @@ impl Args {
                 }
                 Ok::<_, Failure>(csv.flush()?)
             })?;
-            terminal::notes(in_flags(&notes));
+            terminal::notes(notes);
             Ok(())
         })
     }

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use ferrelm::table::{Input, Profile, Table};
+use ferrelm::{
+    Error, Model,
+    table::{self, Input, Profile, Table},
+};
 use serde_json::{Value, json};
 
 use crate::{
@@ -16,7 +19,8 @@ use crate::{
 pub(super) fn run(input: &Input, read: &ReadArgs, columns: &ColumnArgs, as_json: bool) -> Result {
     let mut table = Table::open(input, &read.options())?.observer(Arc::new(Bar));
     let mut notes = Vec::new();
-    let profile = match Profile::new(&mut table, &columns.options()) {
+    let mut profile_with = |options| Model::params().columns(options).profile(&mut table);
+    let profile = match profile_with(columns.options()) {
         // The last column may well not be the target, and should not then decide which rows are described.
         tried
             if columns.target.is_none()
@@ -26,7 +30,7 @@ pub(super) fn run(input: &Input, read: &ReadArgs, columns: &ColumnArgs, as_json:
                 || is_unusable_default(&tried, columns) =>
         {
             notes.push("the last column does not suit as a target; name one with --target".into());
-            Profile::new(&mut table, &columns.options().targets([""; 0]))?
+            profile_with(columns.options().targets([""; 0]))?
         }
         tried => tried?,
     };
@@ -34,7 +38,8 @@ pub(super) fn run(input: &Input, read: &ReadArgs, columns: &ColumnArgs, as_json:
     if let (Err(fault), Ok(()), true) = (&encoder, profile.check_inputs(), notes.is_empty()) {
         notes.push(format!("`fit` would refuse this table: {fault}"));
     }
-    let notes = [table.notes(), profile.notes(), &notes].concat();
+    let of_table = table.notes().iter().chain(profile.notes());
+    let notes = Vec::from_iter(of_table.map(ToString::to_string).chain(notes));
     let n_rows = profile.n_rows() + profile.n_dropped();
     if as_json {
         let mut report = json!({
@@ -60,7 +65,7 @@ pub(super) fn run(input: &Input, read: &ReadArgs, columns: &ColumnArgs, as_json:
     Ok(profile.check_inputs()?)
 }
 
-fn is_unusable_default(tried: &ferrelm::table::Result<Profile>, columns: &ColumnArgs) -> bool {
+fn is_unusable_default(tried: &ferrelm::Result<Profile>, columns: &ColumnArgs) -> bool {
     columns.target.is_none()
-        && matches!(tried, Err(ferrelm::table::Error::Limit { place, .. }) if place.column().is_some())
+        && matches!(tried, Err(Error::Table(table::Error::Limit { place, .. })) if place.column().is_some())
 }

@@ -1,10 +1,6 @@
 use std::path::PathBuf;
 
-use ferrelm::{
-    Model, ModelKind,
-    front::Output,
-    table::{Task, advice::in_flags},
-};
+use ferrelm::{Model, ModelKind, Output, table::Task};
 
 use super::kept::Kept;
 use crate::{
@@ -105,7 +101,7 @@ impl Args {
                 // So that a live pipe gets each answer when it is ready.
                 Ok::<_, Failure>(csv.flush()?)
             })?;
-            terminal::notes(in_flags(&notes));
+            terminal::notes(notes);
             Ok(())
         })
     }

@@ -109,7 +109,7 @@ impl Results {
                 value["held_out"] = fit.held_out().map(report::scores::brief_json).into();
                 value["rows_without_target"] = json!(fit.n_dropped());
                 value["seconds"] = json!({ "read": read, "train": train });
-                value["notes"] = json!(fit.notes());
+                value["notes"] = fit.notes().iter().map(ToString::to_string).collect();
             }
             value
         };
@@ -148,7 +148,7 @@ impl Results {
                 value["converged"] = json!(evaluation.n_unconverged() == 0);
                 value["seconds"] = json!({ "read": read, "train": train });
             }
-            value["notes"] = json!(evaluation.notes());
+            value["notes"] = evaluation.notes().iter().map(ToString::to_string).collect();
             value
         };
         let intro = folds

@@ -4,7 +4,6 @@ use ferrelm::{
     Matrix,
     csvd::{Method, Route},
     svd::{Note, Side, SvdModel},
-    table::advice::in_flags,
 };
 use serde_json::{Value, json};
 
@@ -64,8 +63,11 @@ pub(super) fn strongest(values: &Matrix, mode: usize, count: usize) -> Vec<usize
 
 /// The notes that are worth giving before a stream ends.
 pub(super) fn notes_on_cells(model: &SvdModel) -> Vec<String> {
-    let notes = model.typed_notes();
-    in_flags((notes.iter()).filter(|note| matches!(note, Note::LeftOut { .. })))
+    let notes = model.notes();
+    (notes.iter())
+        .filter(|note| matches!(note, Note::LeftOut { .. }))
+        .map(Note::to_string)
+        .collect()
 }
 
 /// A list for each mode.

@@ -200,7 +200,12 @@ impl Args {
             [
                 run.pairs.notes(),
                 unmatched(&run.pairs),
-                snapshot.model.notes(),
+                snapshot
+                    .model
+                    .notes()
+                    .iter()
+                    .map(ToString::to_string)
+                    .collect(),
             ]
             .concat(),
         );

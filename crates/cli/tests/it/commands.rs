@@ -286,3 +286,46 @@ fn explicit_options_win_and_are_reported() {
     assert!((number(&fit["params"]["coupling"]) - 0.5).abs() < 1e-9);
     assert_eq!(folder.ok("transform m t.csv").numbers()[0].len(), 21);
 }
+
+#[test]
+fn every_help_text_has_an_example() {
+    let folder = Folder::new();
+    let whole = folder.ok("--help").out;
+    let listed = (whole
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1))
+    .take_while(|line| !line.is_empty())
+    .filter(|line| !line.starts_with("   "));
+    let names = Vec::from_iter(listed.filter_map(|line| line.split_whitespace().next()));
+    assert!(names.contains(&"fit"), "{whole}");
+    for name in names.into_iter().filter(|name| *name != "help") {
+        let help = folder.ok(&format!("{name} --help")).out;
+        let examples = help.split_once("Examples:").unwrap_or_default().1;
+        assert!(examples.contains(&format!("ferrelm {name}")), "{help}");
+    }
+}
+
+#[test]
+fn inspect_shows_free_text_as_the_fit_takes_it() {
+    let words = ["late", "parcel", "shop", "lunch", "price", "staff", "time"];
+    let row = |i: usize| {
+        let filler = [1, 7, 49].map(|step| words[i / step % 7]).join(" ");
+        let verdict = ["awful", "great"][i % 2];
+        format!(
+            "the {filler} was {verdict} today,{},{verdict}\n",
+            i * 37 % 101
+        )
+    };
+    let folder = Folder::new().with(
+        "d",
+        String::from("review,a,y\n") + &String::from_iter((0..200).map(row)),
+    );
+    folder.ok("fit d -o m --effort fast");
+    let [table, model] = ["d", "m"]
+        .map(|name| folder.ok(&format!("inspect {name} --json")).json()["columns"][0].clone());
+    assert_eq!(
+        (&table["role"], &model["role"]),
+        (&"input".into(), &"input".into())
+    );
+}

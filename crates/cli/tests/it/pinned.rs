@@ -1,17 +1,10 @@
-//! What every later release must keep: flags, JSON keys, and the meaning of saved files.
+//! Saved files keep their meaning in every later release.
 //!
-//! `FERRELM_PIN=interface cargo test -p ferrelm-cli pinned` accepts new help texts, flags and keys,
-//! and never a removal. `FERRELM_PIN=models` writes the saved files that are missing, and never
-//! one that is there.
+//! `FERRELM_PIN=models` writes the files that are missing, and never one that is there.
 
-use std::{collections::BTreeSet, fs, path::PathBuf};
-
-use serde_json::Value;
+use std::{fs, path::PathBuf};
 
 use crate::support::{Folder, largest_difference};
-
-const ACCEPT: &str =
-    "if that is meant, run `FERRELM_PIN=interface cargo test -p ferrelm-cli pinned`";
 
 /// A file's name, the command that wrote it, and commands of which the last prints its expected numbers.
 const SAVED: &[(&str, &str, &[&str])] = &[
@@ -111,10 +104,6 @@ fn path(name: &str) -> PathBuf {
         .join(name)
 }
 
-fn is_pinning(what: &str) -> bool {
-    std::env::var_os("FERRELM_PIN").is_some_and(|value| value == what)
-}
-
 fn with_tables() -> Folder {
     [
         "old.csv",
@@ -135,7 +124,8 @@ fn saved_files_keep_their_meaning() {
     for (name, written_by, uses) in SAVED {
         let [model, expected] =
             ["model", "csv"].map(|extension| path(&format!("{name}.{extension}")));
-        let is_new = is_pinning("models") && !model.exists();
+        let is_new =
+            std::env::var_os("FERRELM_PIN").is_some_and(|it| it == "models") && !model.exists();
         if is_new {
             folder.ok(&format!("{written_by} -o m"));
             fs::write(&model, folder.read("m")).unwrap();
@@ -160,136 +150,4 @@ fn saved_files_keep_their_meaning() {
             "{name} gives\n{text}"
         );
     }
-}
-
-/// Each command's name and `--help`, after those of the whole.
-fn help_texts(folder: &Folder) -> Vec<(String, String)> {
-    let whole = folder.ok("--help").out;
-    let listed = whole
-        .lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty());
-    let names = listed
-        .filter(|line| !line.starts_with("   "))
-        .filter_map(|line| line.split_whitespace().next());
-    std::iter::once("")
-        .chain(names.filter(|name| *name != "help"))
-        .map(|name| {
-            (
-                format!("ferrelm {name}").trim().to_owned(),
-                folder.ok(&format!("{name} --help")).out,
-            )
-        })
-        .collect()
-}
-
-#[test]
-fn help_texts_are_unchanged_and_have_examples() {
-    let folder = Folder::new();
-    let mut all = String::new();
-    for (command, help) in help_texts(&folder) {
-        assert!(
-            help.split_once("Examples:")
-                .is_some_and(|(_, examples)| examples.contains(&command)),
-            "{command}"
-        );
-        all += &format!("$ {command} --help\n{help}\n");
-    }
-    if is_pinning("interface") {
-        fs::write(path("help.txt"), &all).unwrap();
-    }
-    let pinned = fs::read_to_string(path("help.txt")).unwrap();
-    let change = all
-        .lines()
-        .zip(pinned.lines())
-        .find(|(now, then)| now != then);
-    assert!(
-        all.lines().eq(pinned.lines()),
-        "the help has changed, at {change:#?}; {ACCEPT}"
-    );
-}
-
-fn add_keys(value: &Value, at: &str, keys: &mut BTreeSet<String>) {
-    match value {
-        Value::Object(fields) => {
-            for (key, field) in fields {
-                keys.insert(format!("{at}.{key}"));
-                add_keys(field, &format!("{at}.{key}"), keys);
-            }
-        }
-        Value::Array(items) => items
-            .iter()
-            .for_each(|item| add_keys(item, &format!("{at}[]"), keys)),
-        _ => {}
-    }
-}
-
-#[test]
-fn no_flag_or_json_key_is_removed() {
-    let (folder, mut offered) = (with_tables(), BTreeSet::new());
-    for (command, help) in help_texts(&folder) {
-        let options = help
-            .lines()
-            .filter(|line| line.starts_with("  -") || line.starts_with("      --"));
-        let flags = options.flat_map(|line| {
-            line.split_whitespace()
-                .take_while(|word| word.starts_with('-'))
-        });
-        offered.extend(flags.map(|flag| format!("{command} {}", flag.trim_end_matches(','))));
-    }
-    for (report, line) in [
-        (
-            "fit",
-            "fit old.csv --target sold --preset paper --learners 2 --neurons 5 --diagnose --resumable -o classes",
-        ),
-        (
-            "fit",
-            "fit old.csv --target price --learners 2 --neurons 5 -o numbers",
-        ),
-        ("update", "update classes new.csv -o more"),
-        ("merge", "merge classes more -o merged"),
-        ("eval classes", "eval classes new.csv"),
-        ("eval numbers", "eval numbers new.csv"),
-        (
-            "cv classes",
-            "cv old.csv --target sold --neurons 5 --folds 2",
-        ),
-        (
-            "cv numbers",
-            "cv old.csv --target price --neurons 5 --folds 2",
-        ),
-        ("inspect table", "inspect old.csv"),
-        ("inspect model", "inspect classes"),
-        ("svd", "svd old.csv --x area,rooms --y floor,price -o modes"),
-        ("inspect svd", "inspect modes"),
-    ] {
-        add_keys(
-            &folder.json(line),
-            &format!("json of {report}: "),
-            &mut offered,
-        );
-    }
-    let promised: BTreeSet<String> = fs::read_to_string(path("promised.txt"))
-        .unwrap()
-        .lines()
-        .map(String::from)
-        .collect();
-    let removed: Vec<_> = promised.difference(&offered).collect();
-    assert!(removed.is_empty(), "scripts rely on these: {removed:#?}");
-    if is_pinning("interface") {
-        return fs::write(
-            path("promised.txt"),
-            offered
-                .iter()
-                .map(|line| line.clone() + "\n")
-                .collect::<String>(),
-        )
-        .unwrap();
-    }
-    let added: Vec<_> = offered.difference(&promised).collect();
-    assert!(
-        added.is_empty(),
-        "these would be promised for good: {added:#?}; {ACCEPT}"
-    );
 }

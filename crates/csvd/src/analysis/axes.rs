@@ -2,8 +2,8 @@
 
 use linalg_core::{Matrix, SymmetricEigen, product};
 
-use super::Options;
 use super::scaled::{Scaled, rescaled};
+use crate::Options;
 use crate::{Error, Result};
 
 /// The largest matrix whose eigenvectors are sought: 512 MB, and minutes of work.

@@ -5,13 +5,15 @@ use std::sync::Arc;
 use linalg_core::parallel;
 use linalg_core::{Observer, Progress};
 
+use super::significance;
 use super::solve::{conclude, unrotated};
-use super::{Baseline, Options, Screen, significance};
+use crate::baseline::Baseline;
 use crate::held::Held;
 use crate::marginals::Pair;
-use crate::params::Plan;
+use crate::plan::Plan;
+use crate::screen::Screen;
 use crate::stream::{Engine, State};
-use crate::{CrossSvd, Error, Result, Triplets};
+use crate::{CrossSvd, Error, Options, Result, Triplets};
 
 /// Multiply-adds between two looks at the observer.
 const PIECE_WORK: usize = 1 << 32;

@@ -4,18 +4,9 @@ use linalg_core::parallel;
 use linalg_core::{Matrix, Store, SymmetricEigen, axpy, gemm, product};
 
 use super::scaled::{Scaled, inverse, rescaled};
-use super::solve::Sides;
+use super::sides::Sides;
+use crate::findings::Links;
 use crate::{Result, Triplets};
-
-#[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) struct Links {
-    pub(crate) correlations: Vec<f64>,
-    /// `patterns[a][b]` has the correlations of the columns of side `a` with the scores of side `b`.
-    pub(crate) patterns: [[Matrix; 2]; 2],
-    /// The least-squares coefficients of each centred column of y on the scores of x.
-    pub(crate) regression: Matrix,
-}
 
 /// `[Sx Sy]' Z` for each side, where the scores are `S = Z W`. It is one pass over the rows.
 fn images(

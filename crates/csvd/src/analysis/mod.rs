@@ -4,7 +4,6 @@
 //! route or `whiten`, `varimax`, `links` (correlations and the regression), and `significance`.
 
 mod axes;
-mod baseline;
 mod blocks;
 mod fit;
 mod lanczos;
@@ -12,7 +11,7 @@ mod links;
 mod passes;
 mod pooled;
 mod scaled;
-mod screen;
+mod sides;
 mod significance;
 mod solve;
 mod varimax;
@@ -20,69 +19,15 @@ mod whiten;
 
 use std::{ops::RangeInclusive, sync::Arc};
 
-pub(crate) use baseline::Baseline;
 use linalg_core::{MatrixView, Observer, Silent};
-pub(crate) use links::Links;
 pub use passes::Pass;
-pub(crate) use screen::Screen;
-pub use solve::Caution;
-pub(crate) use solve::{Findings, solve};
+use solve::solve;
 
 use crate::error::check_size;
 use crate::marginals::Pair;
-use crate::params::Plan;
-use crate::{CrossSvd, CrossSvdParams, Error, Method, Result, Triplets};
-
-/// How the modes are rotated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(rename_all = "snake_case")
-)]
-#[non_exhaustive]
-pub enum Rotation {
-    /// Kaiser's normalised varimax, of both sides' loadings stacked and scaled by the roots of the values.
-    Varimax,
-}
-
-/// What a NaN does, outside the columns that have nothing else.
-#[doc(hidden)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(rename_all = "snake_case")
-)]
-pub enum Gaps {
-    Error,
-    Drop,
-}
-
-/// What an [`Analysis`] asks for. The default asks for the bare triplets.
-#[doc(hidden)]
-#[derive(Clone, Debug, Default, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Options {
-    /// `None` takes no NaN at all.
-    pub gaps: Option<Gaps>,
-    pub keep_fill_values: bool,
-    /// Whether a stream keeps what the correlations need, where that is cheap.
-    pub correlations: bool,
-    /// Whether it keeps that wherever it can.
-    pub patterns: bool,
-    pub live: bool,
-    pub weights: [Option<Vec<f64>>; 2],
-    pub whiten: f64,
-    pub pca: Option<usize>,
-    pub rotation: Option<Rotation>,
-    pub detrend: bool,
-    pub period: Option<usize>,
-    pub permutations: usize,
-    pub block: Option<usize>,
-    pub lag: i32,
-    pub lags: Option<(i32, i32)>,
-}
+use crate::options::first_of;
+use crate::plan::Plan;
+use crate::{CrossSvd, CrossSvdParams, Error, Gaps, Options, Result, Rotation, Triplets};
 
 /// A maximum covariance analysis: the triplets, with what it takes to trust and to read them.
 ///
@@ -204,18 +149,16 @@ impl Analysis {
     }
 
     /// Says that the triplets will be asked for often, so that `Auto` tracks sooner.
-    #[doc(hidden)]
     pub fn live(self, live: bool) -> Self {
         self.with(|o| o.live = live)
     }
 
     /// Keeps nothing for the correlations, unless the patterns or the whitening need it.
-    #[doc(hidden)]
     pub fn lean(self) -> Self {
         self.with(|o| o.correlations = false)
     }
 
-    #[doc(hidden)]
+    /// What it asks for beyond the triplets.
     pub fn options(&self) -> &Options {
         &self.options
     }
@@ -252,7 +195,6 @@ impl Analysis {
     }
 
     /// As [`fit`](Self::fit), with the state too.
-    #[doc(hidden)]
     pub fn fit_observed(
         &self,
         x: MatrixView<'_>,
@@ -288,7 +230,6 @@ impl Analysis {
     }
 
     /// Refuses settings that no rows of these widths could satisfy.
-    #[doc(hidden)]
     pub fn check(&self, x_cols: usize, y_cols: usize) -> Result<()> {
         let count = self.options.permutations;
         let (name, must_be) = ("the number of permutations", "at most 10,000,000");
@@ -306,79 +247,35 @@ impl Analysis {
     }
 }
 
-fn first_of<const N: usize>(settings: [(bool, &'static str); N]) -> Option<&'static str> {
-    settings
-        .into_iter()
-        .find_map(|(given, name)| given.then_some(name))
+impl CrossSvd {
+    /// The analysis that it was started with.
+    pub fn analysis(&self) -> Analysis {
+        Analysis {
+            params: self.settings(),
+            options: (*self.0.plan.options).clone(),
+        }
+    }
+
+    /// The triplets of all the rows so far. Asking does not change what comes later.
+    pub fn triplets(&self) -> Result<Triplets> {
+        match self.n_rows() {
+            0 => Err(Error::NoRows),
+            _ => solve(&self.0),
+        }
+    }
 }
 
-impl Options {
-    /// A setting that needs all the rows, in their order.
-    pub fn needs_order(&self) -> Option<&'static str> {
-        self.baseline().or(first_of([
-            (self.permutations > 0, "permutations"),
-            (self.lags.is_some(), "lags"),
-            (self.lag != 0, "lag"),
-        ]))
-    }
-
-    /// A setting that makes a row's scores depend on its position.
-    pub fn baseline(&self) -> Option<&'static str> {
-        first_of([(self.detrend, "detrend"), (self.period.is_some(), "period")])
-    }
-
-    /// Whether the modes are found in the sides' principal components.
-    pub(crate) fn reshapes(&self) -> bool {
-        self.whiten > 0.0 || self.pca.is_some()
-    }
-
-    pub(crate) fn validate(&self, plan: &Plan) -> Result<()> {
-        for (weights, n_cols) in self.weights.iter().zip([plan.x_cols, plan.y_cols]) {
-            let Some(weights) = weights else { continue };
-            check_size("weights of the columns", n_cols, weights.len())?;
-            for &weight in weights {
-                let valid = (0.0..=1e50).contains(&weight);
-                Error::check_parameter(valid, "a column's weight", "from 0 to 1e50", weight)?;
-            }
-        }
-        let valid = (0.0..=1.0).contains(&self.whiten);
-        Error::check_parameter(valid, "the whitening", "from 0 to 1", self.whiten)?;
-        let counts = [
-            (
-                self.pca,
-                plan.modes(),
-                "the number of principal components",
-                "at least the number of modes",
-            ),
-            (self.period, 2, "the period", "at least 2 rows"),
-            (self.block, 1, "the block", "at least 1 row"),
-        ];
-        for (count, least, name, must_be) in counts {
-            let count = count.unwrap_or(least);
-            Error::check_parameter(count >= least, name, must_be, count as f64)?;
-        }
-        let (first, last) = self.lags.unwrap_or_default();
-        Error::check_parameter(
-            first <= last,
-            "the last lag",
-            "at least the first",
-            last.into(),
-        )?;
-        let is_exact = matches!(plan.params.method, Method::Auto | Method::Exact);
-        let conflicts = [
-            (
-                self.reshapes() && !is_exact,
-                "whitening and principal components need the exact method",
-            ),
-            (
-                self.block.is_some() && self.permutations == 0,
-                "a block is for permutations, and none are asked for",
-            ),
-            (
-                plan.params.forget < 1.0 && (self.baseline().is_some() || self.permutations > 0),
-                "a trend, a cycle and permutations take all rows alike, so they cannot go with forgetting",
-            ),
-        ];
-        first_of(conflicts).map_or(Ok(()), |conflict| Err(Error::Conflict(conflict)))
+impl CrossSvdParams {
+    /// The triplets of rows that are all in memory.
+    pub fn fit<'a>(
+        self,
+        x: impl Into<MatrixView<'a>>,
+        y: impl Into<MatrixView<'a>>,
+    ) -> Result<Triplets> {
+        let (x, y) = (x.into(), y.into());
+        let mut state = self.start(x.n_cols(), y.n_cols())?;
+        state.update(x, y)?;
+        state.converge(Pair { x, y }, &Silent)?;
+        state.triplets()
     }
 }

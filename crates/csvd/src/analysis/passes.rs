@@ -9,13 +9,13 @@ use linalg_core::{Matrix, MatrixView, Observer, Qr, Store, Svd, axpy, norm, par_
 
 use super::fit::report;
 use super::scaled::Scaled;
-use super::{Gaps, Screen};
 use crate::error::check_size;
 use crate::marginals::{Marginals, Pair};
-use crate::params::Plan;
+use crate::plan::Plan;
+use crate::screen::Screen;
 use crate::stream::Engine;
 use crate::tracker::{Basis, Tracker};
-use crate::{CrossSvd, Error, Method, Result};
+use crate::{CrossSvd, Error, Gaps, Method, Result};
 
 /// The residual, over its singular value, at which a mode has converged. The value's error goes as its square.
 const TOLERANCE: f64 = 1e-5;
@@ -63,7 +63,6 @@ impl Space {
 }
 
 /// One more reading of the rows that a state has taken.
-#[doc(hidden)]
 #[derive(Debug)]
 pub struct Pass {
     plan: Plan,
@@ -140,7 +139,6 @@ impl Pass {
 
 impl CrossSvd {
     /// The first further pass over all its rows, if [`Method::Auto`] has had to track them.
-    #[doc(hidden)]
     pub fn first_pass(&self) -> Result<Option<Pass>> {
         let (plan, Engine::Tracked(tracker), Method::Auto) =
             (&self.0.plan, &self.0.engine, self.method())
@@ -167,7 +165,6 @@ impl CrossSvd {
     }
 
     /// The pass that must follow a complete one. If there is none, the state now has the exact triplets.
-    #[doc(hidden)]
     pub fn next_pass(&mut self, pass: Pass) -> Result<Option<Pass>> {
         if !pass.is_complete() {
             return Err(Error::RowsChanged);

@@ -7,7 +7,7 @@ use linalg_core::{Gram, Matrix, SymmetricEigen, axpy, norm, product};
 use super::scaled::{Scaled, rescaled};
 use crate::held::Held;
 use crate::marginals::Marginals;
-use crate::params::Plan;
+use crate::plan::Plan;
 use crate::stream::{Engine, State};
 use crate::tracker::Tracker;
 use crate::{CrossSvd, Result};

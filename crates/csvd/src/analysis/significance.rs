@@ -15,8 +15,9 @@ use super::blocks::{Blocks, length_for, reach};
 use super::fit::report;
 use super::lanczos::{Ritz, leading};
 use super::scaled::{inverse, rescaled};
-use super::solve::{Caution, Sides};
-use crate::params::Plan;
+use super::sides::Sides;
+use crate::Caution;
+use crate::plan::Plan;
 use crate::{Error, Result, Triplets};
 
 /// Up to this many components on the narrower side, a whole decomposition is the quicker.

@@ -3,7 +3,7 @@
 use linalg_core::{Matrix, norm, product};
 
 use super::scaled::{inverse, rescaled, unit_columns};
-use super::solve::Caution;
+use crate::Caution;
 use crate::triplets::canonical_signs;
 use crate::{Result, Triplets};
 

@@ -5,8 +5,9 @@ use linalg_core::{Matrix, Svd, norm, product};
 
 use super::axes::Axes;
 use super::scaled::{inverse, rescaled, unit_columns};
-use super::solve::{Caution, Sides};
-use crate::params::Plan;
+use super::sides::Sides;
+use crate::Caution;
+use crate::plan::Plan;
 use crate::triplets::Modes;
 use crate::{Error, Result, Route, Triplets};
 

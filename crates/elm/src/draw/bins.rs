@@ -1,6 +1,6 @@
 use linalg_core::MatrixView;
 
-use crate::edges::edges;
+use forest::edges;
 
 pub(super) const BINS: usize = 64;
 /// Rows whose values give the thresholds.

@@ -9,9 +9,9 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
-use crate::error::{check_positive, check_size};
 use crate::layer::{Neurons, Radial, check_drawable, generator};
 use crate::{Activation, Error, HiddenLayer, Metric, Result, neighbourhood_means};
+use linalg_core::fit::{check_positive, check_size};
 
 /// Rows from which the spread of the data along a direction is measured.
 const SPREAD_ROWS: usize = 512;

@@ -15,10 +15,11 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use crate::error::{check_positive, check_size};
 use crate::float::Float;
-use crate::tiles::{TILE_ROWS, check_magnitude};
+use crate::tiles::TILE_ROWS;
 use crate::{Activation, Error, Result, Statistics};
+use linalg_core::fit::check_magnitude;
+use linalg_core::fit::{check_positive, check_size};
 use projection::Projection;
 pub(crate) use radial::Radial;
 pub(crate) use rules::{Region, Rule, Rules};

@@ -8,7 +8,6 @@ use crate::parts::{Branch, Shape, Smooth, Trees};
 
 impl Elm {
     /// Its outputs are the sum of those of the groups, those of the trees, and its intercepts.
-    #[doc(hidden)]
     pub fn parts(&self) -> (Vec<Smooth>, Trees) {
         let (mut groups, mut trees, mut start) = (Vec::new(), Trees::new(self.n_outputs()), 0);
         for group in &self.layer().groups {

@@ -1,8 +1,8 @@
 use linalg_core::{Matrix, MatrixView, MatrixViewMut, Store, gemm};
 
-use crate::error::check_size;
 use crate::float::{Float, Weights};
 use crate::{Activation, Result};
+use linalg_core::fit::check_size;
 
 const SHORT_ROW: usize = 64;
 

@@ -3,9 +3,9 @@ use pulp::{Arch, Simd, WithSimd};
 
 use super::projection::project;
 use crate::Result;
-use crate::activation::exp;
-use crate::error::{check_positive, check_size};
 use crate::float::{Float, Weights};
+use linalg_core::elementary::exp;
+use linalg_core::fit::{check_positive, check_size};
 
 /// Added to each squared distance. It rounds off the cusp at the centre, where the square root
 /// would magnify the rounding error of the expanded square.

@@ -2,7 +2,6 @@
 
 mod data_driven;
 mod fitting;
-mod forest;
 mod readouts;
 mod streaming;
 

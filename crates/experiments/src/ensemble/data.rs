@@ -63,7 +63,9 @@ impl Data {
             Matrix::zeros(0, encoder.n_inputs()),
             Matrix::zeros(0, encoder.n_outputs()),
         );
-        let rows: &mut dyn RowSource = &mut encoder.rows(&mut table, profile.n_rows())?;
+        let mut records = encoder.records(&mut table, profile.n_rows())?;
+        let rows: &mut dyn RowSource =
+            &mut ferrelm::learn::Expanded::new(&mut records, encoder.task());
         rows.try_for_each(|block| {
             x.append_rows(block.x())
                 .and_then(|()| y.append_rows(block.y()))

@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use ferrelm_table::{
-    self as table, Binding, Frame, Header, Table, advice::in_flags, records::Records,
-};
+use ferrelm_table::{self as table, Binding, Frame, Header, Table, records::Records};
 use linalg_core::Matrix;
 
 use super::{Data, Model, Note, Watch, data::Passes, note::of_table};
@@ -47,7 +45,6 @@ impl Model {
     }
 
     /// The same for a table that is open.
-    #[doc(hidden)]
     pub fn batches_of(&self, mut table: Table) -> Result<Batches<'_>> {
         table.read_like(self.layout());
         Ok(Batches {
@@ -67,7 +64,6 @@ impl Model {
     }
 
     /// Starts to compare new rows with those of training, if the model remembers them.
-    #[doc(hidden)]
     pub fn watch(&self) -> Option<Watch<'_>> {
         Some(Watch::new(self.summary()?, &self.encoder))
     }
@@ -88,17 +84,15 @@ impl Batches<'_> {
     pub fn try_for_each<E: From<ferrelm_table::Error>>(
         self,
         mut visit: impl FnMut(Batch<'_>) -> Result<(), E>,
-    ) -> Result<Vec<String>, E> {
+    ) -> Result<Vec<Note>, E> {
         let schema = self.model.encoder.schema();
-        let notes = self.pass(schema.n_inputs(), |frame, rows, records| {
+        self.pass(schema.n_inputs(), |frame, rows, records| {
             let x = schema.expand(records);
             visit(Batch { frame, rows, x })
-        })?;
-        Ok(in_flags(&notes))
+        })
     }
 
     /// The same in the compact form: a frame, some of its rows, and their records.
-    #[doc(hidden)]
     pub fn try_for_each_records<E: From<table::Error>>(
         self,
         visit: impl FnMut(&Frame, Range<usize>, &Records) -> Result<(), E>,
@@ -129,13 +123,13 @@ impl Batches<'_> {
             }
             Ok::<_, E>(())
         })?;
-        let mut surprises = self.binding.typed_notes();
+        let mut surprises = self.binding.notes();
         // The watch knows how many of these to expect.
         surprises.retain(|note| {
             use table::Note::{NewGaps, UnseenLevels};
             watch.is_none() || !matches!(note, UnseenLevels { .. } | NewGaps { .. })
         });
-        let mut notes = of_table(self.table.typed_notes().iter().chain(&surprises));
+        let mut notes = of_table(self.table.notes().iter().chain(&surprises));
         notes.extend(watch.iter().flat_map(Watch::notes));
         Ok(notes)
     }

@@ -1,4 +1,4 @@
-use ferrelm_table::advice::{Advice, Notice, Setting, in_flags};
+use ferrelm_table::advice::{Advice, Notice, Setting};
 use ferrelm_table::{Role, advice};
 
 use super::{Model, counted, short};
@@ -104,12 +104,6 @@ impl Notice for Finding {
 }
 
 impl Model {
-    /// What its fit noticed in the rows that may spoil it, such as wild values or a column that gives
-    /// the target away. These are among the [notes](super::Fit::notes) of the fit, and are not saved.
-    pub fn cautions(&self) -> Vec<String> {
-        in_flags(&self.findings())
-    }
-
     pub(super) fn findings(&self) -> Vec<Finding> {
         let cautions = self.predictor.cautions();
         let wild_inputs = cautions

@@ -65,6 +65,7 @@ impl ModelParams {
         let dealt = folds.deal(&mut table, &encoder)?;
         let positive = self.decision.positive(&encoder, &dealt.class_counts);
         params.decision.positive = positive.map(|class| encoder.labels()[class].clone());
+        params.learner = params.learner.as_fold();
         params.columns = match encoder.task() {
             Task::Classify => params.columns.labels(encoder.labels().to_vec()),
             task => params.columns.task(task),
@@ -120,8 +121,8 @@ impl CrossValidation {
             Ok::<_, E>(())
         })?;
 
-        let table_notes = self.table.typed_notes().iter();
-        let mut notes = of_table(table_notes.chain(self.profile.typed_notes()));
+        let table_notes = self.table.notes().iter();
+        let mut notes = of_table(table_notes.chain(self.profile.notes()));
 
         // By time, the last fold has the most rows to tell from.
         let mut found = models.iter().rev().map(|it| self.params.learner_notes(it));
@@ -130,7 +131,7 @@ impl CrossValidation {
         Ok(Evaluation {
             scores: scorer.pooled,
             folds: scorer.folds.into_iter().map(|fold| fold.metrics).collect(),
-            notes: notes.into(),
+            notes,
             n_unconverged: models.iter().filter(|it| it.missed_tolerance()).count(),
             reading: self.table.time_reading(),
             training,

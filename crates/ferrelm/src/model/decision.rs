@@ -1,6 +1,6 @@
 //! From the probabilities of a row to its class.
 
-use ferrelm_table::{Encoder, Task, advice::Setting, fixed_advice};
+use ferrelm_table::{Encoder, Task, advice, advice::Setting};
 use serde::{Deserialize, Serialize};
 
 use super::{Model, wording::listed};
@@ -30,7 +30,7 @@ impl Decision {
             )),
             (None, _) if encoder.labels().len() != 2 => Err(Error::unsuitable(
                 "a threshold needs a positive class, which is implied only if there are two classes",
-                fixed_advice!["name it with {}", Setting::Positive],
+                advice!["name it with {}", Setting::Positive],
             )),
             _ => Ok(()),
         }
@@ -59,7 +59,6 @@ impl Model {
     }
 
     /// With those of the two that are given.
-    #[doc(hidden)]
     pub fn with_decision(
         mut self,
         positive: Option<String>,

@@ -5,7 +5,6 @@ use linalg_core::Matrix;
 
 use super::{
     Batches, Data, Model, Note,
-    note::Notes,
     scores::{Scored, Scores},
 };
 use crate::{
@@ -18,7 +17,7 @@ use crate::{
 pub struct Evaluation {
     pub(super) scores: Scores,
     pub(super) folds: Vec<Metrics>,
-    pub(super) notes: Notes,
+    pub(super) notes: Vec<Note>,
     pub(super) n_unconverged: usize,
     pub(super) reading: Duration,
     pub(super) training: Duration,
@@ -53,8 +52,8 @@ impl Evaluation {
     }
 
     /// What the user should know about the table.
-    pub fn notes(&self) -> &[String] {
-        &self.notes.worded
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
     }
 
     /// The number of a cross-validation's fits that did not converge.
@@ -224,7 +223,7 @@ impl Model {
         Ok(Evaluation {
             scores,
             folds: Vec::new(),
-            notes: notes.into(),
+            notes,
             n_unconverged: 0,
             reading: Duration::ZERO,
             training: Duration::ZERO,

@@ -1,16 +1,10 @@
 use std::time::{Duration, Instant};
 
-use ferrelm_table::{
-    ColumnOptions, Encoder, Profile, Role, Table, advice::in_flags, records::RecordSource,
-};
+use ferrelm_table::{ColumnOptions, Encoder, Profile, Role, Table, records::RecordSource};
 use linalg_core::Observer;
 
 use super::{
-    Data, Memo, Model, Note,
-    data::Passes,
-    decision::Decision,
-    note::{Notes, of_table},
-    scores::Scores,
+    Data, Memo, Model, Note, data::Passes, decision::Decision, note::of_table, scores::Scores,
     summary::Summarising,
 };
 use crate::{
@@ -34,7 +28,7 @@ pub struct Fit {
     pub(super) model: Model,
     held_out: Option<Metrics>,
     n_dropped: usize,
-    notes: Notes,
+    notes: Vec<Note>,
     reading: Duration,
     training: Duration,
 }
@@ -71,13 +65,12 @@ impl ModelParams {
         let (params, observer) = (self.within(&data), data.observer.clone());
         let mut table = data.open(None, Passes::Many)?;
         let (profile, model) = params.fit_table(&mut table, &*observer)?;
-        let notes = of_table(table.typed_notes().iter().chain(profile.typed_notes()));
+        let notes = of_table(table.notes().iter().chain(profile.notes()));
         let fit = self.conclude(model, notes);
         Ok(fit.timed(&table, profile.n_dropped(), started))
     }
 
     /// What each column of `table` is, for this learner.
-    #[doc(hidden)]
     pub fn profile(&self, table: &mut Table) -> Result<Profile> {
         let columns = self.columns.clone().compact(self.learner.takes_compact());
         let columns = columns.not_negative(self.learner.has_log_link());
@@ -98,7 +91,6 @@ impl ModelParams {
 
     /// Fits rows that `encoder` has encoded, with the `notes` of its profile. If they are a sample of
     /// `n_rows`, the model is a pilot: its predictor gives the plan to fit them all by.
-    #[doc(hidden)]
     pub fn fit_records(
         &self,
         encoder: &Encoder,
@@ -149,12 +141,11 @@ impl ModelParams {
         notes.extend(self.learner_notes(&model));
         notes.extend(held_out.iter().flat_map(|scores| scores.notes(&model)));
 
-        model.memo.notes = in_flags(&Vec::from_iter(
-            notes.iter().filter(|note| !note.quotes_a_cell()).cloned(),
-        ));
+        let kept = notes.iter().filter(|note| !note.quotes_a_cell());
+        model.memo.notes = kept.map(Note::to_string).collect();
         Fit {
             held_out: held_out.map(|scores| scores.metrics),
-            ..Fit::new(model, notes.into())
+            ..Fit::new(model, notes)
         }
     }
 
@@ -168,10 +159,10 @@ impl ModelParams {
 
     pub(super) fn learner_notes(&self, model: &Model) -> Vec<Note> {
         let choices = model.predictor.choices();
-        let gave_way =
-            self.learner.precision == Some(Precision::Mixed) && choices.precision == Precision::F64;
+        let gave_way = self.learner.given_precision() == Some(Precision::Mixed)
+            && choices.precision == Precision::F64;
         let ridge = 1.0 / choices.c;
-        let findings = model.typed_cautions().into_iter();
+        let findings = model.cautions().into_iter();
         findings
             .chain(gave_way.then_some(Note::FullPrecision { ridge }))
             .collect()
@@ -179,7 +170,7 @@ impl ModelParams {
 }
 
 impl Fit {
-    pub(super) fn new(model: Model, notes: Notes) -> Self {
+    pub(super) fn new(model: Model, notes: Vec<Note>) -> Self {
         Self {
             model,
             held_out: None,
@@ -224,14 +215,8 @@ impl Fit {
     }
 
     /// The decisions about the table that the user should know of.
-    pub fn notes(&self) -> &[String] {
-        &self.notes.worded
-    }
-
-    /// The same with their facts.
-    #[doc(hidden)]
-    pub fn typed_notes(&self) -> &[Note] {
-        &self.notes.typed
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
     }
 
     /// The time spent in reading and parsing.

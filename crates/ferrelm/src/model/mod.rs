@@ -197,7 +197,6 @@ impl Model {
     }
 
     /// Its training rows in brief, unless it was put together from parts or its file has none.
-    #[doc(hidden)]
     pub fn summary(&self) -> Option<&Summary> {
         self.memo.summary.as_ref()
     }
@@ -230,9 +229,11 @@ impl Model {
         &self.predictor
     }
 
-    /// Whether its solve stopped short of the tolerance. A tolerance of 0 asks for a number of steps, and cannot be missed.
+    /// Whether a solve that its predictions depend on stopped short of the tolerance. A tolerance of 0
+    /// asks for a number of steps, and cannot be missed.
     pub fn missed_tolerance(&self) -> bool {
-        !self.predictor.report().converged() && self.predictor.choices().tol > 0.0
+        let choices = self.predictor.choices();
+        choices.smooth_share > 0.0 && choices.tol > 0.0 && !self.predictor.report().converged()
     }
 
     /// Each input column with its share of the importance, in the table's order.

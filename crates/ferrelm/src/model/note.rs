@@ -2,7 +2,7 @@
 
 use ferrelm_table::{
     self as table, advice,
-    advice::{Advice, Notice, Setting, in_flags},
+    advice::{Advice, Notice, Setting},
 };
 
 use super::{Model, cautions::Finding, wording::counted};
@@ -14,9 +14,10 @@ const LEAST_SUPPORT: usize = 10;
 const RARE: f64 = 0.6;
 const HARDLY_FOUND: f64 = 0.1;
 
-/// A note with its facts.
-#[doc(hidden)]
+/// A note with its facts. It displays as a sentence.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub enum Note {
     Table(table::Note),
     /// What the learner found in the rows.
@@ -34,6 +35,8 @@ pub enum Note {
     FullPrecision {
         ridge: f64,
     },
+    /// What the rows of an explanation were compared with.
+    Background(&'static str),
     /// Of this target, on the rows that were scored.
     NoBetterThanBaseline {
         target: String,
@@ -66,6 +69,7 @@ impl Notice for Note {
         match self {
             Self::Table(note) => note.fact(),
             Self::Finding { fact, .. } | Self::Drift { fact, .. } => fact.clone(),
+            Self::Background(fact) => (*fact).into(),
             Self::FullPrecision { ridge } => format!(
                 "trained in f64, since the ridge 1/C = {ridge:.1e} is too small for mixed precision"
             ),
@@ -126,9 +130,9 @@ impl Notice for Note {
 }
 
 impl Model {
-    /// The [cautions](Self::cautions) with their facts.
-    #[doc(hidden)]
-    pub fn typed_cautions(&self) -> Vec<Note> {
+    /// What its fit noticed in the rows that may spoil it, such as wild values or a column that gives
+    /// the target away. These are among the [notes](super::Fit::notes) of the fit, and are not saved.
+    pub fn cautions(&self) -> Vec<Note> {
         let note = |finding: &Finding| Note::Finding {
             quotes_a_cell: finding.quotes_a_cell(),
             fact: finding.fact(),
@@ -178,19 +182,10 @@ impl Note {
     }
 }
 
-/// Notes, and the same in the command line's words for the functions that lend those out.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Notes {
-    pub(super) typed: Vec<Note>,
-    pub(super) worded: Vec<String>,
-}
-
-impl From<Vec<Note>> for Notes {
-    fn from(typed: Vec<Note>) -> Self {
-        Self {
-            worded: in_flags(&typed),
-            typed,
-        }
+/// In the command line's terms.
+impl std::fmt::Display for Note {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.worded(&advice::flags))
     }
 }
 

@@ -7,7 +7,6 @@ use super::Model;
 use crate::{Error, Result};
 
 /// What to compute for each row.
-#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq)]
 pub enum Output {
     /// The probability of each class, or the value of each target.
@@ -18,7 +17,9 @@ pub enum Output {
     Hidden,
     /// For each target in turn: its value, the two ends of the interval if any, and the quantiles.
     Bounds {
+        /// The share of rows that it should cover.
         interval: Option<f64>,
+        /// Their levels.
         quantiles: Vec<f64>,
     },
 }
@@ -52,20 +53,19 @@ impl Output {
             elm::Error::check_parameter(name, "between 0 and 1", level, is_valid)?;
         }
         let tails = quantiles.iter().map(|level| level.min(1.0 - level));
-        (interval.map(|level| 1.0 - level).into_iter().chain(tails))
-            .try_for_each(|share| model.predictor.check_tail(share))
+        Ok((interval.map(|level| 1.0 - level).into_iter().chain(tails))
+            .try_for_each(|share| model.predictor.check_tail(share))?)
     }
 }
 
 impl Model {
     /// A row of `output` for each of `records`.
-    #[doc(hidden)]
     pub fn output(&self, output: &Output, records: &Records) -> Result<Matrix> {
         let (schema, predictor) = (self.encoder.schema(), &self.predictor);
         let (interval, quantiles) = match output {
-            Output::Values => return predictor.predict_records(schema, records),
-            Output::Scores => return predictor.scores_records(schema, records),
-            Output::Hidden => return predictor.transform_records(schema, records),
+            Output::Values => return Ok(predictor.predict_records(schema, records)?),
+            Output::Scores => return Ok(predictor.scores_records(schema, records)?),
+            Output::Hidden => return Ok(predictor.transform_records(schema, records)?),
             Output::Bounds {
                 interval,
                 quantiles,

@@ -1,4 +1,5 @@
-use ferrelm_table::{Cell, Task, advice::in_flags};
+use super::Note;
+use ferrelm_table::{Cell, Task};
 use linalg_core::Matrix;
 
 use super::{Data, Model, Output};
@@ -29,7 +30,7 @@ pub struct Predictions<'a> {
     labels: Vec<&'a str>,
     values: Matrix,
     bounds: Vec<Matrix>,
-    notes: Vec<String>,
+    notes: Vec<Note>,
 }
 
 impl<'a> Predictions<'a> {
@@ -50,7 +51,7 @@ impl<'a> Predictions<'a> {
     }
 
     /// What the user should know, such as that a column is unlike that of training.
-    pub fn notes(&self) -> &[String] {
+    pub fn notes(&self) -> &[Note] {
         &self.notes
     }
 }
@@ -120,7 +121,7 @@ impl Model {
                 .collect(),
             values,
             bounds,
-            notes: in_flags(&notes),
+            notes,
         })
     }
 }

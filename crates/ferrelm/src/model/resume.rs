@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use ferrelm_table::{Encoder, advice::Setting, fixed_advice, records::RecordSource};
+use ferrelm_table::{Encoder, advice, advice::Setting, records::RecordSource};
 use linalg_core::Observer;
 
 use super::{
@@ -14,14 +14,15 @@ use crate::{
 };
 
 /// What becomes of further rows.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
 pub enum Resumption {
     /// They are added to the model's own.
     Update,
     /// They take the place of the model's own.
     Refit {
+        /// Whether the new model keeps its sums.
         resumable: bool,
+        /// The bytes to stay within.
         memory: Option<usize>,
     },
 }
@@ -61,7 +62,7 @@ impl Model {
         let unrelated = || {
             Error::unsuitable(
                 "the models differ in their columns, or in how those are encoded",
-                fixed_advice![
+                advice![
                     "fit each shard with {} {}",
                     Setting::Like.to("MODEL"),
                     Setting::Resumable
@@ -98,7 +99,7 @@ impl Model {
         }
         Err(Error::unsuitable(
             "the model cannot take more rows: it did not keep the sums of its own",
-            fixed_advice!["fit it with {}", Setting::Resumable],
+            advice!["fit it with {}", Setting::Resumable],
         ))
     }
 
@@ -136,7 +137,6 @@ impl Model {
     }
 
     /// This pilot, with the `predictor` that its plan has fitted on all `n_rows`.
-    #[doc(hidden)]
     pub fn completed(&self, predictor: Predictor, n_rows: usize) -> Result<Self> {
         let model = Self::from_parts(self.encoder.clone(), predictor, n_rows)?;
         let memo = self.memo.clone();
@@ -150,19 +150,18 @@ impl Model {
         let encoder = self.encoder.with_more_labels(survey.new_labels())?;
         let mut rows = encoder.records(&mut table, survey.n_rows())?;
         let model = self.resume_records(&encoder, &mut rows, how, &*observer)?;
-        let surprises = rows.binding().typed_notes();
-        let mut notes = of_table(table.typed_notes().iter().chain(&surprises));
-        notes.extend(model.typed_cautions());
+        let surprises = rows.binding().notes();
+        let mut notes = of_table(table.notes().iter().chain(&surprises));
+        notes.extend(model.cautions());
         notes.extend(Note::no_target(survey.n_dropped()));
         notes.extend(survey.new_labels().first().map(|first| Note::NewClasses {
             count: survey.new_labels().len(),
             first: first.clone(),
         }));
-        Ok(Fit::new(model, notes.into()).timed(&table, survey.n_dropped(), started))
+        Ok(Fit::new(model, notes).timed(&table, survey.n_dropped(), started))
     }
 
     /// Takes rows that `encoder` has encoded, which is the model's own but for new classes.
-    #[doc(hidden)]
     pub fn resume_records(
         &self,
         encoder: &Encoder,

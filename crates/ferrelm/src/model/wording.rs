@@ -1,13 +1,11 @@
 //! Numbers and names, as messages give them.
 
 /// "1 row" or "2 rows".
-#[doc(hidden)]
 pub fn counted(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
 
 /// A number to four significant digits.
-#[doc(hidden)]
 pub fn short(number: f64) -> String {
     let rounded: f64 = format!("{number:.3e}").parse().unwrap_or(number);
     if rounded == 0.0 || (1e-3..1e7).contains(&rounded.abs()) {

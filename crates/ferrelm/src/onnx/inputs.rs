@@ -2,9 +2,7 @@
 
 use ferrelm_table::records::{Field, UNSEEN};
 use ferrelm_table::{Numbered, Rule};
-
-use super::proto::STRING;
-use super::{Attribute, DOUBLE, Graph, Tensor, Value};
+use learn::onnx::{Attribute, DOUBLE, Graph, STRING, Tensor, Value};
 
 const DAY: f64 = 86_400.0;
 

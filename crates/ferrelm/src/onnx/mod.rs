@@ -1,13 +1,9 @@
 //! A model as an ONNX graph, from the raw columns to the prediction.
 
-mod graph;
 mod inputs;
-mod proto;
 
-use ferrelm_table::{Column, Layout, Role, Rule, Task, advice::Setting, fixed_advice};
-pub(crate) use graph::{Graph, Value};
-use proto::STRING;
-pub(crate) use proto::{Attribute, DOUBLE, FLOAT, INT64, Tensor};
+use ferrelm_table::{Column, Layout, Role, Rule, Task, advice, advice::Setting};
+use learn::onnx::{DOUBLE, Graph, STRING, Tensor, Value};
 
 use crate::{Error, Model, Result};
 
@@ -88,7 +84,7 @@ impl Model {
             let names = crate::model::listed(&texts);
             return Err(Error::unsuitable(
                 format!("ONNX cannot split free text into words as the model does, for {names}"),
-                fixed_advice!["fit a model without the text, with {}", Setting::Ignore],
+                advice!["fit a model without the text, with {}", Setting::Ignore],
             ));
         }
         let outputs: &[&str] = match self.task() {

@@ -50,7 +50,6 @@ impl Model {
     }
 
     /// The same for a table that is open.
-    #[doc(hidden)]
     pub fn report_on(&self, batches: Batches<'_>, observer: &dyn Observer) -> Result<HtmlReport> {
         let evidence = Evidence::gather(self, batches, observer)?;
         let (explainer, mut page) = (self.explainer(ExplainOptions::new())?, Page::default());

@@ -149,10 +149,10 @@ impl Page {
         self.add(format_args!("<p class=\"warning\">{}</p>", escaped(text)));
     }
 
-    pub(super) fn list(&mut self, items: &[String]) {
+    pub(super) fn list(&mut self, items: &[impl ToString]) {
         let items = items
             .iter()
-            .map(|item| format!("<li>{}</li>", escaped(item)));
+            .map(|item| format!("<li>{}</li>", escaped(&item.to_string())));
         self.add(format_args!("<ul>{}</ul>", String::from_iter(items)));
     }
 

@@ -1,7 +1,7 @@
 //! The numbers of one side, a row at a time, so that a bad cell costs no row before it.
 
 use ferrelm_table::advice::Setting;
-use ferrelm_table::{Cell, Frame, fixed_advice};
+use ferrelm_table::{Cell, Frame, advice};
 
 use super::{Missing, unsuitable};
 use crate::{Error, Result};
@@ -12,7 +12,7 @@ const LARGEST: f64 = 1e150;
 pub(super) fn missing_cell(frame: &Frame, row: usize, col: usize) -> Error {
     unsuitable(
         format!("{}: the cell is missing", frame.place(row, col)),
-        fixed_advice!["fill it in"; "pass {} to `svd`", Setting::Missing.to("drop")],
+        advice!["fill it in"; "pass {} to `svd`", Setting::Missing.to("drop")],
     )
 }
 
@@ -39,7 +39,7 @@ pub(super) fn read_row(frame: &Frame, row: usize, cols: &[usize], out: &mut [f64
                 frame.place(row, cols[place]),
                 out[place]
             ),
-            fixed_advice!["scale the column to below 1e150"; "list the number in {}", Setting::Na],
+            advice!["scale the column to below 1e150"; "list the number in {}", Setting::Na],
         )),
         None => Ok(()),
     }

@@ -1,7 +1,7 @@
 //! The columns of one side: choosing them, and finding them again.
 
 use ferrelm_table::advice::Setting;
-use ferrelm_table::{Header, Layout, ReadOptions, Reader, fixed_advice};
+use ferrelm_table::{Header, Layout, ReadOptions, Reader, advice};
 use serde::{Deserialize, Serialize};
 
 use super::{Note, Pairing, unsuitable};
@@ -164,7 +164,7 @@ pub(super) fn choose(
                     header.source(),
                     ["x", "y"][side]
                 ),
-                fixed_advice![
+                advice![
                     "check {}, {}, {} and {}",
                     Setting::X,
                     Setting::Y,

@@ -1,7 +1,7 @@
 //! The order of keys in time.
 
 use ferrelm_table::advice::Setting;
-use ferrelm_table::{DateOrder, days_since_1970, fixed_advice};
+use ferrelm_table::{DateOrder, advice, days_since_1970};
 
 use super::{Note, unsuitable};
 use crate::Result;
@@ -85,7 +85,7 @@ fn times(keys: &[Key<'_>], given: Option<DateOrder>) -> Result<Option<Vec<f64>>>
         [Some(a), Some(b)] if sorted_by(&a, f64::total_cmp) != sorted_by(&b, f64::total_cmp) => {
             Err(unsuitable(
                 "the keys are dates that sort in one order with the day first, and in another with the month first",
-                fixed_advice![
+                advice![
                     "pass {} or {}",
                     Setting::DateOrder.to("dmy"),
                     Setting::DateOrder.to("mdy")

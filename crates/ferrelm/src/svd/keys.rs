@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use ferrelm_table::advice::Setting;
-use ferrelm_table::{Cell, Frame, Reader, fixed_advice};
+use ferrelm_table::{Cell, Frame, Reader, advice};
 
 use super::cells::missing_cell;
 use super::key_order::{Key, in_time};
@@ -97,7 +97,7 @@ impl Keys {
                 frame.place(*row, self.cols[side]),
                 frame.text(*row, self.cols[side])
             ),
-            fixed_advice![
+            advice![
                 "give {} a column that is different in every row",
                 Setting::Key
             ],

@@ -31,24 +31,24 @@ mod scorer;
 mod tables;
 mod weights;
 
-use ferrelm_table::{advice::Setting, fixed_advice};
+use ferrelm_table::{
+    advice,
+    advice::{Advice, Setting},
+};
 pub use model::SvdModel;
-#[doc(hidden)]
 pub use note::Note;
 pub use pairing::{Missing, Pairing, Side};
 pub use pairs::Pairs;
-#[doc(hidden)]
 pub use row_names::refuse_row_names;
 pub use scorer::Scorer;
 
-use crate::{Error, error::Help};
+use crate::Error;
 
-fn unsuitable(cause: impl Into<String>, help: impl Into<Help>) -> Error {
+fn unsuitable(cause: impl Into<String>, help: impl Into<Advice>) -> Error {
     Error::unsuitable(cause, help)
 }
 
 /// An error of [`csvd`], with its way out.
-#[doc(hidden)]
 pub fn explain(error: csvd::Error) -> Error {
     use csvd::Error::*;
     let help = match error {
@@ -58,24 +58,24 @@ pub fn explain(error: csvd::Error) -> Error {
         NeedsRows("predict") => {
             return unsuitable(
                 "the model cannot predict y: it does not know how the scores of x vary",
-                fixed_advice!["fit it again with {}", Setting::Patterns],
+                advice!["fit it again with {}", Setting::Patterns],
             );
         }
-        NeedsRows(_) => fixed_advice!["fit again on all the rows together"],
-        TooManyModes { .. } => fixed_advice!["give a smaller {}", Setting::Modes],
-        TooLarge { .. } => fixed_advice!["pass {}", Setting::Method.to("track")],
-        PartlyEmpty { .. } => fixed_advice!["fill it in"; "pass {}", Setting::Missing.to("drop")],
-        RowsChanged => fixed_advice!["run it again once the files are whole"],
+        NeedsRows(_) => advice!["fit again on all the rows together"],
+        TooManyModes { .. } => advice!["give a smaller {}", Setting::Modes],
+        TooLarge { .. } => advice!["pass {}", Setting::Method.to("track")],
+        PartlyEmpty { .. } => advice!["fill it in"; "pass {}", Setting::Missing.to("drop")],
+        RowsChanged => advice!["run it again once the files are whole"],
         NotConverged { .. } => {
-            fixed_advice!["give a larger {}", Setting::WorkingRank; "pass {}", Setting::Method.to("exact")]
+            advice!["give a larger {}", Setting::WorkingRank; "pass {}", Setting::Method.to("exact")]
         }
-        TooFewRows(_) => fixed_advice!["give more rows"; "ask for less"],
-        NoRows => fixed_advice![
+        TooFewRows(_) => advice!["give more rows"; "ask for less"],
+        NoRows => advice![
             "check that the tables have rows";
             "that {} and {} leave some pairs", Setting::Lag, Setting::Missing;
             "that {} finds some", Setting::Key
         ],
-        _ => fixed_advice!["check the data and its units"],
+        _ => advice!["check the data and its units"],
     };
     unsuitable(error.to_string(), help)
 }

@@ -1,8 +1,8 @@
 use std::path::Path;
 
 use csvd::{Analysis, CrossSvd, Gaps, Triplets};
-use ferrelm_table::advice::{Setting, in_flags};
-use ferrelm_table::{Header, ReadOptions, fixed_advice};
+use ferrelm_table::advice::Setting;
+use ferrelm_table::{Header, ReadOptions, advice};
 use linalg_core::{LEAST_AVERAGED, MatrixView, Observer};
 use serde::{Deserialize, Serialize};
 
@@ -86,7 +86,7 @@ fn named(error: csvd::Error, columns: &[Columns; 2]) -> Error {
             format!(
                 "{value} looks like a fill value, in the column {name:?} of {side}, and would make a false mode"
             ),
-            fixed_advice![
+            advice![
                 "if it means missing, pass it to {} with {}", Setting::Na, Setting::Missing.to("drop");
                 "make such cells NaN";
                 "pass {} if it is data", Setting::KeepFillValues
@@ -104,7 +104,6 @@ impl SvdModel {
     }
 
     /// The model of an analysis of two matrices, with a name for each column, and the rows' times in `days` or as the `labels` of a file, if they have any.
-    #[doc(hidden)]
     pub fn of_matrices(
         analysis: &Analysis,
         rows: [MatrixView<'_>; 2],
@@ -253,12 +252,7 @@ impl SvdModel {
     }
 
     /// What the user should know about the result.
-    pub fn notes(&self) -> Vec<String> {
-        in_flags(&self.typed_notes())
-    }
-
-    #[doc(hidden)]
-    pub fn typed_notes(&self) -> Vec<Note> {
+    pub fn notes(&self) -> Vec<Note> {
         note::of_model(self)
     }
 
@@ -268,7 +262,6 @@ impl SvdModel {
     }
 
     /// What a missing cell does.
-    #[doc(hidden)]
     pub fn missing(&self) -> Missing {
         self.habits.missing
     }
@@ -283,13 +276,11 @@ impl SvdModel {
     }
 
     /// The position in the trend and the cycle of the row with this number, from the first that was fitted.
-    #[doc(hidden)]
     pub fn position(&self, row: i64) -> i64 {
         self.habits.position(row)
     }
 
     /// The number of rows that a trend or a cycle was fitted on, with those that were dropped or found no partner.
-    #[doc(hidden)]
     pub fn n_positions(&self) -> u64 {
         let unpaired = self.state.n_dropped() + u64::from(self.habits.lag.unsigned_abs());
         match self.habits.positions.len() {
@@ -299,13 +290,11 @@ impl SvdModel {
     }
 
     /// For each side that was a field, its dimensions in the order in which the names of its columns list them.
-    #[doc(hidden)]
     pub fn dimensions(&self) -> &[Vec<String>; 2] {
         &self.habits.dimensions
     }
 
     /// The same model, which saves these.
-    #[doc(hidden)]
     pub fn with_dimensions(mut self, dimensions: [Vec<String>; 2]) -> Self {
         self.habits.dimensions = dimensions;
         self

@@ -169,3 +169,10 @@ pub(super) fn of_model(model: &SvdModel) -> Vec<Note> {
     }));
     notes
 }
+
+/// In the command line's terms.
+impl std::fmt::Display for Note {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.worded(&advice::flags))
+    }
+}

@@ -1,5 +1,5 @@
 use csvd::{Analysis, CrossSvd, CrossSvdParams, Gaps};
-use ferrelm_table::advice::{Setting, in_flags};
+use ferrelm_table::advice::Setting;
 use ferrelm_table::{Input, ReadOptions, Reader};
 use linalg_core::{Matrix, MatrixView, Observer, Progress, Silent};
 
@@ -313,7 +313,6 @@ impl Pairs {
     }
 
     /// An empty state, to be fed by [`next_with_gaps`](Self::next_with_gaps).
-    #[doc(hidden)]
     pub fn start_analysis(&self, analysis: &Analysis) -> Result<CrossSvd> {
         let [x_cols, y_cols] = self.widths();
         Ok(Self::carry_on(
@@ -323,7 +322,6 @@ impl Pairs {
 
     /// A copy of a state that can be fed so. A cell that must not be missing is refused on reading,
     /// where its place is known, so the state drops whatever gaps are left.
-    #[doc(hidden)]
     pub fn carry_on(state: &CrossSvd) -> CrossSvd {
         let mut state = state.clone();
         state.set_gaps(Gaps::Drop);
@@ -343,7 +341,6 @@ impl Pairs {
 
     /// If the automatic method has had to track all these rows, and they can be read again, reads
     /// them until the triplets are exact. Returns whether it did.
-    #[doc(hidden)]
     pub fn converge(&self, state: &mut CrossSvd, observer: &dyn Observer) -> Result<bool> {
         let Some((x, y, options, pairing)) = &self.again else {
             return Ok(false);
@@ -432,7 +429,6 @@ impl Pairs {
     }
 
     /// As [`next_batch`](Self::next_batch), with NaN in the cells that may be missing.
-    #[doc(hidden)]
     pub fn next_with_gaps(&mut self, most: usize) -> Result<Option<(Matrix, Matrix)>> {
         let ((leader, lag), mut rows) = (self.habits.leader(), self.batch_rows().min(most.max(1)));
         if lag > 0 {
@@ -493,13 +489,11 @@ impl Pairs {
     }
 
     /// From now on, keeps the latest rows for [`recent_scores`](Self::recent_scores).
-    #[doc(hidden)]
     pub fn keep_recent(&mut self) {
         self.recent.get_or_insert_default();
     }
 
     /// The number of the first pair that is kept, from 0, and each side's scores of the kept pairs.
-    #[doc(hidden)]
     pub fn recent_scores(&self, model: &SvdModel) -> Result<Option<(usize, [Matrix; 2])>> {
         self.recent
             .as_ref()
@@ -539,7 +533,7 @@ impl Pairs {
             .readers
             .iter()
             .flat_map(of_reader)
-            .chain(in_flags(&self.tables.notes))
+            .chain(self.tables.notes.iter().map(Note::to_string))
             .collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use ferrelm_table::{advice::Setting, fixed_advice};
+use ferrelm_table::{advice, advice::Setting};
 use linalg_core::{Matrix, MatrixView};
 
 use super::tables::Tables;
@@ -150,7 +150,7 @@ pub(super) fn differs(name: &str) -> crate::Error {
         format!(
             "the column {name:?} seems to name the rows of both tables, but its values differ between them"
         ),
-        fixed_advice![
+        advice![
         "pair the rows by passing it to {}", Setting::Key;
         "leave it out with {}", Setting::Ignore;
         "list it in {} and {} if it is data", Setting::X, Setting::Y
@@ -159,7 +159,6 @@ pub(super) fn differs(name: &str) -> crate::Error {
 }
 
 /// Refuses two matrices that both have a column which names their rows.
-#[doc(hidden)]
 pub fn refuse_row_names(names: [&[String]; 2], rows: [MatrixView<'_>; 2]) -> Result<()> {
     let n_rows = rows.iter().fold(HEAD, |n, side| n.min(side.n_rows()));
     let fits = |side: usize| rows[side].n_cols() == names[side].len() && !names[side].is_empty();

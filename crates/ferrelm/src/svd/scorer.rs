@@ -58,7 +58,6 @@ impl Scorer<'_> {
     }
 
     /// Sets `reader`, whose header it was made for, to read its own columns and the `kept` ones, and no others.
-    #[doc(hidden)]
     pub fn prepare(&self, reader: &mut Reader, kept: &[usize]) {
         let mut is_used = vec![false; self.n_cols];
         self.cols.iter().for_each(|&col| is_used[col] = true);

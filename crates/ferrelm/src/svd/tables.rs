@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use ferrelm_table::advice::Setting;
-use ferrelm_table::{Cell, Frame, Reader, fixed_advice};
+use ferrelm_table::{Cell, Frame, Reader, advice};
 
 use super::cells::{Empty, read_row};
 use super::keys::Keys;
@@ -270,7 +270,7 @@ impl Tables {
         };
         Err(unsuitable(
             format!("the tables differ in length: {} and {}", told(0), told(1)),
-            fixed_advice!["give tables of equal length"; "pair their rows with {}", Setting::Key.to("COL")],
+            advice!["give tables of equal length"; "pair their rows with {}", Setting::Key.to("COL")],
         ))
     }
 }

@@ -15,6 +15,7 @@ from . import _native, _pairing, _partners, _reader, _tables
 from ._common import all_or_nothing, options, threads, warn
 from ._partners import Partners
 from ._reader import Reader, Targets
+from ._record import model_for, record_of, restore
 from ._report import complaint, report_of
 from ._types import Cells, Floats, Path, Rows
 from ._warnings import DriftWarning
@@ -244,8 +245,6 @@ class Learner(BaseEstimator):
 
     def save(self, path: Path) -> None:
         """Write the model file that the command line and ``ferrelm.load`` read."""
-        from ._load import record_of
-
         check_is_fitted(self)
         self._model.save(path, record_of(self))
         self._disclose()
@@ -253,9 +252,7 @@ class Learner(BaseEstimator):
     @classmethod
     def load(cls, path: Path) -> "Self":
         """Read a model file that holds this kind of model."""
-        from ._load import load_as
-
-        return load_as(cls, path)
+        return cast("Self", restore(cls(), model_for(cls, path)))
 
 
 def _warn_of(notes: list[str]) -> None:

@@ -14,6 +14,7 @@ from . import _native, _svd_fields, _tables
 from ._axes import sample_dimension
 from ._common import all_or_nothing, options, threads, warn
 from ._pairing import check_rows
+from ._record import model_for
 from ._svd_fields import is_field
 from ._svd_sides import Side, row_labels, row_times
 from ._types import Floats, Path, RandomState
@@ -146,13 +147,6 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         self.sample_dim = sample_dim
         self.random_state = random_state
         self.n_jobs = n_jobs
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # A pickle from an earlier release lacks the newer parameters, and the sides.
-        super().__setstate__(vars(CrossSVD()) | state)
-        if "_model" in state and "_sides" not in state:
-            self._name_sides(state["_names"])
-            self._adopt(self._model)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -355,6 +349,4 @@ class CrossSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
     @classmethod
     def load(cls, path: Path) -> "Self":
         """Read a model file that holds a CrossSVD."""
-        from ._load import load_as
-
-        return load_as(cls, path)
+        return cls._of(model_for(cls, path))

@@ -263,7 +263,7 @@ impl SvdModel {
             "lags": triplets.lags(),
             "means": [triplets.x_mean(), triplets.y_mean()],
             "scales": [triplets.x_scale(), triplets.y_scale()],
-            "notes": self.0.typed_notes().iter().map(note).collect::<Vec<_>>(),
+            "notes": self.0.notes().iter().map(note).collect::<Vec<_>>(),
         })
         .to_string()
     }

@@ -5,7 +5,6 @@ use linalg_core::Matrix;
 use super::{Coding, Encoder, batch::Batch, roles, value::Given};
 use crate::{
     Frame, Header, Note, Place, Result, Role,
-    advice::in_flags,
     error::quoted,
     frame::Slot,
     header::Declared,
@@ -48,7 +47,6 @@ struct Dense {
 
 impl Encoder {
     /// Makes `table` keep the spelling of the cells that the inputs need it of, such as levels `1.1` and `1.10`.
-    #[doc(hidden)]
     pub fn bind_table(&self, table: &mut crate::Table) -> Result<Binding<'_>> {
         let binding = self.bind(table.header())?;
         for (input, &col) in self.inputs.iter().zip(&binding.sources) {
@@ -143,13 +141,11 @@ impl Binding<'_> {
     }
 
     /// The index in the table of one of the encoder's columns, if it is there.
-    #[doc(hidden)]
     pub fn position(&self, col: usize) -> Option<usize> {
         self.found[col]
     }
 
     /// For each input column, its index in the table.
-    #[doc(hidden)]
     pub fn sources(&self) -> impl ExactSizeIterator<Item = usize> {
         self.sources.iter().copied()
     }
@@ -167,35 +163,15 @@ impl Binding<'_> {
             .collect()
     }
 
-    /// The inputs of these rows of `frame`, which must have the columns that were bound.
+    /// These rows of `frame`, which must have the columns that were bound: their inputs, and their exposures if training had them.
     ///
     /// Panics if a row is out of range.
-    pub fn encode(
-        &mut self,
-        frame: &Frame,
-        rows: impl ExactSizeIterator<Item = usize>,
-    ) -> Result<Matrix> {
-        let records = self.inputs(frame, rows, None)?;
-        Ok(self.encoder.schema.expand(&records))
-    }
-
-    /// As [`Binding::encode`], in the compact form and with exposures if training had them.
-    #[doc(hidden)]
     pub fn records(
         &mut self,
         frame: &Frame,
         rows: impl ExactSizeIterator<Item = usize>,
     ) -> Result<Records> {
         let exposure = self.required_for(Role::Exposure, frame.header())?;
-        self.inputs(frame, rows, exposure)
-    }
-
-    fn inputs(
-        &mut self,
-        frame: &Frame,
-        rows: impl ExactSizeIterator<Item = usize>,
-        exposure: Option<usize>,
-    ) -> Result<Records> {
         if frame.n_cols() != self.n_cols {
             return Err(frame.header().place.invalid(
                 "these are not the columns that were bound",
@@ -311,13 +287,7 @@ impl Binding<'_> {
     }
 
     /// What the user should know about the rows encoded so far.
-    pub fn notes(&self) -> Vec<String> {
-        in_flags(&self.typed_notes())
-    }
-
-    /// The same with their facts.
-    #[doc(hidden)]
-    pub fn typed_notes(&self) -> Vec<Note> {
+    pub fn notes(&self) -> Vec<Note> {
         let tally = |count: fn(&(usize, usize)) -> usize| {
             let met = self
                 .encoder

@@ -136,7 +136,6 @@ impl Column {
     }
 
     /// The words and pairs of words that are counted, if it is an input of free text.
-    #[doc(hidden)]
     pub fn terms(&self) -> &[String] {
         match &self.coding {
             Some(Coding::Words { terms, .. }) => terms,
@@ -145,7 +144,6 @@ impl Column {
     }
 
     /// Whether its name is that of an id, or of those whom rows are about.
-    #[doc(hidden)]
     pub fn names_subjects(&self) -> bool {
         crate::profile::is_identifier_name(&self.name)
             || crate::profile::is_subject_name(&self.name)

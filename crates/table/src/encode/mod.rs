@@ -7,7 +7,7 @@ mod column;
 mod matching;
 mod named_row;
 pub(crate) mod roles;
-mod rows;
+
 mod source;
 mod spellings;
 mod survey;
@@ -19,7 +19,7 @@ pub use binding::Binding;
 pub(crate) use coding::{Coding, DateStyle};
 pub(crate) use column::IGNORED;
 pub use column::{Column, Kind, Role};
-pub use rows::EncodedRows;
+
 use serde::{Deserialize, Serialize};
 pub use source::TableRecords;
 pub use spellings::Rule;
@@ -343,13 +343,11 @@ impl Encoder {
     }
 
     /// A field for each input column.
-    #[doc(hidden)]
     pub fn schema(&self) -> &Schema {
         &self.schema
     }
 
     /// The column that puts the rows in order of time, if one was named.
-    #[doc(hidden)]
     pub fn time_column(&self) -> Option<&Column> {
         self.stored
             .clock
@@ -357,7 +355,6 @@ impl Encoder {
     }
 
     /// The column, left out as an id or else as an index, that records hold as their ids.
-    #[doc(hidden)]
     pub fn id_column(&self) -> Option<&Column> {
         self.id_col().map(|col| &self.stored.columns[col])
     }

@@ -24,7 +24,6 @@ impl Encoder {
 
     /// As [`Encoder::encode_row`], in the compact form and with the exposure if training had one. What was
     /// missing in a file of this `layout` is missing here.
-    #[doc(hidden)]
     pub fn record<'a, N: AsRef<str>, V: Into<Cell<'a>>>(
         &self,
         row: impl IntoIterator<Item = (N, V)>,

@@ -18,7 +18,6 @@ impl Encoder {
     /// The rows of `table` that have a target, of which there are `n_rows`, in the compact form.
     ///
     /// Weights and exposures are needed if training had them. Groups and times come if they are there.
-    #[doc(hidden)]
     pub fn records<'a>(&'a self, table: &'a mut Table, n_rows: usize) -> Result<TableRecords<'a>> {
         let width = self.schema.n_values() + self.stored.targets.len();
         TableRecords::new(self, table, n_rows, (BATCH_CELLS / width).clamp(16, 8192))
@@ -26,7 +25,6 @@ impl Encoder {
 }
 
 /// A table as a [`RecordSource`]. Its batches depend on the rows alone, and not on their format.
-#[doc(hidden)]
 #[derive(Debug)]
 pub struct TableRecords<'a> {
     encoder: &'a Encoder,
@@ -61,7 +59,7 @@ impl From<Error> for Stop {
 }
 
 impl<'a> TableRecords<'a> {
-    pub(super) fn new(
+    fn new(
         encoder: &'a Encoder,
         table: &'a mut Table,
         n_rows: usize,

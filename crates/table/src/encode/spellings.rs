@@ -28,7 +28,6 @@ pub enum Rule {
 
 impl Encoder {
     /// The rule of each input column, if the training file had this `layout`.
-    #[doc(hidden)]
     pub fn rules(&self, layout: Option<&Layout>) -> Vec<Rule> {
         let syntax = layout.map(number::Syntax::of).unwrap_or_default();
         let rule = |input: &InputColumn| match &input.coding {

@@ -71,7 +71,6 @@ impl Encoder {
     }
 
     /// For each row that has a target, its position among all the rows of `table`.
-    #[doc(hidden)]
     pub fn positions_with_target(&self, table: &mut Table) -> Result<Vec<usize>> {
         let binding = self.bind(table.header())?;
         let targets = binding.targets(table.header())?;

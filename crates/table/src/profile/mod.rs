@@ -23,7 +23,6 @@ use crate::{
     advice::Setting,
     encode::{Clock, Coding},
     header::{Declared, WIDE},
-    note::Notes,
     unit::Unit,
 };
 
@@ -42,7 +41,7 @@ pub struct Profile {
     labels: Vec<String>,
     named: bool,
     clock: Option<Clock>,
-    notes: Notes,
+    notes: Vec<Note>,
     input_fault: Option<Error>,
     target_fault: Option<Error>,
 }
@@ -76,7 +75,7 @@ impl Profile {
         if plan.compact {
             profile.make_sparse(&scan, &plan);
         }
-        profile.notes = profile.find_notes(&plan, &scan, &findings).into();
+        profile.notes = profile.find_notes(&plan, &scan, &findings);
         Ok(profile)
     }
 
@@ -162,7 +161,7 @@ impl Profile {
             task_was_guessed: plan.task.is_none(),
             labels: Vec::new(),
             named: header.has_names(),
-            notes: Notes::default(),
+            notes: Vec::new(),
             clock: None,
             input_fault: scan.asides.refusal(header).or(scan.fault.clone()),
             target_fault: None,
@@ -336,14 +335,8 @@ impl Profile {
     }
 
     /// The decisions that the user should know of, and how to override them.
-    pub fn notes(&self) -> &[String] {
-        &self.notes.worded
-    }
-
-    /// The same with their facts.
-    #[doc(hidden)]
-    pub fn typed_notes(&self) -> &[Note] {
-        &self.notes.typed
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
     }
 
     /// The first fault in the inputs, such as a word among numbers.

@@ -109,28 +109,24 @@ impl ColumnOptions {
     }
 
     /// The classes, in the order of the outputs. Some may have no row.
-    #[doc(hidden)]
     pub fn labels(mut self, labels: Vec<String>) -> Self {
         (self.labels, self.task) = (Some(labels), Some(Task::Classify));
         self
     }
 
     /// Says that the rows are a sample, in order, of a table of `n_rows`.
-    #[doc(hidden)]
     pub fn sampled_from(mut self, n_rows: usize) -> Self {
         self.sampled_from = n_rows;
         self
     }
 
     /// Says that the learner takes records, so that an input may be far too wide to expand.
-    #[doc(hidden)]
     pub fn compact(mut self, compact: bool) -> Self {
         self.compact = compact;
         self
     }
 
     /// Says that the target is a count or an amount, so that a negative one is an error.
-    #[doc(hidden)]
     pub fn not_negative(mut self, not_negative: bool) -> Self {
         self.not_negative = not_negative;
         self

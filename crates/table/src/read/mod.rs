@@ -25,8 +25,8 @@ use std::{fmt, sync::Arc};
 pub(crate) use self::parquet::parquet_files;
 use self::{chunks::Chunk, stream::Stream, text::TextRows};
 use crate::{
-    Error, Format, Frame, Header, Input, Layout, Note, Place, ReadOptions, Result,
-    advice::in_flags, asides::Asides, number::Syntax,
+    Error, Format, Frame, Header, Input, Layout, Note, Place, ReadOptions, Result, asides::Asides,
+    number::Syntax,
 };
 
 /// Reads a table once, a batch of rows at a time, in bounded memory.
@@ -166,7 +166,6 @@ impl Reader {
     }
 
     /// Says that a column is not needed, so that a cell of it that cannot be read is missing, and no error.
-    #[doc(hidden)]
     pub fn ignore(&mut self, col: usize) {
         self.ignored[col] = true;
     }
@@ -235,13 +234,7 @@ impl Reader {
     }
 
     /// What the user should know about how the file has been read so far.
-    pub fn notes(&self) -> Vec<String> {
-        in_flags(&self.typed_notes())
-    }
-
-    /// The same with their facts.
-    #[doc(hidden)]
-    pub fn typed_notes(&self) -> Vec<Note> {
+    pub fn notes(&self) -> Vec<Note> {
         let mut notes = self.notes.clone();
         notes.extend(self.asides.iter().flat_map(Asides::notes));
         match &self.rows {

@@ -259,7 +259,7 @@ fn a_target_is_classes_or_numbers() {
     let few = with(&|i| ["10", "+2", "-1", "007", "NA"][i % 5].into(), &options);
     assert_eq!(few.encoder().unwrap().labels(), ["-1", "+2", "007", "10"]);
     assert_eq!((few.n_rows(), few.n_dropped()), (48, 12));
-    assert!(few.notes()[0].contains("--task regress"));
+    assert!(few.notes()[0].to_string().contains("--task regress"));
     assert_eq!(
         with(&|i| ["-", "+"][i % 2].into(), &options)
             .encoder()

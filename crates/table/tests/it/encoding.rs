@@ -1,7 +1,7 @@
 use std::ops::ControlFlow;
 
+use ferrelm_table::records::RecordSource;
 use ferrelm_table::{Cell, ColumnOptions, Encoder, Error, Frame, Profile, ReadOptions, Table};
-use linalg_core::RowSource;
 
 use crate::support::{csv, frame, message, open, profile, thrice};
 
@@ -18,20 +18,23 @@ fn encode(content: &str) -> Result<(Vec<f64>, Vec<String>), Error> {
     let (encoder, frame) = (encoder(), frame(content));
     let mut binding = encoder.bind(frame.header())?;
     Ok((
-        binding.encode(&frame, 0..frame.n_rows())?.into_vec(),
-        binding.notes(),
+        encoder
+            .schema()
+            .expand(&binding.records(&frame, 0..frame.n_rows())?)
+            .into_vec(),
+        binding.notes().iter().map(ToString::to_string).collect(),
     ))
 }
 
-/// The inputs, outputs and weights of each block.
+/// The inputs, targets and weights of each block.
 fn blocks(encoder: &Encoder, table: &mut Table, n_rows: usize) -> Vec<[Vec<f64>; 3]> {
     let mut blocks = Vec::new();
-    let mut rows = encoder.rows(table, n_rows).unwrap();
+    let mut rows = encoder.records(table, n_rows).unwrap();
     rows.read(&mut |block| {
         blocks.push([
-            block.x().to_matrix().into_vec(),
-            block.y().to_matrix().into_vec(),
-            block.weights().unwrap_or(&[]).into(),
+            encoder.schema().expand(block).into_vec(),
+            block.targets.as_slice().into(),
+            block.weights.clone(),
         ]);
         ControlFlow::Continue(())
     })
@@ -40,11 +43,11 @@ fn blocks(encoder: &Encoder, table: &mut Table, n_rows: usize) -> Vec<[Vec<f64>;
 }
 
 #[test]
-fn rows_become_inputs_outputs_and_weights() {
+fn rows_become_inputs_targets_and_weights() {
     let x = vec![
         10.0, 0.0, 1.0, 0.0, 15.0, 1.0, 0.0, 1.0, 20.0, 0.0, 1.0, 0.0,
     ];
-    let expected = [x, vec![0.0, 1.0, 1.0, 0.0, 1.0, 0.0], vec![1.0, 2.0, 0.5]];
+    let expected = [x, vec![1.0, 0.0, 0.0], vec![1.0, 2.0, 0.5]];
     assert_eq!(
         blocks(
             &encoder(),

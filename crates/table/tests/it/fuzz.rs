@@ -2,8 +2,8 @@
 
 use std::ops::ControlFlow;
 
+use ferrelm_table::records::RecordSource;
 use ferrelm_table::{Cell, ColumnOptions, CsvWriter, Profile, ReadOptions};
-use linalg_core::RowSource;
 use proptest::{
     collection::vec,
     prelude::*,
@@ -114,7 +114,7 @@ fn exercise(bytes: &[u8]) {
         return;
     };
     let mut n_rows = 0;
-    let mut rows = encoder.rows(&mut table, profile.n_rows()).unwrap();
+    let mut rows = encoder.records(&mut table, profile.n_rows()).unwrap();
     rows.read(&mut |block| {
         n_rows += block.n_rows();
         ControlFlow::Continue(())

@@ -107,7 +107,10 @@ fn durations_are_seconds_in_every_spelling() {
     let (encoder, _) = records(&mut table(&spans), &ColumnOptions::new());
     let frame = Frame::builder().durations("v", [90.0]).build().unwrap();
     let mut binding = encoder.bind(frame.header()).unwrap();
-    assert_eq!(binding.encode(&frame, 0..1).unwrap().into_vec(), [90.0]);
+    assert_eq!(
+        binding.records(&frame, 0..1).unwrap().values.into_vec(),
+        [90.0]
+    );
     assert!(binding.notes().is_empty());
 }
 

@@ -1,8 +1,8 @@
 //! The compact form, and the columns that are not inputs.
 
 use ferrelm_table::{
-    Cell, ColumnOptions, Frame, Kind, Role,
-    records::{Field, UNSEEN, group_hash},
+    Cell, ColumnOptions, Frame, Kind, Role, group_hash,
+    records::{Field, UNSEEN},
 };
 
 use crate::support::{csv, frame, message, profile, records, table, thrice};

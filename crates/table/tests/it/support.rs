@@ -109,7 +109,7 @@ pub(crate) fn predicted(
     let values = binding.records(&frame, 0..frame.n_rows())?.values;
     Ok((
         values.into_vec(),
-        [new.notes(), &binding.notes()].concat().join("\n"),
+        text_of(&[new.notes(), &binding.notes()].concat()),
     ))
 }
 
@@ -117,4 +117,8 @@ pub(crate) fn predicted(
 pub(crate) fn thrice(content: &str) -> String {
     let (header, rows) = content.split_once('\n').unwrap();
     format!("{header}\n{}", rows.repeat(3))
+}
+
+pub(crate) fn text_of(notes: &[ferrelm_table::Note]) -> String {
+    Vec::from_iter(notes.iter().map(ToString::to_string)).join("\n")
 }

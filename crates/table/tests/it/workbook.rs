@@ -15,7 +15,7 @@ fn the_first_sheet_with_a_table_is_read_below_its_title() {
         frame.place(2, 0).to_string(),
         r#"t, sheet "Sales", row 7, column "day""#
     );
-    let notes = book.notes().concat();
+    let notes = crate::support::text_of(book.notes());
     assert!(
         [
             "\"Sales\", and not \"Cover\", \"Empty\", \"Other\"",

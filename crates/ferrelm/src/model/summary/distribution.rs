@@ -11,7 +11,6 @@ const MOST_LEVELS: usize = 12;
 const COMMON: usize = 5;
 
 /// How a column's values are cut into a few bins.
-#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Bins {
@@ -68,7 +67,6 @@ impl Bins {
 }
 
 /// One column of the training rows.
-#[doc(hidden)]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Distribution {
     /// The bins.

@@ -18,7 +18,6 @@ const STRAYS: f64 = 0.01;
 const MOST_NOTES: usize = 5;
 
 /// How a column of new rows differs from training.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Drift {
     /// This share of its values would have to move to give training's distribution.

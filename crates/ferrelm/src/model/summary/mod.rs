@@ -17,7 +17,6 @@ pub use watch::{Seen, Watch};
 use crate::{Error, Result};
 
 /// The training rows in brief. Rows of weight zero do not count.
-#[doc(hidden)]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Summary {
     n_rows: usize,

@@ -11,14 +11,12 @@ use super::{Bins, Distribution, Summary};
 const SPANS: f64 = 3.0;
 
 /// The new rows of each column that is not sparse, beside the training rows.
-#[doc(hidden)]
 #[derive(Debug)]
 pub struct Watch<'a> {
     columns: Vec<Seen<'a>>,
 }
 
 /// One column of the new rows.
-#[doc(hidden)]
 #[derive(Debug)]
 pub struct Seen<'a> {
     /// The column.

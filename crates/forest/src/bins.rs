@@ -1,0 +1,145 @@
+//! Each input as one byte. Bin 0 is for missing values.
+
+use std::sync::OnceLock;
+
+use linalg_core::MatrixView;
+use linalg_core::parallel::Parallel;
+
+use crate::Result;
+use crate::edges::edges;
+use crate::lanes::Group;
+use linalg_core::fit::check_size;
+
+/// Rows that are stored, and tested, together.
+pub(crate) const TILE: usize = 256;
+pub(crate) type Line = [u8; TILE];
+
+/// Rows from which the edges are found.
+const EDGE_ROWS: usize = 65_536;
+
+/// Where the bins of each input meet.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(transparent)
+)]
+pub struct Bins {
+    pub(crate) edges: Vec<Vec<f64>>,
+}
+
+impl Bins {
+    /// At most `most` bins, from 2 to 255, for each column of `x`. NaN is missing.
+    pub fn fit(x: MatrixView<'_>, most: usize) -> Self {
+        let rows: Vec<usize> = (0..x.n_rows())
+            .filter(|&i| (mix(i as u32) as usize) % x.n_rows() < EDGE_ROWS)
+            .collect();
+        let of_column = |j| {
+            let values = rows.iter().map(|&i| x[(i, j)]);
+            let mut values: Vec<f64> = values.filter(|value| value.is_finite()).collect();
+            values.sort_unstable_by(f64::total_cmp);
+            edges(&values, most.clamp(2, 255) - 1)
+        };
+        Self {
+            edges: (0..x.n_cols()).par_map(of_column).collect(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn bin(&self, input: usize, value: f64) -> u8 {
+        if value.is_nan() {
+            0
+        } else {
+            1 + self.edges[input].partition_point(|&edge| edge < value) as u8
+        }
+    }
+
+    /// Writes the bins of `x` into the lines of a tile, from position `start` on.
+    pub(crate) fn fill(&self, x: MatrixView<'_>, tile: &mut [Line], start: usize) {
+        for (input, line) in tile.iter_mut().enumerate() {
+            for (bin, value) in line[start..].iter_mut().zip(x.col(input)) {
+                *bin = self.bin(input, value);
+            }
+        }
+    }
+}
+
+/// Rows as bins.
+#[derive(Clone, Debug)]
+pub struct Binned {
+    pub(crate) bins: Bins,
+    /// The inputs whose values name levels, which a rule may also test for equality.
+    pub(crate) levels: Vec<usize>,
+    /// For each tile, a line for each input.
+    lines: Vec<Line>,
+    n_rows: usize,
+    groups: OnceLock<Vec<Group>>,
+}
+
+impl Binned {
+    /// The rows of `x`. The inputs at the positions `levels` name levels.
+    pub fn new(bins: &Bins, levels: &[usize], x: MatrixView<'_>) -> Result<Self> {
+        let mut binned = Self {
+            bins: bins.clone(),
+            levels: levels.to_vec(),
+            lines: Vec::new(),
+            n_rows: 0,
+            groups: OnceLock::new(),
+        };
+        binned.append(x).map(|()| binned)
+    }
+
+    /// Other rows, in the same bins.
+    pub fn like(&self, x: MatrixView<'_>) -> Result<Self> {
+        Self::new(&self.bins, &self.levels, x)
+    }
+
+    /// Adds rows.
+    pub fn append(&mut self, x: MatrixView<'_>) -> Result<()> {
+        let (width, before) = (self.n_inputs(), self.n_rows);
+        check_size("columns of x", width.max(1), x.n_cols())?;
+        self.n_rows += x.n_rows();
+        self.lines
+            .resize(self.n_rows.div_ceil(TILE) * width, [0; TILE]);
+        self.groups.take();
+        let tiles = self.lines.chunks_mut(width).enumerate();
+        tiles.skip(before / TILE).par_each(|(at, tile)| {
+            let (start, end) = ((at * TILE).max(before), ((at + 1) * TILE).min(self.n_rows));
+            let rows = x.rows(start - before..end - before);
+            self.bins.fill(rows, tile, start % TILE);
+        });
+        Ok(())
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.n_rows
+    }
+
+    /// The number of inputs.
+    pub fn n_inputs(&self) -> usize {
+        self.bins.edges.len()
+    }
+
+    pub(crate) fn tile(&self, at: usize) -> &[Line] {
+        &self.lines[at * self.n_inputs()..][..self.n_inputs()]
+    }
+
+    /// The bins of one input, row after row.
+    pub(crate) fn column(&self, input: usize) -> impl Iterator<Item = u8> {
+        let lines = self.lines.iter().skip(input).step_by(self.n_inputs());
+        lines.flatten().copied().take(self.n_rows)
+    }
+
+    pub(crate) fn groups(&self) -> &[Group] {
+        self.groups.get_or_init(|| Group::arrange(self))
+    }
+}
+
+/// Scrambles the bits of a number (the finaliser of MurmurHash3).
+#[inline(always)]
+pub(crate) fn mix(bits: u32) -> u32 {
+    let bits = (bits ^ bits >> 16).wrapping_mul(0x85eb_ca6b);
+    let bits = (bits ^ bits >> 13).wrapping_mul(0xc2b2_ae35);
+    bits ^ bits >> 16
+}

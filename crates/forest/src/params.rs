@@ -1,0 +1,116 @@
+use linalg_core::{MatrixView, Observer};
+
+use crate::{Binned, Bins, Forest, Growth};
+use crate::{Error, Result, Targets};
+
+/// How to grow a [`Forest`].
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct ForestParams {
+    pub(crate) trees: usize,
+    pub(crate) leaves: usize,
+    pub(crate) rate: f64,
+    pub(crate) ridge: f32,
+    pub(crate) least_rows: f32,
+    pub(crate) row_share: f32,
+    pub(crate) focus: f32,
+    pub(crate) input_share: f32,
+    pub(crate) thresholds: f32,
+    pub(crate) seed: u64,
+}
+
+impl Default for ForestParams {
+    fn default() -> Self {
+        Self {
+            trees: 300,
+            leaves: 32,
+            rate: 0.05,
+            ridge: 2.0,
+            least_rows: 4.0,
+            row_share: 0.65,
+            focus: 0.25,
+            input_share: 0.6,
+            thresholds: 32.0,
+            seed: 0,
+        }
+    }
+}
+
+macro_rules! setters {
+    ($($(#[$doc:meta])* $name:ident: $type:ty,)+) => {$(
+        $(#[$doc])*
+        pub fn $name(self, $name: $type) -> Self {
+            Self { $name, ..self }
+        }
+    )+};
+}
+
+impl Forest {
+    /// The default parameters, to adjust and fit.
+    pub fn params() -> ForestParams {
+        ForestParams::default()
+    }
+}
+
+impl ForestParams {
+    setters! {
+        /// The number of trees. Default 300.
+        trees: usize,
+        /// The most rules of one tree, from 2 to 256. Default 32.
+        leaves: usize,
+        /// The share of each tree's Newton step that is taken. Default 0.05.
+        rate: f64,
+        /// The seed of the rows, inputs and thresholds that each tree tries. Default 0.
+        seed: u64,
+        /// Added to the curvature of each leaf.
+        ridge: f32,
+        /// A leaf has at least the curvature of this many average rows.
+        least_rows: f32,
+        /// About this share of the rows find a tree's tests.
+        row_share: f32,
+        /// How far those are drawn by the size of their slopes, from 0 to 1.
+        focus: f32,
+        /// The share of the inputs that a leaf tries.
+        input_share: f32,
+        /// About this many thresholds of each are tried.
+        thresholds: f32,
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        let leaves = self.leaves;
+        Error::check_parameter(
+            "leaves",
+            "from 2 to 256",
+            leaves as f64,
+            (2..=256).contains(&leaves),
+        )?;
+        Error::check_parameter(
+            "the rate",
+            "above 0 and at most 1",
+            self.rate,
+            self.rate > 0.0 && self.rate <= 1.0,
+        )
+    }
+
+    /// Grows the trees on `x`, in which NaN is missing.
+    pub fn fit<'a>(
+        &self,
+        x: impl Into<MatrixView<'a>>,
+        targets: &Targets,
+        observer: &dyn Observer,
+    ) -> Result<Forest> {
+        let x = x.into();
+        let binned = Binned::new(&Bins::fit(x, 255), &[], x)?;
+        Ok(self.grow((&binned, targets), observer)?.into_forest())
+    }
+
+    /// Grows the trees on rows that are binned already.
+    pub fn grow<'a>(
+        &self,
+        rows: (&'a Binned, &'a Targets),
+        observer: &dyn Observer,
+    ) -> Result<Growth<'a>> {
+        let mut growth = Growth::new(self, None, rows, None)?;
+        growth.grow(self.trees, observer).map(|()| growth)
+    }
+}

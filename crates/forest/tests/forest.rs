@@ -1,0 +1,198 @@
+//! Rules against searches and sums that are done by hand.
+
+use forest::{Binned, Bins, Forest, Loss, Matrix, Silent, Targets};
+use rand::{RngExt, SeedableRng};
+
+fn random(rows: usize, cols: usize, seed: u64) -> Matrix {
+    let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(seed);
+    Matrix::from_fn(rows, cols, |_, _| rng.random_range(-1.0..1.0))
+}
+
+fn largest(scores: &[f64]) -> usize {
+    (0..scores.len())
+        .max_by(|&a, &b| scores[a].total_cmp(&scores[b]))
+        .unwrap()
+}
+
+#[track_caller]
+fn assert_close(a: &Matrix, b: &Matrix, tolerance: f64) {
+    assert_eq!((a.n_rows(), a.n_cols()), (b.n_rows(), b.n_cols()));
+    for (a, b) in a.as_slice().iter().zip(b.as_slice()) {
+        assert!((a - b).abs() <= tolerance, "{a} is not {b}");
+    }
+}
+
+/// One tree that takes its whole step, and tries every row, input and threshold.
+fn exhaustive(leaves: usize) -> forest::ForestParams {
+    let params = Forest::params()
+        .trees(1)
+        .leaves(leaves)
+        .rate(1.0)
+        .ridge(0.0)
+        .least_rows(0.5);
+    params
+        .row_share(1.0)
+        .focus(0.0)
+        .input_share(1.0)
+        .thresholds(1e3)
+}
+
+fn fit(params: forest::ForestParams, loss: Loss, x: &Matrix, y: &Matrix) -> Forest {
+    params
+        .fit(x, &Targets::new(loss, y).unwrap(), &Silent)
+        .unwrap()
+}
+
+#[test]
+fn a_stump_is_the_best_of_all_splits() {
+    for seed in 0..8 {
+        let (x, y, dice) = (
+            // A bin has at least three rows, so each value gets that many.
+            random(40, 11, seed)
+                .view()
+                .select_rows(&Vec::from_iter((0..120).map(|i| i % 40))),
+            random(120, 1, seed + 50),
+            random(120, 1, seed + 99),
+        );
+        let weights: Vec<f64> = dice.as_slice().iter().map(|die| 1.0 + die * 0.4).collect();
+        let sides = |j: usize, at: usize| {
+            let is_low = |i: usize| x[(i, j)] <= x[(at, j)];
+            let sum = |low: bool, of: &dyn Fn(usize) -> f64| {
+                (0..120)
+                    .filter(|&i| is_low(i) == low)
+                    .map(|i| weights[i] * of(i))
+                    .sum::<f64>()
+            };
+            let means =
+                [false, true].map(|low| sum(low, &|i| y[(i, 0)]) / sum(low, &|_| 1.0).max(1e-9));
+            Matrix::from_fn(120, 1, |i, _| means[usize::from(is_low(i))])
+        };
+        let error = |fitted: &Matrix| {
+            (0..120)
+                .map(|i| weights[i] * (fitted[(i, 0)] - y[(i, 0)]).powi(2))
+                .sum::<f64>()
+        };
+        let best = (0..11 * 120)
+            .map(|k| sides(k / 120, k % 120))
+            .min_by(|a, b| error(a).total_cmp(&error(b)));
+        let targets = Targets::new(Loss::Squared, &y)
+            .unwrap()
+            .weighted(&weights)
+            .unwrap();
+        let forest = exhaustive(2).fit(&x, &targets, &Silent).unwrap();
+        assert_close(&forest.predict(&x).unwrap(), &best.unwrap(), 1e-4);
+    }
+}
+
+#[test]
+fn thresholds_sit_in_the_middle_of_their_gaps() {
+    // Far more values than bins, in clusters of unequal size.
+    let (noise, class) = (random(3000, 1, 1), |i: usize| {
+        usize::from(i >= 1003) + usize::from(i >= 2990)
+    });
+    let x = Matrix::from_fn(3000, 1, |i, _| {
+        [0.0, 100.0, 1000.0][class(i)] + noise[(i, 0)]
+    });
+    let labels: Vec<usize> = (0..3000).map(class).collect();
+    let forest = fit(
+        Forest::params().trees(100).rate(0.3),
+        Loss::Logistic,
+        &x,
+        &Matrix::from_fn(3000, 3, |i, j| f64::from(labels[i] == j)),
+    );
+    assert!(
+        forest
+            .predict(&x)
+            .unwrap()
+            .iter_rows()
+            .map(largest)
+            .eq(labels)
+    );
+    let near = Matrix::from_vec(vec![48.0, 52.0, 545.0, 555.0], 4, 1).unwrap();
+    assert!(
+        forest
+            .predict(&near)
+            .unwrap()
+            .iter_rows()
+            .map(largest)
+            .eq([0, 1, 1, 2])
+    );
+}
+
+#[test]
+fn missing_values_learn_their_side_and_a_level_is_picked_out() {
+    let x = Matrix::from_fn(
+        90,
+        1,
+        |i, _| if i % 9 == 0 { f64::NAN } else { (i % 9) as f64 },
+    );
+    for is_one in [
+        |v: f64| v.is_nan() || v > 5.0,
+        |v: f64| v.is_nan() || v < 5.0,
+        f64::is_nan,
+        |v| v == 4.0,
+    ] {
+        let y = Matrix::from_fn(90, 1, |i, _| f64::from(is_one(x[(i, 0)])));
+        let binned = Binned::new(&Bins::fit(x.view(), 255), &[0], x.view()).unwrap();
+        let targets = Targets::new(Loss::Squared, &y).unwrap();
+        let growth = exhaustive(2).grow((&binned, &targets), &Silent).unwrap();
+        assert_close(&growth.forest().predict(&x).unwrap(), &y, 1e-4);
+    }
+}
+
+#[test]
+fn log_links_reach_the_mean_of_each_cell() {
+    let x = Matrix::from_fn(200, 1, |i, _| (i % 2) as f64);
+    let y = Matrix::from_fn(200, 1, |i, _| [0.0, 0.0, 1.0, 7.0][i % 4]);
+    for loss in [Loss::Poisson, Loss::Tweedie] {
+        let mut means = fit(exhaustive(2).trees(30).rate(0.5), loss, &x, &y)
+            .predict(&x)
+            .unwrap();
+        loss.invert_link(means.as_mut_slice());
+        assert_close(
+            &means,
+            &Matrix::from_fn(200, 1, |i, _| [0.5, 3.5][i % 2]),
+            1e-3,
+        );
+    }
+    assert!(Targets::new(Loss::Poisson, &random(5, 1, 0)).is_err());
+}
+
+#[test]
+fn one_row_a_batch_and_any_threads_give_the_same_bits() {
+    let x = random(70_000, 9, 1);
+    for width in [1, 5] {
+        let y = Matrix::from_fn(x.n_rows(), width, |i, j| x[(i, j)] * x[(i, 8)]);
+        let on = |threads| {
+            let pool = rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .build()
+                .unwrap();
+            pool.install(|| fit(Forest::params().trees(4).leaves(256), Loss::Squared, &x, &y))
+        };
+        let (forest, mut row) = (on(1), vec![0.0; width]);
+        let batch = forest.predict(&x).unwrap();
+        assert!(batch == on(3).predict(&x).unwrap());
+        for i in 0..300 {
+            forest.predict_row(x.row(i), &mut row).unwrap();
+            assert_eq!(row, batch.row(i));
+        }
+        assert_eq!(
+            allocation_counter::measure(|| forest.predict_row(x.row(0), &mut row).unwrap())
+                .count_total,
+            0
+        );
+    }
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_loaded_forest_is_checked() {
+    let (x, y) = (random(100, 2, 1), random(100, 1, 2));
+    let forest = fit(Forest::params().trees(3), Loss::Squared, &x, &y);
+    let mut saved = serde_json::to_value(&forest).unwrap();
+    let loaded: Forest = serde_json::from_value(saved.clone()).unwrap();
+    assert_eq!(loaded.predict(&x).unwrap(), forest.predict(&x).unwrap());
+    saved["trees"][0]["tests"][0] = (9u64 << 24).into();
+    assert!(serde_json::from_value::<Forest>(saved).is_err());
+}

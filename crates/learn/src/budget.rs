@@ -1,0 +1,177 @@
+//! What the effort and the memory allow.
+
+use records::advice;
+use records::advice::Setting;
+
+use super::{Effort, unsuitable};
+use crate::Result;
+
+pub(crate) const DEFAULT_MEMORY: usize = 2_000_000_000;
+/// A Gram matrix is held as a triangle and as a whole at once.
+const GRAM_BYTES: f64 = 12.0;
+/// The Gram matrices that any budget allows, so that the smallest model always runs.
+const LEAST_GRAM_BYTES: usize = 256_000_000;
+const LEAST_RESUMABLE_BYTES: usize = 50_000_000;
+/// A cell of the sample is held as read, as features of a fold, and as bins; a score also with its derivatives.
+const CELL_BYTES: usize = 48;
+/// The sample that any budget allows. Up to this size, the model does not depend on the budget.
+const LEAST_CELLS: usize = 2_000_000;
+const LEAST_ROWS: usize = 1000;
+/// The sample of an NCELM that stands alone, whose weights are then fitted on all rows.
+const LONE_ROWS: usize = 50_000;
+
+/// What an effort allows. Work is counted in arithmetic and not by the clock, so results can be reproduced.
+pub(crate) struct Allowance {
+    /// The most cells in the sample.
+    sample_cells: usize,
+    /// The most rows that the NCELM's choices are made on.
+    pub choosing_rows: usize,
+    /// Folds are added until they hold out this many rows: for a lone NCELM, and for a joined model.
+    pub lone_held_rows: usize,
+    pub held_rows: usize,
+    /// The neurons of all learners for each row, and at most.
+    pub neurons_per_row: f64,
+    pub most_neurons: usize,
+    /// The neurons of one learner, and of a pilot.
+    pub learner_neurons: usize,
+    pub pilot_neurons: usize,
+    /// Rows times the square of all neurons: the arithmetic of a cross-Gram.
+    pub gram_work: f64,
+    /// Rows times neurons, of smooth neurons that are joined to rules.
+    pub hidden_outputs: usize,
+    /// Multiplies the number of trees, and divides their rate.
+    pub slowness: f64,
+    /// The centres of a kernel ELM.
+    pub centres: usize,
+}
+
+const FAST: Allowance = Allowance {
+    sample_cells: 8_000_000,
+    choosing_rows: 5000,
+    lone_held_rows: 300,
+    held_rows: 500,
+    neurons_per_row: 0.4,
+    most_neurons: 1200,
+    learner_neurons: 300,
+    pilot_neurons: 224,
+    gram_work: 1e11,
+    hidden_outputs: 4_000_000,
+    slowness: 0.18,
+    centres: 1500,
+};
+const NORMAL: Allowance = Allowance {
+    choosing_rows: 12_000,
+    lone_held_rows: 800,
+    held_rows: 3000,
+    neurons_per_row: 1.0,
+    most_neurons: 4000,
+    learner_neurons: 500,
+    gram_work: 1e12,
+    hidden_outputs: 80_000_000,
+    slowness: 1.0,
+    centres: 4000,
+    ..FAST
+};
+const THOROUGH: Allowance = Allowance {
+    sample_cells: 50_000_000,
+    choosing_rows: 30_000,
+    lone_held_rows: 2000,
+    held_rows: 20_000,
+    neurons_per_row: 2.0,
+    most_neurons: 12_000,
+    learner_neurons: 1500,
+    pilot_neurons: 1000,
+    gram_work: 1e13,
+    hidden_outputs: 720_000_000,
+    slowness: 2.5,
+    centres: 8000,
+};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget {
+    pub effort: Effort,
+    pub memory: usize,
+}
+
+impl Budget {
+    pub(crate) fn allowance(self) -> &'static Allowance {
+        match self.effort {
+            Effort::Fast => &FAST,
+            Effort::Normal => &NORMAL,
+            Effort::Thorough => &THOROUGH,
+        }
+    }
+
+    /// The rows of `cells` cells that a lone NCELM samples, whatever the memory.
+    pub(crate) fn lone_sample_rows(self, cells: usize) -> usize {
+        (self.allowance().sample_cells / cells.max(1)).clamp(LEAST_ROWS, LONE_ROWS)
+    }
+
+    /// The rows of `cells` cells that a joined model holds at once.
+    pub(crate) fn sample_rows(self, cells: usize) -> usize {
+        let most = (self.memory / CELL_BYTES).clamp(LEAST_CELLS, 2 * self.allowance().sample_cells);
+        (most / cells.max(1)).max(LEAST_ROWS)
+    }
+
+    /// The rows, beyond the sample, that are binned at once.
+    pub(crate) fn window_rows(self, features: usize, scores: usize) -> usize {
+        let bytes = (self.memory / 2).clamp(
+            LEAST_CELLS * CELL_BYTES / 2,
+            16 * self.allowance().sample_cells,
+        );
+        (bytes / (2 * features + 16 * scores + 24)).max(LEAST_ROWS)
+    }
+
+    /// The bytes that a sample of so many cells needs, if that is more than there are.
+    pub(crate) fn overrun(self, cells: usize) -> Option<usize> {
+        Some(cells.saturating_mul(CELL_BYTES))
+            .filter(|&bytes| bytes > self.memory.max(LEAST_CELLS * CELL_BYTES))
+    }
+
+    /// Whether `copies` Gram matrices of `neurons` fit.
+    pub(crate) fn holds_grams(self, copies: usize, neurons: usize) -> bool {
+        gram_bytes(copies, neurons) <= self.memory as f64
+    }
+
+    /// The rows that smooth neurons beside a forest are fitted on, at half the effort's most neurons.
+    pub(crate) fn smooth_rows(self, scores: usize) -> usize {
+        let hidden_outputs = self
+            .allowance()
+            .hidden_outputs
+            .min(self.memory.max(LEAST_CELLS * CELL_BYTES) / 8);
+        // A product with a few scores takes no longer than fetching its numbers does.
+        (2 * hidden_outputs / scores.div_ceil(24) / self.allowance().most_neurons).max(LEAST_ROWS)
+    }
+
+    /// Refuses a model whose Gram matrices do not fit. One that is resumable has one of all its neurons.
+    pub(crate) fn check_model(
+        self,
+        learners: usize,
+        neurons: usize,
+        resumable: bool,
+    ) -> Result<()> {
+        let (bytes, least) = if resumable {
+            (
+                gram_bytes(1, learners.saturating_mul(neurons)),
+                LEAST_RESUMABLE_BYTES,
+            )
+        } else {
+            (gram_bytes(learners, neurons), LEAST_GRAM_BYTES)
+        };
+        if bytes <= self.memory.max(least) as f64 {
+            return Ok(());
+        }
+        Err(unsuitable(
+            format!("the Gram matrices of this model need {:.1} GB", bytes / 1e9),
+            advice![
+                "use fewer {} and more {}", Setting::Neurons, Setting::Learners;
+                "leave out {}", Setting::Resumable;
+                "raise {}", Setting::Memory
+            ],
+        ))
+    }
+}
+
+fn gram_bytes(copies: usize, neurons: usize) -> f64 {
+    GRAM_BYTES * copies as f64 * (neurons as f64).powi(2)
+}

@@ -1,0 +1,169 @@
+//! Small ELMs of one kind of neuron each, which show what suits the table.
+
+use elm::{HiddenLayer, RidgePath};
+use linalg_core::parallel::Parallel;
+use linalg_core::{Matrix, Observer, dot, product};
+
+use super::folds::{Fold, first_near_best, pool};
+use super::guide::{self, Guide};
+use super::mix::{Kind, Mix, Part};
+use super::size::{Size, quickest};
+use crate::Result;
+use crate::rows::Rows;
+use crate::{Activation, Params, blend};
+
+/// A smaller `C` wins if its error is within this fraction of the least.
+const AS_GOOD: f64 = 0.003;
+/// With fewer rows than this, held-out errors say nothing and every kind gets a light ridge.
+const LEAST_ROWS: usize = 20;
+
+/// Values of `C`, half a decade apart.
+pub(super) fn grid(rows: &Rows) -> Vec<f64> {
+    (-7..=8)
+        .map(|power| 10f64.powf(f64::from(power) / 2.0) / rows.mean_weight())
+        .collect()
+}
+
+pub(super) fn fit(layer: &HiddenLayer, rows: &Rows) -> Result<RidgePath> {
+    let mut statistics = layer
+        .statistics(rows.y.n_cols())?
+        .precision(quickest(rows.mean_weight()));
+    statistics.update(rows.block()?)?;
+    Ok(RidgePath::new(statistics.equations(true)?)?)
+}
+
+/// One pilot on one fold.
+struct Tried {
+    /// On the held-out rows, at each `C`.
+    outputs: Vec<Matrix>,
+    eigenvalues: Vec<f64>,
+}
+
+fn try_kind(
+    kind: Kind,
+    (fold, guide): (&Fold, Option<&Guide>),
+    cs: &[f64],
+    size: &Size,
+    seed: u64,
+) -> Result<Tried> {
+    let layer = kind.draw(
+        (&fold.train, None),
+        guide.map(|guide| &guide.metric),
+        size.pilot(&fold.train),
+        seed,
+        (0, 1),
+    )?;
+    let (path, hidden) = (fit(&layer, &fold.train)?, layer.transform(&fold.held.x)?);
+    let outputs = |&c: &f64| {
+        let model = path.model(c)?;
+        let mut outputs = product(hidden.view(), model.weights().t())?;
+        (0..outputs.n_rows())
+            .for_each(|i| linalg_core::axpy(1.0, model.intercepts(), outputs.row_mut(i)));
+        Ok(outputs)
+    };
+    Ok(Tried {
+        outputs: cs.iter().map(outputs).collect::<Result<_>>()?,
+        eigenvalues: path.eigenvalues().to_vec(),
+    })
+}
+
+/// What the pilots found.
+pub(super) struct Pilots {
+    pub mix: Mix,
+    /// One for each fold, if the mix uses them.
+    pub guides: Vec<Guide>,
+    /// The weighted held-out errors of their blend.
+    pub errors: Vec<f64>,
+}
+
+/// Scores each kind on the folds.
+pub(super) fn run(
+    params: &Params,
+    size: &Size,
+    folds: &[Fold],
+    observer: &dyn Observer,
+) -> Result<Pilots> {
+    let learned = size.n_inputs <= guide::MOST_INPUTS;
+    let mut kinds = vec![Kind::Ridge(params.activation.unwrap_or(Activation::Relu))];
+    if params.activation.is_none() {
+        kinds.extend(size.is_lone.then_some(Kind::Rules));
+        kinds.push(Kind::Radial { learned: false });
+        kinds.extend(learned.then_some(Kind::Radial { learned }));
+    }
+    elm::Error::check_progress(observer, "choosing", 0, 2)?;
+    let guided = folds.iter().filter(|_| learned);
+    let mut guides = guided.par_try(|fold| Guide::learn(&fold.train, size, params.seed))?;
+    elm::Error::check_progress(observer, "choosing", 1, 2)?;
+
+    let (cs, held_rows) = (
+        grid(&folds[0].train),
+        folds.iter().map(|fold| fold.held.len()).sum::<usize>(),
+    );
+    let score = |&kind: &Kind| -> Result<_> {
+        let tried = folds
+            .iter()
+            .enumerate()
+            .par_try(|(at, fold)| try_kind(kind, (fold, guides.get(at)), &cs, size, params.seed))?;
+        let pooled = (0..cs.len())
+            .map(|k| pool(folds, tried.iter().map(|tried| &tried.outputs[k])))
+            .collect::<Result<Vec<_>>>()?;
+        let errors: Vec<f64> = pooled
+            .iter()
+            .map(|held_out| held_out.squared_error())
+            .collect();
+        // Where more C no longer helps, the pilot's width is the limit, and a wider model would overfit.
+        let best = if held_rows < LEAST_ROWS {
+            cs.len() * 3 / 4
+        } else {
+            first_near_best(&errors, AS_GOOD)
+        };
+        let (c, eigenvalues, train) = (cs[best], &tried[0].eigenvalues, &folds[0].train);
+        let mean = |of: &dyn Fn(f64) -> f64| {
+            eigenvalues
+                .iter()
+                .map(|&value| of(value.max(0.0)))
+                .sum::<f64>()
+                / eigenvalues.len() as f64
+        };
+        let (saturation, variance) = (
+            mean(&|value| value / (value + 1.0 / c)),
+            mean(&|value| value) / train.weights.iter().sum::<f64>(),
+        );
+        Ok((
+            Part {
+                kind,
+                share: 0.0,
+                strength: c * eigenvalues.len() as f64,
+                saturation,
+                variance,
+            },
+            pooled[best].weighted_errors(),
+        ))
+    };
+    let (mut parts, errors): (Vec<Part>, Vec<Vec<f64>>) =
+        kinds.iter().par_try(score)?.into_iter().unzip();
+    let n = errors.len();
+    let products = Matrix::from_fn(n, n, |a, b| dot(&errors[a], &errors[b]));
+    let error = |blend: &[f64]| {
+        products
+            .iter_rows()
+            .zip(blend)
+            .map(|(row, share)| share * dot(row, blend))
+            .sum()
+    };
+    let shares = blend::shares(n, if held_rows < LEAST_ROWS { 0 } else { held_rows }, error);
+    let mut blended = vec![0.0; errors[0].len()];
+    for ((part, errors), share) in parts.iter_mut().zip(&errors).zip(shares) {
+        part.share = share;
+        linalg_core::axpy(share, errors, &mut blended);
+    }
+    parts.retain(|part| part.share > 0.0);
+    if !parts.iter().any(|part| part.kind.is_learned()) {
+        guides.clear();
+    }
+    Ok(Pilots {
+        mix: Mix(parts),
+        guides,
+        errors: blended,
+    })
+}

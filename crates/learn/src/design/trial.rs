@@ -1,0 +1,79 @@
+//! The full design on the folds, along a warm-started path of penalties.
+
+use elm::HiddenLayer;
+use linalg_core::Observer;
+use linalg_core::parallel::Parallel;
+use ncelm::{Ncelm, Problem, Stop};
+
+use super::folds::{Fold, first_near_best, pool};
+use super::size::quickest;
+use crate::Result;
+use crate::calibration::OutOfFold;
+use crate::recipe::outputs;
+use crate::{Choices, Penalty, Task};
+
+/// Held-out outputs settle long before the weights do.
+const TOLERANCE: f64 = 1e-2;
+/// A weaker penalty wins if its error is within this fraction of the least.
+const AS_GOOD: f64 = 0.002;
+
+/// The design at the weakest penalty with about the least held-out error.
+pub(crate) struct Trial {
+    /// The position of that penalty.
+    pub best: usize,
+    pub held_out: OutOfFold,
+    /// For each fold.
+    pub networks: Vec<Ncelm>,
+}
+
+/// `draw` gives the layers for a fold's position.
+pub(super) fn run(
+    choices: &Choices,
+    task: Task,
+    folds: &[Fold],
+    draw: impl Fn(usize) -> Result<Vec<HiddenLayer>> + Sync,
+    penalties: &[Penalty],
+    memory: usize,
+    observer: &dyn Observer,
+) -> Result<Trial> {
+    // The same arithmetic whatever precision is asked of the final fit, so the same choices.
+    let quick = Choices {
+        precision: quickest(folds[0].train.mean_weight()),
+        tol: TOLERANCE,
+        penalty: penalties[penalties.len() - 1],
+        ..choices.clone()
+    };
+    let path = |(at, fold): (usize, &Fold)| {
+        let (params, mut rows) = (
+            quick.ensemble(&draw(at)?, memory / folds.len()),
+            fold.train.block()?,
+        );
+        let mut problem = Problem::new(&params, &mut rows, observer)?;
+        let solve = |&penalty: &Penalty| {
+            let fit = problem.solve(penalty, observer)?;
+            if fit.report().stop() == Stop::Cancelled {
+                Err(elm::Error::Cancelled.into())
+            } else {
+                Ok((
+                    outputs(fit.model(), choices, task, fold.held.x.view())?,
+                    fit.into_parts().0,
+                ))
+            }
+        };
+        penalties.iter().map(solve).collect::<Result<Vec<_>>>()
+    };
+    let paths = folds.iter().enumerate().par_try(path)?;
+    let mut pooled = (0..penalties.len())
+        .map(|k| pool(folds, paths.iter().map(|path| &path[k].0)))
+        .collect::<Result<Vec<_>>>()?;
+    let errors: Vec<f64> = pooled.iter().map(OutOfFold::squared_error).collect();
+    let best = first_near_best(&errors, AS_GOOD);
+    Ok(Trial {
+        best,
+        held_out: pooled.swap_remove(best),
+        networks: paths
+            .into_iter()
+            .map(|mut path| path.swap_remove(best).1)
+            .collect(),
+    })
+}

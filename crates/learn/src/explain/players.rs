@@ -1,0 +1,300 @@
+//! Who gets the credit for each feature.
+//!
+//! The features of one column are one player. A feature that blends several columns is a player of its own,
+//! whose credit is passed on in proportion to their parts in its change.
+
+use std::collections::BTreeMap;
+
+use linalg_core::Matrix;
+use records::{Records, Schema};
+
+use crate::anatomy::Anatomy;
+use crate::features::{Feature, Features};
+use crate::scaling::Scaling;
+
+/// Where the parts of a change nearly cancel, this keeps their shares of the credit bounded.
+const DAMPING: f64 = 1e-3;
+
+/// What a term of a blend depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Owner {
+    Column(usize),
+    /// Two positions among the values.
+    Pair(usize, usize),
+}
+
+/// The terms of one blend in one row, in the order of their owners.
+type Terms = Vec<(Owner, f64)>;
+
+enum Blend<'a> {
+    /// The sum of these statistics.
+    Statistics(&'a [usize]),
+    /// This mode of the scaled inputs.
+    Mode(usize),
+}
+
+/// The user's column behind each thing that features read.
+#[derive(Clone, Default)]
+struct Columns {
+    of_values: Vec<usize>,
+    of_sparse: Vec<usize>,
+    /// For each statistic, unless it is of the sparse entries.
+    of_statistics: Vec<Option<Owner>>,
+}
+
+pub(super) struct Players<'a> {
+    /// For each feature. The columns come first, and then the blends.
+    pub of_inputs: Vec<u32>,
+    columns: Vec<usize>,
+    blends: Vec<Blend<'a>>,
+    behind: Columns,
+    /// The columns behind each input of the modes.
+    behind_modes: Vec<Vec<usize>>,
+    features: Option<&'a Features>,
+    scaling: &'a Scaling,
+}
+
+/// The features of some rows, and what their blends are made of.
+pub(super) struct View {
+    pub x: Matrix,
+    values: Matrix,
+    /// For each row, those of each blend.
+    terms: Vec<Vec<Terms>>,
+}
+
+impl Columns {
+    fn new(features: &Features, of_inputs: &[usize]) -> Self {
+        let (mut columns, mut rest) = (Self::default(), of_inputs);
+        for field in features.schema.fields() {
+            let own;
+            (own, rest) = rest.split_at(field.n_inputs());
+            if field.is_sparse() {
+                columns.of_sparse.extend(own);
+            } else {
+                columns.of_values.push(own.first().copied().unwrap_or(0));
+            }
+        }
+        for table in &features.tables {
+            let owner = match &table.parts[..] {
+                [a, b] => Owner::Pair(a.at, b.at),
+                parts => Owner::Column(parts.first().map_or(0, |part| columns.of_values[part.at])),
+            };
+            (columns.of_statistics).extend(std::iter::repeat_n(Some(owner), table.width));
+        }
+        columns
+    }
+
+    /// Ascending.
+    fn of(&self, feature: &Feature) -> Vec<usize> {
+        let mut columns: Vec<usize> = match feature {
+            Feature::Entry { position, .. } => vec![self.of_sparse[*position as usize]],
+            Feature::Statistics(positions) => (positions.iter())
+                .flat_map(|&at| match self.of_statistics.get(at).copied().flatten() {
+                    Some(Owner::Column(column)) => vec![column],
+                    Some(Owner::Pair(a, b)) => vec![self.of_values[a], self.of_values[b]],
+                    None => self.of_sparse.clone(),
+                })
+                .collect(),
+            other => Vec::from_iter(other.value().map(|at| self.of_values[at])),
+        };
+        columns.sort_unstable();
+        columns.dedup();
+        columns
+    }
+}
+
+impl<'a> Players<'a> {
+    /// Those of the features of the rules, and those of the scaled features.
+    pub(super) fn of(anatomy: &Anatomy<'a>, schema: &Schema) -> [Self; 2] {
+        let fields = schema.fields().iter().enumerate();
+        let of_inputs: Vec<usize> = fields
+            .flat_map(|(column, field)| std::iter::repeat_n(column, field.n_inputs()))
+            .collect();
+        let behind =
+            (anatomy.features).map_or_else(Columns::default, |all| Columns::new(all, &of_inputs));
+        let seat = |feature: &'a Feature| match (feature, &behind.of(feature)[..]) {
+            (Feature::Statistics(positions), [] | [_, _, ..]) => Err(Blend::Statistics(positions)),
+            (_, columns) => Ok(columns[0]),
+        };
+        let rules = anatomy
+            .features
+            .iter()
+            .flat_map(|all| &all.rules)
+            .map(seat)
+            .collect();
+        let (smooth, behind_modes) = match (&anatomy.scaling.modes, anatomy.features) {
+            (None, Some(all)) => (all.smooth.iter().map(seat).collect(), Vec::new()),
+            (None, None) => (of_inputs.iter().copied().map(Ok).collect(), Vec::new()),
+            (Some(modes), features) => (
+                (0..modes.n_cols()).map(|k| Err(Blend::Mode(k))).collect(),
+                match features {
+                    Some(all) => all
+                        .smooth
+                        .iter()
+                        .map(|feature| behind.of(feature))
+                        .collect(),
+                    None => of_inputs.iter().map(|&column| vec![column]).collect(),
+                },
+            ),
+        };
+        [(rules, Vec::new()), (smooth, behind_modes)]
+            .map(|(seats, behind_modes)| Self::seated(seats, behind.clone(), behind_modes, anatomy))
+    }
+
+    /// `seats` has the column of each feature, or its blend.
+    fn seated(
+        seats: Vec<Result<usize, Blend<'a>>>,
+        behind: Columns,
+        behind_modes: Vec<Vec<usize>>,
+        anatomy: &Anatomy<'a>,
+    ) -> Self {
+        let mut columns: Vec<usize> = seats.iter().flatten().copied().collect();
+        columns.sort_unstable();
+        columns.dedup();
+        let mut blends = Vec::new();
+        let player = |seat| match seat {
+            Ok(column) => columns.partition_point(|&other| other < column) as u32,
+            Err(blend) => {
+                blends.push(blend);
+                (columns.len() + blends.len() - 1) as u32
+            }
+        };
+        Self {
+            of_inputs: seats.into_iter().map(player).collect(),
+            columns,
+            blends,
+            behind,
+            behind_modes,
+            features: anatomy.features,
+            scaling: anatomy.scaling,
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.columns.len() + self.blends.len()
+    }
+
+    /// `x` has its features of `records`, and `smooth` those of the smooth neurons before scaling.
+    pub(super) fn view(
+        &self,
+        x: Matrix,
+        records: &Records,
+        statistics: &Matrix,
+        smooth: &Matrix,
+    ) -> View {
+        let terms = |i| {
+            let of_blend = |blend| {
+                self.terms(
+                    blend,
+                    records.sparse.row(i),
+                    statistics.row(i),
+                    smooth.row(i),
+                )
+            };
+            self.blends.iter().map(of_blend).collect()
+        };
+        View {
+            terms: (0..x.n_rows()).map(terms).collect(),
+            values: records.values.clone(),
+            x,
+        }
+    }
+
+    fn terms(
+        &self,
+        blend: &Blend<'_>,
+        entries: &[(u32, f64)],
+        statistics: &[f64],
+        smooth: &[f64],
+    ) -> Terms {
+        let mut sums = BTreeMap::new();
+        let mut add = |owner, term: f64| *sums.entry(owner).or_insert(0.0) += term;
+        match (blend, &self.scaling.modes) {
+            (&Blend::Mode(k), Some(modes)) => {
+                for (i, columns) in self.behind_modes.iter().enumerate() {
+                    let term = self.scaling.inputs[i].apply(smooth[i]) * modes[(i, k)];
+                    (columns.iter())
+                        .for_each(|&at| add(Owner::Column(at), term / columns.len() as f64));
+                }
+            }
+            (Blend::Mode(_), None) => {}
+            (Blend::Statistics(positions), _) => {
+                let (owners, ridge) = (
+                    &self.behind.of_statistics,
+                    self.features.and_then(|all| all.terms.as_ref()),
+                );
+                for &at in *positions {
+                    match (owners.get(at).copied().flatten(), ridge) {
+                        (Some(owner), _) => add(owner, statistics[at]),
+                        (None, Some(ridge)) => ridge.each_scaled(entries, |position, value| {
+                            let weight = ridge.weights_at(position as usize)[at - owners.len()];
+                            add(
+                                Owner::Column(self.behind.of_sparse[position as usize]),
+                                value * f64::from(weight),
+                            );
+                        }),
+                        (None, None) => {}
+                    }
+                }
+            }
+        }
+        sums.into_iter().collect()
+    }
+
+    /// Adds the players' `credits` for a row and a background row to the `parts` of the columns.
+    pub(super) fn pass_on(
+        &self,
+        credits: &[f64],
+        [(ours, i), (theirs, z)]: [(&View, usize); 2],
+        parts: &mut [f64],
+    ) {
+        let (direct, blended) = credits.split_at(self.columns.len());
+        (self.columns.iter().zip(direct)).for_each(|(&column, credit)| parts[column] += credit);
+        let differs = |at: usize| {
+            let (a, b) = (ours.values[(i, at)], theirs.values[(z, at)]);
+            a != b && !(a.is_nan() && b.is_nan())
+        };
+        for (k, &credit) in blended
+            .iter()
+            .enumerate()
+            .filter(|(_, credit)| **credit != 0.0)
+        {
+            let changes = || changes(&ours.terms[i][k], &theirs.terms[z][k]);
+            let (net, gross) = changes().fold((0.0, 0.0), |(net, gross), (_, change)| {
+                (net + change, gross + change.abs())
+            });
+            for (owner, change) in changes().filter(|(_, change)| *change != 0.0) {
+                // The shares add up to 1, and are `change / net` unless that is large.
+                let (change, net) = (change / gross, net / gross);
+                let part = credit * (change * net + DAMPING * change.abs()) / (net * net + DAMPING);
+                match owner {
+                    Owner::Column(column) => parts[column] += part,
+                    Owner::Pair(a, b) => {
+                        let first = (1.0 + f64::from(differs(a)) - f64::from(differs(b))) / 2.0;
+                        parts[self.behind.of_values[a]] += first * part;
+                        parts[self.behind.of_values[b]] += (1.0 - first) * part;
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Each owner's term in `ours`, less that in `theirs`.
+fn changes<'t>(ours: &'t Terms, theirs: &'t Terms) -> impl Iterator<Item = (Owner, f64)> + 't {
+    let (mut ours, mut theirs) = (ours.iter().peekable(), theirs.iter().peekable());
+    std::iter::from_fn(move || {
+        let owner = ours
+            .peek()
+            .into_iter()
+            .chain(theirs.peek())
+            .map(|term| term.0)
+            .min()?;
+        let [now, before] = [&mut ours, &mut theirs].map(|terms| {
+            terms
+                .next_if(|term| term.0 == owner)
+                .map_or(0.0, |term| term.1)
+        });
+        Some((owner, now - before))
+    })
+}

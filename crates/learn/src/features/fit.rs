@@ -1,0 +1,284 @@
+//! Learns the features that read the targets, from the training rows of one fold.
+
+use forest::{Binned, Bins, Forest, Targets};
+use linalg_core::parallel::Parallel;
+use linalg_core::{Matrix, Observer};
+use records::Records;
+
+use super::effects::{Candidate, PARTS, cross_fit};
+use super::key::{Column, NONE, Part, Table, columns};
+use super::plain::INDICATED_ROWS;
+use super::residuals::Residuals;
+use super::terms::Terms;
+use super::{Feature, Features, select};
+use crate::Result;
+use crate::Splitter;
+
+/// The statistics of one key, and of the sparse entries, when there are more scores than that.
+const KEY_WIDTH: usize = 3;
+const TERMS_WIDTH: usize = 24;
+/// A category with no more levels than this is put in the order of their means, with no cross-fitting,
+/// since its levels are few and those with too few rows to hide one target are left at 0.
+const ORDERED_LEVELS: usize = 16;
+const ORDERED_ROWS: usize = 20;
+/// The most columns that are tried as keys.
+const MOST_COLUMNS: usize = 24;
+/// The sparse positions that rules can test, by the cells that they take, and those that smooth neurons read.
+const ENTRY_CELLS: usize = 8_000_000;
+const MOST_ENTRIES: usize = 256;
+const SMOOTH_ENTRIES: usize = 32;
+/// The levels, of all columns, past which those of little use get no input of the smooth neurons.
+const SMOOTH_LEVELS: usize = 96;
+/// Added to each gain over the mean gain, since the smooth neurons may find what rules did not.
+const LEAST_GAIN: f64 = 0.02;
+
+/// Features, with the statistics that their own training rows get.
+#[derive(Clone)]
+pub(crate) struct Fitted {
+    pub features: Features,
+    /// A block of columns for each table, and then for the terms.
+    pub statistics: Vec<Matrix>,
+    /// For each smooth feature, a factor that favours the columns which a few rules found of use.
+    pub stretches: Vec<f64>,
+    pub has_keys: bool,
+}
+
+/// What the training rows show before keys are sought. It serves the features with them and without.
+pub(crate) struct Groundwork<'a> {
+    pub records: &'a Records,
+    pub targets: Targets,
+    fitted: Fitted,
+    /// The most useful first.
+    columns: Vec<Column>,
+    parts: Vec<u32>,
+    /// Of a few rules.
+    scores: Vec<f32>,
+    gains: Vec<f64>,
+}
+
+impl<'a> Groundwork<'a> {
+    pub(crate) fn new(
+        plain: &Features,
+        records: &'a Records,
+        targets: Targets,
+        splitter: &Splitter,
+        seed: u64,
+        observer: &dyn Observer,
+    ) -> Result<Self> {
+        let mut fitted = Fitted {
+            features: plain.clone(),
+            statistics: Vec::new(),
+            stretches: Vec::new(),
+            has_keys: false,
+        };
+        let mut columns = columns(&plain.schema, records);
+        let parts = splitter.parts(PARTS);
+        let constant: Vec<f32> = targets
+            .constant()
+            .into_iter()
+            .map(|score| score as f32)
+            .collect();
+        let constant = constant.repeat(parts.len());
+        let centred = Residuals::new(&targets, &constant, KEY_WIDTH)?;
+        let categories = columns
+            .iter()
+            .filter(|column| column.is_category && column.part.len() > 2);
+        let (few, many): (Vec<_>, Vec<_>) =
+            categories.partition(|column| column.part.len() <= ORDERED_LEVELS);
+        few.into_iter()
+            .for_each(|column| fitted.add_order(column, &centred));
+
+        // Effects are sought in what a few rules leave, so that they hold what is a key's own.
+        let (scores, gains) = if plain.rules.is_empty() {
+            (constant, Vec::new())
+        } else {
+            fitted.first_rules(records, &targets, seed, observer)?
+        };
+        let means = many.iter().par_map(|column| {
+            let key = Candidate::new(
+                vec![column.part.clone()],
+                column.coded.clone(),
+                &parts,
+                &centred,
+            );
+            cross_fit(&[key], &parts, &centred)
+        });
+        for (table, own) in means.flatten() {
+            fitted.add_table(table, own);
+        }
+
+        columns.sort_by(|a, b| f64::total_cmp(&gains[b.part.at], &gains[a.part.at]));
+        columns.truncate(MOST_COLUMNS);
+        Ok(Self {
+            records,
+            targets,
+            fitted,
+            columns,
+            parts,
+            scores,
+            gains,
+        })
+    }
+
+    /// With `seeks_keys`, the features have the effects of any keys whose rows share one.
+    pub(crate) fn fitted(&self, seeks_keys: bool) -> Result<Fitted> {
+        let (mut fitted, parts) = (self.fitted.clone(), &self.parts);
+        let residuals = Residuals::new(&self.targets, &self.scores, KEY_WIDTH)?;
+        let keys = if seeks_keys {
+            select::keys(&self.columns, parts, &residuals)
+        } else {
+            Vec::new()
+        };
+        fitted.has_keys = !keys.is_empty();
+        let effects = cross_fit(&keys, parts, &residuals).into_iter();
+        let starts: Vec<usize> = effects
+            .map(|(table, own)| fitted.add_table(table, own))
+            .collect();
+        for j in (0..residuals.width()).filter(|_| starts.len() > 1) {
+            fitted.features.add(Feature::Statistics(
+                starts.iter().map(|start| start + j).collect(),
+            ));
+        }
+        if fitted.features.schema.n_sparse() > 0 {
+            let residuals = Residuals::new(&self.targets, &self.scores, TERMS_WIDTH)?;
+            fitted.add_terms(self.records, parts, &residuals);
+        }
+        fitted.weigh(&self.gains);
+        Ok(fitted)
+    }
+}
+
+impl Fitted {
+    /// Stretches each smooth feature by the root of its column's gain. Of very many, the levels of the least useful columns go.
+    fn weigh(&mut self, gains: &[f64]) {
+        let mean = gains.iter().sum::<f64>() / gains.len() as f64;
+        let stretch = |feature: &Feature| {
+            feature
+                .value()
+                .filter(|_| mean > 0.0)
+                .map_or(1.0, |at| (gains[at] / mean + LEAST_GAIN).sqrt())
+        };
+        let smooth = &mut self.features.smooth;
+        let is_level = |feature: &Feature| matches!(feature, Feature::Level { .. });
+        let mut of_levels: Vec<f64> = smooth
+            .iter()
+            .filter(|feature| is_level(feature))
+            .map(stretch)
+            .collect();
+        of_levels.sort_by(|a, b| b.total_cmp(a));
+        // With no gain at all the levels tie, and dropping them could leave no input.
+        let least = of_levels
+            .get(SMOOTH_LEVELS)
+            .filter(|_| mean > 0.0)
+            .map_or(0.0, |&first_out| first_out.min(1.0));
+        smooth.retain(|feature| !is_level(feature) || stretch(feature) > least);
+        self.stretches = smooth.iter().map(stretch).collect();
+    }
+
+    /// The scores of a small forest on the features so far, and the gain of each value.
+    fn first_rules(
+        &self,
+        records: &Records,
+        targets: &Targets,
+        seed: u64,
+        observer: &dyn Observer,
+    ) -> Result<(Vec<f32>, Vec<f64>)> {
+        let x = self
+            .features
+            .matrix(&self.features.rules, records, Some(&self.statistics));
+        let binned = Binned::new(&Bins::fit(x.view(), 64), &self.features.levels, x.view())?;
+        let leaves = (x.n_rows() / 200).clamp(4, 24);
+        let params = Forest::params()
+            .trees(30)
+            .leaves(leaves)
+            .rate(0.2)
+            .least_rows(20.0)
+            .seed(seed);
+        let growth = params.grow((&binned, targets), observer)?;
+        let mut gains = vec![0.0; self.features.schema.n_values()];
+        for (feature, gain) in self.features.rules.iter().zip(growth.forest().gains()) {
+            feature.value().into_iter().for_each(|at| gains[at] += gain);
+        }
+        Ok((growth.scores().to_vec(), gains))
+    }
+
+    fn add_order(&mut self, column: &Column, centred: &Residuals) {
+        let mut sums = vec![(0.0, 1.0, 0); column.part.len()];
+        for (i, &code) in column
+            .coded
+            .rows
+            .iter()
+            .enumerate()
+            .filter(|row| *row.1 != NONE)
+        {
+            let sum = &mut sums[code as usize];
+            *sum = (
+                sum.0 + centred.pulls[(i, 0)],
+                sum.1 + centred.weights[i],
+                sum.2 + 1,
+            );
+        }
+        let mean = |&(pull, weight, rows): &(f64, f64, usize)| {
+            if rows < ORDERED_ROWS {
+                0.0
+            } else {
+                (pull / weight) as f32
+            }
+        };
+        let Part { at, values, .. } = &column.part;
+        let mut numbers = vec![0.0; values.last().map_or(0, |&last| last as usize + 1)];
+        values
+            .iter()
+            .zip(&sums)
+            .for_each(|(&level, sums)| numbers[level as usize] = mean(sums));
+        let missing = sums.get(values.len()).map_or(0.0, mean);
+        self.features.rules.push(Feature::Lookup {
+            at: *at,
+            numbers,
+            unseen: 0.0,
+            missing,
+        });
+    }
+
+    /// Makes each of `own` a feature. Gives the position of the first among the statistics.
+    fn add_statistics(&mut self, own: Matrix) -> usize {
+        let start = self.statistics.iter().map(Matrix::n_cols).sum();
+        (start..start + own.n_cols())
+            .for_each(|at| self.features.add(Feature::Statistics(vec![at])));
+        self.statistics.push(own);
+        start
+    }
+
+    fn add_table(&mut self, table: Table, own: Matrix) -> usize {
+        self.features.tables.push(table);
+        self.add_statistics(own)
+    }
+
+    fn add_terms(&mut self, records: &Records, parts: &[u32], residuals: &Residuals) {
+        let (terms, own) = Terms::cross_fit(&self.features.schema, records, parts, residuals);
+        self.add_statistics(own);
+        let strengths = terms.strengths(records);
+        let mut leading: Vec<usize> = (0..strengths.len()).collect();
+        leading.sort_by(|&a, &b| strengths[b].total_cmp(&strengths[a]));
+        leading.truncate((ENTRY_CELLS / parts.len()).min(MOST_ENTRIES));
+        // With fewer rows, nothing holds the smooth neurons' slope along an input, and it would seem important.
+        let mut counts = vec![0; strengths.len()];
+        for &(position, _) in (0..records.n_rows()).flat_map(|i| records.sparse.row(i)) {
+            counts[position as usize] += 1;
+        }
+        for (rank, position) in leading.into_iter().map(|at| at as u32).enumerate() {
+            let is_term = terms
+                .texts
+                .iter()
+                .any(|text| (text.0..text.1).contains(&position));
+            self.features
+                .rules
+                .push(Feature::Entry { position, is_term });
+            self.features.smooth.extend(
+                (rank < SMOOTH_ENTRIES && !is_term && counts[position as usize] >= INDICATED_ROWS)
+                    .then_some(Feature::Entry { position, is_term }),
+            );
+        }
+        self.features.terms = Some(terms);
+    }
+}

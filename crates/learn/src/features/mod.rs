@@ -1,0 +1,220 @@
+//! From records to the numbers that rules and smooth neurons read.
+
+mod effects;
+mod feature;
+mod fit;
+mod key;
+mod plain;
+mod residuals;
+mod season;
+mod select;
+mod terms;
+
+pub(crate) use feature::{Feature, Row};
+pub(crate) use fit::{Fitted, Groundwork};
+pub(crate) use key::Table;
+#[cfg(feature = "onnx")]
+pub(crate) use key::{Rounding, SINGLE_LIMIT};
+use linalg_core::parallel::Parallel;
+use linalg_core::{Matrix, MatrixView};
+use records::{Records, Schema};
+use serde::{Deserialize, Serialize};
+pub(crate) use terms::Terms;
+
+use crate::Result;
+
+/// Rows in one task.
+const BAND: usize = 1024;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Features {
+    pub schema: Schema,
+    /// What the rules read. It starts with the features that read no target.
+    pub rules: Vec<Feature>,
+    /// The positions in `rules` of those that name levels.
+    pub levels: Vec<usize>,
+    /// What the smooth neurons read, before scaling. None is ever missing.
+    pub smooth: Vec<Feature>,
+    /// A row's statistics are those of each table, and then those of the terms.
+    pub tables: Vec<Table>,
+    pub terms: Option<Terms>,
+}
+
+impl Features {
+    fn add(&mut self, feature: Feature) {
+        self.rules.push(feature.clone());
+        self.smooth.push(feature);
+    }
+
+    /// Replaces `out` with the statistics of a new row.
+    pub(crate) fn look_up(&self, values: &[f64], entries: &[(u32, f64)], out: &mut Vec<f64>) {
+        out.clear();
+        self.tables
+            .iter()
+            .for_each(|table| table.look_up(values, out));
+        self.terms
+            .iter()
+            .for_each(|terms| terms.look_up(entries, out));
+    }
+
+    fn n_statistics(&self) -> usize {
+        self.tables
+            .iter()
+            .map(|table| table.width)
+            .chain(self.terms.iter().map(|terms| terms.width))
+            .sum()
+    }
+
+    /// The statistics of new rows.
+    pub(crate) fn statistics(&self, records: &Records) -> Matrix {
+        let (mut all, mut row) = (
+            Matrix::zeros(records.n_rows(), self.n_statistics()),
+            Vec::new(),
+        );
+        for i in 0..records.n_rows() {
+            self.look_up(records.values.row(i), records.sparse.row(i), &mut row);
+            all.row_mut(i).copy_from_slice(&row);
+        }
+        all
+    }
+
+    /// The records that the rows of `x` were expanded from.
+    pub(crate) fn compact(&self, x: MatrixView<'_>) -> Result<Records> {
+        x.check_finite("x")?;
+        Ok(self.schema.compact(x)?)
+    }
+
+    /// One expanded row, in the room that is given.
+    pub(crate) fn row<'a>(
+        &self,
+        x: &[f64],
+        values: &'a mut Vec<f64>,
+        entries: &'a mut Vec<(u32, f64)>,
+        statistics: &'a mut Vec<f64>,
+    ) -> Row<'a> {
+        values.clear();
+        entries.clear();
+        self.schema.compact_row(x, values, entries);
+        self.look_up(values, entries, statistics);
+        Row {
+            values,
+            entries,
+            statistics,
+        }
+    }
+
+    /// The `features` of each row. The rows that it was fitted on must bring their `own` statistics.
+    pub(crate) fn matrix(
+        &self,
+        features: &[Feature],
+        records: &Records,
+        own: Option<&[Matrix]>,
+    ) -> Matrix {
+        let mut x = Matrix::zeros(records.n_rows(), features.len());
+        let bands = x
+            .as_mut_slice()
+            .chunks_mut(BAND * features.len().max(1))
+            .enumerate();
+        bands.par_each(|(band, rows)| {
+            let statistics = &mut Vec::new();
+            for (i, out) in (band * BAND..).zip(rows.chunks_mut(features.len())) {
+                let (values, entries) = (records.values.row(i), records.sparse.row(i));
+                match own {
+                    Some(own) => {
+                        statistics.clear();
+                        own.iter().for_each(|block| statistics.extend(block.row(i)));
+                    }
+                    None => self.look_up(values, entries, statistics),
+                }
+                let row = Row {
+                    values,
+                    entries,
+                    statistics,
+                };
+                out.iter_mut()
+                    .zip(features)
+                    .for_each(|(out, feature)| *out = feature.of(row));
+            }
+        });
+        x
+    }
+
+    /// Shares of the features of the rules and of the smooth neurons, as shares of the expanded inputs.
+    pub(crate) fn input_shares(
+        &self,
+        rules: &[f64],
+        smooth: &[f64],
+        records: &Records,
+    ) -> Vec<f64> {
+        let (mut values, mut sparse) = (
+            vec![0.0; self.schema.n_values()],
+            vec![0.0; self.schema.n_sparse()],
+        );
+        let owners: Vec<&Table> = self
+            .tables
+            .iter()
+            .flat_map(|table| std::iter::repeat_n(table, table.width))
+            .collect();
+        let mut of_terms = 0.0;
+        for (feature, &share) in self
+            .rules
+            .iter()
+            .zip(rules)
+            .chain(self.smooth.iter().zip(smooth))
+        {
+            match feature {
+                Feature::Entry { position, .. } => sparse[*position as usize] += share,
+                Feature::Statistics(positions) => {
+                    for &at in positions {
+                        let share = share / positions.len() as f64;
+                        match owners.get(at) {
+                            Some(table) => table.parts.iter().for_each(|part| {
+                                values[part.at] += share / table.parts.len() as f64
+                            }),
+                            None => of_terms += share,
+                        }
+                    }
+                }
+                _ => feature
+                    .value()
+                    .into_iter()
+                    .for_each(|at| values[at] += share),
+            }
+        }
+        if let Some(terms) = &self.terms {
+            let strengths = terms.strengths(records);
+            linalg_core::axpy(
+                of_terms / strengths.iter().sum::<f64>().max(1e-300),
+                &strengths,
+                &mut sparse,
+            );
+        }
+        let of_field = |(field, at): (records::Field, usize)| match field.n_inputs() {
+            inputs if field.is_sparse() => sparse[at..at + inputs].to_vec(),
+            inputs => vec![values[at] / inputs as f64; inputs],
+        };
+        self.schema.places().flat_map(of_field).collect()
+    }
+
+    /// Checks what was loaded.
+    pub(crate) fn validate(&self) -> Result<()> {
+        let n_values = self.schema.n_values();
+        let are_tables_valid = self.tables.iter().all(|table| table.is_valid(n_values))
+            && self
+                .terms
+                .iter()
+                .all(|terms| terms.is_valid(self.schema.n_sparse()));
+        let is_valid = |feature: &Feature| match feature {
+            Feature::Statistics(positions) => positions.iter().all(|&at| at < self.n_statistics()),
+            Feature::Entry { position, .. } => (*position as usize) < self.schema.n_sparse(),
+            other => other.value().is_some_and(|at| at < n_values),
+        };
+        let valid = are_tables_valid && self.rules.iter().chain(&self.smooth).all(is_valid);
+        Ok(elm::Error::check_parameter(
+            "the features",
+            "consistent",
+            f64::NAN,
+            valid,
+        )?)
+    }
+}

@@ -1,0 +1,158 @@
+//! The loss, chosen by rough forests on held-out rows.
+
+use forest::{Binned, Bins};
+use linalg_core::parallel::Parallel;
+use linalg_core::{MatrixView, Observer};
+use records::Records;
+use records::advice;
+use records::advice::Setting;
+
+use super::lone::FOLDS;
+use crate::Result;
+use crate::features::Features;
+use crate::joined::Link;
+use crate::objective::Objective;
+use crate::rules::{Labelled, Shape};
+use crate::sample::Sample;
+use crate::source::class_of;
+use crate::{Loss, Params, Task, unsuitable};
+
+/// An amount with this share of zeros is a Tweedie's, and leans to a log link, which keeps its mean above 0.
+const MANY_ZEROS: f64 = 0.05;
+/// Whole numbers with a larger mean are amounts, and not counts.
+const MOST_COUNT: f64 = 50.0;
+/// Targets that are less skewed than this are not tried with a log link.
+const LEAST_SKEW: f64 = 0.7;
+const HEAVY_SKEW: f64 = 5.0;
+/// The loss that is expected to win is given up only for one that is better by this factor.
+const CLEARLY: f64 = 1.05;
+
+/// The log loss that suits the targets, with the factor by which it may be worse and still be taken.
+fn log_loss(sample: &Sample) -> Option<(Loss, f64)> {
+    let (records, n_rows) = (&sample.records, sample.len() as f64);
+    let of_target = |j: usize| {
+        let values = records.targets.view().col(j);
+        let mean: f64 = values.clone().map(|y| y / n_rows).sum();
+        let moment = |power| {
+            values
+                .clone()
+                .map(|y| (y / mean - 1.0).powi(power) / n_rows)
+                .sum::<f64>()
+        };
+        let has_zeros = values.clone().filter(|&y| y == 0.0).count() as f64 >= MANY_ZEROS * n_rows;
+        let is_count = sample.tallies[j].is_whole && mean < MOST_COUNT;
+        let is_skewed = moment(3) > LEAST_SKEW * moment(2).powf(1.5);
+        let loss = if has_zeros && !is_count {
+            Loss::Tweedie
+        } else {
+            Loss::Poisson
+        };
+        // A few rows of a heavy tail decide the race, and by chance.
+        let leans = has_zeros || moment(3) > HEAVY_SKEW * moment(2).powf(1.5);
+        (is_skewed || !records.exposures.is_empty())
+            .then_some((loss, if leans { CLEARLY } else { 1.0 }))
+    };
+    (0..sample.n_outputs())
+        .map(of_target)
+        .collect::<Option<Vec<_>>>()?
+        .into_iter()
+        .next()
+}
+
+pub(super) fn choose(
+    params: &Params,
+    sample: &Sample,
+    plain: &Features,
+    observer: &dyn Observer,
+) -> Result<Loss> {
+    let has_exposure = !sample.records.exposures.is_empty();
+    let least = sample.least();
+    if least < 0.0 && (has_exposure || params.has_log_link()) {
+        return Err(unsuitable(
+            format!("a count or an amount cannot be negative, and a target is {least}"),
+            advice!["correct it"; "leave out {} and {}", Setting::Loss, Setting::Exposure],
+        ));
+    }
+    let (other, allowed) = match (params.loss, sample.task) {
+        (Some(Loss::Logistic), _) if sample.n_outputs() == 1 => return Ok(Loss::Squared),
+        (Some(loss), _) => return Ok(loss),
+        (None, Task::Classify) if sample.n_outputs() > 1 => (Loss::Logistic, CLEARLY),
+        (None, Task::Regress) if least >= 0.0 => match log_loss(sample) {
+            Some(found) => found,
+            None => return Ok(Loss::Squared),
+        },
+        _ => return Ok(Loss::Squared),
+    };
+    if has_exposure || plain.rules.is_empty() {
+        return Ok(other);
+    }
+
+    let allowance = params.budget().allowance();
+    let splitter = sample
+        .splitter(&sample.records, params.seed)
+        .thinned(allowance.choosing_rows);
+    let sides = splitter.choosing(FOLDS, allowance.held_rows / 2)?;
+    let held = sample.records.select(
+        &sides
+            .iter()
+            .flat_map(|sides| sides.held.clone())
+            .collect::<Vec<_>>(),
+    );
+    let folds: Vec<[Records; 2]> = sides
+        .iter()
+        .map(|sides| [&sides.train, &sides.held].map(|rows| sample.records.select(rows)))
+        .collect();
+    let bins = Bins::fit(plain.matrix(&plain.rules, &folds[0][0], None).view(), 64);
+    let error = |loss: Loss| -> Result<f64> {
+        let objective = Objective::new(sample, loss);
+        let labelled = |records: &Records| -> Result<Labelled> {
+            let x = plain.matrix(&plain.rules, records, None);
+            Ok((
+                Binned::new(&bins, &plain.levels, x.view())?,
+                objective.targets(records)?,
+            ))
+        };
+        let folds = folds
+            .iter()
+            .map(|[train, held]| Ok((labelled(train)?, labelled(held)?)))
+            .collect::<Result<Vec<_>>>()?;
+        let scores = Shape::rough(params.seed)
+            .watch(
+                folds.iter().map(|fold| (&fold.0, &fold.1, None)).collect(),
+                observer,
+            )?
+            .scores;
+        let link = Link::fit(
+            sample,
+            &objective,
+            &scores,
+            objective.outputs(&held),
+            objective.weights(&held),
+        )?;
+        let scores =
+            MatrixView::from_row_major(&scores, held.n_rows(), objective.n_scores())?.convert();
+        let predictions = link.finished(&scores, &objective.units, &[]);
+        let units = Objective::new(sample, Loss::Squared).units;
+        let of_row = |i: usize| match sample.task {
+            Task::Classify => -predictions[(i, class_of(&held, i, sample.n_outputs()))]
+                .max(1e-7)
+                .ln(),
+            _ => units
+                .iter()
+                .enumerate()
+                .map(|(j, unit)| {
+                    ((predictions[(i, j)] - held.targets[(i, j)]) / unit.scale).powi(2)
+                })
+                .sum(),
+        };
+        Ok((0..held.n_rows())
+            .map(|i| held.weight(i) * of_row(i))
+            .sum::<f64>())
+    };
+    let errors = [Loss::Squared, other].into_iter().par_try(error)?;
+    Ok(if errors[1] <= allowed * errors[0] {
+        other
+    } else {
+        Loss::Squared
+    })
+}

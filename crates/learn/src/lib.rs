@@ -1,0 +1,73 @@
+//! Fitting on plain numbers: scaling, automatic choices, probabilities and intervals.
+//!
+//! It compiles no reader and no plot. The `Model` of the crate `ferrelm` adds tables and files to it.
+//!
+//! ```
+//! use learn::{Matrix, Params, Task};
+//!
+//! let x = Matrix::from_fn(200, 1, |i, _| i as f64);
+//! let y = Matrix::from_fn(200, 1, |i, _| x[(i, 0)].powi(2));
+//! let predictor = Params::new().fit(Task::Regress, &x, &y)?;
+//! assert!((predictor.predict(&x)?[(100, 0)] - 10_000.0).abs() < 200.0);
+//! # Ok::<(), learn::Error>(())
+//! ```
+
+mod anatomy;
+mod blend;
+mod budget;
+mod calibration;
+mod cautions;
+mod choices;
+mod column;
+mod copies;
+mod design;
+mod error;
+mod explain;
+#[cfg(feature = "onnx")]
+mod export;
+mod extremes;
+mod features;
+mod fit;
+mod held_out;
+mod intervals;
+mod joined;
+mod objective;
+#[cfg(feature = "onnx")]
+#[doc(hidden)]
+pub mod onnx;
+mod outliers;
+mod params;
+mod plan;
+mod predictor;
+mod quantiles;
+mod recipe;
+mod rows;
+mod rules;
+mod sample;
+mod scaling;
+mod smooth;
+mod source;
+mod split;
+
+pub use cautions::Caution;
+pub use choices::{Choices, Effort, Family, Parts, Preset};
+pub use copies::Copies;
+pub use elm::{Activation, Loss, Precision};
+pub use error::{Error, Result};
+pub use explain::Attribution;
+pub use extremes::Extremes;
+pub use linalg_core::{Matrix, MatrixView};
+pub use ncelm::{Penalty, Report, Solver, Stop};
+pub use outliers::{Fences, Slips};
+pub use params::Params;
+pub use plan::{Plan, Sums};
+pub use predictor::Predictor;
+pub use records::Task;
+pub use {
+    held_out::HeldOut,
+    sample::sample_positions,
+    source::Expanded,
+    split::{Split, Splitter},
+};
+
+use error::{check_size, unsuitable};

@@ -1,0 +1,190 @@
+//! The rows of a fit, which come as records or as plain numbers and are read as either.
+
+use std::ops::ControlFlow;
+
+use linalg_core::{Block, Matrix, RowSource, SourceError};
+use records::{RecordSource, Records, Schema};
+
+use super::Task;
+use super::rows::Rows;
+use crate::Result;
+
+/// Cells that are converted at once.
+const STREAM_CELLS: usize = 1 << 21;
+
+/// The rows of about [`STREAM_CELLS`], or more if they are so wide that products would slow down.
+pub(crate) fn block_rows(cells: usize) -> usize {
+    (STREAM_CELLS / cells.max(1)).clamp(16, 8192)
+}
+
+/// The class of a row, whose targets are its position or a 0/1 column for each class.
+pub(crate) fn class_of(records: &Records, row: usize, n_classes: usize) -> usize {
+    match records.targets.row(row) {
+        &[position] if n_classes > 1 => position as usize,
+        columns => elm::largest(columns),
+    }
+}
+
+/// The targets with a column for each output.
+pub(crate) fn outputs(records: &Records, task: Task, n_outputs: usize) -> Matrix {
+    if task == Task::Regress || (records.targets.n_cols() == n_outputs && n_outputs > 1) {
+        return records.targets.clone();
+    }
+    let mut y = Matrix::zeros(records.n_rows(), n_outputs);
+    (0..y.n_rows()).for_each(|i| y[(i, class_of(records, i, n_outputs))] = 1.0);
+    y
+}
+
+/// Records as plain numbers.
+pub(crate) fn expand(schema: &Schema, records: &Records, task: Task, n_outputs: usize) -> Rows {
+    Rows {
+        x: schema.expand(records),
+        y: outputs(records, task, n_outputs),
+        weights: (0..records.n_rows()).map(|i| records.weight(i)).collect(),
+    }
+}
+
+/// Records as a source of plain numbers.
+pub struct Expanded<'a> {
+    source: &'a mut dyn RecordSource,
+    task: Task,
+}
+
+impl std::fmt::Debug for Expanded<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Expanded").finish_non_exhaustive()
+    }
+}
+
+impl<'a> Expanded<'a> {
+    /// The inputs and outputs that the records of `source` stand for.
+    pub fn new(source: &'a mut dyn RecordSource, task: Task) -> Self {
+        Self { source, task }
+    }
+}
+
+impl RowSource for Expanded<'_> {
+    fn n_rows(&self) -> usize {
+        self.source.n_rows()
+    }
+
+    fn n_inputs(&self) -> usize {
+        self.source.schema().n_inputs()
+    }
+
+    fn n_outputs(&self) -> usize {
+        self.source.n_outputs()
+    }
+
+    fn read(
+        &mut self,
+        visit: &mut dyn FnMut(Block<'_>) -> ControlFlow<()>,
+    ) -> Result<(), SourceError> {
+        let (schema, n_outputs) = (self.source.schema().clone(), self.n_outputs());
+        let step = block_rows(schema.n_inputs() + n_outputs);
+        let mut send = |records: &Records| -> Result<_> {
+            Ok(visit(
+                expand(&schema, records, self.task, n_outputs).block()?,
+            ))
+        };
+        let (mut pending, mut outcome) = (None::<Records>, Ok(ControlFlow::Continue(())));
+        // Blocks are cut by the shape alone, so that the sums do not depend on where the rows came from.
+        let mut take = |records: &Records| -> Result<_> {
+            let mut start = 0;
+            while start < records.n_rows() {
+                let block = pending.get_or_insert_with(|| records.select(&[]));
+                let end = records.n_rows().min(start + step - block.n_rows());
+                block.append(&records.select(&(start..end).collect::<Vec<_>>()))?;
+                start = end;
+                if let Some(full) = pending.take_if(|block| block.n_rows() == step)
+                    && send(&full)?.is_break()
+                {
+                    return Ok(ControlFlow::Break(()));
+                }
+            }
+            Ok(ControlFlow::Continue(()))
+        };
+        self.source.read(&mut |records| {
+            outcome = take(records);
+            *outcome.as_ref().unwrap_or(&ControlFlow::Break(()))
+        })?;
+        if let (ControlFlow::Continue(()), Some(rest)) = (outcome?, pending) {
+            let _ = send(&rest)?;
+        }
+        Ok(())
+    }
+}
+
+pub(crate) enum Source<'a> {
+    Records(Expanded<'a>),
+    Plain(&'a mut dyn RowSource),
+}
+
+impl Source<'_> {
+    pub(crate) fn schema(&self) -> Schema {
+        match self {
+            Self::Records(expanded) => expanded.source.schema().clone(),
+            Self::Plain(source) => Schema::plain(source.n_inputs()),
+        }
+    }
+
+    /// Whether the rows have exposures, by a look at the first.
+    pub(crate) fn has_exposure(&mut self) -> Result<bool> {
+        let mut found = false;
+        if let Self::Records(expanded) = self {
+            let look = expanded.source.read(&mut |records| {
+                found = !records.exposures.is_empty();
+                ControlFlow::Break(())
+            });
+            look.map_err(linalg_core::Error::Source)?;
+        }
+        Ok(found)
+    }
+
+    /// The source as plain numbers.
+    pub(crate) fn rows(&mut self) -> &mut dyn RowSource {
+        match self {
+            Self::Records(expanded) => expanded,
+            Self::Plain(source) => *source,
+        }
+    }
+
+    /// One pass over the records, each piece with the position of its first row.
+    pub(crate) fn each(
+        &mut self,
+        mut visit: impl FnMut(usize, &Records) -> Result<()>,
+    ) -> Result<()> {
+        let mut start = 0;
+        let mut visit = |records: &Records| {
+            start += records.n_rows();
+            visit(start - records.n_rows(), records)
+        };
+        match self {
+            Self::Records(expanded) => {
+                let mut outcome = Ok(());
+                let read = expanded.source.read(&mut |records| {
+                    outcome = visit(records);
+                    if outcome.is_ok() {
+                        ControlFlow::Continue(())
+                    } else {
+                        ControlFlow::Break(())
+                    }
+                });
+                read.map_err(linalg_core::Error::Source)?;
+                outcome
+            }
+            Self::Plain(source) => {
+                let step = block_rows(source.n_inputs() + source.n_outputs());
+                source.try_for_each(|block| {
+                    block.chunks(step).try_for_each(|block| {
+                        visit(&Records {
+                            targets: block.y().to_matrix(),
+                            weights: (0..block.n_rows()).map(|i| block.weight(i)).collect(),
+                            ..Records::new(block.x().to_matrix())
+                        })
+                    })
+                })
+            }
+        }
+    }
+}

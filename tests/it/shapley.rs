@@ -1,0 +1,229 @@
+//! The contributions against Shapley values that are found by trying every coalition.
+
+use elm::parts::Credits;
+use elm::{Forest, Loss, Silent, Targets};
+use ferrelm::learn::{Attribution, Effort, Family, Params};
+use ferrelm::table::{Input, Task, records::Records};
+use ferrelm::{Matrix, Model, linalg_core};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+/// The Shapley values of `n` players, from the worth of each coalition.
+fn shapley(n: usize, worth: impl Fn(usize) -> f64) -> Vec<f64> {
+    let factorial = |k: usize| (1..=k).product::<usize>() as f64;
+    let worths: Vec<f64> = (0..1 << n).map(worth).collect();
+    let gain = |player: usize, coalition: usize| {
+        let size = coalition.count_ones() as usize;
+        factorial(size) * factorial(n - size - 1) / factorial(n)
+            * (worths[coalition | 1 << player] - worths[coalition])
+    };
+    let without = |player: usize| (0..1 << n).filter(move |coalition| coalition >> player & 1 == 0);
+    (0..n)
+        .map(|player| without(player).map(|others| gain(player, others)).sum())
+        .collect()
+}
+
+/// The background, with the row's own values where `is_present`.
+fn hybrids(row: &[f64], background: &Matrix, is_present: impl Fn(usize) -> bool) -> Matrix {
+    Matrix::from_fn(background.n_rows(), row.len(), |z, j| {
+        if is_present(j) {
+            row[j]
+        } else {
+            background[(z, j)]
+        }
+    })
+}
+
+#[test]
+fn the_credits_of_trees_are_their_shapley_values() {
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    let x = Matrix::from_fn(400, 5, |_, _| {
+        if rng.random_bool(0.1) {
+            f64::NAN
+        } else {
+            rng.random()
+        }
+    });
+    let y = Matrix::from_fn(400, 2, |i, j| {
+        let cell = |j: usize| x[(i, j)].max(-1.0);
+        cell(j) * cell(2) * cell(3) + f64::from(cell(4) > cell(1))
+    });
+    let targets = Targets::new(Loss::Squared, &y).unwrap();
+    let forest = Forest::params()
+        .trees(20)
+        .fit(&x, &targets, &Silent)
+        .unwrap();
+    let (players, direction, background) = (
+        [0, 1, 2, 1, 3],
+        [0.7, -2.0],
+        x.view().rows(0..7).to_matrix(),
+    );
+    for i in 7..20 {
+        let mut credits = Credits::new(&players, 1, 7);
+        let along = linalg_core::MatrixView::from_row(&direction);
+        (forest.parts().0).credit(x.view().rows(i..i + 1), along, &background, 7, &mut credits);
+        let expected = shapley(4, |coalition| {
+            let rows = hybrids(x.row(i), &background, |j| coalition >> players[j] & 1 == 1);
+            let scores = forest.predict(&rows).unwrap();
+            scores
+                .iter_rows()
+                .map(|row| linalg_core::dot(row, &direction))
+                .sum::<f64>()
+                / 7.0
+        });
+        for (player, expected) in expected.into_iter().enumerate() {
+            let found: f64 = (0..7).map(|z| credits.of(0, z)[player]).sum();
+            assert!((found - expected).abs() < 1e-5, "{found} is not {expected}");
+        }
+    }
+}
+
+/// Numbers with gaps, categories of few and of many levels, and a date, with an interaction among them.
+fn table(target: impl Fn(f64) -> String) -> Input {
+    let (mut rng, mut text) = (
+        ChaCha8Rng::seed_from_u64(2),
+        "a,b,kind,shop,day,y\n".to_owned(),
+    );
+    for _ in 0..900 {
+        let (a, b): (f64, f64) = (rng.random_range(-1.0..1.0), rng.random_range(-1.0..1.0));
+        let (kind, shop, day) = (
+            rng.random_range(0..3),
+            rng.random_range(0..30),
+            rng.random_range(1..29),
+        );
+        let y = (2.0 * a).sin()
+            + a * b
+            + f64::from(kind == 1) * f64::from(b > 0.0)
+            + f64::from(shop * 7 % 5) / 4.0
+            + f64::from(day % 7 == 0) / 2.0
+            + rng.random_range(-0.2..0.2);
+        let b = if rng.random_bool(0.05) {
+            String::new()
+        } else {
+            b.to_string()
+        };
+        text += &format!("{a},{b},k{kind},s{shop},2024-02-{day:02},{}\n", target(y));
+    }
+    Input::bytes("rows.csv", text)
+}
+
+/// How far the contributions are from the Shapley values of the prediction, and from those on the scale
+/// of `link` when they are carried across its secants. Each is a share of the size of those values.
+fn differences(
+    learner: Params,
+    task: Task,
+    target: impl Fn(f64) -> String,
+    link: fn(f64) -> f64,
+) -> [f64; 2] {
+    let columns = ferrelm::table::ColumnOptions::new().task(task);
+    let params = Model::params()
+        .learner(learner.effort(Effort::Fast))
+        .columns(columns);
+    let model = params.fit(table(target)).unwrap().into_model();
+    let (predictor, schema) = (model.predictor(), model.encoder().schema());
+    let (rows, last) = (
+        model.summary().unwrap().background(),
+        predictor.n_outputs() - 1,
+    );
+    let background = rows.select(&Vec::from_iter(0..30));
+    let predict = |values: Matrix| {
+        let outputs = predictor.predict_records(schema, &Records::new(values));
+        Vec::from_iter(outputs.unwrap().view().col(last))
+    };
+    let exact = |row: usize, link: fn(f64) -> f64| {
+        shapley(5, |coalition| {
+            let rows = hybrids(rows.values.row(row), &background.values, |j| {
+                coalition >> j & 1 == 1
+            });
+            predict(rows).into_iter().map(link).sum::<f64>() / 30.0
+        })
+    };
+    let (p, linked) = (
+        predict(rows.values.clone()),
+        Vec::from_iter((0..60).map(|row| exact(row, link))),
+    );
+    let attribution = Attribution::new(predictor, schema, Some(&background), false).unwrap();
+    let (bases, contributions) = attribution.explain(&rows, &[last; 100]).unwrap();
+    let (mut missed, mut sizes) = ([0.0; 2], [0.0; 2]);
+    for i in 30..60 {
+        let (found, plain) = (contributions.row(i), exact(i, |p| p));
+        let sum = bases[i] + found.iter().sum::<f64>();
+        assert!(
+            (bases[i] - p[..30].iter().sum::<f64>() / 30.0).abs() < 1e-9 * (1.0 + bases[i].abs())
+        );
+        assert!(
+            (sum - p[i]).abs() < 1e-4 * (1.0 + p[i].abs()),
+            "{sum} is not {}",
+            p[i]
+        );
+        for j in 0..5 {
+            let carried = |z: usize| {
+                (p[i] - p[z]) / (link(p[i]) - link(p[z])) * (linked[i][j] - linked[z][j]) / 30.0
+            };
+            for (k, expected) in [plain[j], (0..30).map(carried).sum()]
+                .into_iter()
+                .enumerate()
+            {
+                missed[k] += (found[j] - expected).abs();
+                sizes[k] += expected.abs();
+            }
+        }
+    }
+    let shares = [0, 1].map(|k| missed[k] / sizes[k]);
+    let choices = predictor.choices();
+    println!(
+        "{} of {} outputs, {} rules, {} loss: {shares:.3?}",
+        choices.model,
+        last + 1,
+        choices.rules,
+        choices.loss
+    );
+    shares
+}
+
+#[test]
+fn numbers_are_near_their_shapley_values() {
+    let learners = [
+        Params::new(),
+        Params::new().learners(2).neurons(200),
+        Params::new().model(Family::Kernel),
+    ];
+    let found =
+        learners.map(|learner| differences(learner, Task::Regress, |y| y.to_string(), |p| p)[0]);
+    assert!(
+        found[0] < 0.1 && found[1] < 0.1 && found[2] < 0.25,
+        "{found:?}"
+    );
+}
+
+#[test]
+fn rates_and_probabilities_are_near_the_shapley_values_of_their_links() {
+    let (count, two) = (
+        |y: f64| y.exp().round().to_string(),
+        |y: f64| (y > 1.0).to_string(),
+    );
+    let three = |y: f64| format!("c{}", y.clamp(0.0, 2.0).round());
+    let log_odds = |p: f64| (p / (1.0 - p)).ln();
+    let found = [
+        differences(
+            Params::new().loss(Loss::Poisson),
+            Task::Regress,
+            count,
+            f64::ln,
+        ),
+        differences(Params::new(), Task::Classify, two, log_odds),
+        differences(Params::new(), Task::Classify, three, log_odds),
+        differences(
+            Params::new().learners(2).neurons(200),
+            Task::Classify,
+            three,
+            log_odds,
+        ),
+    ];
+    assert!(
+        found
+            .iter()
+            .all(|&[plain, linked]| plain < 0.6 && linked < 0.25),
+        "{found:?}"
+    );
+}
