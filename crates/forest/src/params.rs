@@ -84,12 +84,32 @@ impl ForestParams {
             leaves as f64,
             (2..=256).contains(&leaves),
         )?;
-        Error::check_parameter(
-            "the rate",
-            "above 0 and at most 1",
-            self.rate,
-            self.rate > 0.0 && self.rate <= 1.0,
-        )
+        let (share, size) = ("above 0 and at most 1", "finite and not negative");
+        let (shares, sizes) = (f64::MIN_POSITIVE..=1.0, 0.0..=f64::MAX);
+        let ranges = [
+            ("the rate", self.rate, share, &shares),
+            ("the share of rows", self.row_share.into(), share, &shares),
+            (
+                "the share of inputs",
+                self.input_share.into(),
+                share,
+                &shares,
+            ),
+            ("the focus", self.focus.into(), "from 0 to 1", &(0.0..=1.0)),
+            ("the ridge", self.ridge.into(), size, &sizes),
+            ("the least rows", self.least_rows.into(), size, &sizes),
+            (
+                "the thresholds",
+                self.thresholds.into(),
+                "finite and at least 1",
+                &(1.0..=f64::MAX),
+            ),
+        ];
+        ranges
+            .into_iter()
+            .try_for_each(|(name, value, must_be, range)| {
+                Error::check_parameter(name, must_be, value, range.contains(&value))
+            })
     }
 
     /// Grows the trees on `x`, in which NaN is missing.

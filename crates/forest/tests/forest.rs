@@ -196,3 +196,30 @@ fn a_loaded_forest_is_checked() {
     saved["trees"][0]["tests"][0] = (9u64 << 24).into();
     assert!(serde_json::from_value::<Forest>(saved).is_err());
 }
+
+#[test]
+fn a_setting_is_refused_outside_its_range_and_works_at_its_ends() {
+    use forest::ForestParams as P;
+    let x = random(200, 3, 1);
+    let targets = Targets::new(Loss::Squared, &x).unwrap();
+    let ends = [
+        (P::ridge as fn(P, f32) -> P, [0.0, 1e30]),
+        (P::least_rows, [0.0, 1e30]),
+        (P::row_share, [1e-9, 1.0]),
+        (P::focus, [0.0, 1.0]),
+        (P::input_share, [1e-9, 1.0]),
+        (P::thresholds, [1.0, 1e30]),
+    ];
+    for (set, ends) in ends {
+        let fit = |value| set(Forest::params().trees(3), value).fit(&x, &targets, &Silent);
+        assert!(
+            [f32::NAN, -1.0, f32::INFINITY]
+                .into_iter()
+                .all(|value| fit(value).is_err())
+        );
+        for value in ends {
+            let scores = fit(value).unwrap().predict(&x).unwrap();
+            assert!(scores.as_slice().iter().all(|score| score.is_finite()));
+        }
+    }
+}

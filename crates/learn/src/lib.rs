@@ -56,6 +56,7 @@ pub use elm::{Activation, Loss, Precision};
 pub use error::{Error, Result};
 pub use explain::Attribution;
 pub use extremes::Extremes;
+pub use held_out::HeldOut;
 pub use linalg_core::{Matrix, MatrixView};
 pub use ncelm::{Penalty, Report, Solver, Stop};
 pub use outliers::{Fences, Slips};
@@ -63,11 +64,8 @@ pub use params::Params;
 pub use plan::{Plan, Sums};
 pub use predictor::Predictor;
 pub use records::Task;
-pub use {
-    held_out::HeldOut,
-    sample::sample_positions,
-    source::Expanded,
-    split::{Split, Splitter},
-};
+pub use sample::sample_positions;
+pub use source::Expanded;
+pub use split::{Split, Splitter};
 
 use error::{check_size, unsuitable};

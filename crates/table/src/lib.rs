@@ -40,20 +40,18 @@ mod unit;
 mod words;
 mod write;
 
+pub use date::{Numbered, days_since_1970};
 pub use encode::{Binding, Column, Encoder, Kind, Role, Survey};
+pub use encode::{Rule, TableRecords, roles::group_hash};
 pub use error::{Error, Place, Result};
 pub use frame::{Cell, Frame};
 pub use frame_builder::FrameBuilder;
 pub use header::Header;
 pub use input::Input;
+pub use note::{Note, Respelling};
 pub use options::{DateOrder, Decimal, Format, Layout, ReadOptions};
 pub use profile::{ColumnOptions, Profile};
 pub use read::Reader;
 pub use records::{self, Task, advice};
 pub use table::Table;
 pub use write::CsvWriter;
-pub use {
-    date::{Numbered, days_since_1970},
-    encode::{Rule, TableRecords, roles::group_hash},
-    note::{Note, Respelling},
-};

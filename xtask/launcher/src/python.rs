@@ -35,6 +35,7 @@ pub fn environment(directory: impl AsRef<Path>, requirements: impl AsRef<Path>) 
         "pip",
         "install",
         "--quiet",
+        "--no-compile",
         "--disable-pip-version-check",
         "--requirement",
     ];
