@@ -175,12 +175,17 @@ fn explicit_options_win() {
     let y = one_hot(&labels, 2).unwrap();
     let chosen = |params: Params| params.fit(Task::Classify, &x, &y).unwrap();
     assert_eq!(
-        chosen(Params::new().learners(3)).network().widths().len(),
+        chosen(Params::new().learners(3))
+            .network()
+            .unwrap()
+            .widths()
+            .len(),
         3
     );
     assert!(
         chosen(Params::new().neurons(17))
             .network()
+            .unwrap()
             .widths()
             .iter()
             .all(|&width| width == 17)
@@ -191,9 +196,9 @@ fn explicit_options_win() {
         chosen(Params::new().lambda(0.01)).choices().penalty,
         Penalty::Lambda(0.01)
     );
-    let hidden = chosen(Params::new().activation(Activation::Sine))
-        .transform(&x)
-        .unwrap();
+    let sines = chosen(Params::new().activation(Activation::Sine));
+    let (schema, records) = sines.records(x.view()).unwrap();
+    let hidden = sines.transform(&schema, &records).unwrap();
     assert!(
         hidden.as_slice().iter().all(|h| h.abs() <= 1.0 + 1e-12)
             && hidden.view().col(0).any(|h| h < 0.0)
@@ -208,7 +213,7 @@ fn more_effort_is_a_larger_model() {
             .effort(effort)
             .fit(Task::Classify, &x, &one_hot(&labels, 2).unwrap())
             .unwrap();
-        predictor.network().widths().iter().sum::<usize>()
+        predictor.network().unwrap().widths().iter().sum::<usize>()
     };
     assert!(
         [Effort::Fast, Effort::Normal, Effort::Thorough]

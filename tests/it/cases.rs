@@ -170,6 +170,7 @@ fn noiseless_lines_with_almost_no_ridge_give_finite_weights() {
             model
                 .predictor()
                 .network()
+                .unwrap()
                 .ensemble()
                 .weights()
                 .as_slice()

@@ -275,7 +275,7 @@ fn a_kernel_elm_has_a_neuron_on_each_row_or_its_centres() {
             .model(Family::Kernel)
             .fit(Task::Regress, &x, &truth(&x))
             .unwrap();
-        assert_eq!(predictor.network().widths(), [neurons]);
+        assert_eq!(predictor.network().unwrap().widths(), [neurons]);
         assert!(rmse(&predictor.predict(&new).unwrap(), &truth(&new)) < 0.05);
     }
 }

@@ -29,6 +29,9 @@ pub(crate) struct ModelArgs {
     /// Trades time for accuracy [default: normal]
     #[arg(long, value_parser = one_of::<Effort>(&["fast", "normal", "thorough"]))]
     effort: Option<Effort>,
+    /// End the fit near then, with the best model so far
+    #[arg(long, value_name = "SECONDS", allow_hyphen_values = true)]
+    time_limit: Option<f64>,
     /// The setting of the NCELM paper; other options override it
     #[arg(long, value_name = "NAME", value_parser = one_of::<Preset>(&["paper"]))]
     preset: Option<Preset>,
@@ -89,6 +92,7 @@ impl ModelArgs {
             model,
             parts,
             effort,
+            time_limit,
             preset,
             learners,
             neurons,

@@ -94,6 +94,26 @@ impl Binned {
         Self::new(&self.bins, &self.levels, x)
     }
 
+    /// These of its rows. Panics if one is out of range.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let line = |(rows, input): (&[usize], usize)| {
+            std::array::from_fn(|i| {
+                rows.get(i)
+                    .map_or(0, |row| self.tile(row / TILE)[input][row % TILE])
+            })
+        };
+        let tiles = rows
+            .chunks(TILE)
+            .flat_map(|rows| (0..self.n_inputs()).map(move |input| (rows, input)));
+        Self {
+            bins: self.bins.clone(),
+            levels: self.levels.clone(),
+            lines: tiles.map(line).collect(),
+            n_rows: rows.len(),
+            groups: OnceLock::new(),
+        }
+    }
+
     /// Adds rows.
     pub fn append(&mut self, x: MatrixView<'_>) -> Result<()> {
         let (width, before) = (self.n_inputs(), self.n_rows);

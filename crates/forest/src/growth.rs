@@ -141,6 +141,12 @@ impl<'a> Growth<'a> {
         Ok(self)
     }
 
+    /// Changes the share of each further tree's Newton step that is taken.
+    pub fn set_rate(&mut self, rate: f64) -> Result<()> {
+        self.params.rate = rate;
+        self.params.validate()
+    }
+
     /// The forest so far.
     pub fn forest(&self) -> &Forest {
         &self.forest

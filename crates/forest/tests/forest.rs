@@ -223,3 +223,85 @@ fn a_setting_is_refused_outside_its_range_and_works_at_its_ends() {
         }
     }
 }
+
+/// The figures are those of LightGBM 4.7 after 6 rounds with `num_leaves=8, learning_rate=0.3, lambda_l2=1,
+/// min_data_in_leaf=3, min_sum_hessian_in_leaf=0, poisson_max_delta_step=1e-9`: four rows' raw scores, and each input's splits.
+#[test]
+fn a_greedy_forest_makes_the_splits_and_the_scores_of_lightgbm() {
+    type Case = (Loss, fn(f64) -> f64, [f64; 4], [usize; 4]);
+    let cases: [Case; 4] = [
+        (
+            Loss::Squared,
+            |s| s,
+            [0.9142, 0.4495, 0.3101, 1.1055],
+            [17, 11, 6, 8],
+        ),
+        (
+            Loss::Logistic,
+            |s| f64::from(s > 0.5),
+            [1.5758, 0.2251, -0.7164, 1.3388],
+            [15, 11, 8, 8],
+        ),
+        (
+            Loss::Poisson,
+            |s| s.exp().floor(),
+            [1.0504, 0.1574, -0.1372, 0.9158],
+            [14, 11, 6, 11],
+        ),
+        (
+            Loss::Tweedie,
+            |s| s.max(0.0),
+            [-0.0507, -0.52349, -1.0629, 0.0365],
+            [13, 11, 6, 12],
+        ),
+    ];
+    let x = Matrix::from_fn(2000, 4, |i, j| {
+        ((i * i * (j + 3) + i * (7 * j + 1)) % [23, 29, 31, 37][j]) as f64
+    });
+    let signal = |i: usize| {
+        (x[(i, 0)] / 4.0).sin() * x[(i, 1)] / 20.0
+            + f64::from(x[(i, 2)] > 11.0) * x[(i, 3)] / 40.0
+            + ((i * i) as f64).sin() / 2.0
+    };
+    for (loss, target, scores, splits) in cases {
+        let y = Matrix::from_fn(2000, 1, |i, _| target(signal(i)));
+        let forest = fit(exhaustive(8).trees(6).rate(0.3).ridge(1.0), loss, &x, &y);
+        let branches = forest.parts().0.branches;
+        assert_eq!(
+            [0, 1, 2, 3].map(|input| branches.iter().filter(|it| it.input == input).count()),
+            splits,
+            "{loss}"
+        );
+        let found = forest
+            .predict(&x.view().select_rows(&[1, 2, 3, 500]))
+            .unwrap();
+        assert_close(&found, &Matrix::from_fn(4, 1, |i, _| scores[i]), 1e-3);
+    }
+}
+
+#[test]
+fn selected_and_appended_rows_grow_the_forest_of_those_rows() {
+    let (x, y) = (random(700, 3, 1), random(700, 1, 2));
+    let weights = Vec::from_iter((0..700).map(|i| if i < 300 { 1.0 } else { 2.0 }));
+    let targets = |rows: &[usize]| {
+        let weights = Vec::from_iter(rows.iter().map(|&i| weights[i]));
+        Targets::new(Loss::Squared, &y.view().select_rows(rows))
+            .unwrap()
+            .weighted(&weights)
+            .unwrap()
+    };
+    let (bins, rows) = (
+        forest::Bins::fit(x.view(), 64),
+        Vec::from_iter((0..700).rev().step_by(2)),
+    );
+    let binned = |x: &Matrix| forest::Binned::new(&bins, &[], x.view()).unwrap();
+    let mut all = targets(&Vec::from_iter(0..300));
+    all.append(&targets(&Vec::from_iter(300..700))).unwrap();
+    let grown = |rows| exhaustive(8).grow(rows, &Silent).unwrap().scores().to_vec();
+    let selected = (binned(&x).select(&rows), all.select(&rows));
+    let direct = (binned(&x.view().select_rows(&rows)), targets(&rows));
+    assert_eq!(
+        grown((&selected.0, &selected.1)),
+        grown((&direct.0, &direct.1))
+    );
+}

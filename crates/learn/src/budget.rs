@@ -1,4 +1,4 @@
-//! What the effort and the memory allow.
+//! What the effort, the memory and the time allow.
 
 use records::advice;
 use records::advice::Setting;
@@ -19,6 +19,10 @@ const LEAST_CELLS: usize = 2_000_000;
 const LEAST_ROWS: usize = 1000;
 /// The sample of an NCELM that stands alone, whose weights are then fitted on all rows.
 const LONE_ROWS: usize = 50_000;
+/// Under a time limit, the cells for each second whose features can be made in a part of it.
+const CELLS_PER_SECOND: f64 = 5e5;
+/// Between these numbers of rows, the final fit goes from starting afresh to keeping a fold's model.
+const KEEPING_ROWS: [f64; 2] = [40_000.0, 300_000.0];
 
 /// What an effort allows. Work is counted in arithmetic and not by the clock, so results can be reproduced.
 pub(crate) struct Allowance {
@@ -26,7 +30,7 @@ pub(crate) struct Allowance {
     sample_cells: usize,
     /// The most rows that the NCELM's choices are made on.
     pub choosing_rows: usize,
-    /// Folds are added until they hold out this many rows: for a lone NCELM, and for a joined model.
+    /// Folds are added until they hold out this many rows: for a lone NCELM, and for a blend.
     pub lone_held_rows: usize,
     pub held_rows: usize,
     /// The neurons of all learners for each row, and at most.
@@ -91,6 +95,7 @@ const THOROUGH: Allowance = Allowance {
 pub(crate) struct Budget {
     pub effort: Effort,
     pub memory: usize,
+    pub seconds: Option<f64>,
 }
 
 impl Budget {
@@ -107,10 +112,18 @@ impl Budget {
         (self.allowance().sample_cells / cells.max(1)).clamp(LEAST_ROWS, LONE_ROWS)
     }
 
-    /// The rows of `cells` cells that a joined model holds at once.
+    /// The rows of `cells` cells that a blend holds at once.
     pub(crate) fn sample_rows(self, cells: usize) -> usize {
         let most = (self.memory / CELL_BYTES).clamp(LEAST_CELLS, 2 * self.allowance().sample_cells);
-        (most / cells.max(1)).max(LEAST_ROWS)
+        self.in_time(most / cells.max(1), cells)
+    }
+
+    /// At most so many `rows` of `cells` cells.
+    fn in_time(self, rows: usize, cells: usize) -> usize {
+        let most = self.seconds.map_or(f64::MAX, |seconds| {
+            seconds * CELLS_PER_SECOND / cells as f64
+        });
+        rows.min(most as usize).max(LEAST_ROWS)
     }
 
     /// The rows, beyond the sample, that are binned at once.
@@ -119,7 +132,7 @@ impl Budget {
             LEAST_CELLS * CELL_BYTES / 2,
             16 * self.allowance().sample_cells,
         );
-        (bytes / (2 * features + 16 * scores + 24)).max(LEAST_ROWS)
+        self.in_time(bytes / (2 * features + 16 * scores + 24), features + scores)
     }
 
     /// The bytes that a sample of so many cells needs, if that is more than there are.
@@ -170,6 +183,13 @@ impl Budget {
             ],
         ))
     }
+}
+
+/// The share of a fold's trees that the final fit on `n_rows` rows keeps. The rows that a fold lacks add
+/// less as the table grows. It rises slowly enough that more rows never take less time.
+pub(crate) fn kept_share(n_rows: f64) -> f64 {
+    let [fresh, kept] = KEEPING_ROWS;
+    (n_rows / fresh).log(kept / fresh).clamp(0.0, 1.0)
 }
 
 fn gram_bytes(copies: usize, neurons: usize) -> f64 {

@@ -1,7 +1,7 @@
 //! Probabilities and intervals, from the outputs of rows that a fit did not see.
 
 use linalg_core::parallel::Parallel;
-use linalg_core::{Matrix, MatrixView};
+use linalg_core::{Matrix, MatrixView, softmax};
 use serde::{Deserialize, Serialize};
 
 use super::quantiles::{even_quantiles, quantile};
@@ -32,15 +32,6 @@ pub(crate) enum Calibration {
 /// also goes below zero. This is `ln(output)` well above `floor`, and falls slowly below it.
 fn link(output: f64, floor: f64) -> f64 {
     (output / floor).asinh()
-}
-
-fn softmax(logits: &mut [f64]) {
-    let largest = logits.iter().copied().fold(f64::MIN, f64::max);
-    logits
-        .iter_mut()
-        .for_each(|logit| *logit = (*logit - largest).exp());
-    let total: f64 = logits.iter().sum();
-    logits.iter_mut().for_each(|odds| *odds /= total);
 }
 
 impl OutOfFold {
@@ -146,22 +137,18 @@ impl Calibration {
         }
     }
 
-    /// Replaces one row's outputs with probabilities, in the same order of size.
-    pub(crate) fn probabilities(&self, outputs: &mut [f64]) -> Option<()> {
-        let &Self::Classes { sharpness, floor } = self else {
-            return None;
-        };
-        outputs
-            .iter_mut()
-            .for_each(|output| *output = sharpness * link(*output, floor));
-        softmax(outputs);
-        Some(())
+    /// A class's output as a number whose softmax is its probability.
+    pub(crate) fn logit(&self, output: f64) -> f64 {
+        match *self {
+            Self::Classes { sharpness, floor } => sharpness * link(output, floor),
+            Self::Errors { .. } => output,
+        }
     }
 
     /// For each target the `ceil(level (k + 1))`-th of its `k` quantiles (split conformal).
-    pub(crate) fn half_widths(&self, level: f64) -> Option<Vec<f64>> {
+    pub(crate) fn half_widths(&self, level: f64) -> Vec<f64> {
         let Self::Errors { sizes, .. } = self else {
-            return None;
+            return Vec::new();
         };
         let rank = ((level * (sizes.n_cols() + 1) as f64).ceil() as usize).max(1);
         let of_target = |sizes: &[f64]| {
@@ -170,6 +157,6 @@ impl Calibration {
                 .copied()
                 .unwrap_or_else(|| quantile(sizes, level))
         };
-        Some(sizes.iter_rows().map(of_target).collect())
+        sizes.iter_rows().map(of_target).collect()
     }
 }

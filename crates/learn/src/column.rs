@@ -1,7 +1,7 @@
 //! The scaling of one column.
 
 use linalg_core::parallel::Parallel;
-use linalg_core::{LEAST_AVERAGED, Matrix, dot, is_fill_value, mean};
+use linalg_core::{LEAST_AVERAGED, Matrix, MatrixView, dot, is_fill_value, mean};
 use serde::{Deserialize, Serialize};
 
 use super::extremes::Extremes;
@@ -39,6 +39,20 @@ impl Column {
         stretch: 1.0,
         limits: UNBOUNDED,
     };
+
+    /// Scales each column of `values` by its own.
+    pub(crate) fn apply_each(columns: &[Self], values: MatrixView<'_>) -> Matrix {
+        let mut scaled = values.to_matrix();
+        let bands = scaled.as_mut_slice().chunks_mut(256 * columns.len());
+        bands.par_each(|band| {
+            for row in band.chunks_mut(columns.len()) {
+                row.iter_mut()
+                    .zip(columns)
+                    .for_each(|(value, column)| *value = column.apply(*value));
+            }
+        });
+        scaled
+    }
 
     pub(crate) fn dividing(scale: f64) -> Self {
         Self {

@@ -1,157 +1,84 @@
 //! Quantiles and intervals of a predictor.
 
-use linalg_core::Matrix;
-use records::advice;
-use records::advice::Setting;
+use linalg_core::{Matrix, MatrixView};
 use records::{Records, Schema};
 
-use super::calibration::Calibration;
-use super::joined::Ask;
-use super::{Predictor, unsuitable};
-use crate::Result;
-
-fn check_level(name: &'static str, level: f64) -> Result<()> {
-    Ok(elm::Error::check_parameter(
-        name,
-        "between 0 and 1",
-        level,
-        level > 0.0 && level < 1.0,
-    )?)
-}
+use crate::ending::Ask;
+use crate::{Predictor, Result};
 
 impl Predictor {
-    fn calibration(&self) -> &Calibration {
-        let joined = self.joined.as_ref();
-        (joined.and_then(|joined| joined.link.calibration.as_ref()))
-            .unwrap_or(&self.recipe.calibration)
-    }
-
-    /// Refuses a bound that only this `share` of rows should pass, unless the fit held out enough rows to have met one.
-    pub fn check_tail(&self, share: f64) -> Result<()> {
-        match *self.calibration() {
-            Calibration::Classes { .. } => Err(unsuitable(
-                "classes have no intervals or quantiles",
-                advice!["ask for probabilities, with {}", Setting::Proba],
-            )),
-            Calibration::Errors { n_rows, .. } if share * (n_rows as f64 + 1.0) < 1.0 - 1e-9 => {
-                Err(unsuitable(
-                    format!(
-                        "the fit held out {n_rows} rows, too few for an interval or a quantile that only one row in {:.0} should pass",
-                        1.0 / share
-                    ),
-                    advice!["ask for a less extreme level"; "fit on more rows"; "fit with a higher {}", Setting::Effort],
-                ))
-            }
-            Calibration::Errors { .. } => Ok(()),
+    /// Refuses an interval or quantiles that it cannot give: at levels outside 0 to 1, or so far out
+    /// that the fit held out too few rows to have met one.
+    pub fn check_bounds(&self, interval: Option<f64>, quantiles: &[f64]) -> Result<()> {
+        let interval = interval.map(|level| ("an interval's level", level, 1.0 - level));
+        let quantiles =
+            (quantiles.iter()).map(|&level| ("a quantile", level, level.min(1.0 - level)));
+        for (name, level, tail) in interval.into_iter().chain(quantiles) {
+            elm::Error::check_parameter(
+                name,
+                "between 0 and 1",
+                level,
+                level > 0.0 && level < 1.0,
+            )?;
+            (self.ensembles.iter()).try_for_each(|it| it.ending.check_tail(tail))?;
         }
+        Ok(())
     }
 
     /// For each target, the one distance from the prediction within which a share `level` of new
     /// rows fall. It is conformal, from errors on rows that a fit did not see.
     pub fn half_widths(&self, level: f64) -> Result<Vec<f64>> {
-        check_level("an interval's level", level)?;
-        self.check_tail(1.0 - level)?;
-        Ok(self.error_sizes(level))
-    }
-
-    fn error_sizes(&self, level: f64) -> Vec<f64> {
-        let scaled = self.calibration().half_widths(level).unwrap_or_default();
-        let units = &self.recipe.scaling.targets;
-        scaled
-            .iter()
-            .zip(units)
-            .map(|(width, unit)| width * unit.scale)
-            .collect()
+        self.check_bounds(Some(level), &[])?;
+        let widths = (self.ensembles.iter())
+            .map(|it| MatrixView::from_row(&it.ending.half_widths(level)).to_matrix());
+        Ok(self.gathered(widths.collect()).into_vec())
     }
 
     /// The low and the high ends of an interval for each row of `x`, within which a share `level` of new rows fall.
     pub fn intervals<'a>(
         &self,
-        x: impl Into<linalg_core::MatrixView<'a>>,
+        x: impl Into<MatrixView<'a>>,
         level: f64,
     ) -> Result<(Matrix, Matrix)> {
-        let (schema, records) = self.compact(x.into())?;
-        self.interval_records(&schema, &records, level)
+        let (schema, records) = self.records(x.into())?;
+        let mut ends = self.bounds(&schema, &records, Some(level), &[])?;
+        Ok((ends.swap_remove(0), ends.swap_remove(0)))
     }
 
     /// For each of `levels`, the values below which that share of rows like each row of `x` fall. They never cross.
     pub fn quantiles<'a>(
         &self,
-        x: impl Into<linalg_core::MatrixView<'a>>,
+        x: impl Into<MatrixView<'a>>,
         levels: &[f64],
     ) -> Result<Vec<Matrix>> {
-        let (schema, records) = self.compact(x.into())?;
-        self.quantile_records(&schema, &records, levels)
+        let (schema, records) = self.records(x.into())?;
+        self.bounds(&schema, &records, None, levels)
     }
 
-    fn compact(&self, x: linalg_core::MatrixView<'_>) -> Result<(Schema, Records)> {
-        let schema = self.recipe.features.as_ref().map_or_else(
-            || Schema::plain(self.n_inputs()),
-            |features| features.schema.clone(),
-        );
-        x.check_finite("x")?;
-        let records = schema.compact(x)?;
-        Ok((schema, records))
-    }
-
-    /// As [`quantiles`](Self::quantiles).
-    pub fn quantile_records(
+    /// The two ends of the [interval](Self::intervals), if there is one, and then the [quantiles](Self::quantiles).
+    pub fn bounds(
         &self,
         schema: &Schema,
         records: &Records,
-        levels: &[f64],
+        interval: Option<f64>,
+        quantiles: &[f64],
     ) -> Result<Vec<Matrix>> {
-        for &level in levels {
-            check_level("a quantile", level)?;
-            self.check_tail(level.min(1.0 - level))?;
-        }
-        self.answer(
-            schema,
-            records,
-            &levels
-                .iter()
-                .map(|&level| Ask::Quantile(level))
-                .collect::<Vec<_>>(),
-        )
-    }
-
-    /// As [`intervals`](Self::intervals).
-    pub fn interval_records(
-        &self,
-        schema: &Schema,
-        records: &Records,
-        level: f64,
-    ) -> Result<(Matrix, Matrix)> {
-        check_level("an interval's level", level)?;
-        self.check_tail(1.0 - level)?;
-        let mut ends = self.answer(schema, records, &[Ask::Low(level), Ask::High(level)])?;
-        Ok((ends.swap_remove(0), ends.swap_remove(0)))
-    }
-
-    fn answer(&self, schema: &Schema, records: &Records, asks: &[Ask]) -> Result<Vec<Matrix>> {
-        let predictions = self.predict_records(schema, records)?;
-        if let Some((joined, network)) = self.whole() {
-            let own = (!self.reads(schema))
-                .then(|| network.features.compact(schema.expand(records).view()))
-                .transpose()?;
-            return joined.answer(network, own.as_ref().unwrap_or(records), &predictions, asks);
-        }
-        // An NCELM that stands alone has only the sizes of its errors.
-        let symmetric = |ask: &Ask| {
-            let signed = match *ask {
-                Ask::Quantile(level) => 2.0 * level - 1.0,
-                Ask::Low(level) => -level,
-                Ask::High(level) => level,
-            };
-            let widths = if signed == 0.0 {
-                vec![0.0; self.n_outputs()]
-            } else {
-                self.error_sizes(signed.abs())
-            };
-            Matrix::from_fn(predictions.n_rows(), widths.len(), |i, j| {
-                predictions[(i, j)] + widths[j].copysign(signed)
-            })
+        self.check_bounds(interval, quantiles)?;
+        let ends = interval
+            .into_iter()
+            .flat_map(|level| [Ask::Low(level), Ask::High(level)]);
+        let asks = Vec::from_iter(ends.chain(quantiles.iter().copied().map(Ask::Quantile)));
+        let mut answers = self.each(schema, records, |ensemble, records| {
+            ensemble.answer(records, &asks)
+        })?;
+        let gather = |at: usize| {
+            self.gathered(
+                answers
+                    .iter_mut()
+                    .map(|it| std::mem::take(&mut it[at]))
+                    .collect(),
+            )
         };
-        Ok(asks.iter().map(symmetric).collect())
+        Ok((0..asks.len()).map(gather).collect())
     }
 }

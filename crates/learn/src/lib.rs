@@ -12,15 +12,19 @@
 //! # Ok::<(), learn::Error>(())
 //! ```
 
-mod anatomy;
 mod blend;
+mod boosting;
 mod budget;
 mod calibration;
 mod cautions;
 mod choices;
+mod clock;
 mod column;
 mod copies;
 mod design;
+mod encoded;
+mod ending;
+mod ensemble;
 mod error;
 mod explain;
 #[cfg(feature = "onnx")]
@@ -29,8 +33,12 @@ mod extremes;
 mod features;
 mod fit;
 mod held_out;
+mod inputs;
 mod intervals;
-mod joined;
+mod learner;
+mod learners;
+mod member;
+mod network;
 mod objective;
 #[cfg(feature = "onnx")]
 #[doc(hidden)]
@@ -40,14 +48,15 @@ mod params;
 mod plan;
 mod predictor;
 mod quantiles;
-mod recipe;
 mod rows;
-mod rules;
 mod sample;
+mod scaled;
 mod scaling;
-mod smooth;
+mod solve;
 mod source;
 mod split;
+mod strategy;
+mod term;
 
 pub use cautions::Caution;
 pub use choices::{Choices, Effort, Family, Parts, Preset};
@@ -58,6 +67,7 @@ pub use explain::Attribution;
 pub use extremes::Extremes;
 pub use held_out::HeldOut;
 pub use linalg_core::{Matrix, MatrixView};
+pub use member::Member;
 pub use ncelm::{Penalty, Report, Solver, Stop};
 pub use outliers::{Fences, Slips};
 pub use params::Params;

@@ -1,7 +1,7 @@
 //! The targets in the units that a loss wants.
 
 use elm::{Loss, Targets};
-use linalg_core::Matrix;
+use linalg_core::{Matrix, MatrixView};
 use records::Records;
 
 use super::Task;
@@ -16,6 +16,8 @@ pub(crate) struct Objective {
     pub loss: Loss,
     /// For each output. With a log link it only divides, by the mean rate.
     pub units: Vec<Column>,
+    /// For each number, its floor and its ceiling.
+    pub bounds: Vec<[f64; 2]>,
     /// Makes the weights average 1.
     mean_weight: f64,
 }
@@ -47,6 +49,7 @@ impl Objective {
             task: sample.task,
             loss,
             units,
+            bounds: sample.bounds(),
             mean_weight,
         }
     }
@@ -57,6 +60,12 @@ impl Objective {
             (Loss::Logistic, 2) => 1,
             (_, outputs) => outputs,
         }
+    }
+
+    /// Scores that lie row after row.
+    pub(crate) fn score_matrix(&self, scores: &[f32]) -> Result<Matrix> {
+        let width = self.n_scores();
+        Ok(MatrixView::from_row_major(scores, scores.len() / width, width)?.convert())
     }
 
     /// A column for each class or target.

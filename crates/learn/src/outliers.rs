@@ -33,7 +33,7 @@ const LEAST_EFFECTIVE: (f64, f64) = (10.0, 0.05);
 pub struct Fences(Vec<[f64; 2]>);
 
 /// The few rows of one target that are beyond its fences.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Slips {
     /// Its position among the targets.
     pub target: usize,
@@ -82,9 +82,22 @@ impl Fences {
         (Self(fences), found)
     }
 
+    /// Those of all `n_targets`, from those of sets of them.
+    pub(crate) fn joined<'a>(
+        parts: impl Iterator<Item = (&'a Self, &'a Vec<usize>)>,
+        n_targets: usize,
+    ) -> Self {
+        let mut all = vec![UNBOUNDED; n_targets];
+        for (&fence, &target) in parts.flat_map(|(fences, set)| fences.0.iter().zip(set)) {
+            all[target] = fence;
+        }
+        Self(all)
+    }
+
     /// Whether a row with these targets is learned from.
     pub fn admit(&self, targets: impl IntoIterator<Item = impl std::borrow::Borrow<f64>>) -> bool {
-        (self.0.iter().zip(targets)).all(|(&[low, high], y)| (low..=high).contains(y.borrow()))
+        !(self.0.iter().zip(targets))
+            .any(|(&[low, high], y)| *y.borrow() < low || *y.borrow() > high)
     }
 
     /// Whether it admits this value of one target.

@@ -1,6 +1,7 @@
+use std::time::{Duration, Instant};
+
 use super::budget::{Budget, DEFAULT_MEMORY};
 use super::{Activation, Effort, Family, Loss, Parts, Penalty, Precision, Preset, Solver};
-use crate::{Error, Result};
 
 /// How to fit a [`Predictor`](super::Predictor). Whatever is not set is chosen from the rows.
 ///
@@ -24,6 +25,9 @@ pub struct Params {
     pub(crate) precision: Option<Precision>,
     pub(crate) memory: Option<usize>,
     pub(crate) reduce: Option<usize>,
+    pub(crate) time_limit: Option<f64>,
+
+    pub(crate) started: Option<Instant>,
     pub(crate) seed: u64,
     pub(crate) balanced: bool,
     pub(crate) resumable: bool,
@@ -79,6 +83,8 @@ impl Params {
         memory: usize,
         /// Projects the inputs on this many modes of their cross-covariance with the targets.
         reduce: usize,
+        /// Ends the fit near this many seconds, with the best model so far. The result then depends on the machine.
+        time_limit: f64,
     }
 
     /// Sets the penalty as a [`Penalty::Lambda`].
@@ -121,6 +127,19 @@ impl Params {
         }
     }
 
+    /// Counts the [time limit](Self::time_limit) from then, and not from the start of the fit.
+    pub fn since(self, started: Instant) -> Self {
+        Self {
+            started: Some(started),
+            ..self
+        }
+    }
+
+    pub(crate) fn deadline(&self) -> Option<Instant> {
+        let limit = Duration::try_from_secs_f64(self.time_limit?).ok()?;
+        self.started.unwrap_or_else(Instant::now).checked_add(limit)
+    }
+
     /// The arithmetic, if it was set.
     pub fn given_precision(&self) -> Option<Precision> {
         self.precision
@@ -130,82 +149,13 @@ impl Params {
         Budget {
             effort: self.effort.unwrap_or(Effort::Normal),
             memory: self.memory.unwrap_or(DEFAULT_MEMORY),
+            seconds: self.time_limit,
         }
-    }
-
-    /// Whether the NCELM itself is described, which asks for that model and no rules. How it is solved is no such thing.
-    pub(crate) fn sets_the_ncelm(&self) -> bool {
-        self.model == Some(Family::Elm)
-            || self.learners.or(self.neurons).is_some()
-            || self.c.is_some()
-            || self.activation.is_some()
-            || self.penalty.is_some()
-    }
-
-    /// The option, if any, that only one least-squares solve on the plain inputs can honour.
-    pub(crate) fn needs_least_squares(&self) -> Option<&'static str> {
-        let needs = [
-            (self.preset.is_some(), "a preset"),
-            (self.resumable, "a resumable fit"),
-            (self.reduce.is_some(), "a fit on reduced inputs"),
-            (self.model == Some(Family::Kernel), "a kernel ELM"),
-        ];
-        needs.into_iter().find(|need| need.0).map(|need| need.1)
-    }
-
-    /// Whether a loss or parts are given that only the joined model has.
-    fn needs_joining(&self) -> bool {
-        self.loss.is_some_and(|loss| loss != Loss::Squared)
-            || self.parts.is_some_and(|parts| parts != Parts::Smooth)
-    }
-
-    /// Whether it makes a joined model, which takes many levels, text and sparse input as they are.
-    pub fn takes_compact(&self) -> bool {
-        self.needs_least_squares().is_none() && (self.needs_joining() || !self.sets_the_ncelm())
     }
 
     /// Whether the loss is one for counts or amounts.
     pub fn has_log_link(&self) -> bool {
         self.loss
             .is_some_and(|loss| loss.variance_power().is_some())
-    }
-
-    /// Refuses values that no data could satisfy. Fitting does this first.
-    pub fn validate(&self) -> Result<()> {
-        if self.model == Some(Family::Elm)
-            && (self.learners.is_some_and(|n| n != 1) || self.penalty.is_some())
-        {
-            return Err(Error::Options(
-                "an ELM is one learner: learners, lambda and coupling belong to an NCELM".into(),
-            ));
-        }
-        if let Some(what) = self.needs_least_squares().filter(|_| self.needs_joining()) {
-            return Err(Error::Options(format!(
-                "{what} has the squared loss and no grown rules"
-            )));
-        }
-        let has_ensemble = self.learners.is_some_and(|n| n != 1)
-            || self.penalty.is_some()
-            || self.activation.is_some();
-        if self.model == Some(Family::Kernel)
-            && (has_ensemble || self.preset.is_some() || self.resumable || self.diagnose)
-        {
-            return Err(Error::Options(
-                "a kernel ELM is one solve: it takes c, and neurons as the number of its centres, but no learners, penalty, activation, preset or diagnosis, and is not resumable".into(),
-            ));
-        }
-        if self.reduce == Some(0) {
-            return Err(Error::Options("reduce must be at least 1".into()));
-        }
-        let ensemble = ncelm::Ncelm::params()
-            .learners(self.learners.unwrap_or(1))
-            .neurons(self.neurons.unwrap_or(1));
-        let ensemble = ensemble
-            .c(self.c.unwrap_or(1.0))
-            .penalty(self.penalty.unwrap_or(Penalty::Coupling(0.0)));
-        Ok(ensemble
-            .max_iter(self.max_iter.unwrap_or(1))
-            .tol(self.tol.unwrap_or(0.0))
-            .validate()?)
     }
 }

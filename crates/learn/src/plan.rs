@@ -1,17 +1,23 @@
+use std::time::Instant;
+
 use elm::{HiddenLayer, Statistics};
 use linalg_core::parallel::Parallel;
-use linalg_core::{Matrix, MatrixView, Observer, RowSource, SourceError};
-use ncelm::{Diagnosis, Fit, NcelmParams, Problem};
+use linalg_core::{Matrix, MatrixView, Observer, RowSource, Silent, SourceError};
+use ncelm::{NcelmParams, Problem};
 use records::advice;
 use records::advice::Setting;
 use serde::{Deserialize, Serialize};
 
-use super::budget::{Budget, DEFAULT_MEMORY};
-use super::recipe::{Recipe, Scaled};
-use super::{
-    Caution, Choices, Fences, Params, Penalty, Precision, Predictor, check_size, unsuitable,
+use crate::budget::{Budget, DEFAULT_MEMORY};
+use crate::ending::Ending;
+use crate::ensemble::Ensemble;
+use crate::inputs::{Inputs, View};
+use crate::network::Network;
+use crate::scaled::Scaled;
+use crate::{
+    Caution, Choices, Error, Family, Fences, Loss, Predictor, Result, Task, check_size, solve,
+    unsuitable,
 };
-use crate::{Error, Result};
 
 /// Every choice of a fit, its scaling and its hidden layers, ready to be fitted on other rows.
 ///
@@ -20,7 +26,10 @@ use crate::{Error, Result};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "Stored")]
 pub struct Plan {
-    recipe: Recipe,
+    choices: Choices,
+    inputs: Inputs,
+    ending: Ending,
+    importances: Vec<f64>,
     layers: Vec<HiddenLayer>,
     memory: usize,
     resumable: bool,
@@ -47,21 +56,6 @@ impl Sums {
 }
 
 impl Plan {
-    pub(crate) fn new(
-        recipe: Recipe,
-        layers: Vec<HiddenLayer>,
-        resumable: bool,
-        fences: Fences,
-    ) -> Self {
-        Self {
-            fences,
-            recipe,
-            layers,
-            memory: DEFAULT_MEMORY,
-            resumable,
-        }
-    }
-
     /// The bytes that training may plan for. Default 2 GB.
     pub fn memory(self, memory: usize) -> Self {
         Self { memory, ..self }
@@ -74,8 +68,8 @@ impl Plan {
 
     /// The same plan for other classes: class `j` is the old class `from[j]`, or a new one.
     pub fn with_classes(mut self, from: &[Option<usize>]) -> Result<Self> {
-        let classes = self.recipe.scaling.targets.len();
-        if self.recipe.calibration.task() != super::Task::Classify
+        let classes = self.ending.units.len();
+        if self.ending.task != Task::Classify
             || from.is_empty()
             || from.iter().flatten().any(|&old| old >= classes)
         {
@@ -84,47 +78,48 @@ impl Plan {
                 "use a model of the same target",
             ));
         }
-        self.recipe.scaling = self.recipe.scaling.with_classes(from);
+        self.ending = self.ending.with_classes(from);
         Ok(self)
     }
 
     /// The settings.
     pub fn choices(&self) -> &Choices {
-        &self.recipe.choices
+        &self.choices
     }
 
     fn budget(&self) -> Budget {
         Budget {
             effort: self.choices().effort,
             memory: self.memory,
+            seconds: None,
         }
     }
 
     fn ensemble(&self) -> NcelmParams {
-        self.recipe.choices.ensemble(&self.layers, self.memory)
+        self.choices.ensemble(&self.layers, self.memory)
     }
 
-    pub(crate) fn scaled<'a>(&'a self, source: &'a mut dyn RowSource) -> Scaled<'a> {
+    fn scaled<'a>(&'a self, source: &'a mut dyn RowSource) -> Scaled<'a> {
         Scaled {
             source,
-            scaling: &self.recipe.scaling,
-            features: self.recipe.features.as_ref(),
+            inputs: &self.inputs,
+            ending: &self.ending,
             fences: &self.fences,
         }
     }
 
     /// Fits the rows of `source`.
     pub fn fit(&self, source: &mut dyn RowSource, observer: &dyn Observer) -> Result<Predictor> {
-        let mut scaled = self.scaled(source);
-        let (problem, statistics) = build(
-            &self.recipe.choices,
+        let (started, mut scaled) = (Instant::now(), self.scaled(source));
+        let (problem, statistics) = solve::problem(
+            &self.choices,
             &self.layers,
             self.budget(),
             self.resumable,
             &mut scaled,
             observer,
         )?;
-        self.solve(problem, statistics, observer)
+        self.solve(problem, statistics, started, observer)
     }
 
     /// Whether the sums alone are enough, so that [`finish`](Self::finish) never calls back. It
@@ -144,7 +139,7 @@ impl Plan {
         };
         let empty = |layer: &HiddenLayer| {
             Ok(layer
-                .statistics(self.recipe.scaling.targets.len())?
+                .statistics(self.ending.units.len())?
                 .precision(self.choices().precision))
         };
         let mut sums = layers.iter().map(empty).collect::<Result<Vec<_>>>()?;
@@ -185,12 +180,12 @@ impl Plan {
         sums.iter().try_for_each(|sums| {
             check_size(
                 "outputs of the sums",
-                self.recipe.scaling.targets.len(),
+                self.ending.units.len(),
                 sums.n_outputs(),
             )
         })?;
         if sums.len() == 1 {
-            return self.solve_sums(sums.remove(0), observer);
+            return self.solve_sums(sums.remove(0), Instant::now(), observer);
         }
         if !sums.iter().map(Statistics::layer).eq(&self.layers) {
             return Err(elm::Error::DifferentLayers.into());
@@ -198,16 +193,18 @@ impl Plan {
         self.solve(
             Problem::from_shards(&self.ensemble(), sums, scatter)?,
             None,
+            Instant::now(),
             observer,
         )
     }
 
-    pub(crate) fn solve_sums(
+    fn solve_sums(
         &self,
         statistics: Statistics,
+        started: Instant,
         observer: &dyn Observer,
     ) -> Result<Predictor> {
-        if !is_precise(self.choices(), &statistics)? {
+        if !solve::is_precise(self.choices(), &statistics)? {
             return Err(unsuitable(
                 format!(
                     "the ridge 1/C = {:.1e} is too small for sums of so many rows in mixed precision",
@@ -217,89 +214,144 @@ impl Plan {
             ));
         }
         let problem = Problem::from_statistics(&self.ensemble(), &statistics)?;
-        self.solve(problem, self.resumable.then_some(statistics), observer)
+        self.solve(
+            problem,
+            self.resumable.then_some(statistics),
+            started,
+            observer,
+        )
     }
 
     fn solve(
         &self,
         mut problem: Problem<'_>,
         statistics: Option<Statistics>,
+        started: Instant,
         observer: &dyn Observer,
     ) -> Result<Predictor> {
-        let fit = problem.solve(self.choices().penalty, observer)?;
-        let cautions = self
-            .recipe
-            .features
-            .iter()
-            .map(|_| Caution::SmoothAlone)
-            .collect();
-        Ok(Predictor::new(self.recipe.clone(), fit, statistics)?.with_cautions(cautions))
+        let network = solve::network(
+            &mut problem,
+            &self.choices,
+            self.ending.task,
+            false,
+            observer,
+        )?;
+        let ensemble = Ensemble::new(
+            self.inputs.clone(),
+            vec![0.0; self.ending.units.len()],
+            self.ending.clone(),
+        );
+        let mut predictor = Predictor::lone(
+            self.choices.clone(),
+            ensemble,
+            network,
+            self.importances.clone(),
+            started,
+        )?;
+        predictor.statistics = statistics;
+        Ok(predictor.with_cautions(self.inputs.features.as_ref().map(|_| Caution::SmoothAlone)))
     }
 }
 
-/// The fixed point, and the convergence theory if that was asked for.
-pub(crate) fn solve(
-    problem: &mut Problem<'_>,
-    params: &Params,
-    penalty: Penalty,
-    observer: &dyn Observer,
-) -> Result<(Fit, Option<Diagnosis>)> {
-    /// Picard steps that a diagnosis follows, as in the paper's Figure 1.
-    const DIAGNOSED_STEPS: usize = 10;
-    let fit = problem.solve(penalty, observer)?;
-    let diagnosis = params
-        .diagnose
-        .then(|| problem.diagnose(penalty, DIAGNOSED_STEPS, observer));
-    Ok((fit, diagnosis.transpose()?))
-}
-
-/// Whether the ridge is well above the rounding error of the sums.
-fn is_precise(choices: &Choices, statistics: &Statistics) -> Result<bool> {
-    Ok(choices.precision == Precision::F64
-        || statistics
-            .equations(choices.preset.is_none())?
-            .is_precise_for(choices.c))
-}
-
-/// Builds the learners on scaled rows, and keeps their sums if the fit is to be `resumable`.
-pub(crate) fn build<'a>(
-    choices: &Choices,
-    layers: &[HiddenLayer],
-    budget: Budget,
-    resumable: bool,
-    source: &'a mut dyn RowSource,
-    observer: &dyn Observer,
-) -> Result<(Problem<'a>, Option<Statistics>)> {
-    let params = choices.ensemble(layers, budget.memory);
-    budget.check_model(
-        layers.len(),
-        layers.iter().map(HiddenLayer::n_neurons).max().unwrap_or(0),
-        resumable,
-    )?;
-    if !resumable {
-        return Ok((Problem::new(&params, source, observer)?, None));
-    }
-    let mut statistics = HiddenLayer::join(layers)?
-        .statistics(source.n_outputs())?
-        .precision(choices.precision);
-    statistics.update_from(source, observer)?;
-    if !is_precise(choices, &statistics)? {
-        let exact = Choices {
-            precision: Precision::F64,
-            ..choices.clone()
+impl Predictor {
+    /// Its choices, scaling and smooth neurons, to fit on other rows. Grown rules have no part in a plan.
+    pub fn plan(&self) -> Result<Plan> {
+        let widths = self.hidden_widths()?;
+        let (ensemble, network) = (
+            &self.ensembles[0],
+            self.ensembles[0].all::<Network>().next(),
+        );
+        let can_refit = self.choices.model != Family::Kernel
+            && !ensemble.ending.has_exposure
+            && self.ensembles.len() == 1;
+        let Some(network) = network.filter(|_| can_refit) else {
+            return Err(unsuitable(
+                "a kernel ELM, a model with an exposure, or one whose targets had gaps, cannot be fitted again on other rows",
+                advice!["fit a new model, without {}", Setting::Like],
+            ));
         };
-        drop(statistics);
-        return build(&exact, layers, budget, resumable, source, observer);
+        let ending = match &network.calibration {
+            None => ensemble.ending.clone(),
+            own => Ending {
+                calibration: own.clone(),
+                ..Ending::new(self.task(), Loss::Squared, ensemble.ending.units.clone())
+            },
+        };
+        Ok(Plan {
+            choices: Choices {
+                loss: Loss::Squared,
+                rules: 0,
+                smooth_share: 1.0,
+                ..self.choices.clone()
+            },
+            inputs: ensemble.inputs.clone(),
+            ending,
+            importances: self.importances.clone(),
+            layers: network.ncelm.ensemble().layer().split(&widths)?,
+            memory: DEFAULT_MEMORY,
+            resumable: self.is_resumable(),
+            // The rows of a later table may rightly be far from those of the first.
+            fences: if self.is_pilot {
+                self.fences.clone()
+            } else {
+                Fences::default()
+            },
+        })
     }
-    Ok((
-        Problem::from_statistics(&params, &statistics)?,
-        Some(statistics),
-    ))
+
+    fn sums(&self) -> Result<&Statistics> {
+        self.statistics.as_ref().ok_or_else(|| {
+            unsuitable(
+                "the model did not keep the sums of its rows",
+                advice!["fit it with {}", Setting::Resumable],
+            )
+        })
+    }
+
+    /// The predictor of its own rows and those of `source`: the same as one fit of its plan on both.
+    pub fn update(&self, source: &mut dyn RowSource, observer: &dyn Observer) -> Result<Self> {
+        let (started, mut statistics, plan) = (Instant::now(), self.sums()?.clone(), self.plan()?);
+        statistics.update_from(&mut plan.scaled(source), observer)?;
+        plan.solve_sums(statistics, started, observer)
+    }
+
+    /// The predictor of the rows of both, which must come from one plan.
+    pub fn merge(&self, other: &Self) -> Result<Self> {
+        let (mut statistics, their_sums) = (self.sums()?.clone(), other.sums()?);
+        let (ours, theirs) = (self.plan()?, other.plan()?);
+        let alike = self.task() == other.task()
+            && self.choices == other.choices
+            && ours.inputs == theirs.inputs
+            && ours.ending.units == theirs.ending.units
+            && ours.ending.class_weights == theirs.ending.class_weights;
+        if !alike || statistics.layer() != their_sums.layer() {
+            return Err(unsuitable(
+                "the models differ in their scaling, settings or hidden layers",
+                advice![
+                    "fit each shard with {} and {}",
+                    Setting::Like.to("MODEL"),
+                    Setting::Resumable
+                ],
+            ));
+        }
+        statistics.merge(their_sums)?;
+        ours.solve_sums(statistics, Instant::now(), &Silent)
+    }
+
+    /// The same resumable predictor with other classes: class `j` is the old class `from[j]`, or for
+    /// `None` one that no row has had so far.
+    pub fn with_classes(&self, from: &[Option<usize>]) -> Result<Self> {
+        let plan = self.plan()?.with_classes(from)?;
+        plan.solve_sums(self.sums()?.with_outputs(from)?, Instant::now(), &Silent)
+    }
 }
 
 #[derive(Deserialize)]
 struct Stored {
-    recipe: Recipe,
+    choices: Choices,
+    inputs: Inputs,
+    ending: Ending,
+    importances: Vec<f64>,
     layers: Vec<HiddenLayer>,
     memory: usize,
     resumable: bool,
@@ -310,19 +362,28 @@ impl TryFrom<Stored> for Plan {
     type Error = Error;
     fn try_from(
         Stored {
-            recipe,
+            choices,
+            inputs,
+            ending,
+            importances,
             layers,
             memory,
             resumable,
             fences,
         }: Stored,
     ) -> Result<Self> {
-        recipe.validate(
+        inputs.validate()?;
+        ending.validate(ending.units.len(), &inputs)?;
+        check_size(
+            "inputs of the layers",
+            inputs.width(View::Scaled),
             HiddenLayer::join(&layers)?.n_inputs(),
-            recipe.scaling.targets.len().max(1),
         )?;
         Ok(Self {
-            recipe,
+            choices,
+            inputs,
+            ending,
+            importances,
             layers,
             memory,
             resumable,

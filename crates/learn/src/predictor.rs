@@ -1,37 +1,39 @@
 use std::cell::Cell;
+use std::sync::Arc;
+use std::time::Instant;
 
 use elm::Statistics;
-use linalg_core::{Matrix, MatrixView, Observer, RowSource, Silent};
-use ncelm::{Diagnosis, Fit, Ncelm};
+use linalg_core::{Matrix, MatrixView};
+use ncelm::{Diagnosis, Ncelm};
 use records::advice;
 use records::advice::Setting;
 use records::{Records, Schema};
 use serde::{Deserialize, Serialize};
 
-use super::joined::{Joined, Network};
-use super::recipe::{Recipe, is_rescaled, outputs};
-use super::{
-    Caution, Choices, Family, Fences, HeldOut, Loss, Plan, Report, Stop, Task, check_size,
-    unsuitable,
+use crate::ending::Ending;
+use crate::ensemble::Ensemble;
+use crate::features::Row;
+use crate::inputs::View;
+use crate::network::Network;
+use crate::{
+    Caution, Choices, Error, Fences, HeldOut, Member, Report, Result, Task, check_size, unsuitable,
 };
-use crate::{Error, Result};
 
 /// A fitted model on plain numbers, with its scaling and calibration.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "Stored")]
 pub struct Predictor {
-    pub(crate) recipe: Recipe,
-    pub(crate) network: Ncelm,
-    report: Report,
-    statistics: Option<Statistics>,
-    /// The rest of a model in which the network is one part.
-    pub(crate) joined: Option<Joined>,
+    pub(crate) choices: Choices,
+    /// One, or one for each set of targets that are known in the same rows.
+    pub(crate) ensembles: Vec<Ensemble>,
+    #[serde(serialize_with = "crate::member::without_times")]
+    pub(crate) members: Vec<Member>,
+    pub(crate) importances: Vec<f64>,
+    pub(crate) statistics: Option<Statistics>,
     #[serde(skip)]
-    diagnosis: Option<Diagnosis>,
+    pub(crate) cautions: Vec<Caution>,
     #[serde(skip)]
-    cautions: Vec<Caution>,
-    #[serde(skip)]
-    held_out: Option<HeldOut>,
+    pub(crate) held_out: Option<HeldOut>,
     /// Rows beyond them were left out of the fit.
     #[serde(skip)]
     pub fences: Fences,
@@ -42,43 +44,47 @@ pub struct Predictor {
 
 impl Predictor {
     pub(crate) fn new(
-        mut recipe: Recipe,
-        fit: Fit,
-        statistics: Option<Statistics>,
+        mut choices: Choices,
+        ensemble: Ensemble,
+        members: Vec<Member>,
+        importances: Vec<f64>,
     ) -> Result<Self> {
-        let (network, report) = fit.into_parts();
-        if report.stop() == Stop::Cancelled {
-            return Err(elm::Error::Cancelled.into());
+        if let Some(network) = ensemble.all::<Network>().next() {
+            choices.precision = network.report.precision();
         }
-        recipe.choices.precision = report.precision();
         Stored {
-            recipe,
-            network,
-            report,
-            statistics,
-            joined: None,
+            choices,
+            ensembles: vec![ensemble],
+            members,
+            importances,
+            statistics: None,
         }
         .try_into()
     }
 
-    pub(crate) fn with_joined(self, joined: Joined) -> Self {
-        Self {
-            joined: Some(joined),
-            ..self
-        }
+    /// The model that is `network` alone, in an `ensemble` of no terms.
+    pub(crate) fn lone(
+        choices: Choices,
+        mut ensemble: Ensemble,
+        network: Network,
+        importances: Vec<f64>,
+        started: Instant,
+    ) -> Result<Self> {
+        let member = Member {
+            name: choices.model.to_string(),
+            share: 1.0,
+            held_out_loss: None,
+            seconds: Some(started.elapsed().as_secs_f64()),
+        };
+        ensemble.add(1.0, Arc::new(network));
+        Self::new(choices, ensemble, vec![member], importances)
     }
 
-    pub(crate) fn with_diagnosis(self, diagnosis: Option<Diagnosis>) -> Self {
-        Self { diagnosis, ..self }
-    }
-
-    pub(crate) fn with_cautions(mut self, cautions: Vec<Caution>) -> Self {
+    /// The same predictor, with more that the user should know of its rows.
+    #[must_use]
+    pub fn with_cautions(mut self, cautions: impl IntoIterator<Item = Caution>) -> Self {
         self.cautions.extend(cautions);
         self
-    }
-
-    pub(crate) fn with_held_out(self, held_out: Option<HeldOut>) -> Self {
-        Self { held_out, ..self }
     }
 
     /// What the fit noticed in the rows. It is not saved.
@@ -91,64 +97,90 @@ impl Predictor {
         self.held_out.as_ref()
     }
 
-    /// With a log link, the power of its deviance.
+    /// If every target has a log link, the power of the deviance.
     pub fn tweedie_power(&self) -> Option<f64> {
-        self.choices().loss.variance_power()
+        let powers = self
+            .ensembles
+            .iter()
+            .map(|it| it.ending.loss.variance_power());
+        powers.reduce(Option::and).flatten()
     }
 
-    /// A joined model, with the parts of it that the network has too.
-    pub(crate) fn whole(&self) -> Option<(&Joined, Network<'_>)> {
-        Some((
-            self.joined.as_ref()?,
-            Network {
-                features: self.recipe.features.as_ref()?,
-                scaling: &self.recipe.scaling,
-            },
-        ))
+    /// Classes have no other.
+    pub(crate) fn first_ending(&self) -> &Ending {
+        &self.ensembles[0].ending
     }
 
     /// Whether it predicts classes or numbers.
     pub fn task(&self) -> Task {
-        self.recipe.calibration.task()
+        self.first_ending().task
     }
 
     /// The number of inputs.
     pub fn n_inputs(&self) -> usize {
-        self.recipe.n_inputs()
+        self.importances.len()
     }
 
     /// The number of classes or targets.
     pub fn n_outputs(&self) -> usize {
-        self.recipe.scaling.targets.len()
+        self.ensembles.iter().map(|it| it.outputs.len()).sum()
     }
 
     /// The settings, given or chosen.
     pub fn choices(&self) -> &Choices {
-        &self.recipe.choices
+        &self.choices
     }
 
-    /// How the solve went. An ELM has converged at once.
+    /// The learners that have a share in it.
+    pub fn ensemble(&self) -> &[Member] {
+        &self.members
+    }
+
+    fn networks(&self) -> impl Iterator<Item = &Network> {
+        self.ensembles.iter().flat_map(Ensemble::all)
+    }
+
+    /// How the solve of its NCELM went. An ELM has converged at once, and so has a model of rules alone.
     pub fn report(&self) -> &Report {
-        &self.report
+        static DIRECT: Report = Report::DIRECT;
+        let reports = self.networks().map(|network| &network.report);
+        reports
+            .min_by_key(|report| report.converged())
+            .unwrap_or(&DIRECT)
     }
 
     /// The convergence theory, if [`Params::diagnose`](super::Params::diagnose) asked for it. It is not saved.
     pub fn diagnosis(&self) -> Option<&Diagnosis> {
-        self.diagnosis.as_ref()
+        self.networks()
+            .find_map(|network| network.diagnosis.as_ref())
     }
 
-    /// The ensemble, which reads scaled inputs. An ELM is one learner.
+    /// Its NCELM, if it has one, which reads scaled inputs. An ELM is one learner.
     ///
-    /// Of a model that also has [rules](Choices::rules) or another [loss](Choices::loss), it is the
-    /// least-squares fit of the smooth neurons: a whole model of the targets, but not the one that
-    /// [`predict`](Self::predict) uses, and on that model's own features.
-    pub fn network(&self) -> &Ncelm {
-        &self.network
+    /// Under another [loss](Choices::loss) it is the least-squares fit on the same neurons.
+    pub fn network(&self) -> Option<&Ncelm> {
+        self.networks().next().map(|network| &network.ncelm)
+    }
+
+    /// The smooth neurons of each learner, as [`transform`](Self::transform) gives them. An error if it has none.
+    pub fn hidden_widths(&self) -> Result<Vec<usize>> {
+        match Vec::from_iter(self.networks().flat_map(|it| it.ncelm.widths()).copied()) {
+            none if none.is_empty() => Err(unsuitable(
+                "the model has only grown rules, and no smooth neurons",
+                advice!["fit it with {}", Setting::Parts.to("smooth")],
+            )),
+            widths => Ok(widths),
+        }
+    }
+
+    /// The number of its smooth neurons.
+    pub fn n_neurons(&self) -> usize {
+        self.networks().flat_map(|it| it.ncelm.widths()).sum()
     }
 
     /// Each input's share in the variation of the outputs, as [`elm::Elm::importances`] defines it.
     pub fn importances(&self) -> &[f64] {
-        &self.recipe.importances
+        &self.importances
     }
 
     /// Whether it can be updated and merged.
@@ -159,40 +191,60 @@ impl Predictor {
     /// The class for one row's probabilities: the most probable or, if the classes were
     /// [balanced](super::Params::balanced), the one that is most above its share in training.
     pub fn decide(&self, probabilities: &[f64]) -> usize {
-        match self.class_weights() {
-            weights if weights.len() == probabilities.len() => elm::largest(
-                &probabilities
+        match &self.first_ending().class_weights {
+            weights if weights.len() == probabilities.len() => elm::largest(&Vec::from_iter(
+                probabilities
                     .iter()
                     .zip(weights)
-                    .map(|(p, weight)| p * weight)
-                    .collect::<Vec<_>>(),
-            ),
+                    .map(|(p, weight)| p * weight),
+            )),
             _ => elm::largest(probabilities),
         }
     }
 
-    /// Empty unless the classes are balanced.
-    pub(crate) fn class_weights(&self) -> &[f64] {
-        self.joined
-            .as_ref()
-            .map_or(&self.recipe.scaling.class_weights, |joined| {
-                &joined.class_weights
-            })
+    /// Puts the columns that each ensemble gave in the order of the outputs.
+    pub(crate) fn gathered(&self, mut parts: Vec<Matrix>) -> Matrix {
+        if parts.len() == 1 {
+            return parts.swap_remove(0);
+        }
+        let mut all = Matrix::zeros(parts[0].n_rows(), self.n_outputs());
+        for (part, ensemble) in parts.iter().zip(&self.ensembles) {
+            for (i, row) in part.iter_rows().enumerate() {
+                (ensemble.outputs.iter().zip(row)).for_each(|(&j, &value)| all[(i, j)] = value);
+            }
+        }
+        all
+    }
+
+    /// What `compute` gives for each ensemble, on the rows as that one reads them.
+    pub(crate) fn each<T>(
+        &self,
+        schema: &Schema,
+        records: &Records,
+        compute: impl Fn(&Ensemble, &Records) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let one =
+            |ensemble: &Ensemble| compute(ensemble, ensemble.inputs.own(schema, records)?.as_ref());
+        self.ensembles.iter().map(one).collect()
     }
 
     /// For each row of `x`, the probability of each class or the value of each target.
     pub fn predict<'a>(&self, x: impl Into<MatrixView<'a>>) -> Result<Matrix> {
-        let x = x.into();
-        if let Some((joined, network)) = self.whole() {
-            return joined.predict(network, &network.features.compact(x)?);
-        }
-        let outputs = outputs(
-            &self.network,
-            self.choices(),
-            self.task(),
-            self.recipe.inputs(x)?.view(),
-        )?;
-        Ok(self.recipe.finished(outputs))
+        let (schema, records) = self.records(x.into())?;
+        self.predict_records(&schema, &records)
+    }
+
+    /// Plain numbers, for the methods that take records.
+    pub fn records(&self, x: MatrixView<'_>) -> Result<(Schema, Records)> {
+        let inputs = &self.ensembles[0].inputs;
+        let schema = (inputs.features.as_ref())
+            .map_or_else(|| Schema::plain(self.n_inputs()), |all| all.schema.clone());
+        Ok((schema, inputs.compact(x)?))
+    }
+
+    /// As [`predict`](Self::predict), times each row's exposure. One row needs no thread pool.
+    pub fn predict_records(&self, schema: &Schema, records: &Records) -> Result<Matrix> {
+        Ok(self.gathered(self.each(schema, records, Ensemble::predict)?))
     }
 
     /// Writes the prediction for one row. After a thread's first call it allocates nothing.
@@ -206,28 +258,20 @@ impl Predictor {
             values,
             entries,
             statistics,
-            features,
-            scaled,
+            own,
         } = &mut scratch;
-        let row = self
-            .recipe
-            .features
-            .as_ref()
-            .map(|all| all.row(x, values, entries, statistics));
-        if let (Some((joined, network)), Some(row)) = (self.whole(), row) {
-            joined.predict_row(network, row, 1.0, outputs)?;
-        } else {
-            let x = match self.recipe.features.as_ref().zip(row) {
-                Some((all, row)) => row.features(&all.smooth, features),
-                None => x,
+        for ensemble in &self.ensembles {
+            let row = match &ensemble.inputs.features {
+                Some(all) => all.row(x, values, entries, statistics),
+                None => Row {
+                    values: x,
+                    entries: &[],
+                    statistics: &[],
+                },
             };
-            let x = self.recipe.scaling.row_features(x, scaled)?;
-            if is_rescaled(self.choices(), self.task()) {
-                self.network.predict_row(x, outputs)?;
-            } else {
-                self.network.ensemble().predict_row(x, outputs)?;
-            }
-            self.recipe.finish(outputs);
+            own.resize(ensemble.outputs.len(), 0.0);
+            ensemble.predict_row(row, 1.0, own)?;
+            (ensemble.outputs.iter().zip(&*own)).for_each(|(&j, &value)| outputs[j] = value);
         }
         SCRATCH.set(scratch);
         Ok(())
@@ -235,156 +279,43 @@ impl Predictor {
 
     /// The raw ensemble output of Eq. 5, before rescaling and calibration, in the targets' units.
     /// For a model that is more than its [network](Self::network), the predictions.
-    pub fn scores<'a>(&self, x: impl Into<MatrixView<'a>>) -> Result<Matrix> {
-        if self.joined.is_some() {
-            return self.predict(x);
-        }
-        let mut scores = self
-            .network
-            .ensemble()
-            .predict(&self.recipe.inputs(x.into())?)?;
-        self.recipe.in_target_units(scores.as_mut_slice());
-        Ok(scores)
-    }
-
-    /// The hidden outputs of the [network](Self::network), learner after learner.
-    pub fn transform<'a>(&self, x: impl Into<MatrixView<'a>>) -> Result<Matrix> {
-        Ok(self
-            .network
-            .ensemble()
-            .layer()
-            .transform(&self.recipe.inputs(x.into())?)?)
-    }
-
-    /// As [`predict`](Self::predict), times each row's exposure. One row needs no thread pool.
-    pub fn predict_records(&self, schema: &Schema, records: &Records) -> Result<Matrix> {
-        check_size("inputs of the records", self.n_inputs(), schema.n_inputs())?;
-        match self.whole() {
-            Some((joined, network)) if self.reads(schema) => joined.predict(network, records),
-            _ if records.n_rows() == 1 => {
-                let mut outputs = Matrix::zeros(1, self.n_outputs());
-                self.predict_row(schema.expand(records).as_slice(), outputs.as_mut_slice())?;
-                Ok(outputs)
-            }
-            _ => self.predict(&schema.expand(records)),
-        }
-    }
-
-    /// Whether its features read records of this schema as they are. One that was fitted on plain numbers may not.
-    pub(crate) fn reads(&self, schema: &Schema) -> bool {
-        self.recipe
-            .features
-            .as_ref()
-            .is_some_and(|features| features.schema == *schema)
-    }
-
-    /// As [`scores`](Self::scores).
-    pub fn scores_records(&self, schema: &Schema, records: &Records) -> Result<Matrix> {
-        match self.joined {
-            Some(_) => self.predict_records(schema, records),
-            None => self.scores(&schema.expand(records)),
-        }
-    }
-
-    /// As [`transform`](Self::transform).
-    pub fn transform_records(&self, schema: &Schema, records: &Records) -> Result<Matrix> {
-        let Some(features) = self.recipe.features.as_ref().filter(|_| self.reads(schema)) else {
-            return self.transform(&schema.expand(records));
+    pub fn scores(&self, schema: &Schema, records: &Records) -> Result<Matrix> {
+        let scores = |ensemble: &Ensemble, records: &Records| {
+            let Some(network) = ensemble.lone() else {
+                return ensemble.predict(records);
+            };
+            let x = ensemble.inputs.view(View::Scaled, records, None)?;
+            let mut scores = network.ncelm.ensemble().predict(&x)?;
+            let units = ensemble.ending.units.iter().cycle();
+            (scores.as_mut_slice().iter_mut().zip(units))
+                .for_each(|(score, unit)| *score = unit.undo(*score));
+            Ok(scores)
         };
-        let x = self
-            .recipe
-            .scaling
-            .features(features.matrix(&features.smooth, records, None).view())?;
-        Ok(self.network.ensemble().layer().transform(&x)?)
+        Ok(self.gathered(self.each(schema, records, scores)?))
     }
 
-    /// Its choices, scaling and hidden layers, to fit on other rows. Grown rules have no part in a plan.
-    pub fn plan(&self) -> Result<Plan> {
-        if self.choices().model == Family::Kernel
-            || self
-                .joined
-                .as_ref()
-                .is_some_and(|joined| joined.has_exposure)
-        {
-            return Err(unsuitable(
-                "a kernel ELM, or a model with an exposure, cannot be fitted again on other rows",
-                advice!["fit a new model, without {}", Setting::Like],
-            ));
-        }
-        let choices = Choices {
-            loss: Loss::Squared,
-            rules: 0,
-            smooth_share: 1.0,
-            ..self.choices().clone()
+    /// The outputs of the smooth neurons, learner after learner.
+    pub fn transform(&self, schema: &Schema, records: &Records) -> Result<Matrix> {
+        let width = self.hidden_widths()?.iter().sum();
+        let hidden = |ensemble: &Ensemble, records: &Records| {
+            let x = ensemble.inputs.view(View::Scaled, records, None)?;
+            let layers = ensemble
+                .all::<Network>()
+                .map(|it| it.ncelm.ensemble().layer());
+            Ok(layers
+                .map(|layer| layer.transform(&x))
+                .collect::<Result<Vec<_>, _>>()?)
         };
-        let layers = self
-            .network
-            .ensemble()
-            .layer()
-            .split(self.network.widths())?;
-        Ok(Plan::new(
-            Recipe {
-                choices,
-                ..self.recipe.clone()
-            },
-            layers,
-            self.is_resumable(),
-            // The rows of a later table may rightly be far from those of the first.
-            if self.is_pilot {
-                self.fences.clone()
-            } else {
-                Fences::default()
-            },
-        ))
-    }
-
-    fn sums(&self) -> Result<&Statistics> {
-        self.statistics.as_ref().ok_or_else(|| {
-            unsuitable(
-                "the model did not keep the sums of its rows",
-                advice!["fit it with {}", Setting::Resumable],
-            )
-        })
-    }
-
-    /// The predictor of its own rows and those of `source`: the same as one fit of its plan on both.
-    pub fn update(&self, source: &mut dyn RowSource, observer: &dyn Observer) -> Result<Self> {
-        let (plan, mut statistics) = (self.plan()?, self.sums()?.clone());
-        statistics.update_from(&mut plan.scaled(source), observer)?;
-        plan.solve_sums(statistics, observer)
-    }
-
-    /// The predictor of the rows of both, which must come from one plan.
-    pub fn merge(&self, other: &Self) -> Result<Self> {
-        let (mut statistics, ours, theirs) = (
-            self.sums()?.clone(),
-            &self.recipe.scaling,
-            &other.recipe.scaling,
-        );
-        let alike = self.task() == other.task()
-            && self.choices() == other.choices()
-            && ours == theirs
-            && self.recipe.features == other.recipe.features;
-        if !alike || statistics.layer() != other.sums()?.layer() {
-            return Err(unsuitable(
-                "the models differ in their scaling, settings or hidden layers",
-                advice![
-                    "fit each shard with {} and {}",
-                    Setting::Like.to("MODEL"),
-                    Setting::Resumable
-                ],
-            ));
-        }
-        statistics.merge(other.sums()?)?;
-        self.plan()?.solve_sums(statistics, &Silent)
-    }
-
-    /// The same resumable predictor with other classes: class `j` is the old class `from[j]`, or for
-    /// `None` one that no row has had so far.
-    pub fn with_classes(&self, from: &[Option<usize>]) -> Result<Self> {
-        self.plan()?
-            .with_classes(from)?
-            .solve_sums(self.sums()?.with_outputs(from)?, &Silent)
+        let parts = self.each(schema, records, hidden)?;
+        let row = |i| {
+            parts
+                .iter()
+                .flatten()
+                .flat_map(move |part| part.row(i))
+                .copied()
+        };
+        let rows = (0..records.n_rows()).flat_map(row).collect();
+        Ok(Matrix::from_vec(rows, records.n_rows(), width)?)
     }
 }
 
@@ -394,47 +325,48 @@ struct Scratch {
     values: Vec<f64>,
     entries: Vec<(u32, f64)>,
     statistics: Vec<f64>,
-    features: Vec<f64>,
-    scaled: Vec<f64>,
+    own: Vec<f64>,
 }
 
 #[derive(Deserialize)]
 struct Stored {
-    recipe: Recipe,
-    network: Ncelm,
-    report: Report,
+    choices: Choices,
+    ensembles: Vec<Ensemble>,
+    members: Vec<Member>,
+    importances: Vec<f64>,
     statistics: Option<Statistics>,
-    joined: Option<Joined>,
 }
 
 impl TryFrom<Stored> for Predictor {
     type Error = Error;
     fn try_from(
         Stored {
-            recipe,
-            network,
-            report,
+            choices,
+            ensembles,
+            members,
+            importances,
             statistics,
-            joined,
         }: Stored,
     ) -> Result<Self> {
-        let outputs = network.ensemble().n_outputs();
-        recipe.validate(network.ensemble().n_inputs(), outputs)?;
-        check_size(
-            "outputs of the stored sums",
-            outputs,
-            statistics.as_ref().map_or(outputs, Statistics::n_outputs),
-        )?;
-        let joined = joined
-            .map(|joined| joined.attached(&recipe, network.ensemble().layer()))
-            .transpose()?;
+        for ensemble in &ensembles {
+            ensemble.validate()?;
+            check_size("importances", ensemble.inputs.n_inputs(), importances.len())?;
+        }
+        let mut outputs = Vec::from_iter(ensembles.iter().flat_map(|it| &it.outputs).copied());
+        outputs.sort_unstable();
+        let is_valid = match &ensembles[..] {
+            [] => false,
+            [only] => only.outputs.is_sorted(),
+            several => several.iter().all(|it| it.ending.task == Task::Regress),
+        } && outputs.iter().copied().eq(0..outputs.len())
+            && (statistics.as_ref()).is_none_or(|sums| sums.n_outputs() == outputs.len());
+        elm::Error::check_parameter("the outputs of the model", "consistent", f64::NAN, is_valid)?;
         Ok(Self {
-            recipe,
-            network,
-            report,
+            choices,
+            ensembles,
+            members,
+            importances,
             statistics,
-            joined,
-            diagnosis: None,
             cautions: Vec::new(),
             held_out: None,
             fences: Fences::default(),

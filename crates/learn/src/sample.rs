@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use linalg_core::mean_around;
-use records::{Records, Schema};
+use records::advice::Setting;
+use records::{Records, Schema, advice};
 
 use super::budget::Budget;
 use super::column::UNBOUNDED;
@@ -12,7 +13,7 @@ use super::outliers::{END_ROWS, Slips, Weights, check_fill_values};
 use super::rows::{Rows, spread};
 use super::source::{self, Source, class_of};
 use super::{Copies, Effort, Fences, Splitter, Task};
-use crate::Result;
+use crate::{Result, unsuitable};
 
 /// A table with no more distinct rows than this is put in a canonical form.
 pub(crate) const FEW_DISTINCT: usize = 32;
@@ -100,6 +101,12 @@ impl Sample {
                 .get_or_insert_with(|| records.select(&[]))
                 .append(&records.select(&picked))?)
         })?;
+        if source.n_incomplete() == n_rows.max(1) {
+            return Err(unsuitable(
+                "no row has all the targets, which a resumable, reduced or distributed fit needs",
+                advice!["fit one target at a time"; "leave out {} and {}", Setting::Resumable, Setting::Reduce],
+            ));
+        }
         let mut records = held
             .filter(|held| held.n_rows() > 0)
             .ok_or(elm::Error::NoRows)?;
@@ -177,11 +184,11 @@ impl Sample {
     }
 
     /// The rows that `budget` lets a fit of this source hold.
-    pub(crate) fn size(source: &mut Source<'_>, budget: Budget, is_joined: bool) -> usize {
+    pub(crate) fn size(source: &mut Source<'_>, budget: Budget, is_blend: bool) -> usize {
         /// Stands for the entries of a sparse row, which are not known yet.
         const SPARSE_CELLS: usize = 32;
         let (schema, n_outputs) = (source.schema(), source.rows().n_outputs());
-        if is_joined {
+        if is_blend {
             budget.sample_rows(
                 schema.n_values() + schema.n_sparse().min(SPARSE_CELLS) + n_outputs + 4,
             )

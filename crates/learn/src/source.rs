@@ -10,7 +10,7 @@ use super::rows::Rows;
 use crate::Result;
 
 /// Cells that are converted at once.
-const STREAM_CELLS: usize = 1 << 21;
+pub(crate) const STREAM_CELLS: usize = 1 << 21;
 
 /// The rows of about [`STREAM_CELLS`], or more if they are so wide that products would slow down.
 pub(crate) fn block_rows(cells: usize) -> usize {
@@ -44,10 +44,13 @@ pub(crate) fn expand(schema: &Schema, records: &Records, task: Task, n_outputs: 
     }
 }
 
-/// Records as a source of plain numbers.
+/// Records as a source of plain numbers. A row that lacks a target has no weight.
 pub struct Expanded<'a> {
     source: &'a mut dyn RecordSource,
     task: Task,
+    /// The positions of the targets that it gives, unless those are all.
+    targets: Option<&'a [usize]>,
+    n_incomplete: usize,
 }
 
 impl std::fmt::Debug for Expanded<'_> {
@@ -59,7 +62,51 @@ impl std::fmt::Debug for Expanded<'_> {
 impl<'a> Expanded<'a> {
     /// The inputs and outputs that the records of `source` stand for.
     pub fn new(source: &'a mut dyn RecordSource, task: Task) -> Self {
-        Self { source, task }
+        Self {
+            source,
+            task,
+            targets: None,
+            n_incomplete: 0,
+        }
+    }
+
+    pub(crate) fn of_targets(self, targets: &'a [usize]) -> Self {
+        Self {
+            targets: Some(targets),
+            ..self
+        }
+    }
+
+    /// The rows of the last pass that lacked a target.
+    pub fn n_incomplete(&self) -> usize {
+        self.n_incomplete
+    }
+
+    fn read_records(
+        &mut self,
+        visit: &mut dyn FnMut(&Records) -> ControlFlow<()>,
+    ) -> Result<(), SourceError> {
+        self.n_incomplete = 0;
+        self.source.read(&mut |records| {
+            if self.targets.is_none() && !records.targets.as_slice().iter().any(|y| y.is_nan()) {
+                return visit(records);
+            }
+            let mut known = records.clone();
+            if let Some(set) = self.targets {
+                known.targets = Matrix::from_fn(known.n_rows(), set.len(), |i, j| {
+                    records.targets[(i, set[j])]
+                });
+            }
+            known.weights.resize(known.n_rows(), 1.0);
+            for (i, weight) in known.weights.iter_mut().enumerate() {
+                if known.targets.row(i).iter().any(|y| y.is_nan()) {
+                    known.targets.row_mut(i).fill(0.0);
+                    *weight = 0.0;
+                    self.n_incomplete += 1;
+                }
+            }
+            visit(&known)
+        })
     }
 }
 
@@ -73,19 +120,17 @@ impl RowSource for Expanded<'_> {
     }
 
     fn n_outputs(&self) -> usize {
-        self.source.n_outputs()
+        self.targets.map_or(self.source.n_outputs(), <[usize]>::len)
     }
 
     fn read(
         &mut self,
         visit: &mut dyn FnMut(Block<'_>) -> ControlFlow<()>,
     ) -> Result<(), SourceError> {
-        let (schema, n_outputs) = (self.source.schema().clone(), self.n_outputs());
+        let (schema, n_outputs, task) = (self.source.schema().clone(), self.n_outputs(), self.task);
         let step = block_rows(schema.n_inputs() + n_outputs);
         let mut send = |records: &Records| -> Result<_> {
-            Ok(visit(
-                expand(&schema, records, self.task, n_outputs).block()?,
-            ))
+            Ok(visit(expand(&schema, records, task, n_outputs).block()?))
         };
         let (mut pending, mut outcome) = (None::<Records>, Ok(ControlFlow::Continue(())));
         // Blocks are cut by the shape alone, so that the sums do not depend on where the rows came from.
@@ -104,7 +149,7 @@ impl RowSource for Expanded<'_> {
             }
             Ok(ControlFlow::Continue(()))
         };
-        self.source.read(&mut |records| {
+        self.read_records(&mut |records| {
             outcome = take(records);
             *outcome.as_ref().unwrap_or(&ControlFlow::Break(()))
         })?;
@@ -141,6 +186,13 @@ impl Source<'_> {
         Ok(found)
     }
 
+    pub(crate) fn n_incomplete(&self) -> usize {
+        match self {
+            Self::Records(expanded) => expanded.n_incomplete,
+            Self::Plain(_) => 0,
+        }
+    }
+
     /// The source as plain numbers.
     pub(crate) fn rows(&mut self) -> &mut dyn RowSource {
         match self {
@@ -162,7 +214,7 @@ impl Source<'_> {
         match self {
             Self::Records(expanded) => {
                 let mut outcome = Ok(());
-                let read = expanded.source.read(&mut |records| {
+                let read = expanded.read_records(&mut |records| {
                     outcome = visit(records);
                     if outcome.is_ok() {
                         ControlFlow::Continue(())

@@ -13,12 +13,19 @@ use super::rows::shuffled;
 use super::unsuitable;
 use crate::Result;
 
+/// The most folds that a fit makes its choices on.
+pub(crate) const FOLDS: usize = 5;
 /// For each so many rows that should be held out, one should be outside the commonest class.
 const ROWS_PER_EVENT: usize = 30;
 /// Groups and times can make folds lopsided. One that trains on a smaller share of the rows says little about a fit on all.
 const LEAST_TRAINED: f64 = 0.125;
 /// Such folds together must hold out this share of the rows, or so many.
 const LEAST_HELD: (f64, usize) = (0.05, 500);
+
+/// One in so many of `n_rows` is held out. Long tables can tell as much from a smaller share.
+pub(crate) fn parts_of(n_rows: usize) -> usize {
+    FOLDS.max(n_rows.isqrt() / 40)
+}
 
 /// Deals rows into folds.
 #[derive(Clone, Debug)]

@@ -53,6 +53,6 @@ pub use observer::{Observer, Progress, Silent};
 pub use products::{Store, add_product, gemm, par_gemm, product};
 pub use real::Real;
 pub use rows::{Block, RowSource, SourceError};
-pub use vector::{axpy, dot, norm};
+pub use vector::{axpy, dot, norm, softmax};
 pub use view::{MatrixView, MatrixViewMut};
 pub use woodbury::{Woodbury, rank_one_solve};

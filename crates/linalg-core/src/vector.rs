@@ -37,3 +37,11 @@ pub fn axpy(alpha: f64, x: &[f64], y: &mut [f64]) {
         || y.iter_mut().zip(x).for_each(|(y, x)| *y += alpha * x),
     );
 }
+
+/// Replaces `logits` with the probabilities that they stand for.
+pub fn softmax(logits: &mut [f64]) {
+    let largest = logits.iter().copied().fold(f64::MIN, f64::max);
+    logits.iter_mut().for_each(|z| *z = (*z - largest).exp());
+    let total: f64 = logits.iter().sum();
+    logits.iter_mut().for_each(|odds| *odds /= total);
+}

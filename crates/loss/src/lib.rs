@@ -72,12 +72,7 @@ impl Loss {
         match (self, scores) {
             (Self::Squared, _) => {}
             (Self::Logistic, [odds]) => *odds = 1.0 / (1.0 + (-*odds).exp()),
-            (Self::Logistic, logits) => {
-                let largest = logits.iter().copied().fold(f64::MIN, f64::max);
-                logits.iter_mut().for_each(|z| *z = (*z - largest).exp());
-                let total: f64 = logits.iter().sum();
-                logits.iter_mut().for_each(|odds| *odds /= total);
-            }
+            (Self::Logistic, logits) => linalg_core::softmax(logits),
             (Self::Poisson | Self::Tweedie, logs) => logs.iter_mut().for_each(|z| *z = z.exp()),
         }
     }

@@ -51,6 +51,31 @@ impl Targets {
         })
     }
 
+    /// These of its rows. Panics if one is out of range.
+    #[must_use]
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self {
+            loss: self.loss,
+            y: self.y.view().select_rows(rows),
+            weights: rows
+                .iter()
+                .filter_map(|&row| self.weights.get(row).copied())
+                .collect(),
+        }
+    }
+
+    /// Adds the rows of `other`.
+    pub fn append(&mut self, other: &Self) -> Result<()> {
+        let before = self.n_rows();
+        self.y.append_rows(other.y.view())?;
+        if !(self.weights.is_empty() && other.weights.is_empty()) {
+            self.weights.resize(before, 1.0);
+            self.weights.extend(&other.weights);
+            self.weights.resize(self.n_rows(), 1.0);
+        }
+        Ok(())
+    }
+
     /// The number of rows.
     pub fn n_rows(&self) -> usize {
         self.y.n_rows()

@@ -109,15 +109,7 @@ impl Fit {
         let (widths, outputs) = (vec![learner.layer().n_neurons()], learner.n_outputs());
         Ok(Self {
             model: Ncelm::new(learner, widths, vec![0.0; outputs], vec![1.0; outputs])?,
-            report: Report {
-                stop: crate::Stop::Converged,
-                steps: Vec::new(),
-                residual: 0.0,
-                lambda: 0.0,
-                coupling: 0.0,
-                way: crate::Way::CrossGram,
-                precision: crate::Precision::F64,
-            },
+            report: Report::DIRECT,
         })
     }
 

@@ -62,6 +62,17 @@ pub struct Report {
 }
 
 impl Report {
+    /// That of a fit which had nothing to iterate.
+    pub const DIRECT: Self = Self {
+        stop: Stop::Converged,
+        steps: Vec::new(),
+        residual: 0.0,
+        lambda: 0.0,
+        coupling: 0.0,
+        way: Way::CrossGram,
+        precision: Precision::F64,
+    };
+
     /// Whether the residual is within the tolerance, or as near to it as [rounding](Stop::Rounding) allows.
     pub fn converged(&self) -> bool {
         matches!(self.stop, Stop::Converged | Stop::Rounding)

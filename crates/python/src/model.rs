@@ -190,7 +190,8 @@ impl Model {
         let (predictor, report) = (self.0.predictor(), self.0.predictor().report());
         json!({
             "params": predictor.choices(),
-            "rows": self.0.n_rows(),
+            "ensemble": predictor.ensemble(),
+        "rows": self.0.n_rows(),
             "resumable": predictor.is_resumable(),
             "missed_tolerance": self.0.missed_tolerance(),
             "importances": self.0.importances().map(|(_, share)| share).collect::<Vec<_>>(),

@@ -85,7 +85,7 @@ pub(crate) fn learner(options: &Bound<'_, PyDict>) -> PyResult<Params> {
     Ok(set! {
         Params::new(), options,
         model = choice("model"), loss = loss("loss"), parts = choice("parts"),
-        preset = choice("preset"), effort = choice("effort"),
+        preset = choice("preset"), effort = choice("effort"), time_limit = number("time_limit"),
         learners = count("n_learners"), neurons = count("n_neurons"), activation = choice("activation"),
         c = number("C"), lambda = number("lam"), coupling = number("coupling"),
         solver = choice("solver"), max_iter = count("max_iter"), tol = number("tol"),

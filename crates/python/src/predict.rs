@@ -77,7 +77,7 @@ impl Query<'_> {
             // Waking the pool would take longer than the row.
             piece(0..1)?;
         } else {
-            let neurons: usize = predictor.network().widths().iter().sum();
+            let neurons = predictor.n_neurons();
             let flops = neurons * (2 * (x.n_cols() + predictor.n_outputs()) + ACTIVATION_FLOPS);
             run(py, threads, |observer| in_pieces(x, flops, observer, piece))?;
         }

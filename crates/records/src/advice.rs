@@ -43,7 +43,7 @@ settings! {
     Numeric = "numeric", Text = "text", MaxLevels = "max-levels", Weight = "weight",
     Group = "group", Time = "time", Exposure = "exposure",
     // Training.
-    Model = "model", Loss = "loss", Effort = "effort", Neurons = "neurons", Learners = "learners",
+    Model = "model", Loss = "loss", Effort = "effort", Parts = "parts", Neurons = "neurons", Learners = "learners",
     Reduce = "reduce", Balanced = "balanced", Resumable = "resumable", Like = "like",
     Memory = "memory", Precision = "precision",
     // Predicting and scoring.

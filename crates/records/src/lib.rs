@@ -85,10 +85,19 @@ impl Records {
 
     /// Adds the rows of `other`, which has the same parts.
     pub fn append(&mut self, other: &Self) -> Result<(), linalg_core::Error> {
+        // Only some batches of a source may need weights.
+        let (before, is_weighted) = (
+            self.n_rows(),
+            !(self.weights.is_empty() && other.weights.is_empty()),
+        );
         self.values.append_rows(other.values.view())?;
         self.targets.append_rows(other.targets.view())?;
         self.sparse.append(&other.sparse);
-        self.weights.extend(&other.weights);
+        if is_weighted {
+            self.weights.resize(before, 1.0);
+            self.weights
+                .extend((0..other.n_rows()).map(|row| other.weight(row)));
+        }
         self.groups.extend(&other.groups);
         self.times.extend(&other.times);
         self.exposures.extend(&other.exposures);

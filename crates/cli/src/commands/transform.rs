@@ -60,16 +60,19 @@ impl Args {
         let mut batches = model.batches(files::data(&self.data, &self.read, &self.memory))?;
         let kept = Kept::find(batches.header(), &self.keep)?;
         kept.columns().for_each(|col| batches.keep_spelling(col));
-        let widths = model.predictor().network().widths().iter().zip(1..);
-        let names = widths.flat_map(|(&width, learner)| {
+        let widths = model
+            .predictor()
+            .hidden_widths()
+            .map_err(ferrelm::Error::from)?;
+        let names = widths.iter().zip(1..).flat_map(|(&width, learner)| {
             (1..=width).map(move |neuron| format!("h{learner}_{neuron}"))
         });
         self.csv.write(|csv| {
             kept.write_header(csv, batches.header(), &Vec::from_iter(names))?;
-            let notes = batches.try_for_each(|batch| {
-                let hidden = model.predictor().transform(&batch.x)?;
-                for (row, values) in batch.rows.zip(hidden.iter_rows()) {
-                    kept.write(csv, batch.frame, row)?;
+            let notes = batches.try_for_each_records(|frame, rows, records| {
+                let hidden = model.output(&ferrelm::Output::Hidden, records)?;
+                for (row, values) in rows.zip(hidden.iter_rows()) {
+                    kept.write(csv, frame, row)?;
                     values.iter().try_for_each(|&value| csv.number(value))?;
                     csv.end_row()?;
                 }

@@ -27,7 +27,8 @@ pub(crate) fn json(model: &Model) -> Value {
         "positive": model.positive(),
         "threshold": model.threshold(),
         "params": params,
-        "resumable": predictor.is_resumable(),
+        "ensemble": predictor.ensemble(),
+    "resumable": predictor.is_resumable(),
         "converged": report.converged(),
         "stop": report.stop(),
         "iterations": report.iterations(),
@@ -50,8 +51,8 @@ fn parts(choices: &Choices) -> String {
         ),
     };
     match (choices.rules, choices.smooth_share) {
-        (0, _) => smooth,
         (rules, 0.0) => counted(rules, "grown rule"),
+        (0, _) => smooth,
         (rules, share) => format!(
             "{}, and with a share of {:.0}% an {smooth}",
             counted(rules, "grown rule"),
@@ -77,7 +78,9 @@ pub(crate) fn text(model: &Model, more: impl IntoIterator<Item = [String; 2]>) -
         labels if labels.len() <= 12 => format!("{} classes: {}", labels.len(), labels.join(", ")),
         labels => format!("{} classes", labels.len()),
     };
-    let mut settings = format!("loss {}, C {}", choices.loss, short(choices.c));
+    let has_ncelm = choices.model == Family::Ncelm && choices.neurons > 0;
+    let mut settings = format!("loss {}", choices.loss);
+    settings.extend((choices.neurons > 0).then(|| format!(", C {}", short(choices.c))));
     let mut lines = vec![
         ["target".into(), format!("{targets} ({outputs})")],
         [
@@ -91,7 +94,13 @@ pub(crate) fn text(model: &Model, more: impl IntoIterator<Item = [String; 2]>) -
         ],
     ];
     lines.push(["model".into(), parts(choices)]);
-    if choices.model == Family::Ncelm {
+    if let members @ [_, _, ..] = model.predictor().ensemble() {
+        let shares = members
+            .iter()
+            .map(|it| format!("{:.0}% {}", 100.0 * it.share, it.name));
+        lines.push(["ensemble".into(), Vec::from_iter(shares).join(", ")]);
+    }
+    if has_ncelm {
         settings += &format!(
             ", coupling {} (lambda {})",
             short(report.coupling()),
@@ -116,7 +125,7 @@ pub(crate) fn text(model: &Model, more: impl IntoIterator<Item = [String; 2]>) -
             .chain(model.predictor().is_resumable().then_some(", resumable")),
     );
     lines.push(["settings".into(), settings]);
-    if choices.model == Family::Ncelm {
+    if has_ncelm {
         let steps = counted(report.iterations(), "step");
         lines.push([
             "solver".into(),

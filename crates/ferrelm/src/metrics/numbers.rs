@@ -46,8 +46,11 @@ fn tweedie_deviance(y: f64, mean: f64, power: f64) -> f64 {
 }
 
 impl TargetMetrics {
-    /// Adds a row. The ends of its interval are NaN if it has none.
+    /// Adds a row, unless its `actual` value is NaN. The ends of its interval are NaN if it has none.
     pub(crate) fn add(&mut self, actual: f64, predicted: f64, [low, high]: [f64; 2], weight: f64) {
+        if actual.is_nan() {
+            return;
+        }
         if self.n_rows.is_multiple_of(1 << self.thinning) {
             self.points.push((actual, predicted));
             if self.points.len() == MAX_POINTS {
@@ -145,13 +148,18 @@ impl NumberMetrics {
         }
     }
 
-    fn mean(&self, score: impl Fn(&TargetMetrics) -> f64) -> f64 {
-        self.targets.iter().map(score).sum::<f64>() / self.targets.len() as f64
+    /// The targets that some row had.
+    fn scored(&self) -> impl Iterator<Item = &TargetMetrics> {
+        self.targets.iter().filter(|target| target.n_rows > 0)
     }
 
-    /// The number of rows scored.
+    fn mean(&self, score: impl Fn(&TargetMetrics) -> f64) -> f64 {
+        self.scored().map(score).sum::<f64>() / self.scored().count() as f64
+    }
+
+    /// The number of rows scored, for the target that has the most.
     pub fn n_rows(&self) -> usize {
-        self.targets[0].n_rows
+        self.scored().map(|target| target.n_rows).max().unwrap_or(0)
     }
 
     /// The scores of each target.
@@ -162,8 +170,8 @@ impl NumberMetrics {
     /// The root of the mean squared error, over all rows and targets.
     pub fn rmse(&self) -> f64 {
         let mut squares = Squares::default();
-        (self.targets.iter()).for_each(|target| squares.add(target.rmse()));
-        squares.root_mean(self.targets.len() as f64)
+        self.scored().for_each(|target| squares.add(target.rmse()));
+        squares.root_mean(self.scored().count() as f64)
     }
 
     /// The mean deviance. NaN if an actual value is negative under a log link.

@@ -107,7 +107,7 @@ impl Batches<'_> {
         mut visit: impl FnMut(&Frame, Range<usize>, &Records) -> Result<(), E>,
     ) -> Result<Vec<Note>, E> {
         let predictor = &self.model.predictor;
-        let neurons: usize = predictor.network().widths().iter().sum();
+        let neurons = predictor.n_neurons();
         let max_rows = (self.cells / (width + neurons + predictor.n_outputs())).clamp(16, 8192);
         let (mut watch, sources) = (self.model.watch(), Vec::from_iter(self.binding.sources()));
         self.table.try_for_each(|frame| {

@@ -23,7 +23,6 @@ impl Finding {
 impl Notice for Finding {
     fn fact(&self) -> String {
         let name = &self.column;
-
         match self.caution {
             Caution::WildInput(_, value) => format!(
                 "column {name:?} has values far from the rest, as far as {value:.3e}, which count only as very large or small"
@@ -53,8 +52,17 @@ impl Notice for Finding {
             Caution::Trend(_) => format!("the target moves with {name:?}, so scores from shuffled folds are too kind for later rows"),
             Caution::OneClass => "only one class has any weight, so the model predicts it for every row".into(),
 
-            Caution::SmoothAlone => {
-                "a model that is fitted like another has that one's smooth neurons and not its grown rules, so it may be less accurate".into()
+            Caution::Incomplete(rows) => format!(
+                "left out {} without one of the targets, since this kind of fit needs them all",
+                counted(rows, "row")
+            ),
+            Caution::OutOfTime { ref cut_short, ref left_out } => {
+                let steps = [("cut short", cut_short), ("left out", left_out)];
+                let steps = steps.iter().filter(|it| !it.1.is_empty());
+                let steps = steps.map(|(fate, names)| format!("{fate}: {}", names.join(", ")));
+                format!("the time limit {}", Vec::from_iter(steps).join("; and "))
+            }
+            Caution::SmoothAlone => { "a model that is fitted like another has that one's smooth neurons and not its grown rules, so it may be less accurate".into()
             }
             Caution::Memory(bytes) => format!(
                 "the least that a fit holds of so many classes or columns is about {} MB, which is more memory than was allowed",
@@ -92,7 +100,9 @@ impl Notice for Finding {
                 "if it counts up in time, pass {} and leave it out",
                 Setting::Time.to(&self.column)
             ],
-            Caution::OneClass => Advice::default(),
+            Caution::OneClass | Caution::Incomplete(_) | Caution::OutOfTime { .. } => {
+                Advice::default()
+            }
 
             Caution::SmoothAlone => advice![
                 "a first model that is fitted with {} has rules among its neurons",
@@ -127,8 +137,8 @@ impl Model {
             _ => None,
         });
         let subjects = subjects.min().map(|(_, at)| at);
-        let named = |&caution: &Caution| {
-            let column = match caution {
+        let named = |caution: &Caution| {
+            let column = match *caution {
                 Caution::WildInput(..) if wild_inputs > MOST_WILD_INPUTS => return None,
                 Caution::Subjects(at, _) if subjects != Some(at) => return None,
                 Caution::WildInput(at, _)
@@ -147,7 +157,7 @@ impl Model {
                 _ => "",
             };
             Some(Finding {
-                caution,
+                caution: caution.clone(),
                 column: column.into(),
             })
         };

@@ -142,7 +142,10 @@ impl CrossValidation {
         let mut fit = |fold| {
             elm::Error::check_progress(&*self.observer, "folds", fold, self.count)?;
             self.table.keep_rows(Some(self.dealt.training(fold)));
-            Ok(self.params.fit_table(&mut self.table, &*self.observer)?.1)
+            Ok(self
+                .params
+                .fit_table(&mut self.table, Instant::now(), &*self.observer)?
+                .1)
         };
         let models = (0..self.count).map(&mut fit).collect();
         self.table.keep_rows(None);

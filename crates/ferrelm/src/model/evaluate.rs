@@ -98,7 +98,7 @@ impl Actuals {
         Ok(rows.iter().map(weight).collect::<Result<_, _>>()?)
     }
 
-    /// For `rows` that all have a target: its values, or the position of its class in `scores`.
+    /// For `rows` that all have a target: its values, with NaN for any other that they lack, or the position of its class in `scores`.
     pub(super) fn read(
         &mut self,
         model: &Model,
@@ -170,7 +170,7 @@ impl Model {
         self.evaluate_batches(self.batches(data)?, |_, _, _, _| Ok(()))
     }
 
-    /// `visit` sees a frame, its scored rows, their records with the actual targets, and their [outputs](Scores::outputs).
+    /// `visit` sees a frame, its rows that have the first target, their records with the actual targets, and their [outputs](Scores::outputs).
     pub(crate) fn evaluate_batches(
         &self,
         mut batches: Batches<'_>,
@@ -204,10 +204,12 @@ impl Model {
                 };
                 scores.add(self, row);
             }
+            let known = Vec::from_iter((0..scored.len()).filter(|&i| !actual[(i, 0)].is_nan()));
+            let scored = Vec::from_iter(known.iter().map(|&i| scored[i]));
             let kept = Vec::from_iter(scored.iter().map(|row| row - rows.start));
             let records = Records {
-                targets: actual,
-                weights,
+                targets: actual.view().select_rows(&known),
+                weights: known.iter().map(|&i| weights[i]).collect(),
                 ..records.select(&kept)
             };
             visit(frame, &scored, &records, &outputs.view().select_rows(&kept))

@@ -64,7 +64,7 @@ impl ModelParams {
         let (started, data) = (Instant::now(), data.into());
         let (params, observer) = (self.within(&data), data.observer.clone());
         let mut table = data.open(None, Passes::Many)?;
-        let (profile, model) = params.fit_table(&mut table, &*observer)?;
+        let (profile, model) = params.fit_table(&mut table, started, &*observer)?;
         let notes = of_table(table.notes().iter().chain(profile.notes()));
         let fit = self.conclude(model, notes);
         Ok(fit.timed(&table, profile.n_dropped(), started))
@@ -80,12 +80,14 @@ impl ModelParams {
     pub(super) fn fit_table(
         &self,
         table: &mut Table,
+        started: Instant,
         observer: &dyn Observer,
     ) -> Result<(Profile, Model)> {
         let profile = self.profile(table)?;
         let (encoder, layout) = (profile.encoder()?, table.layout().cloned());
         let mut source = encoder.records(table, profile.n_rows())?;
-        let model = self.train(&encoder, &mut source, None, observer)?;
+        let timed = self.clone().learner(self.learner.clone().since(started));
+        let model = timed.train(&encoder, &mut source, None, observer)?;
         Ok((profile, Model { layout, ..model }))
     }
 

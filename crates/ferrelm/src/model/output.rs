@@ -47,14 +47,7 @@ impl Output {
                     .into(),
             ));
         }
-        let levels = interval.iter().map(|level| ("an interval's level", level));
-        for (name, &level) in levels.chain(quantiles.iter().map(|level| ("a quantile", level))) {
-            let is_valid = level > 0.0 && level < 1.0;
-            elm::Error::check_parameter(name, "between 0 and 1", level, is_valid)?;
-        }
-        let tails = quantiles.iter().map(|level| level.min(1.0 - level));
-        Ok((interval.map(|level| 1.0 - level).into_iter().chain(tails))
-            .try_for_each(|share| model.predictor.check_tail(share))?)
+        Ok(model.predictor.check_bounds(*interval, quantiles)?)
     }
 }
 
@@ -64,8 +57,8 @@ impl Model {
         let (schema, predictor) = (self.encoder.schema(), &self.predictor);
         let (interval, quantiles) = match output {
             Output::Values => return Ok(predictor.predict_records(schema, records)?),
-            Output::Scores => return Ok(predictor.scores_records(schema, records)?),
-            Output::Hidden => return Ok(predictor.transform_records(schema, records)?),
+            Output::Scores => return Ok(predictor.scores(schema, records)?),
+            Output::Hidden => return Ok(predictor.transform(schema, records)?),
             Output::Bounds {
                 interval,
                 quantiles,
@@ -73,13 +66,7 @@ impl Model {
         };
         output.check(self)?;
         let mut parts = vec![predictor.predict_records(schema, records)?];
-        if let Some(level) = *interval {
-            let (low, high) = predictor.interval_records(schema, records, level)?;
-            parts.extend([low, high]);
-        }
-        if !quantiles.is_empty() {
-            parts.extend(predictor.quantile_records(schema, records, quantiles)?);
-        }
+        parts.extend(predictor.bounds(schema, records, *interval, quantiles)?);
         let width = parts.len() * predictor.n_outputs();
         let cell = |i, j: usize| parts[j % parts.len()][(i, j / parts.len())];
         Ok(Matrix::from_fn(records.n_rows(), width, cell))

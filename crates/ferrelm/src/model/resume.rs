@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    learn::{Expanded, Predictor},
+    learn::{Caution, Expanded, Predictor},
 };
 
 /// What becomes of further rows.
@@ -188,6 +188,8 @@ impl Model {
                 plan.fit(rows, observer)
             }
         }?;
+        let incomplete = Some(rows.n_incomplete()).filter(|&rows| rows > 0);
+        let predictor = predictor.with_cautions(incomplete.map(Caution::Incomplete));
         let theirs = source.summary(self.summary())?;
         let (n_rows, summary) = match how {
             Resumption::Refit { .. } => (n_rows, theirs),

@@ -48,7 +48,7 @@ impl Scores {
 
     /// What is scored: probabilities, or each value with the ends of its interval.
     pub(super) fn outputs(model: &Model, records: &Records) -> Result<Matrix> {
-        if model.task() == Task::Regress && model.predictor.check_tail(1.0 - LEVEL).is_ok() {
+        if model.predictor.check_bounds(Some(LEVEL), &[]).is_ok() {
             return model.output(&Output::interval(LEVEL), records);
         }
         let values = model.output(&Output::Values, records)?;

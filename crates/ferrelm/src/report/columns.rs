@@ -115,7 +115,7 @@ pub(super) fn write_reading(page: &mut Page, evidence: &Evidence<'_>) {
     page.paragraph(&format!(
         "An extreme learning machine of {} rules and {} other neurons, under the {} loss. This page is by ferrelm {}.",
         grouped(choices.rules),
-        grouped(if choices.smooth_share > 0.0 { model.predictor().network().widths().iter().sum() } else { 0 }),
+        grouped(if choices.smooth_share > 0.0 { model.predictor().n_neurons() } else { 0 }),
         choices.loss,
         env!("CARGO_PKG_VERSION")
     ));

@@ -89,9 +89,13 @@ impl<'a> Evidence<'a> {
             overlap.add(scored);
             drawn.add(scored)
         })?;
-        let sample = drawn
-            .into_records()
-            .unwrap_or_else(|| Records::new(Matrix::default()));
+        let sample = drawn.into_records().filter(|sample| sample.n_rows() > 0);
+        let sample = sample.ok_or_else(|| {
+            crate::Error::unsuitable(
+                "no row has the first target, which the report is about",
+                "use `eval` for such rows",
+            )
+        })?;
         Ok(Self {
             model,
             source,

@@ -54,10 +54,8 @@ pub(super) fn write(
 
     let (rows, model) = (evidence.some_rows(COVERAGE_ROWS), evidence.model);
     let covered = |level| {
-        let (low, high) =
-            model
-                .predictor()
-                .interval_records(model.encoder().schema(), &rows, level)?;
+        let ends = (model.predictor()).bounds(model.encoder().schema(), &rows, Some(level), &[])?;
+        let (low, high) = (&ends[0], &ends[1]);
         let is_inside = |i| f64::from((low[(i, 0)]..=high[(i, 0)]).contains(&rows.targets[(i, 0)]));
         Ok((
             100.0 * level,

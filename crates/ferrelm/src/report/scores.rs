@@ -123,7 +123,9 @@ fn of_numbers(
         Some(it) => [it.rmse(), it.mae(), it.r2()],
         None => {
             let (target, actual) = (&metrics.targets()[j], evidence.sample.targets.view().col(j));
-            let gaps = actual.map(|value| value - target.actual_mean());
+            let gaps = actual
+                .filter(|value| !value.is_nan())
+                .map(|value| value - target.actual_mean());
             [
                 mean(gaps.clone().map(|gap| gap * gap)).sqrt(),
                 mean(gaps.map(f64::abs)),

@@ -18,7 +18,7 @@ pub(crate) use groups::find as find_group_effect;
 pub(crate) use likeness::{Likeness, in_order};
 
 /// What a fit noticed in the rows that may spoil it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Caution {
     /// The first input of a column, and its value that is farthest from the rest.
     WildInput(usize, f64),
@@ -43,7 +43,16 @@ pub enum Caution {
     /// Only one class has any weight.
     OneClass,
 
-    /// It was fitted like a joined model, without that model's rules.
+    /// So many rows were left out, since they lack one of the targets and the fit needs all.
+    Incomplete(usize),
+    /// The time limit came before the end.
+    OutOfTime {
+        /// The learners that it hurried or stopped.
+        cut_short: Vec<&'static str>,
+        /// The learners and the steps that were not done.
+        left_out: Vec<&'static str>,
+    },
+    /// It was fitted like a default model, without that model's rules.
     SmoothAlone,
     /// The least that the fit holds is this many bytes, which is more than its budget.
     Memory(usize),

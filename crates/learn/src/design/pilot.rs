@@ -1,8 +1,8 @@
 //! Small ELMs of one kind of neuron each, which show what suits the table.
 
-use elm::{HiddenLayer, RidgePath};
+use elm::{HiddenLayer, Loss, RidgePath, Targets};
 use linalg_core::parallel::Parallel;
-use linalg_core::{Matrix, Observer, dot, product};
+use linalg_core::{Matrix, Observer, product};
 
 use super::folds::{Fold, first_near_best, pool};
 use super::guide::{self, Guide};
@@ -142,16 +142,16 @@ pub(super) fn run(
     };
     let (mut parts, errors): (Vec<Part>, Vec<Vec<f64>>) =
         kinds.iter().par_try(score)?.into_iter().unzip();
-    let n = errors.len();
-    let products = Matrix::from_fn(n, n, |a, b| dot(&errors[a], &errors[b]));
-    let error = |blend: &[f64]| {
-        products
-            .iter_rows()
-            .zip(blend)
-            .map(|(row, share)| share * dot(row, blend))
-            .sum()
-    };
-    let shares = blend::shares(n, if held_rows < LEAST_ROWS { 0 } else { held_rows }, error);
+    // Errors are scores whose target is 0, in a unit that single precision holds.
+    let unit = linalg_core::norm(&errors[0]).max(f64::MIN_POSITIVE);
+    let scores = Vec::from_iter(
+        (errors.iter()).map(|errors| Vec::from_iter(errors.iter().map(|it| (it / unit) as f32))),
+    );
+    let shares = blend::shares(
+        &Targets::new(Loss::Squared, &Matrix::zeros(errors[0].len(), 1))?,
+        &Vec::from_iter(scores.iter().map(Vec::as_slice)),
+        if held_rows < LEAST_ROWS { 0 } else { held_rows },
+    );
     let mut blended = vec![0.0; errors[0].len()];
     for ((part, errors), share) in parts.iter_mut().zip(&errors).zip(shares) {
         part.share = share;

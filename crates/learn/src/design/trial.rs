@@ -3,13 +3,14 @@
 use elm::HiddenLayer;
 use linalg_core::Observer;
 use linalg_core::parallel::Parallel;
-use ncelm::{Ncelm, Problem, Stop};
+use ncelm::Problem;
 
 use super::folds::{Fold, first_near_best, pool};
 use super::size::quickest;
 use crate::Result;
 use crate::calibration::OutOfFold;
-use crate::recipe::outputs;
+use crate::network::Network;
+use crate::term::Term;
 use crate::{Choices, Penalty, Task};
 
 /// Held-out outputs settle long before the weights do.
@@ -23,7 +24,7 @@ pub(crate) struct Trial {
     pub best: usize,
     pub held_out: OutOfFold,
     /// For each fold.
-    pub networks: Vec<Ncelm>,
+    pub networks: Vec<Network>,
 }
 
 /// `draw` gives the layers for a fold's position.
@@ -50,15 +51,8 @@ pub(super) fn run(
         );
         let mut problem = Problem::new(&params, &mut rows, observer)?;
         let solve = |&penalty: &Penalty| {
-            let fit = problem.solve(penalty, observer)?;
-            if fit.report().stop() == Stop::Cancelled {
-                Err(elm::Error::Cancelled.into())
-            } else {
-                Ok((
-                    outputs(fit.model(), choices, task, fold.held.x.view())?,
-                    fit.into_parts().0,
-                ))
-            }
+            let network = Network::new(problem.solve(penalty, observer)?, choices, task)?;
+            Ok((network.scores(fold.held.x.view())?, network))
         };
         penalties.iter().map(solve).collect::<Result<Vec<_>>>()
     };

@@ -10,16 +10,16 @@ mod stand_in;
 
 use std::borrow::Cow;
 
-use elm::parts::{Credits, State, Trees};
+use elm::parts::{Credits, State};
 use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, MatrixView, axpy};
-use players::{Players, View};
+use players::{Players, Seen};
 use records::{Records, Schema};
 
-use super::Predictor;
-use super::anatomy::Anatomy;
-use super::recipe::outputs;
-use crate::Result;
+use crate::ensemble::Ensemble;
+use crate::inputs::View;
+use crate::term::Neurons;
+use crate::{Predictor, Result};
 
 /// Each background row is explained once for each score. Past this many times, they are fewer.
 const MOST_BACKGROUND_SCORES: usize = 1000;
@@ -36,23 +36,69 @@ const MOST_CREDITS: usize = 1 << 20;
 
 /// A predictor that is ready to be explained against a background.
 #[allow(missing_debug_implementations)]
-pub struct Attribution<'a> {
-    predictor: &'a Predictor,
+pub struct Attribution<'a>(Vec<Explainer<'a>>);
+
+impl<'a> Attribution<'a> {
+    /// The rows are records of `schema`. With no `background`, made-up rows serve.
+    /// If `is_thorough`, every neuron meets every background row.
+    pub fn new(
+        predictor: &'a Predictor,
+        schema: &'a Schema,
+        background: Option<&Records>,
+        is_thorough: bool,
+    ) -> Result<Self> {
+        let explainer = |ensemble| Explainer::new(ensemble, schema, background, is_thorough);
+        predictor
+            .ensembles
+            .iter()
+            .map(explainer)
+            .collect::<Result<_>>()
+            .map(Self)
+    }
+
+    /// The number of background rows that it uses.
+    pub fn n_background(&self) -> usize {
+        self.0[0].n_background()
+    }
+
+    /// For each row, the base of the output that `chosen` names, and each column's contribution to it.
+    /// They add up to the prediction, as closely as the rules' single precision allows.
+    pub fn explain(&self, records: &Records, chosen: &[usize]) -> Result<(Vec<f64>, Matrix)> {
+        let mut bases = vec![0.0; records.n_rows()];
+        let mut all = Matrix::zeros(records.n_rows(), self.0[0].schema.fields().len());
+        for explainer in &self.0 {
+            let own =
+                |(i, output)| Some((i, explainer.ensemble.outputs.binary_search(output).ok()?));
+            let (rows, chosen): (Vec<_>, Vec<_>) =
+                chosen.iter().enumerate().filter_map(own).unzip();
+            let (base, parts) = explainer.explain(&records.select(&rows), &chosen)?;
+            for (k, i) in rows.into_iter().enumerate() {
+                bases[i] = base[k];
+                all.row_mut(i).copy_from_slice(parts.row(k));
+            }
+        }
+        Ok((bases, all))
+    }
+}
+
+/// The same for one ensemble.
+struct Explainer<'a> {
+    ensemble: &'a Ensemble,
     schema: &'a Schema,
-    anatomy: Anatomy<'a>,
+    terms: Vec<(f64, View, Neurons)>,
     /// Of the features of the rules, and of the scaled ones.
     players: [Players<'a>; 2],
     background: Prepared,
     is_thorough: bool,
-    /// Each group's state on the background rows that it meets.
-    states: Vec<State>,
+    /// For each term, each group's state on the background rows that it meets.
+    states: Vec<Vec<State>>,
     /// For each background row and score, the part of each column.
     background_parts: Matrix,
 }
 
 /// Rows as the neurons see them.
 struct Prepared {
-    views: [View; 2],
+    views: [Seen; 2],
     scores: Matrix,
 }
 
@@ -70,40 +116,36 @@ fn n_partners(
     }
 }
 
-impl<'a> Attribution<'a> {
-    /// The rows are records of `schema`. With no `background`, made-up rows serve.
-    /// If `is_thorough`, every neuron meets every background row.
-    pub fn new(
-        predictor: &'a Predictor,
+impl<'a> Explainer<'a> {
+    fn new(
+        ensemble: &'a Ensemble,
         schema: &'a Schema,
         background: Option<&Records>,
         is_thorough: bool,
     ) -> Result<Self> {
-        let anatomy = predictor.anatomy()?;
-        let players = Players::of(&anatomy, schema);
+        let (terms, players) = (ensemble.neurons()?, Players::of(&ensemble.inputs, schema));
         let records = match background {
-            Some(records) => own_records(predictor, schema, records)?,
-            None => Cow::Owned(stand_in::rows(&anatomy, schema)),
+            Some(records) => ensemble.inputs.own(schema, records)?,
+            None => Cow::Owned(stand_in::rows(&ensemble.inputs, schema)),
         };
-        let width = anatomy.intercepts.len();
+        let width = ensemble.intercepts.len();
         let count = (MOST_BACKGROUND_SCORES / width).max(LEAST_BACKGROUND);
         let records = records.select(&Vec::from_iter(0..count.min(records.n_rows())));
-        let (background, count) = (
-            prepare(predictor, schema, &players, &records)?,
-            records.n_rows(),
-        );
+        let (background, count) = (prepare(ensemble, &players, &records)?, records.n_rows());
 
-        let weights = anatomy.groups.iter();
-        let work =
-            weights.map(|group| group.biases.len() * (group.weights.n_cols() + SECANT_WEIGHTS));
-        let partners = n_partners(work.sum(), SMOOTH_WORK, count, is_thorough);
-        let partners = background.views[1].x.view().rows(0..partners);
-        let states = anatomy.groups.iter().map(|group| group.state(partners));
+        let states = |(_, view, neurons): &(f64, View, Neurons)| {
+            let groups = neurons.groups.iter();
+            let work = (groups.clone())
+                .map(|group| group.biases.len() * (group.weights.n_cols() + SECANT_WEIGHTS));
+            let partners = n_partners(work.sum(), SMOOTH_WORK, count, is_thorough);
+            let partners = background.views[*view as usize].x.view().rows(0..partners);
+            groups.map(|group| group.state(partners)).collect()
+        };
         let mut attribution = Self {
-            predictor,
+            ensemble,
             schema,
-            states: states.collect::<Result<_, _>>()?,
-            anatomy,
+            states: terms.iter().map(states).collect::<Result<_, _>>()?,
+            terms,
             players,
             background,
             is_thorough,
@@ -123,8 +165,7 @@ impl<'a> Attribution<'a> {
         Ok(attribution)
     }
 
-    /// The number of background rows that it uses.
-    pub fn n_background(&self) -> usize {
+    fn n_background(&self) -> usize {
         self.background.scores.n_rows()
     }
 
@@ -170,41 +211,33 @@ impl<'a> Attribution<'a> {
         directions: MatrixView<'_>,
         credits: &mut Credits<'_>,
     ) -> Result<()> {
-        let trees: &Trees = [&self.anatomy.forest, &self.anatomy.boxes][side];
-        let partners = n_partners(
-            trees.n_leaves(),
-            TREE_WORK,
-            self.n_background(),
-            self.is_thorough,
-        );
-        trees.credit(
-            x,
-            directions,
-            &self.background.views[side].x,
-            partners,
-            credits,
-        );
-        for (group, state) in self
-            .anatomy
-            .groups
-            .iter()
-            .zip(&self.states)
-            .filter(|_| side == 1)
-        {
-            group.credit(x, directions, state, credits)?;
+        let terms = self.terms.iter().zip(&self.states);
+        for ((weight, _, neurons), states) in terms.filter(|(term, _)| term.1 as usize == side) {
+            let weighted = Matrix::from_fn(x.n_rows(), directions.n_cols(), |i, j| {
+                weight * directions[(i, j)]
+            });
+            let (trees, background) = (&neurons.trees, &self.background.views[side].x);
+            let partners = n_partners(
+                trees.n_leaves(),
+                TREE_WORK,
+                self.n_background(),
+                self.is_thorough,
+            );
+            trees.credit(x, weighted.view(), background, partners, credits);
+            for (group, state) in neurons.groups.iter().zip(states) {
+                group.credit(x, weighted.view(), state, credits)?;
+            }
         }
         Ok(())
     }
 
-    /// For each row, the base of the output that `chosen` names, and each column's contribution to it.
-    /// They add up to the prediction, as closely as the rules' single precision allows.
-    pub fn explain(&self, records: &Records, chosen: &[usize]) -> Result<(Vec<f64>, Matrix)> {
-        let own = own_records(self.predictor, self.schema, records)?;
-        let rows = prepare(self.predictor, self.schema, &self.players, &own)?;
-        let (n_rows, width) = (records.n_rows(), self.anatomy.intercepts.len());
+    fn explain(&self, records: &Records, chosen: &[usize]) -> Result<(Vec<f64>, Matrix)> {
+        let own = self.ensemble.inputs.own(self.schema, records)?;
+        let rows = prepare(self.ensemble, &self.players, &own)?;
+        let (n_rows, width) = (records.n_rows(), self.ensemble.intercepts.len());
         let of_row = |i| {
             let (scores, background) = (rows.scores.row(i), &self.background.scores);
-            let (base, secants) = self.anatomy.secants(scores, background, chosen[i]);
+            let (base, secants) = self.ensemble.ending.secants(scores, background, chosen[i]);
             let factor = records.exposure(i) / self.n_background() as f64;
             let (mut direction, mut offsets) =
                 (vec![0.0; width], vec![0.0; self.schema.fields().len()]);
@@ -226,54 +259,15 @@ impl<'a> Attribution<'a> {
     }
 }
 
-/// The records as its features read them: a predictor that was fitted on plain numbers has a schema of its own.
-fn own_records<'r>(
-    predictor: &Predictor,
-    schema: &Schema,
-    records: &'r Records,
-) -> Result<Cow<'r, Records>> {
-    Ok(match &predictor.recipe.features {
-        Some(features) if !predictor.reads(schema) => {
-            Cow::Owned(features.compact(schema.expand(records).view())?)
-        }
-        _ => Cow::Borrowed(records),
+fn prepare(ensemble: &Ensemble, players: &[Players<'_>; 2], records: &Records) -> Result<Prepared> {
+    let inputs = &ensemble.inputs;
+    let (statistics, smooth) = (inputs.statistics(records), inputs.smooth(records, None));
+    let seen = |view: View| -> Result<Seen> {
+        let x = inputs.view(view, records, None)?;
+        Ok(players[view as usize].view(x, records, &statistics, &smooth))
+    };
+    Ok(Prepared {
+        views: [seen(View::Unscaled)?, seen(View::Scaled)?],
+        scores: ensemble.scores(records)?,
     })
-}
-
-fn prepare(
-    predictor: &Predictor,
-    schema: &Schema,
-    [of_rules, of_scaled]: &[Players<'_>; 2],
-    records: &Records,
-) -> Result<Prepared> {
-    let (scaling, features) = (
-        &predictor.recipe.scaling,
-        predictor.recipe.features.as_ref(),
-    );
-    let (rules, smooth, statistics) = match features {
-        Some(features) => (
-            features.matrix(&features.rules, records, None),
-            features.matrix(&features.smooth, records, None),
-            features.statistics(records),
-        ),
-        None => {
-            let none = Matrix::zeros(records.n_rows(), 0);
-            (none.clone(), schema.expand(records), none)
-        }
-    };
-    let scaled = scaling.features(smooth.view())?;
-    let scores = match predictor.whole() {
-        Some((joined, network)) => joined.scores(network, records)?,
-        None => outputs(
-            &predictor.network,
-            predictor.choices(),
-            predictor.task(),
-            scaled.view(),
-        )?,
-    };
-    let views = [
-        of_rules.view(rules, records, &statistics, &smooth),
-        of_scaled.view(scaled, records, &statistics, &smooth),
-    ];
-    Ok(Prepared { views, scores })
 }

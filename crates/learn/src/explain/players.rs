@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use linalg_core::Matrix;
 use records::{Records, Schema};
 
-use crate::anatomy::Anatomy;
 use crate::features::{Feature, Features};
+use crate::inputs::Inputs;
 use crate::scaling::Scaling;
 
 /// Where the parts of a change nearly cancel, this keeps their shares of the credit bounded.
@@ -55,7 +55,7 @@ pub(super) struct Players<'a> {
 }
 
 /// The features of some rows, and what their blends are made of.
-pub(super) struct View {
+pub(super) struct Seen {
     pub x: Matrix,
     values: Matrix,
     /// For each row, those of each blend.
@@ -105,24 +105,24 @@ impl Columns {
 
 impl<'a> Players<'a> {
     /// Those of the features of the rules, and those of the scaled features.
-    pub(super) fn of(anatomy: &Anatomy<'a>, schema: &Schema) -> [Self; 2] {
+    pub(super) fn of(inputs: &'a Inputs, schema: &Schema) -> [Self; 2] {
         let fields = schema.fields().iter().enumerate();
         let of_inputs: Vec<usize> = fields
             .flat_map(|(column, field)| std::iter::repeat_n(column, field.n_inputs()))
             .collect();
-        let behind =
-            (anatomy.features).map_or_else(Columns::default, |all| Columns::new(all, &of_inputs));
+        let behind = (inputs.features.as_ref())
+            .map_or_else(Columns::default, |all| Columns::new(all, &of_inputs));
         let seat = |feature: &'a Feature| match (feature, &behind.of(feature)[..]) {
             (Feature::Statistics(positions), [] | [_, _, ..]) => Err(Blend::Statistics(positions)),
             (_, columns) => Ok(columns[0]),
         };
-        let rules = anatomy
+        let rules = inputs
             .features
             .iter()
             .flat_map(|all| &all.rules)
             .map(seat)
             .collect();
-        let (smooth, behind_modes) = match (&anatomy.scaling.modes, anatomy.features) {
+        let (smooth, behind_modes) = match (&inputs.scaling.modes, inputs.features.as_ref()) {
             (None, Some(all)) => (all.smooth.iter().map(seat).collect(), Vec::new()),
             (None, None) => (of_inputs.iter().copied().map(Ok).collect(), Vec::new()),
             (Some(modes), features) => (
@@ -138,7 +138,7 @@ impl<'a> Players<'a> {
             ),
         };
         [(rules, Vec::new()), (smooth, behind_modes)]
-            .map(|(seats, behind_modes)| Self::seated(seats, behind.clone(), behind_modes, anatomy))
+            .map(|(seats, behind_modes)| Self::seated(seats, behind.clone(), behind_modes, inputs))
     }
 
     /// `seats` has the column of each feature, or its blend.
@@ -146,7 +146,7 @@ impl<'a> Players<'a> {
         seats: Vec<Result<usize, Blend<'a>>>,
         behind: Columns,
         behind_modes: Vec<Vec<usize>>,
-        anatomy: &Anatomy<'a>,
+        inputs: &'a Inputs,
     ) -> Self {
         let mut columns: Vec<usize> = seats.iter().flatten().copied().collect();
         columns.sort_unstable();
@@ -165,8 +165,8 @@ impl<'a> Players<'a> {
             blends,
             behind,
             behind_modes,
-            features: anatomy.features,
-            scaling: anatomy.scaling,
+            features: inputs.features.as_ref(),
+            scaling: &inputs.scaling,
         }
     }
 
@@ -181,7 +181,7 @@ impl<'a> Players<'a> {
         records: &Records,
         statistics: &Matrix,
         smooth: &Matrix,
-    ) -> View {
+    ) -> Seen {
         let terms = |i| {
             let of_blend = |blend| {
                 self.terms(
@@ -193,7 +193,7 @@ impl<'a> Players<'a> {
             };
             self.blends.iter().map(of_blend).collect()
         };
-        View {
+        Seen {
             terms: (0..x.n_rows()).map(terms).collect(),
             values: records.values.clone(),
             x,
@@ -245,7 +245,7 @@ impl<'a> Players<'a> {
     pub(super) fn pass_on(
         &self,
         credits: &[f64],
-        [(ours, i), (theirs, z)]: [(&View, usize); 2],
+        [(ours, i), (theirs, z)]: [(&Seen, usize); 2],
         parts: &mut [f64],
     ) {
         let (direct, blended) = credits.split_at(self.columns.len());

@@ -2,9 +2,8 @@
 
 use linalg_core::Matrix;
 
-use crate::anatomy::{Anatomy, Ending, Sharpening};
-use crate::column::UNBOUNDED;
-use crate::joined::LOG_LIMIT;
+use crate::Task;
+use crate::ending::Ending;
 
 /// Over a shorter step than this, relative to the score, rounding would spoil the secant.
 const LEAST_STEP: f64 = 1e-7;
@@ -38,7 +37,7 @@ fn against_rest(logits: &[f64], class: usize) -> (f64, Vec<f64>) {
     )
 }
 
-impl Anatomy<'_> {
+impl Ending {
     /// The mean of output `chosen` for the `background` scores, and a row `m` for each of them.
     pub(super) fn secants(
         &self,
@@ -48,48 +47,25 @@ impl Anatomy<'_> {
     ) -> (f64, Matrix) {
         let (mut sum, mut secants) = (0.0, Matrix::zeros(background.n_rows(), scores.len()));
         for (z, before) in background.iter_rows().enumerate() {
-            sum += match self.ending {
-                Ending::Numbers { is_log, bounds } => {
-                    let [floor, ceiling] = bounds.get(chosen).copied().unwrap_or(UNBOUNDED);
-                    let value = |score: f64| {
-                        let mean = if is_log {
-                            score.clamp(-LOG_LIMIT, LOG_LIMIT).exp()
-                        } else {
-                            score
-                        };
-                        self.scaling.targets[chosen]
-                            .undo(mean)
-                            .max(floor)
-                            .min(ceiling)
-                    };
+            sum += match self.task {
+                Task::Regress => {
+                    let value = |score| self.number(chosen, score, 1.0);
                     secants.row_mut(z)[chosen] = secant(value, scores[chosen], before[chosen]);
                     value(before[chosen])
                 }
-                Ending::Classes(_) if self.scaling.targets.len() == 1 => 1.0,
-                Ending::Classes(sharpening) => {
-                    self.class_secants(sharpening, [scores, before], chosen, secants.row_mut(z))
-                }
+                Task::Classify if self.units.len() == 1 => 1.0,
+                Task::Classify => self.class_secants([scores, before], chosen, secants.row_mut(z)),
             };
         }
         (sum / background.n_rows() as f64, secants)
     }
 
     /// Writes `m`, and returns the probability for the second scores.
-    fn class_secants(
-        &self,
-        sharpening: Option<Sharpening>,
-        ends: [&[f64]; 2],
-        class: usize,
-        out: &mut [f64],
-    ) -> f64 {
-        let logit =
-            |score: f64| sharpening.map_or(score, |it| it.sharpness * (score / it.floor).asinh());
-        let padding = self.scaling.targets.len() - out.len();
+    fn class_secants(&self, ends: [&[f64]; 2], class: usize, out: &mut [f64]) -> f64 {
+        let padding = self.units.len() - out.len();
         let [(now, ours), (before, theirs)] = ends.map(|scores| {
-            let zero = std::iter::repeat_n(0.0, padding);
-            let mut logits = Vec::from_iter(zero.chain(scores.iter().map(|&score| logit(score))));
-            (logits.iter_mut().zip(&self.scaling.class_weights))
-                .for_each(|(logit, weight)| *logit -= weight.ln());
+            let mut logits = vec![0.0; self.units.len()];
+            self.logits(scores, &mut logits);
             against_rest(&logits, class)
         });
         // The change in the rest's log-sum-exp is a mean of the changes in their logits, each weighted
@@ -109,7 +85,7 @@ impl Anatomy<'_> {
             } else {
                 -weights[j + padding] / total
             };
-            *out = outer * inner * secant(logit, ends[0][j], ends[1][j]);
+            *out = outer * inner * secant(|score| self.logit(score), ends[0][j], ends[1][j]);
         }
         sigmoid(before)
     }

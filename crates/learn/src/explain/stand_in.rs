@@ -9,9 +9,9 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use records::{Field, Records, Schema, UNSEEN};
 
-use crate::anatomy::Anatomy;
 use crate::column::Column;
 use crate::features::Feature;
+use crate::inputs::Inputs;
 
 const ROWS: usize = 100;
 
@@ -50,13 +50,16 @@ impl Known {
 }
 
 /// Records as the model's features read them. Sparse columns and texts are empty.
-pub(super) fn rows(anatomy: &Anatomy<'_>, schema: &Schema) -> Records {
-    let schema = anatomy.features.map_or(schema, |features| &features.schema);
+pub(super) fn rows(inputs: &Inputs, schema: &Schema) -> Records {
+    let schema = inputs
+        .features
+        .as_ref()
+        .map_or(schema, |features| &features.schema);
     let (mut known, mut columns) = (
         vec![Known::default(); schema.n_values()],
-        &anatomy.scaling.inputs[..],
+        &inputs.scaling.inputs[..],
     );
-    match anatomy.features {
+    match inputs.features.as_ref() {
         Some(features) => {
             for (feature, &column) in features.smooth.iter().zip(columns) {
                 match *feature {
@@ -106,5 +109,9 @@ pub(super) fn rows(anatomy: &Anatomy<'_>, schema: &Schema) -> Records {
             };
         }
     }
-    Records::new(values)
+    let records = Records::new(values);
+    match inputs.features {
+        Some(_) => records,
+        None => Records::new(schema.expand(&records)),
+    }
 }

@@ -8,13 +8,14 @@ use elm::parts::{Shape, Smooth};
 use linalg_core::Matrix;
 use records::Schema;
 
-use super::anatomy::{Anatomy, Ending};
-use super::column::{Column, SOFT_LIMIT, UNBOUNDED};
-use super::joined::LOG_LIMIT;
-use super::scaling::Scaling;
-use super::{Predictor, unsuitable};
-use crate::Result;
+use crate::calibration::Calibration;
+use crate::column::{Column, SOFT_LIMIT};
+use crate::ending::{Ending, LOG_LIMIT};
+use crate::ensemble::Ensemble;
+use crate::inputs::View;
 use crate::onnx::{Attribute, Graph, Value};
+use crate::scaling::Scaling;
+use crate::{Predictor, Result, Task, unsuitable};
 
 impl Predictor {
     /// The predictions for an exposure of 1, from the value of each field of `schema`. None is a text.
@@ -24,40 +25,21 @@ impl Predictor {
         schema: &Schema,
         fields: &[Value<'g>],
     ) -> Result<Value<'g>> {
-        let anatomy = self.anatomy()?;
-        let mut parts = Vec::new();
-        let smooth = match anatomy.features {
-            None => features::expanded(graph, schema, fields),
-            Some(all) => {
-                let row = features::Row::new(graph, all, schema, fields)?;
-                if !anatomy.forest.roots.is_empty() {
-                    parts.push(trees::scores(&anatomy.forest, row.features(&all.rules)));
-                }
-                row.features(&all.smooth)
-            }
-        };
-        if !anatomy.groups.is_empty() || !anatomy.boxes.roots.is_empty() {
-            let scaled = scaled(anatomy.scaling, smooth);
-            for group in &anatomy.groups {
-                parts.push(outputs(group, scaled)?);
-            }
-            parts.extend(
-                (!anatomy.boxes.roots.is_empty()).then(|| trees::scores(&anatomy.boxes, scaled)),
-            );
+        if let [only] = &self.ensembles[..] {
+            return predictions(only, graph, schema, fields);
         }
-        // A model with no neurons at all still gives a row for each row.
-        let sum = parts.into_iter().reduce(|sum, part| sum + part);
-        let sum = sum.unwrap_or_else(|| fields[0].filled(0.0) * 0.0);
-        Ok(finished(
-            &anatomy,
-            sum + graph.numbers(anatomy.intercepts.iter().copied()),
-        ))
+        let mut columns = vec![fields[0]; self.n_outputs()];
+        for ensemble in &self.ensembles {
+            let own = predictions(ensemble, graph, schema, fields)?;
+            (ensemble.outputs.iter().enumerate()).for_each(|(k, &j)| columns[j] = own.column(k));
+        }
+        Ok(graph.join(&columns))
     }
 
     /// As [`decide`](Self::decide): a column of integers.
     pub fn decision_in_graph<'g>(&self, probabilities: Value<'g>) -> Value<'g> {
         let graph = probabilities.graph;
-        let weighted = match self.class_weights() {
+        let weighted = match &self.first_ending().class_weights {
             weights if weights.len() == self.n_outputs() => {
                 probabilities * graph.numbers(weights.iter().copied())
             }
@@ -118,41 +100,73 @@ fn outputs<'g>(group: &Smooth, x: Value<'g>) -> Result<Value<'g>> {
     Ok(hidden.affine(&group.readout, &[]))
 }
 
-fn finished<'g>(anatomy: &Anatomy<'_>, scores: Value<'g>) -> Value<'g> {
-    let (graph, targets) = (scores.graph, &anatomy.scaling.targets);
-    match anatomy.ending {
-        Ending::Numbers { is_log, bounds } => {
-            let means = if is_log {
-                scores.clamp(LOG_LIMIT).map("Exp")
-            } else {
-                scores
-            };
-            let numbers = means * graph.numbers(targets.iter().map(|it| it.scale))
-                + graph.numbers(targets.iter().map(|it| it.undo(0.0)));
-            let bound = |end: usize| {
-                graph.numbers((0..targets.len()).map(|j| bounds.get(j).unwrap_or(&UNBOUNDED)[end]))
-            };
-            numbers.with("Max", bound(0)).with("Min", bound(1))
+fn predictions<'g>(
+    ensemble: &Ensemble,
+    graph: &'g Graph,
+    schema: &Schema,
+    fields: &[Value<'g>],
+) -> Result<Value<'g>> {
+    let inputs = &ensemble.inputs;
+    let row = (inputs.features.as_ref())
+        .map(|all| Ok::<_, crate::Error>((all, features::Row::new(graph, all, schema, fields)?)))
+        .transpose()?;
+    let (mut views, mut sums) = ([None; 2], Vec::new());
+    let mut intercepts = ensemble.intercepts.clone();
+    for (weight, view, neurons) in ensemble.neurons()? {
+        let x = *views[view as usize].get_or_insert_with(|| match (&row, view) {
+            (Some((all, row)), View::Unscaled) => row.features(&all.rules),
+            (Some((all, row)), View::Scaled) => scaled(&inputs.scaling, row.features(&all.smooth)),
+            (None, _) => scaled(&inputs.scaling, features::expanded(graph, schema, fields)),
+        });
+        for group in &neurons.groups {
+            sums.push(outputs(group, x)? * weight);
         }
-        Ending::Classes(sharpening) => {
-            let is_padded = anatomy.intercepts.len() < targets.len();
-            let scores = if is_padded {
-                scores * graph.numbers([0.0, 1.0])
-            } else {
-                scores
-            };
-            let logits = sharpening.map_or(scores, |it| {
-                // onnxruntime has no `Asinh` of doubles.
-                let size = (scores / it.floor).map("Abs");
-                (size + (size * size + 1.0).map("Sqrt")).map("Log")
-                    * scores.map("Sign")
-                    * it.sharpness
-            });
-            match &anatomy.scaling.class_weights[..] {
-                [] => logits,
-                weights => logits - graph.numbers(weights.iter().map(|weight| weight.ln())),
-            }
-            .map("Softmax")
+        if !neurons.trees.roots.is_empty() {
+            sums.push(trees::scores(&neurons.trees, x) * weight);
         }
+        (intercepts.iter_mut().zip(neurons.constants))
+            .for_each(|(sum, constant)| *sum += weight * constant);
     }
+    // A model with no neurons at all still gives a row for each row.
+    let sum = sums.into_iter().reduce(|sum, part| sum + part);
+    let sum = sum.unwrap_or_else(|| fields[0].filled(0.0) * 0.0);
+    let is_padded = intercepts.len() < ensemble.outputs.len();
+    let scores = sum + graph.numbers(intercepts);
+    Ok(finished(
+        &ensemble.ending,
+        if is_padded {
+            scores * graph.numbers([0.0, 1.0])
+        } else {
+            scores
+        },
+    ))
+}
+
+/// As [`Ending::finish`], for a score of each output.
+fn finished<'g>(ending: &Ending, scores: Value<'g>) -> Value<'g> {
+    let graph = scores.graph;
+    if ending.task == Task::Regress {
+        let means = if ending.has_log_link() {
+            scores.clamp(LOG_LIMIT).map("Exp")
+        } else {
+            scores
+        };
+        let numbers = means * graph.numbers(ending.units.iter().map(|it| it.scale))
+            + graph.numbers(ending.units.iter().map(|it| it.undo(0.0)));
+        let bound = |end: usize| graph.numbers(ending.bounds.iter().map(|it| it[end]));
+        return numbers.with("Max", bound(0)).with("Min", bound(1));
+    }
+    let logits = match ending.calibration {
+        Some(Calibration::Classes { sharpness, floor }) => {
+            // onnxruntime has no `Asinh` of doubles.
+            let size = (scores / floor).map("Abs");
+            (size + (size * size + 1.0).map("Sqrt")).map("Log") * scores.map("Sign") * sharpness
+        }
+        _ => scores,
+    };
+    match ending.row_weights() {
+        [] => logits,
+        weights => logits - graph.numbers(weights.iter().map(|weight| weight.ln())),
+    }
+    .map("Softmax")
 }

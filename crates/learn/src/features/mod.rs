@@ -15,8 +15,8 @@ pub(crate) use fit::{Fitted, Groundwork};
 pub(crate) use key::Table;
 #[cfg(feature = "onnx")]
 pub(crate) use key::{Rounding, SINGLE_LIMIT};
+use linalg_core::Matrix;
 use linalg_core::parallel::Parallel;
-use linalg_core::{Matrix, MatrixView};
 use records::{Records, Schema};
 use serde::{Deserialize, Serialize};
 pub(crate) use terms::Terms;
@@ -76,12 +76,6 @@ impl Features {
             all.row_mut(i).copy_from_slice(&row);
         }
         all
-    }
-
-    /// The records that the rows of `x` were expanded from.
-    pub(crate) fn compact(&self, x: MatrixView<'_>) -> Result<Records> {
-        x.check_finite("x")?;
-        Ok(self.schema.compact(x)?)
     }
 
     /// One expanded row, in the room that is given.

@@ -1,13 +1,17 @@
-//! What the held-out scores of a joined model say of its predictions.
+//! What the held-out scores of a blend say of its predictions.
 
-use linalg_core::{Matrix, MatrixView, Observer};
-use records::Records;
+use linalg_core::{Matrix, Observer};
 
-use super::encoded::Context;
-use super::{HELD_OUT_LEVEL, HeldOut, unseen};
-use crate::Result;
-use crate::Task;
-use crate::joined::{Ask, Errors, Link, Spread, answers};
+use super::unseen;
+use crate::encoded::Context;
+use crate::ending::{Errors, Spread};
+use crate::ensemble::Ensemble;
+use crate::rows::spread;
+use crate::sample::Sample;
+use crate::{HeldOut, Result, Task};
+
+/// The most rows on which totals are balanced.
+const BALANCE_ROWS: usize = 250_000;
 
 /// With more targets than this, each has one scale for all rows.
 const MOST_SCALED_TARGETS: usize = 8;
@@ -26,27 +30,44 @@ fn expected_error(held_out: f64, refitted: f64) -> f64 {
     })
 }
 
-/// `held` are these `rows` of the sample, with their held-out `scores` and the `refitted` model's predictions.
+/// Under a log link, moves the intercepts so that the predictions for the sample add up to its targets.
+/// Neither the Tweedie loss nor a blend of logarithms sees to that.
+pub(super) fn balance(ensemble: &mut Ensemble, sample: &Sample) -> Result<()> {
+    if !ensemble.ending.has_log_link() {
+        return Ok(());
+    }
+    let records = sample.records.select(&spread(sample.len(), BALANCE_ROWS));
+    let predictions = ensemble.predict(&records)?;
+    for (j, intercept) in ensemble.intercepts.iter_mut().enumerate() {
+        let total = |values: &Matrix| {
+            (0..records.n_rows())
+                .map(|i| records.weight(i) * values[(i, j)])
+                .sum::<f64>()
+        };
+        let shift = (total(&records.targets) / total(&predictions)).ln();
+        *intercept += if shift.is_finite() { shift } else { 0.0 };
+    }
+    Ok(())
+}
+
+/// Gives the ensemble its intervals, from the held-out `scores` of these `rows` of the sample.
 pub(super) fn calibrate(
     context: &Context<'_>,
-    link: &Link,
+    ensemble: &mut Ensemble,
     rows: &[usize],
-    held: &Records,
     scores: &[f32],
-    refitted: impl FnOnce() -> Result<Matrix>,
     observer: &dyn Observer,
-) -> Result<(Vec<Spread>, HeldOut)> {
+) -> Result<HeldOut> {
     let Context {
+        params,
         sample,
         plain,
         objective,
-        seed,
-        ..
     } = *context;
-    let scores = MatrixView::from_row_major(scores, rows.len(), objective.n_scores())?.convert();
-    let predictions = link.finished(&scores, &objective.units, &held.exposures);
+    let (held, seed) = (&sample.records.select(rows), params.seed);
+    let predictions = (ensemble.ending).finished(&objective.score_matrix(scores)?, &held.exposures);
     if sample.task == Task::Classify {
-        return Ok((Vec::new(), HeldOut::new(sample, rows, predictions, None)));
+        return Ok(HeldOut::new(sample, rows, predictions));
     }
 
     let n_features = if sample.n_outputs() > MOST_SCALED_TARGETS {
@@ -60,7 +81,7 @@ pub(super) fn calibrate(
         sample.splitter(held, seed),
         unseen::further_errors(context, observer)?,
     );
-    let refitted = refitted()?;
+    let refitted = ensemble.predict(held)?;
     let spread = |j: usize| {
         let error = |i: usize, of: &Matrix| held.targets[(i, j)] - of[(i, j)];
         let errors = Errors {
@@ -71,7 +92,7 @@ pub(super) fn calibrate(
             predictions: predictions.view().col(j).collect(),
             truths: held.targets.view().col(j).collect(),
             weights: &weights,
-            never_negative: link.bounds[j][0] >= 0.0,
+            never_negative: objective.bounds[j][0] >= 0.0,
             unseen: unseen.iter().map(|(at, errors)| (*at, errors[j])).collect(),
             is_whole: sample.tallies[j].is_whole,
         };
@@ -79,10 +100,6 @@ pub(super) fn calibrate(
     };
     let (spreads, scales): (Vec<_>, Vec<_>) =
         (0..sample.n_outputs()).map(spread).collect::<Result<_>>()?;
-    let [low, high] = [Ask::Low, Ask::High]
-        .map(|end| answers(&spreads, link, end(HELD_OUT_LEVEL), &predictions, &scales));
-    Ok((
-        spreads,
-        HeldOut::new(sample, rows, predictions, Some((low, high))),
-    ))
+    ensemble.ending.spreads = spreads;
+    Ok(HeldOut::new(sample, rows, predictions).with_intervals(&ensemble.ending, &scales))
 }

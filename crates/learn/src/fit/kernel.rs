@@ -7,6 +7,7 @@ use linalg_core::{Matrix, Observer, RowSource};
 use super::lone::{Evidence, Lone};
 use crate::Result;
 use crate::design::{Fold, given, pool};
+use crate::network::Network;
 use crate::{Choices, Penalty, Precision, Predictor};
 
 /// In units of the root-mean-square distance between rows. A wide Laplace kernel is much like any other wide one.
@@ -84,5 +85,6 @@ pub(super) fn fit(
         precision: Precision::F64,
         ..given(params)
     };
-    lone.finish(choices, ncelm::Fit::solved(model)?, None, evidence)
+    let network = Network::new(ncelm::Fit::solved(model)?, &choices, lone.sample.task)?;
+    lone.finish(choices, network, evidence)
 }

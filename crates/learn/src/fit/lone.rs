@@ -1,29 +1,35 @@
 //! An ELM or an NCELM that stands alone: chosen on the sample, and solved on all rows.
 
-use linalg_core::{Observer, RowSource};
-use ncelm::{Fit, Ncelm, Problem};
+use std::time::Instant;
 
-use super::{HELD_OUT_LEVEL, HeldOut};
-use crate::Result;
+use linalg_core::{Observer, RowSource};
+use ncelm::Problem;
+
 use crate::calibration::{Calibration, OutOfFold};
+use crate::column::Column;
 use crate::design::{self, Design, Fold, Size};
-use crate::recipe::{Recipe, Scaled, outputs};
+use crate::ending::Ending;
+use crate::ensemble::Ensemble;
+use crate::inputs::{IMPORTANCE_ROWS, Inputs};
+use crate::network::Network;
 use crate::rows::Rows;
 use crate::sample::Sample;
+use crate::scaled::Scaled;
 use crate::scaling::Scaling;
-use crate::split::Sides;
-use crate::{Choices, Params, Predictor, Splitter, Task, plan};
+use crate::split::{FOLDS, Sides};
+use crate::term::Term;
+use crate::{Choices, HeldOut, Loss, Params, Penalty, Predictor, Result, Splitter, Task, solve};
 
-/// Rows that calibrate a model whose settings were all given, and rows that rank the inputs.
+/// Rows that calibrate a model whose settings were all given.
 const CALIBRATION_ROWS: usize = 500;
-pub(super) const IMPORTANCE_ROWS: usize = 200;
-pub(super) const FOLDS: usize = 5;
 
 /// The sample, scaled.
 pub(super) struct Lone<'a> {
     pub params: &'a Params,
     pub sample: &'a Sample,
-    pub scaling: Scaling,
+    inputs: Inputs,
+    ending: Ending,
+    started: Instant,
     pub rows: Rows,
     splitter: Splitter,
 }
@@ -36,16 +42,45 @@ pub(super) struct Evidence {
 
 impl<'a> Lone<'a> {
     pub(super) fn new(params: &'a Params, sample: &'a Sample) -> Result<Self> {
-        let plain = sample.expanded();
-        let scaling = Scaling::fit(params, sample.task, &plain, &sample.totals())?;
+        let (started, plain) = (Instant::now(), sample.expanded());
+        let column = match (params.preset, params.resumable) {
+            (Some(_), _) => Column::standardising,
+            // Later rows may bring later dates, and must be learned as they are.
+            (None, true) => Column::robust,
+            (None, false) => Column::limited,
+        };
+        // Lambda is in the units of the targets.
+        let has_own_units = sample.task == Task::Classify
+            || params.preset.is_some()
+            || matches!(params.penalty, Some(Penalty::Lambda(_)));
+        let units = if has_own_units {
+            vec![Column::UNCHANGED; plain.y.n_cols()]
+        } else {
+            Column::each(&plain.y, &plain.weights, Column::standardising)
+        };
+        let scaling = Scaling::fit(&plain.x, &plain.weights, column).reduced(
+            params.reduce,
+            &plain,
+            &units,
+        )?;
+        let mut ending = Ending::new(sample.task, Loss::Squared, units);
+        if params.balanced {
+            (ending.class_weights, ending.are_rows_weighted) =
+                (elm::balanced_weights(&sample.totals()), true);
+        }
         let splitter = sample
             .splitter(&sample.records, params.seed)
             .thinned(params.budget().allowance().choosing_rows);
         Ok(Self {
-            rows: scaling.rows(plain.x.view(), plain.block()?)?,
+            rows: ending.rows(scaling.features(plain.x.view())?, plain.block()?)?,
             params,
             sample,
-            scaling,
+            inputs: Inputs {
+                features: None,
+                scaling,
+            },
+            ending,
+            started,
             splitter,
         })
     }
@@ -63,13 +98,16 @@ impl<'a> Lone<'a> {
                 });
             };
             let (train, held) = (plain.select(train), plain.select(held));
-            let scaling = self.scaling.reduced(
-                self.params.reduce,
-                if train.len() > 1 { &train } else { plain },
-            )?;
+            let rows = if train.len() > 1 { &train } else { plain };
+            let scaling =
+                (self.inputs.scaling).reduced(self.params.reduce, rows, &self.ending.units)?;
+            let scaled = |rows: &Rows| {
+                self.ending
+                    .rows(scaling.features(rows.x.view())?, rows.block()?)
+            };
             Ok(Fold {
-                train: scaling.rows(train.x.view(), train.block()?)?,
-                held: scaling.rows(held.x.view(), held.block()?)?,
+                train: scaled(&train)?,
+                held: scaled(&held)?,
             })
         };
         let folds = sides.iter().map(fold).collect::<Result<_>>()?;
@@ -87,8 +125,8 @@ impl<'a> Lone<'a> {
         } else {
             solve(&mut Scaled {
                 source,
-                features: None,
-                scaling: &self.scaling,
+                inputs: &self.inputs,
+                ending: &self.ending,
                 fences: &self.sample.fences,
             })
         }
@@ -121,24 +159,17 @@ impl<'a> Lone<'a> {
             &design.choices,
         );
 
-        let (fit, diagnosis, statistics, left_out) = self.on_all(source, |all| {
+        let (network, statistics, left_out) = self.on_all(source, |all| {
             let (mut problem, statistics) =
-                plan::build(choices, &layers, budget, params.resumable, all, observer)?;
-            let (fit, diagnosis) = plan::solve(&mut problem, params, choices.penalty, observer)?;
+                solve::problem(choices, &layers, budget, params.resumable, all, observer)?;
+            let network = solve::network(&mut problem, choices, task, params.diagnose, observer)?;
             let can_leave_out = tried.is_none()
-                && fit.report().coupling() <= 1.0
+                && network.report.coupling() <= 1.0
                 && self.splitter.is_shuffled()
                 && params.reduce.is_none();
-            let left_out = can_leave_out.then(|| {
-                leave_one_out(
-                    &problem,
-                    fit.model(),
-                    choices,
-                    task,
-                    self.rows.thinned(CALIBRATION_ROWS),
-                )
-            });
-            Ok((fit, diagnosis, statistics, left_out.transpose()?))
+            let left_out = can_leave_out
+                .then(|| leave_one_out(&problem, &network, self.rows.thinned(CALIBRATION_ROWS)));
+            Ok((network, statistics, left_out.transpose()?))
         })?;
         let evidence = match tried.or(left_out) {
             Some(held_out) => Evidence { held_out, sides },
@@ -150,60 +181,41 @@ impl<'a> Lone<'a> {
                 }
             }
         };
-        Ok(self
-            .finish(design.choices, fit, statistics, evidence)?
-            .with_diagnosis(diagnosis))
+        let predictor = self.finish(design.choices, network, evidence)?;
+        Ok(Predictor {
+            statistics,
+            ..predictor
+        })
     }
 
     pub(super) fn finish(
-        self,
+        mut self,
         choices: Choices,
-        fit: Fit,
-        statistics: Option<elm::Statistics>,
+        network: Network,
         evidence: Evidence,
     ) -> Result<Predictor> {
-        let shares = fit
-            .model()
-            .ensemble()
-            .importances(&self.rows.thinned(IMPORTANCE_ROWS).x)?;
-        let recipe = Recipe {
-            choices,
-            features: None,
-            calibration: Calibration::fit(self.sample.task, &evidence.held_out)?,
-            importances: self.scaling.input_shares(shares),
-            scaling: self.scaling,
-        };
-        let predictor = Predictor::new(recipe, fit, statistics)?;
-        let rows: Vec<usize> = evidence
-            .sides
-            .into_iter()
-            .flat_map(|sides| sides.held)
-            .collect();
-        if rows.is_empty() || self.sample.len() == 1 {
-            return Ok(predictor);
-        }
-        let predictions = predictor.recipe.finished(evidence.held_out.outputs);
-        let bounds = predictor.half_widths(HELD_OUT_LEVEL).ok().map(|widths| {
-            let end = |sign: f64| {
-                linalg_core::Matrix::from_fn(rows.len(), widths.len(), |i, j| {
-                    predictions[(i, j)] + sign * widths[j]
-                })
-            };
-            (end(-1.0), end(1.0))
+        let task = self.sample.task;
+        let shares = network.importances(self.rows.thinned(IMPORTANCE_ROWS).x.view())?;
+        let importances = self.inputs.scaling.input_shares(shares);
+        self.ending.calibration = Some(Calibration::fit(task, &evidence.held_out)?);
+        let rows = Vec::from_iter(evidence.sides.into_iter().flat_map(|sides| sides.held));
+        let held_out = (!rows.is_empty() && self.sample.len() > 1).then(|| {
+            let predictions = self.ending.finished(&evidence.held_out.outputs, &[]);
+            HeldOut::new(self.sample, &rows, predictions).with_intervals(&self.ending, &[])
         });
-        Ok(predictor.with_held_out(Some(HeldOut::new(self.sample, &rows, predictions, bounds))))
+        let ensemble = Ensemble::new(self.inputs, vec![0.0; self.sample.n_outputs()], self.ending);
+        let mut predictor = Predictor::lone(choices, ensemble, network, importances, self.started)?;
+        predictor.members[0].held_out_loss = held_out.as_ref().map(|held| held.loss(task));
+        Ok(Predictor {
+            held_out,
+            ..predictor
+        })
     }
 }
 
 /// Leave-one-out outputs of training rows: exact for an ELM, and close for a weakly coupled ensemble.
-fn leave_one_out(
-    problem: &Problem<'_>,
-    model: &Ncelm,
-    choices: &Choices,
-    task: Task,
-    rows: Rows,
-) -> Result<OutOfFold> {
-    let mut outputs = outputs(model, choices, task, rows.x.view())?;
+fn leave_one_out(problem: &Problem<'_>, network: &Network, rows: Rows) -> Result<OutOfFold> {
+    let mut outputs = network.scores(rows.x.view())?;
     for (i, leverage) in problem.leverages(rows.x.view())?.into_iter().enumerate() {
         let kept = (1.0 - rows.weights[i] * leverage).max(1e-6);
         outputs

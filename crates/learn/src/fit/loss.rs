@@ -1,21 +1,19 @@
 //! The loss, chosen by rough forests on held-out rows.
 
 use forest::{Binned, Bins};
+use linalg_core::Observer;
 use linalg_core::parallel::Parallel;
-use linalg_core::{MatrixView, Observer};
 use records::Records;
 use records::advice;
 use records::advice::Setting;
 
-use super::lone::FOLDS;
-use crate::Result;
+use crate::boosting::{Labelled, Shape};
+use crate::clock::Clock;
 use crate::features::Features;
-use crate::joined::Link;
 use crate::objective::Objective;
-use crate::rules::{Labelled, Shape};
 use crate::sample::Sample;
-use crate::source::class_of;
-use crate::{Loss, Params, Task, unsuitable};
+use crate::split::FOLDS;
+use crate::{HeldOut, Loss, Params, Result, Task, unsuitable};
 
 /// An amount with this share of zeros is a Tweedie's, and leans to a log link, which keeps its mean above 0.
 const MANY_ZEROS: f64 = 0.05;
@@ -92,12 +90,7 @@ pub(super) fn choose(
         .splitter(&sample.records, params.seed)
         .thinned(allowance.choosing_rows);
     let sides = splitter.choosing(FOLDS, allowance.held_rows / 2)?;
-    let held = sample.records.select(
-        &sides
-            .iter()
-            .flat_map(|sides| sides.held.clone())
-            .collect::<Vec<_>>(),
-    );
+    let held = Vec::from_iter(sides.iter().flat_map(|sides| &sides.held).copied());
     let folds: Vec<[Records; 2]> = sides
         .iter()
         .map(|sides| [&sides.train, &sides.held].map(|rows| sample.records.select(rows)))
@@ -119,35 +112,17 @@ pub(super) fn choose(
         let scores = Shape::rough(params.seed)
             .watch(
                 folds.iter().map(|fold| (&fold.0, &fold.1, None)).collect(),
-                observer,
+                Clock::unlimited(observer),
             )?
             .scores;
-        let link = Link::fit(
-            sample,
-            &objective,
-            &scores,
-            objective.outputs(&held),
-            objective.weights(&held),
-        )?;
-        let scores =
-            MatrixView::from_row_major(&scores, held.n_rows(), objective.n_scores())?.convert();
-        let predictions = link.finished(&scores, &objective.units, &[]);
+        let losses = HeldOut::of_scores(sample, &objective, &held, &scores)?.losses(sample.task);
         let units = Objective::new(sample, Loss::Squared).units;
-        let of_row = |i: usize| match sample.task {
-            Task::Classify => -predictions[(i, class_of(&held, i, sample.n_outputs()))]
-                .max(1e-7)
-                .ln(),
-            _ => units
-                .iter()
-                .enumerate()
-                .map(|(j, unit)| {
-                    ((predictions[(i, j)] - held.targets[(i, j)]) / unit.scale).powi(2)
-                })
+        Ok(match sample.task {
+            Task::Classify => losses[0],
+            _ => (losses.iter().zip(units))
+                .map(|(rmse, unit)| (rmse / unit.scale).powi(2))
                 .sum(),
-        };
-        Ok((0..held.n_rows())
-            .map(|i| held.weight(i) * of_row(i))
-            .sum::<f64>())
+        })
     };
     let errors = [Loss::Squared, other].into_iter().par_try(error)?;
     Ok(if errors[1] <= allowed * errors[0] {

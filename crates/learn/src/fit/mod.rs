@@ -1,19 +1,18 @@
 //! A fit from start to end, as stages that each return a value.
 //!
 //! ```text
-//! rows -> Sample -> Splitter -> Features -> Design -> Readout -> Calibration -> Predictor
-//!                               '------ fitted again in each fold ------'
+//! rows -> Sample -> Folds -> Features -> Learners -> Blend -> Ending -> Ensemble
+//!                            '-- fitted in each fold --'
 //! ```
 
+mod blended;
 mod calibrate;
-mod encoded;
-mod finals;
-mod joined;
+mod folds;
+mod gaps;
 mod kernel;
 mod lone;
 mod loss;
-mod trials;
-mod tried;
+mod schedule;
 mod unseen;
 mod windows;
 
@@ -22,18 +21,14 @@ use records::RecordSource;
 use records::advice;
 use records::advice::Setting;
 
-use super::HeldOut;
-use super::sample::Sample;
-use super::source::{Expanded, Source};
-use super::{
-    Caution, Family, Loss, Params, Plan, Precision, Predictor, Task, cautions, unsuitable,
+use crate::clock::Clock;
+use crate::sample::Sample;
+use crate::source::{Expanded, Source};
+use crate::split::FOLDS;
+use crate::strategy::{Strategy, Table};
+use crate::{
+    Caution, Loss, Params, Plan, Precision, Predictor, Result, Task, cautions, unsuitable,
 };
-use crate::Result;
-
-/// With fewer rows than this, held-out rows cannot tell rules from smooth neurons.
-const LEAST_JOINED_ROWS: usize = 40;
-/// The level of the intervals of held-out rows.
-const HELD_OUT_LEVEL: f64 = 0.9;
 
 impl Params {
     /// Fits `y` from `x`. For classes `y` has one 0/1 column for each, as from [`elm::one_hot`].
@@ -54,21 +49,44 @@ impl Params {
         source: &mut dyn RowSource,
         observer: &dyn Observer,
     ) -> Result<Predictor> {
-        self.run(task, Source::Plain(source), None, observer)
+        self.run(task, Source::Plain(source), None, self.clock(observer))
     }
 
-    /// As [`fit_source`](Self::fit_source), for records.
+    /// As [`fit_source`](Self::fit_source), for records. Each of several targets is learned from the rows where it is not NaN.
     pub fn fit_records(
         &self,
         task: Task,
         source: &mut dyn RecordSource,
         observer: &dyn Observer,
     ) -> Result<Predictor> {
-        self.run(
-            task,
-            Source::Records(Expanded::new(source, task)),
-            None,
-            observer,
+        let clock = self.clock(observer);
+        // Sums and modes need every target of a row.
+        let are_apart = task == Task::Regress && !self.resumable && self.reduce.is_none();
+        let sets = if are_apart {
+            gaps::sets(source)?
+        } else {
+            Vec::new()
+        };
+        if sets.len() < 2 {
+            return self.run(
+                task,
+                Source::Records(Expanded::new(source, task)),
+                None,
+                clock,
+            );
+        }
+        let fit = |(at, set): (usize, &Vec<usize>)| {
+            let rows = Source::Records(Expanded::new(source, task).of_targets(set));
+            self.run(
+                task,
+                rows,
+                None,
+                clock.share(1.0 / (sets.len() - at) as f64),
+            )
+        };
+        gaps::joined(
+            sets.iter().enumerate().map(fit).collect::<Result<_>>()?,
+            &sets,
         )
     }
 
@@ -82,7 +100,12 @@ impl Params {
         observer: &dyn Observer,
     ) -> Result<Plan> {
         Ok(self
-            .run(task, Source::Plain(sample), Some(n_rows), observer)?
+            .run(
+                task,
+                Source::Plain(sample),
+                Some(n_rows),
+                self.clock(observer),
+            )?
             .plan()?
             .memory(self.budget().memory))
     }
@@ -99,8 +122,15 @@ impl Params {
             task,
             Source::Records(Expanded::new(sample, task)),
             Some(n_rows),
-            observer,
+            self.clock(observer),
         )
+    }
+
+    fn clock<'a>(&self, observer: &'a dyn Observer) -> Clock<'a> {
+        Clock {
+            observer,
+            deadline: self.deadline(),
+        }
     }
 
     /// `planned` is the number of rows, if `source` is only a sample of them.
@@ -109,25 +139,29 @@ impl Params {
         task: Task,
         mut source: Source<'_>,
         planned: Option<usize>,
-        observer: &dyn Observer,
+        clock: Clock<'_>,
     ) -> Result<Predictor> {
-        self.check(task, source.rows(), planned.is_some())?;
-        let can_join = planned.is_none() && self.needs_least_squares().is_none();
-        let wants_joining = can_join
-            && (self.takes_compact() || source.schema().n_sparse() > 0 || source.has_exposure()?);
-        let count = Sample::size(&mut source, self.budget(), wants_joining);
+        self.check(task, source.rows())?;
+        let has_exposure = source.has_exposure()?;
+        let table = Table {
+            is_beyond_plain_inputs: has_exposure || source.schema().n_sparse() > 0,
+            is_planned: planned.is_some(),
+        };
+        let strategy = Strategy::choose(self, table)?;
+        let is_blend = matches!(strategy, Strategy::Blend(_));
+        let count = Sample::size(&mut source, self.budget(), is_blend);
         // A preset asks for a published method as it is.
         let mut sample = Sample::collect(&mut source, task, count, self.preset.is_none())?;
         if self.is_fold
             && sample
                 .splitter(&sample.records, self.seed)
-                .choosing(lone::FOLDS, 1)
+                .choosing(FOLDS, 1)
                 .is_err()
         {
             sample.forget_groups_and_times();
         }
-        let has_exposure = !sample.records.exposures.is_empty();
-        if has_exposure && (!can_join || task == Task::Classify || self.loss == Some(Loss::Squared))
+
+        if has_exposure && (!is_blend || task == Task::Classify || self.loss == Some(Loss::Squared))
         {
             return Err(unsuitable(
                 "an exposure needs a count or an amount and a log link, which resumable, reduced, preset, kernel and distributed fits do not have",
@@ -144,24 +178,23 @@ impl Params {
             .saturating_mul(sample.records.values.n_cols() + sample.n_outputs());
         cautions.extend(self.budget().overrun(cells).map(Caution::Memory));
 
-        let is_tiny = sample.len() < LEAST_JOINED_ROWS
-            && self.loss.is_none()
-            && self.parts.is_none()
-            && !has_exposure;
-        let mut predictor = if wants_joining && !is_tiny {
-            joined::fit(self, &sample, &mut source, observer)?
-        } else {
-            let exact = self.precision.or(planned.map(|_| Precision::F64));
-            let params = Self {
-                precision: exact,
-                ..self.clone()
-            };
-            let lone = lone::Lone::new(&params, &sample)?;
-            match self.model {
-                Some(Family::Kernel) => kernel::fit(lone, source.rows(), observer)?,
-                _ => lone.fit(source.rows(), planned, observer)?,
-            }
+        cautions.extend(
+            Some(source.n_incomplete())
+                .filter(|&rows| rows > 0)
+                .map(Caution::Incomplete),
+        );
+
+        // Sums that are to be merged must not depend on how the rows were cut.
+        let exact = Self {
+            precision: self.precision.or(planned.map(|_| Precision::F64)),
+            ..self.clone()
         };
+        let (lone, observer) = (|| lone::Lone::new(&exact, &sample), clock.observer);
+        let mut predictor = match strategy {
+            Strategy::Blend(parts) => blended::fit(self, parts, &sample, &mut source, clock),
+            Strategy::Ncelm => lone()?.fit(source.rows(), planned, observer),
+            Strategy::Kernel => kernel::fit(lone()?, source.rows(), observer),
+        }?;
         if self.preset.is_none() {
             cautions.extend(cautions::find_dependence(&sample, predictor.held_out()));
             cautions.extend(cautions::find_group_effect(&sample, predictor.held_out()));
@@ -170,12 +203,8 @@ impl Params {
         Ok(predictor.with_cautions(cautions))
     }
 
-    fn check(&self, task: Task, source: &dyn RowSource, is_planned: bool) -> Result<()> {
-        if is_planned {
-            self.clone().resumable(true).validate()
-        } else {
-            self.validate()
-        }?;
+    fn check(&self, task: Task, source: &dyn RowSource) -> Result<()> {
+        self.validate()?;
         if source.n_inputs() == 0 || source.n_outputs() == 0 {
             return Err(unsuitable(
                 "a model needs at least one input and one target",

@@ -7,10 +7,11 @@ use linalg_core::Observer;
 use linalg_core::parallel::Parallel;
 use records::{Field, Records};
 
-use super::encoded::{Context, Encoded};
 use crate::Result;
 use crate::cautions::{Likeness, in_order};
-use crate::joined::Link;
+use crate::encoded::{Context, Encoded};
+use crate::ending::Ending;
+use crate::inputs::View;
 use crate::rows::shuffled;
 
 /// The rows that are tried, and those of one level if there are many levels.
@@ -87,18 +88,12 @@ impl Levels {
             records.select(&[&new[..], &seen].concat()),
         );
         let encoded = Encoded::fit(context, &context.groundwork(&train, observer)?, false)?;
-        let forest = context.large.hurried().grow(&encoded.rules, observer)?;
-        let scores = forest.predict(&encoded.features.matrix(
-            &encoded.features.rules,
-            &held,
-            None,
-        ))?;
-        let link = Link {
-            loss: objective.loss,
-            bounds: context.sample.bounds(),
-            calibration: None,
-        };
-        let predictions = link.finished(&scores, &objective.units, &held.exposures);
+        let forest = context
+            .large_trees()
+            .hurried()
+            .grow(&encoded.rules, observer)?;
+        let scores = forest.predict(&encoded.inputs.view(View::Unscaled, &held, None)?)?;
+        let predictions = Ending::of(objective).finished(&scores, &held.exposures);
         let sums = |rows: std::ops::Range<usize>| {
             let size = |j| {
                 rows.clone()
@@ -117,7 +112,7 @@ pub(super) fn further_errors(
     observer: &dyn Observer,
 ) -> Result<Vec<(usize, Vec<f64>)>> {
     let sample = context.sample;
-    let order = shuffled(sample.len(), context.seed);
+    let order = shuffled(sample.len(), context.params.seed);
     let categories = sample.schema.places().filter(
         |(field, _)| matches!(*field, Field::Category { levels, .. } if levels >= LEAST_LEVELS),
     );

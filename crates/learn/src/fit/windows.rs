@@ -1,117 +1,170 @@
 //! The rows beyond the sample, dealt at random into windows that are binned one at a time.
+//!
+//! A forest that has fitted the sample's noise gains little from further rows, so the first window
+//! joins the sample. On each other one, more rules grow on what the ensemble leaves.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use forest::Binned;
-use linalg_core::Matrix;
 use records::Records;
 
-use super::encoded::{Context, Encoded};
 use crate::Result;
-use crate::budget::Budget;
-use crate::rules::Labelled;
+use crate::boosting::Start;
+use crate::clock::Clock;
+use crate::encoded::{Context, Encoded};
+use crate::ensemble::Ensemble;
+use crate::inputs::View;
 use crate::source::Source;
+use crate::split::parts_of;
 
 pub(super) struct Windows<'a> {
     context: &'a Context<'a>,
-    encoded: &'a Encoded,
-    /// Of the rows that are held out, whose groups and copies no window may have.
-    held_kin: HashSet<u64>,
-    pub count: usize,
+    count: usize,
+    /// The most in one.
+    rows: usize,
 }
 
-struct Gathered {
-    binned: Binned,
-    y: Matrix,
-    weights: Vec<f64>,
+/// One of `count` parts. Multiples of the golden ratio spread evenly, and follow no period of the keys.
+fn part_of(key: u64, count: usize) -> usize {
+    (((key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) * count as u64) >> 32) as usize
 }
 
 impl<'a> Windows<'a> {
-    pub(super) fn new(
-        context: &'a Context<'a>,
-        encoded: &'a Encoded,
-        held: Option<&Records>,
-        budget: Budget,
-    ) -> Self {
-        let rows = budget.window_rows(encoded.features.rules.len(), context.objective.n_scores());
-        let count = (context.sample.n_rows - context.sample.positions.len()).div_ceil(rows);
+    /// Only rules can use them.
+    pub(super) fn new(context: &'a Context<'a>, like: &Encoded, has_rules: bool) -> Self {
+        let Context {
+            params,
+            sample,
+            objective,
+            ..
+        } = context;
+        let rows =
+            (params.budget()).window_rows(like.inputs.width(View::Unscaled), objective.n_scores());
+        let count =
+            usize::from(has_rules) * (sample.n_rows - sample.positions.len()).div_ceil(rows);
         Self {
             context,
-            encoded,
-            held_kin: held
-                .into_iter()
-                .flat_map(|held| context.sample.kin(held))
-                .collect(),
             count,
+            rows,
         }
     }
 
-    /// Window `at`, in one pass over the source, unless it is empty.
-    pub(super) fn read(&self, source: &mut Source<'_>, at: usize) -> Result<Option<Labelled>> {
-        let width = self.encoded.features.rules.len();
-        let mut rows = Gathered {
-            binned: self.encoded.rules.0.like(Matrix::zeros(0, width).view())?,
-            y: Matrix::zeros(0, self.context.objective.units.len()),
-            weights: Vec::new(),
-        };
-        self.gather(source, at, &mut rows)?;
-        (!rows.weights.is_empty())
-            .then(|| self.labelled(rows))
-            .transpose()
+    /// Shows the rows of window `at`, in one pass over the source.
+    fn read(
+        &self,
+        source: &mut Source<'_>,
+        at: usize,
+        clock: Clock<'_>,
+        mut visit: impl FnMut(Records) -> Result<()>,
+    ) -> Result<()> {
+        let sample = self.context.sample;
+        let mut sampled = sample.positions.iter().peekable();
+        source.each(|start, records: &Records| {
+            elm::Error::check_progress(&clock, "reading further rows", at, self.count)?;
+            let is_wanted = |&i: &usize| {
+                sampled.next_if_eq(&&(start + i)).is_none()
+                    && part_of((start + i) as u64, self.count) == at
+                    && records.weight(i) > 0.0
+                    && sample.fences.admit(records.targets.row(i))
+            };
+            visit(records.select(&Vec::from_iter((0..records.n_rows()).filter(is_wanted))))
+        })
     }
 
-    /// The rows that are already encoded, which are `train` of the sample, and then the first window.
-    pub(super) fn read_after(&self, train: &[usize], source: &mut Source<'_>) -> Result<Labelled> {
-        let mut rows = {
-            let (records, objective) = (
-                self.context.sample.records.select(train),
-                self.context.objective,
-            );
-            Gathered {
-                binned: self.encoded.rules.0.clone(),
-                y: objective.outputs(&records),
-                weights: objective.weights(&records),
-            }
-        };
-        self.gather(source, 0, &mut rows)?;
-        self.labelled(rows)
-    }
-
-    fn labelled(&self, rows: Gathered) -> Result<Labelled> {
-        Ok((
-            rows.binned,
-            self.context.objective.targets_of(&rows.y, &rows.weights)?,
-        ))
-    }
-
-    fn gather(&self, source: &mut Source<'_>, at: usize, rows: &mut Gathered) -> Result<()> {
+    /// Adds the first to `encoded`, but for the groups, the copies and the times of rows that are `held` out.
+    pub(super) fn join_first(
+        &self,
+        source: &mut Source<'_>,
+        encoded: &mut Encoded,
+        held: Option<&Records>,
+        clock: Clock<'_>,
+    ) -> Result<()> {
+        if self.count == 0 {
+            return Ok(());
+        }
         let Context {
             sample, objective, ..
         } = self.context;
-        let (features, Gathered { binned, y, weights }) = (&self.encoded.features, rows);
-        let mut sampled = sample.positions.iter().peekable();
-        source.each(|start, records: &Records| {
-            // Multiples of the golden ratio spread evenly, and follow no period of the rows.
-            let window = |row: usize| {
-                (((row as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) * self.count as u64) >> 32
+        let held_kin: HashSet<u64> = held.iter().flat_map(|held| sample.kin(held)).collect();
+        let held_from =
+            (held.iter().flat_map(|held| &held.times)).fold(f64::INFINITY, |a, &b| a.min(b));
+        self.read(source, 0, clock, |records| {
+            let kin = sample.kin(&records);
+            let is_apart = |&i: &usize| {
+                kin.get(i).is_none_or(|kin| !held_kin.contains(kin))
+                    && records.times.get(i).is_none_or(|&time| time < held_from)
             };
-            let kin = if self.held_kin.is_empty() {
-                Vec::new()
-            } else {
-                sample.kin(records)
-            };
-            let is_wanted = |&i: &usize| {
-                sampled.next_if_eq(&&(start + i)).is_none()
-                    && window(start + i) == at as u64
-                    && records.weight(i) > 0.0
-                    && sample.fences.admit(records.targets.row(i))
-                    && kin.get(i).is_none_or(|kin| !self.held_kin.contains(kin))
-            };
-            let records =
-                records.select(&(0..records.n_rows()).filter(is_wanted).collect::<Vec<_>>());
-            binned.append(features.matrix(&features.rules, &records, None).view())?;
-            weights.extend(objective.weights(&records));
-            Ok(y.append_rows(objective.outputs(&records).view())?)
+            let apart = Vec::from_iter((0..records.n_rows()).filter(is_apart));
+            encoded.add_to_rules(objective, &records.select(&apart))
         })
+    }
+
+    /// Grows rules on each further window, in the `bins` of the ensemble's own. Tells whether there was time for all.
+    pub(super) fn extend(
+        &self,
+        source: &mut Source<'_>,
+        ensemble: &mut Ensemble,
+        bins: Option<&Binned>,
+        clock: Clock<'_>,
+    ) -> Result<bool> {
+        for at in 1..self.count {
+            let grown =
+                bins.map(|bins| clock.in_time(self.grow_on(source, at, ensemble, bins, clock)));
+            if grown.transpose()?.flatten().is_none() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Some of the window's own rows tell when to stop.
+    fn grow_on(
+        &self,
+        source: &mut Source<'_>,
+        at: usize,
+        ensemble: &mut Ensemble,
+        bins: &Binned,
+        clock: Clock<'_>,
+    ) -> Result<()> {
+        let Context {
+            sample, objective, ..
+        } = self.context;
+        let none = objective.targets(&sample.records.select(&[]))?;
+        let mut sides = [(); 2].map(|()| ((bins.clone(), none.clone()), Vec::new()));
+        let mut n_read = 0;
+        self.read(source, at, clock, |records| {
+            let kin = sample.kin(&records);
+            let is_held = |i: usize| {
+                part_of(
+                    kin.get(i).copied().unwrap_or((n_read + i) as u64),
+                    parts_of(self.rows),
+                ) == 0
+            };
+            for (((binned, targets), scores), side) in sides.iter_mut().zip([false, true]) {
+                let rows = records.select(&Vec::from_iter(
+                    (0..records.n_rows()).filter(|&i| is_held(i) == side),
+                ));
+                binned.append(ensemble.inputs.view(View::Unscaled, &rows, None)?.view())?;
+                targets.append(&objective.targets(&rows)?)?;
+                scores.extend(
+                    ensemble
+                        .scores(&rows)?
+                        .as_slice()
+                        .iter()
+                        .map(|&score| score as f32),
+                );
+            }
+            n_read += records.n_rows();
+            Ok(())
+        })?;
+        let [(train, train_scores), (held, held_scores)] = sides;
+        if !(train_scores.is_empty() || held_scores.is_empty()) {
+            let start = Some(Start::Scores(train_scores, held_scores));
+            let mut watched =
+                (self.context.large_trees()).watch(vec![(&train, &held, start)], clock)?;
+            ensemble.add(1.0, Arc::new(watched.forests.swap_remove(0)));
+        }
+        Ok(())
     }
 }

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 Method = TypeVar("Method", bound=Callable[..., Any])
-_DEFAULTS = {"solver": "accelerated", "max_iter": 1000}
 
 
 class _IfResumable:
@@ -87,9 +86,7 @@ class Learner(BaseEstimator):
         raise NotImplementedError
 
     def _options(self) -> dict[str, Any]:
-        given = options(self) | {"model": self._family}
-        # A setting of the solver asks for an NCELM alone, and a signature's default is not one.
-        return given | {name: None for name, value in _DEFAULTS.items() if given.get(name) == value}
+        return options(self) | {"model": self._family}
 
     def _labelled(self, y: Any, n_rows: int, partners: Partners) -> tuple[Targets, Floats | None]:
         """The targets and weights of the rows."""
@@ -176,8 +173,9 @@ class Learner(BaseEstimator):
         description = json.loads(model.describe())
         self._kept_sums, self._model = description["resumable"], model
         self.params_: dict[str, Any] = description["params"]
+        self.ensemble_: list[dict[str, Any]] = description["ensemble"]
         self.report_ = report_of(description)
-        self.n_iter_ = self.report_.iterations
+        self.n_iter_ = max(self.report_.iterations, 1)
         self.n_samples_seen_: int = description["rows"]
         roles = np.array([role for _, role in self._reader.encoder.columns])
         shares = np.zeros(len(roles))

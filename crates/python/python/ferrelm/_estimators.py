@@ -21,6 +21,7 @@ _PARAMETERS = """
     max_iter, tol : the most iterations, and the relative residual that ends them (NCELM).
     diagnose : whether to put the convergence theory in ``report_.diagnosis`` (NCELM).
     parts : "both", "rules" or "smooth": the neurons of the automatic model (NCELM).
+    time_limit : ends the fit near so many seconds, with the best model so far (NCELM).
     class_weight : "balanced", or a weight for each label (classifiers).
     loss : "auto", "squared", "logistic" (classifiers), or "poisson" and "tweedie" (regressors).
     effort : "fast", "normal" or "thorough"; trades time for accuracy.
@@ -39,6 +40,7 @@ _PARAMETERS = """
     Attributes
     ----------
     params_ : the settings, given or chosen.
+    ensemble_ : the name, share, held-out loss and seconds of each learner that has a share.
     report_ : a ``ConvergenceReport``.
     held_out_ : the scores on training rows that the scored model had not seen, or None.
     notes_ : what to know of the rows, such as that a column was left out or has wild values.
@@ -123,6 +125,7 @@ class NCELMClassifier(ResumableClassifier):
         tol: float | None = None,
         diagnose: bool = False,
         parts: str | None = None,
+        time_limit: float | None = None,
         class_weight: str | dict[Any, float] | None = None,
         loss: str = "auto",
         effort: str = "normal",
@@ -160,6 +163,7 @@ class NCELMRegressor(ResumableRegressor):
         tol: float | None = None,
         diagnose: bool = False,
         parts: str | None = None,
+        time_limit: float | None = None,
         loss: str = "auto",
         effort: str = "normal",
         preset: str | None = None,

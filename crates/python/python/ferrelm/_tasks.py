@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import r2_score
-from sklearn.utils import Tags, check_array
+from sklearn.utils import Tags, assert_all_finite, check_array
 
 from . import _labels, _pairing, _tables, _values
 from ._common import warn
@@ -116,9 +116,19 @@ class Regressor(RegressorMixin, Understood):
 
     def _check_y(self, y: Any) -> Any:
         y = _tables.in_seconds(_tables.unmasked(self._in_order(y)), "y")
-        return check_array(
-            y, ensure_2d=False, dtype=np.float64, ensure_min_samples=0, input_name="y"
+        values = check_array(
+            y,
+            ensure_2d=False,
+            dtype=np.float64,
+            ensure_all_finite=False,
+            ensure_min_samples=0,
+            input_name="y",
         )
+        # A row may lack some of several targets.
+        is_gap = np.isnan(values)
+        is_gap &= ~is_gap.all(axis=tuple(range(1, values.ndim)), keepdims=True)
+        assert_all_finite(values[~is_gap], input_name="y")
+        return values
 
     def _learn_targets(self, y: Any, values: Any, classes: Any) -> list[str]:
         self._is_flat: bool = values.ndim == 1

@@ -154,7 +154,7 @@ impl Binding<'_> {
         self.found[col].ok_or_else(|| header.missing(&self.encoder.columns()[col].name))
     }
 
-    /// The rows of `frame` that have a value in each of `targets`.
+    /// The rows of `frame` that have a value in any of `targets`.
     pub fn rows_with_target(&self, frame: &Frame, targets: &[usize]) -> Vec<usize> {
         (0..frame.n_rows())
             .filter(|&row| {

@@ -13,7 +13,7 @@ use crate::{
 /// The square of a larger weight, summed over the rows, could overflow.
 const MAX_WEIGHT: f64 = 1e100;
 
-/// Whether a row is dropped. Unless the targets `are_numbers`, a placeholder such as `-` is a label.
+/// Whether a row is dropped, since it has none of its targets. Unless the targets `are_numbers`, a placeholder such as `-` is a label.
 #[inline]
 pub(crate) fn lacks_target(
     frame: &Frame,
@@ -21,11 +21,12 @@ pub(crate) fn lacks_target(
     targets: &[usize],
     are_numbers: bool,
 ) -> bool {
-    targets.iter().any(|&col| match frame.cell(row, col) {
-        Cell::Missing => true,
-        Cell::Text(text) => are_numbers && number::is_placeholder(text),
-        Cell::Number(_) => false,
-    })
+    !targets.is_empty()
+        && targets.iter().all(|&col| match frame.cell(row, col) {
+            Cell::Missing => true,
+            Cell::Text(text) => are_numbers && number::is_placeholder(text),
+            Cell::Number(_) => false,
+        })
 }
 
 pub(crate) fn check_not_negative(frame: &Frame, row: usize, col: usize) -> Result<()> {

@@ -96,6 +96,8 @@ struct Tally {
     mass: f64,
     /// The weight of each class, or the running mean of each target.
     targets: Vec<f64>,
+    /// Of the rows where each target is known.
+    masses: Vec<f64>,
     columns: Vec<ColumnTally>,
     /// The positions still to be sampled, last first, each with its turn in the draw.
     wanted: Vec<(usize, usize)>,
@@ -131,6 +133,7 @@ impl Tally {
             n_rows: 0,
             mass: 0.0,
             targets: vec![0.0; source.n_outputs()],
+            masses: vec![0.0; source.n_outputs()],
             columns: dense.map(column).collect(),
             wanted,
             sample: None,
@@ -165,8 +168,10 @@ impl Tally {
         if self.task == Task::Classify {
             self.targets[targets[0] as usize] += mass;
         } else {
-            for (mean, value) in self.targets.iter_mut().zip(targets) {
-                *mean = mix(*mean, value / exposure, mass / self.mass);
+            let all = self.targets.iter_mut().zip(&mut self.masses).zip(targets);
+            for ((mean, total), value) in all.filter(|it| !it.1.is_nan()) {
+                *total += mass;
+                *mean = mix(*mean, value / exposure, mass / *total);
             }
         }
         for (column, &value) in self.columns.iter_mut().zip(records.values.row(row)) {

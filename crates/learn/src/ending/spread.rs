@@ -10,10 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::Splitter;
+use crate::boosting::{Labelled, Shape};
 use crate::calibration;
+use crate::clock::Clock;
 use crate::extremes::Largest;
 use crate::quantiles::{even_quantiles, quantile, reach};
-use crate::rules::{Labelled, Shape};
 
 /// Rows in one band, at least; the most bands; and the errors that each keeps.
 const BAND_ROWS: usize = 250;
@@ -342,7 +343,7 @@ fn learn_scale(
         .collect::<Result<Vec<_>>>()?;
     let watched = Shape::scale(seed).watch(
         folds.iter().map(|fold| (&fold.0, &fold.1, None)).collect(),
-        observer,
+        Clock::unlimited(observer),
     )?;
     let mut logs = vec![0.0; sizes.len()];
     sides

@@ -1,11 +1,14 @@
 //! How the rules are grown: the shapes of tree, and when to stop.
 
+use std::time::Instant;
+
 use forest::{Binned, Forest, ForestParams, Growth, Targets};
 use linalg_core::parallel::Parallel;
 use linalg_core::{Observer, Silent};
 
-use super::budget::Budget;
 use crate::Result;
+use crate::budget::Budget;
+use crate::clock::Clock;
 
 /// Trees between two looks at the held-out loss, or half as many if the effort lengthens their steps.
 const STRIDE: usize = 8;
@@ -18,6 +21,12 @@ const PLENTY_ROWS: f64 = 80_000.0;
 const NOISY_DISTANCE: f64 = 11.0;
 /// The final forest takes up to this many steps for each one of the folds.
 const FINAL_SLOWNESS: f64 = 2.0;
+/// It goes this much further, since it has more rows.
+const REACH: f64 = 1.15;
+/// Trees in less than this share of their usual time add nothing to others.
+const LEAST_SLOWNESS: f64 = 0.2;
+/// Haste raises a rate no further.
+const HASTY_RATE: f64 = 0.3;
 
 /// A tree serves only some of many scores, so it takes a longer step.
 fn haste(n_scores: usize) -> f64 {
@@ -67,6 +76,10 @@ pub(crate) struct Shape {
     rate: f64,
     most_trees: usize,
     stride: usize,
+    /// Its time, over that of the normal effort.
+    slowness: f64,
+    /// The sum of the rates that most tables need.
+    usual_distance: f64,
 }
 
 impl Shape {
@@ -84,6 +97,20 @@ impl Shape {
             most_trees: (most_trees * slowness * (20.0 / n_scores as f64).min(1.0)) as usize
                 + STRIDE,
             stride: if slowness < 1.0 { STRIDE / 2 } else { STRIDE },
+            slowness,
+            usual_distance: NOISY_DISTANCE * haste(n_scores),
+        }
+    }
+
+    /// The same at any effort.
+    fn fixed(params: ForestParams, rate: f64, most_trees: usize) -> Self {
+        Self {
+            params,
+            rate,
+            most_trees,
+            stride: STRIDE,
+            slowness: 1.0,
+            usual_distance: 0.0,
         }
     }
 
@@ -104,7 +131,7 @@ impl Shape {
 
     /// What goes best with large trees. A noisy table gets small trees of few choices, and any other
     /// middling trees that try nearly everything.
-    pub(crate) fn partner(budget: Budget, is_noisy: bool, n_scores: usize, seed: u64) -> Self {
+    pub(crate) fn small(budget: Budget, is_noisy: bool, n_scores: usize, seed: u64) -> Self {
         let params = Forest::params().least_rows(8.0).seed(!seed);
         if is_noisy {
             Self::new(
@@ -128,8 +155,8 @@ impl Shape {
         }
     }
 
-    /// Trees for what smooth neurons left: the steps and corners that they round off.
-    pub(crate) fn mending(budget: Budget, n_scores: usize, seed: u64) -> Self {
+    /// Trees for what smooth neurons left.
+    pub(crate) fn residual(budget: Budget, n_scores: usize, seed: u64) -> Self {
         let params = Forest::params()
             .leaves(12)
             .ridge(ridge(3.0, n_scores))
@@ -140,36 +167,35 @@ impl Shape {
 
     /// A few small trees, for choices that need only a rough model.
     pub(crate) fn rough(seed: u64) -> Self {
-        Self {
-            params: Forest::params().leaves(12).least_rows(10.0).seed(seed),
-            rate: 0.25,
-            most_trees: 48,
-            stride: STRIDE,
-        }
+        Self::fixed(
+            Forest::params().leaves(12).least_rows(10.0).seed(seed),
+            0.25,
+            48,
+        )
     }
 
     /// The same trees in a few long steps.
     pub(crate) fn hurried(&self) -> Self {
         Self {
-            rate: (3.0 * self.rate).min(0.3),
+            rate: (3.0 * self.rate).min(HASTY_RATE),
             most_trees: self.most_trees.min(64),
             ..self.clone()
         }
     }
 
+    /// The same trees in fewer and longer steps, unless they would be too few.
+    pub(crate) fn in_share_of_time(&self, share: f64) -> Option<Self> {
+        (share * self.slowness >= LEAST_SLOWNESS).then(|| Self {
+            rate: (self.rate / share).min(HASTY_RATE).max(self.rate),
+            most_trees: (self.most_trees as f64 * share) as usize,
+            ..self.clone()
+        })
+    }
+
     /// Trees for the sizes of errors, which are mostly noise.
     pub(crate) fn scale(seed: u64) -> Self {
-        Self {
-            params: Forest::params()
-                .leaves(5)
-                .least_rows(25.0)
-                .ridge(10.0)
-                .focus(0.0)
-                .seed(seed),
-            rate: 0.1,
-            most_trees: 120,
-            stride: STRIDE,
-        }
+        let params = Forest::params().leaves(5).least_rows(25.0).ridge(10.0);
+        Self::fixed(params.focus(0.0).seed(seed), 0.1, 120)
     }
 
     /// Grows all its trees, with no rows held out.
@@ -178,119 +204,114 @@ impl Shape {
         Ok(params.grow((&rows.0, &rows.1), observer)?.into_forest())
     }
 
-    /// Grows a forest on the first rows of each fold, all in step, until the loss on the second stops falling.
-    pub(crate) fn watch(&self, folds: Vec<Fold<'_>>, observer: &dyn Observer) -> Result<Watched> {
-        Watch::new(self, folds)?.finish(observer)
+    /// Grows a forest on the first rows of each fold, all in step, until the loss on the second stops falling or the time is up.
+    pub(crate) fn watch(&self, folds: Vec<Fold<'_>>, clock: Clock<'_>) -> Result<Watched> {
+        let params = self.params.clone().rate(self.rate);
+        let mut growths = (folds.into_iter())
+            .par_try(|(train, held, start)| growth(&params, train, Some(held), start))?;
+        let held_scores = |growths: &[Growth<'_>]| {
+            growths
+                .iter()
+                .flat_map(Growth::held_scores)
+                .copied()
+                .collect()
+        };
+        let mut best = Watched {
+            shape: self.clone(),
+            forests: Vec::new(),
+            trees: 0,
+            steps: 0.0,
+            loss: growths.iter().map(Growth::held_loss).sum(),
+            scores: held_scores(&growths),
+            was_cut_short: false,
+        };
+        let (started, mut grown, mut steps, mut rate) = (Instant::now(), 0, 0.0, self.rate);
+        while grown < (self.most_trees).min(best.trees + best.trees / 6 + (2.0 / rate) as usize) {
+            elm::Error::check_progress(clock.observer, "growing rules", grown, self.most_trees)?;
+            if let Some(left) = clock.time_left().filter(|_| grown > 0) {
+                // A few long steps are far better than the start of many short ones.
+                let affordable = grown as f64 * left.div_duration_f64(started.elapsed());
+                let needed = (self.usual_distance - steps * self.rate) / affordable;
+                rate = needed.min(HASTY_RATE).max(self.rate);
+                best.was_cut_short |= rate > self.rate || left.is_zero();
+                if left.is_zero() {
+                    break;
+                }
+            }
+            let grow = |growth: &mut Growth<'_>| {
+                growth.set_rate(rate)?;
+                growth
+                    .grow(self.stride, &Silent)
+                    .map(|()| growth.held_loss())
+            };
+            let loss: f64 = growths.iter_mut().par_try(grow)?.iter().sum();
+            grown += self.stride;
+            steps += self.stride as f64 * (rate / self.rate);
+            if loss < best.loss * (1.0 - LEAST_FALL) {
+                (best.loss, best.trees, best.steps, best.scores) =
+                    (loss, grown, steps, held_scores(&growths));
+            }
+        }
+        let forest = |growth: Growth<'_>| growth.into_forest().truncated(best.trees);
+        best.forests = growths.into_iter().map(forest).collect();
+        Ok(best)
     }
 }
 
 /// Training rows, held-out rows, and what their forest goes on from.
 pub(crate) type Fold<'a> = (&'a Labelled, &'a Labelled, Option<Start>);
 
-/// The forests of the folds while they grow.
-pub(crate) struct Watch<'a> {
-    shape: &'a Shape,
-    growths: Vec<Growth<'a>>,
-    grown: usize,
-    /// The least held-out loss so far, with the trees and the scores that gave it.
-    loss: f64,
-    trees: usize,
-    scores: Vec<f32>,
-}
-
-fn held_scores(growths: &[Growth<'_>]) -> Vec<f32> {
-    let all = growths.iter().flat_map(Growth::held_scores);
-    all.copied().collect()
-}
-
-impl<'a> Watch<'a> {
-    pub(crate) fn new(shape: &'a Shape, folds: Vec<Fold<'a>>) -> Result<Self> {
-        let params = shape.params.clone().rate(shape.rate);
-        let start = |(train, held, start)| growth(&params, train, Some(held), start);
-        let growths = folds.into_iter().par_try(start)?;
-        Ok(Self {
-            shape,
-            grown: 0,
-            loss: growths.iter().map(Growth::held_loss).sum(),
-            trees: 0,
-            scores: held_scores(&growths),
-            growths,
-        })
-    }
-
-    /// Grows one stride, unless the loss has stopped falling. Tells whether it did.
-    fn advance(&mut self, observer: &dyn Observer) -> Result<bool> {
-        let Shape {
-            rate,
-            most_trees,
-            stride,
-            ..
-        } = *self.shape;
-        if self.grown >= most_trees.min(self.trees + self.trees / 6 + (2.0 / rate) as usize) {
-            return Ok(false);
-        }
-        elm::Error::check_progress(observer, "growing rules", self.grown, most_trees)?;
-        let grow =
-            |growth: &mut Growth<'_>| growth.grow(stride, &Silent).map(|()| growth.held_loss());
-        let loss: f64 = self.growths.iter_mut().par_try(grow)?.iter().sum();
-        self.grown += stride;
-        if loss < self.loss * (1.0 - LEAST_FALL) {
-            (self.loss, self.trees, self.scores) = (loss, self.grown, held_scores(&self.growths));
-        }
-        Ok(true)
-    }
-
-    /// Whether large trees soon stop gaining. It grows them only until that is known.
-    pub(crate) fn meets_noise(&mut self, n_scores: usize, observer: &dyn Observer) -> Result<bool> {
-        while self.trees as f64 * self.shape.rate < NOISY_DISTANCE * haste(n_scores) {
-            if !self.advance(observer)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    pub(crate) fn finish(mut self, observer: &dyn Observer) -> Result<Watched> {
-        while self.advance(observer)? {}
-        let spare = self.grown - self.trees;
-        let forest = |growth: Growth<'_>| {
-            let kept = growth.forest().n_trees() - spare;
-            growth.into_forest().truncated(kept)
-        };
-        Ok(Watched {
-            shape: self.shape.clone(),
-            forests: self.growths.into_iter().map(forest).collect(),
-            trees: self.trees,
-            loss: self.loss,
-            scores: self.scores,
-        })
-    }
-}
-
 /// What watching found.
 pub(crate) struct Watched {
-    pub shape: Shape,
+    shape: Shape,
     /// For each fold.
     pub forests: Vec<Forest>,
-    /// The trees that were added.
     pub trees: usize,
+    /// The sum of their rates, over the shape's.
+    steps: f64,
     pub loss: f64,
     /// Of the held-out rows of all folds.
     pub scores: Vec<f32>,
+    pub was_cut_short: bool,
 }
 
 impl Watched {
-    /// Grows `reach` times as far on other rows, with none held out. Smaller steps average out more of the draws.
+    /// Whether the trees soon stopped gaining.
+    pub(crate) fn met_noise(&self) -> bool {
+        self.steps * self.shape.rate < self.shape.usual_distance
+    }
+
+    /// The forest of all `rows`. It starts with a share `kept` of the first fold's trees, and then the rows must have that fold's bins.
+    pub(crate) fn finish(
+        &self,
+        rows: &Labelled,
+        kept: f64,
+        observer: &dyn Observer,
+    ) -> Result<Forest> {
+        let first = || {
+            self.forests[0]
+                .clone()
+                .truncated((kept * self.trees as f64) as usize)
+        };
+        self.regrow(
+            rows,
+            (kept > 0.0).then(|| Start::Forest(first())),
+            1.0 - kept,
+            observer,
+        )
+    }
+
+    /// Goes a `share` of the way again on other rows, with none held out. Smaller steps average out more of the draws.
     pub(crate) fn regrow(
         &self,
         rows: &Labelled,
         start: Option<Start>,
-        reach: f64,
+        share: f64,
         observer: &dyn Observer,
     ) -> Result<Forest> {
-        let distance = self.trees as f64 * reach;
+        let distance = self.steps * share * REACH;
         let trees = (distance * FINAL_SLOWNESS)
-            .min(self.shape.most_trees as f64)
+            .min(self.shape.most_trees as f64 * share)
             .max(distance)
             .ceil();
         let params = self

@@ -1,0 +1,217 @@
+//! Some rows of the sample with features that were learned on them, and other rows under those features.
+
+use std::borrow::Cow;
+
+use forest::{Binned, Bins};
+use linalg_core::{Matrix, Observer};
+use records::Records;
+
+use crate::boosting::{Labelled, Shape};
+use crate::budget;
+use crate::column::Column;
+use crate::features::{Features, Fitted, Groundwork};
+use crate::inputs::{Inputs, View};
+use crate::objective::Objective;
+use crate::rows::{Rows, spread};
+use crate::sample::Sample;
+use crate::scaling::Scaling;
+use crate::{Params, Result};
+
+/// Rows whose features are held at once, on their way to bins.
+const BAND: usize = 65_536;
+
+/// What every fold shares.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub params: &'a Params,
+    pub sample: &'a Sample,
+    pub plain: &'a Features,
+    pub objective: &'a Objective,
+}
+
+impl Context<'_> {
+    /// The most rows that the smooth neurons are fitted on.
+    pub(crate) fn smooth_rows(&self) -> usize {
+        self.params.budget().smooth_rows(self.objective.n_scores())
+    }
+
+    pub(crate) fn large_trees(&self) -> Shape {
+        let (budget, n_scores) = (self.params.budget(), self.objective.n_scores());
+        Shape::large(budget, self.sample.len(), n_scores, self.params.seed)
+    }
+
+    /// How much of the first fold's model the final fit keeps. If any, it keeps that fold's features.
+    pub(crate) fn kept_share(&self) -> f64 {
+        let Sample {
+            records,
+            positions,
+            n_rows,
+            ..
+        } = self.sample;
+        if records.times.is_empty() {
+            budget::kept_share(*n_rows as f64 * records.n_rows() as f64 / positions.len() as f64)
+        } else {
+            // The latest rows matter most, and no fold has them.
+            0.0
+        }
+    }
+
+    pub(crate) fn groundwork<'r>(
+        &self,
+        records: &'r Records,
+        observer: &dyn Observer,
+    ) -> Result<Groundwork<'r>> {
+        let (targets, splitter) = (
+            self.objective.targets(records)?,
+            self.sample.splitter(records, !self.params.seed),
+        );
+        Groundwork::new(
+            self.plain,
+            records,
+            targets,
+            &splitter,
+            self.params.seed,
+            observer,
+        )
+    }
+}
+
+pub(crate) struct Encoded {
+    pub inputs: Inputs,
+    /// The training rows, for the rules.
+    pub rules: Labelled,
+    /// Some of them for the smooth neurons, and their positions.
+    pub smooth: Rows,
+    picked: Vec<usize>,
+    pub has_keys: bool,
+}
+
+/// One fold, under the features of its training rows.
+pub(crate) struct EncodedFold {
+    pub encoded: Encoded,
+    pub held: Records,
+    /// The held-out rows, for the rules.
+    pub labelled: Labelled,
+}
+
+impl EncodedFold {
+    pub(crate) fn all_held(folds: &[Self]) -> Result<Records> {
+        let mut all = folds[0].held.select(&[]);
+        folds.iter().try_for_each(|fold| all.append(&fold.held))?;
+        Ok(all)
+    }
+}
+
+impl Encoded {
+    pub(crate) fn fit(
+        context: &Context<'_>,
+        groundwork: &Groundwork<'_>,
+        seeks_keys: bool,
+    ) -> Result<Self> {
+        let (objective, records) = (context.objective, groundwork.records);
+        let Fitted {
+            features,
+            statistics,
+            stretches,
+            has_keys,
+        } = groundwork.fitted(seeks_keys)?;
+        let own = |list, rows: &[usize]| {
+            let statistics: Vec<Matrix> = statistics
+                .iter()
+                .map(|block| block.view().select_rows(rows))
+                .collect();
+            features.matrix(list, &records.select(rows), Some(&statistics))
+        };
+
+        let some = own(&features.rules, &spread(records.n_rows(), BAND));
+        let most_bins = ((records.n_rows() as f64).sqrt() * 2.0).max(64.0) as usize;
+        let bins = Bins::fit(some.view(), most_bins);
+        let is_all = records.n_rows() <= BAND;
+        let mut binned = Binned::new(
+            &bins,
+            &features.levels,
+            some.view().rows(0..if is_all { some.n_rows() } else { 0 }),
+        )?;
+        drop(some);
+        for start in (0..records.n_rows()).step_by(BAND).filter(|_| !is_all) {
+            binned.append(
+                own(
+                    &features.rules,
+                    &(start..records.n_rows().min(start + BAND)).collect::<Vec<_>>(),
+                )
+                .view(),
+            )?;
+        }
+
+        let picked = spread(records.n_rows(), context.smooth_rows());
+        let (x, rows) = (own(&features.smooth, &picked), records.select(&picked));
+        let (weights, scaled) = (objective.weights(&rows), spread(picked.len(), 8192));
+        let scaled_weights: Vec<f64> = scaled.iter().map(|&i| weights[i]).collect();
+        let scaling = Scaling::fit(
+            &x.view().select_rows(&scaled),
+            &scaled_weights,
+            Column::limited,
+        );
+        let scaling = scaling.stretched(&stretches);
+        let smooth = Rows {
+            x: scaling.features(x.view())?,
+            y: objective.outputs(&rows),
+            weights,
+        };
+        Ok(Self {
+            inputs: Inputs {
+                features: Some(features),
+                scaling,
+            },
+            picked,
+            rules: (binned, groundwork.targets.clone()),
+            smooth,
+            has_keys,
+        })
+    }
+
+    /// Rows that it has not seen, for the rules.
+    pub(crate) fn labelled(&self, objective: &Objective, records: &Records) -> Result<Labelled> {
+        let x = self.inputs.view(View::Unscaled, records, None)?;
+        Ok((self.rules.0.like(x.view())?, objective.targets(records)?))
+    }
+
+    /// Makes rows that it has not seen training rows of the rules.
+    pub(crate) fn add_to_rules(&mut self, objective: &Objective, records: &Records) -> Result<()> {
+        self.rules
+            .0
+            .append(self.inputs.view(View::Unscaled, records, None)?.view())?;
+        Ok(self.rules.1.append(&objective.targets(records)?)?)
+    }
+
+    /// The same, and of the smooth neurons as far as those have room.
+    pub(crate) fn add(&mut self, context: &Context<'_>, records: &Records) -> Result<()> {
+        let picked = spread(records.n_rows(), context.smooth_rows() - self.smooth.len());
+        let more = self.rows(context.objective, &records.select(&picked))?;
+        self.smooth.x.append_rows(more.x.view())?;
+        self.smooth.y.append_rows(more.y.view())?;
+        self.smooth.weights.extend(more.weights);
+        self.picked
+            .extend(picked.iter().map(|i| i + self.rules.0.n_rows()));
+        self.add_to_rules(context.objective, records)
+    }
+
+    /// The training rows of the smooth neurons, for the rules.
+    pub(crate) fn rules_of_smooth_rows(&self) -> Cow<'_, Labelled> {
+        match &self.rules {
+            all if all.0.n_rows() == self.picked.len() => Cow::Borrowed(all),
+            (binned, targets) => {
+                Cow::Owned((binned.select(&self.picked), targets.select(&self.picked)))
+            }
+        }
+    }
+
+    /// Rows that it has not seen, for the smooth neurons.
+    pub(crate) fn rows(&self, objective: &Objective, records: &Records) -> Result<Rows> {
+        Ok(Rows {
+            x: self.inputs.view(View::Scaled, records, None)?,
+            y: objective.outputs(records),
+            weights: objective.weights(records),
+        })
+    }
+}

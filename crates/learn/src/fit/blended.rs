@@ -1,0 +1,248 @@
+//! The default model: learners that are tried on the folds, blended there, and then fitted on all rows.
+
+use elm::{Forest, Targets};
+use records::Records;
+
+use super::calibrate::{balance, calibrate};
+use super::windows::Windows;
+use super::{folds, loss, schedule};
+use crate::blend::Blend;
+use crate::clock::Clock;
+use crate::design::given;
+use crate::encoded::{Context, Encoded, EncodedFold};
+use crate::ending::Ending;
+use crate::ensemble::Ensemble;
+use crate::features::Features;
+use crate::inputs::{IMPORTANCE_ROWS, Inputs, View};
+use crate::learner::Trial;
+use crate::objective::Objective;
+use crate::rows::spread;
+use crate::sample::Sample;
+use crate::source::Source;
+use crate::{Caution, Choices, HeldOut, Member, Params, Parts, Predictor, Result, learners};
+
+/// The shares of the time that is left which the choice of features may take, and each step of the final fit.
+const FEATURES_SHARE: f64 = 0.3;
+const FINAL_SHARE: f64 = 0.85;
+
+pub(super) fn fit(
+    params: &Params,
+    parts: Parts,
+    sample: &Sample,
+    source: &mut Source<'_>,
+    clock: Clock<'_>,
+) -> Result<Predictor> {
+    let has_rules = parts != Parts::Smooth;
+    let plain = Features::plain(&sample.schema, &sample.records, has_rules);
+    let objective = &Objective::new(
+        sample,
+        loss::choose(params, sample, &plain, clock.observer)?,
+    );
+    let context = &Context {
+        params,
+        sample,
+        plain: &plain,
+        objective,
+    };
+
+    let sides = folds::sides(context)?;
+    let mut folds = folds::encoded(context, &sides, clock.share(FEATURES_SHARE))?;
+    let held_rows = Vec::from_iter(sides.into_iter().flat_map(|sides| sides.held));
+    let held = sample.records.select(&held_rows);
+    let windows = Windows::new(context, &folds[0].encoded, has_rules);
+    let early = clock.share(FEATURES_SHARE);
+    let has_first_window = early
+        .in_time(windows.join_first(source, &mut folds[0].encoded, Some(&held), early))?
+        .is_some();
+
+    let learners = Vec::from_iter(
+        learners::ALL
+            .iter()
+            .copied()
+            .filter(|it| it.is_among(parts)),
+    );
+    let (mut trials, mut left_out) = schedule::try_all(&learners, context, &folds, clock)?;
+    let (targets, centre) = (
+        objective.targets(&held)?,
+        folds[0].encoded.rules.1.constant(),
+    );
+    let scores = Vec::from_iter(trials.iter().map(|it| it.candidate.held_scores()));
+    let blend = Blend::fit(&targets, &scores, &centre);
+    // A learner on another's residuals brings that one with it.
+    let shares = passed_to_bases(&trials, &blend.shares, |_, _| [1.0; 2]);
+    let wanted = Vec::from_iter(
+        (0..trials.len()).filter(|&at| shares[at] > 0.0 || trials[at].candidate.is_asked_for()),
+    );
+
+    let first = folds.swap_remove(0);
+    drop(folds);
+    let (of_fold, late) = (first.encoded.inputs.clone(), clock.share(FINAL_SHARE));
+    let cut_short = Vec::from_iter(
+        trials
+            .iter()
+            .filter(|it| it.candidate.was_cut_short())
+            .map(|it| it.name),
+    );
+    let finish = || {
+        let rows = all_rows(context, first, &windows, source, late)?;
+        let finished = schedule::finish_all(&trials, &wanted, context, &rows, late)?;
+        Ok((rows.inputs, finished, Some(rows.rules.0.select(&[]))))
+    };
+    // A trial that ran out of time leaves none for more.
+    let done = if cut_short.is_empty() {
+        late.in_time(finish())?
+    } else {
+        None
+    };
+    let (inputs, finished, bins) = done.unwrap_or_else(|| {
+        left_out.push("the final fit on all rows");
+        (
+            of_fold,
+            wanted
+                .iter()
+                .map(|&at| (at, trials[at].candidate.of_fold(0), 0.0))
+                .collect(),
+            None,
+        )
+    });
+
+    let credits = credits(&trials, &blend.shares, &targets, &centre);
+    let importances = importances(&inputs, &finished, &credits, &held)?;
+    let ending = Ending::calibrated(objective, &held, &blend.scores)?;
+    let mut ensemble = Ensemble::new(inputs, blend.intercepts, ending);
+    let mut choices = Choices {
+        learners: 0,
+        neurons: 0,
+        layer: String::new(),
+        smooth_share: 0.0,
+        ..given(params)
+    };
+    for (at, term, seconds) in finished {
+        ensemble.add(shares[at] * blend.gain, term);
+        trials[at].seconds += seconds;
+        trials[at].candidate.describe(shares[at], &mut choices);
+    }
+    if !(windows.extend(
+        source,
+        &mut ensemble,
+        bins.as_ref(),
+        clock.share(FINAL_SHARE),
+    )? && has_first_window)
+    {
+        left_out.push("some of the rows");
+    }
+    (choices.loss, choices.rules) = (objective.loss, ensemble.all().map(Forest::n_rules).sum());
+    if params.balanced {
+        ensemble.ending.class_weights = elm::balanced_weights(&sample.totals());
+    }
+    balance(&mut ensemble, sample)?;
+    let held_out = calibrate(
+        context,
+        &mut ensemble,
+        &held_rows,
+        &blend.scores,
+        clock.observer,
+    )?;
+
+    let member = |(trial, &share): (&Trial, &f64)| {
+        let scores = trial.candidate.held_scores();
+        let alone = HeldOut::of_scores(sample, objective, &held_rows, scores)?;
+        Ok(Member {
+            name: trial.name.into(),
+            share,
+            held_out_loss: Some(alone.loss(sample.task)),
+            seconds: Some(trial.seconds),
+        })
+    };
+    let members = trials
+        .iter()
+        .zip(&blend.shares)
+        .filter(|it| *it.1 > 0.0)
+        .map(member);
+    let mut predictor = Predictor::new(
+        choices,
+        ensemble,
+        members.collect::<Result<_>>()?,
+        importances,
+    )?;
+    predictor.held_out = (sample.len() > 1).then_some(held_out);
+    let was_late = !(cut_short.is_empty() && left_out.is_empty());
+    Ok(
+        predictor.with_cautions(was_late.then_some(Caution::OutOfTime {
+            cut_short,
+            left_out,
+        })),
+    )
+}
+
+/// The rows of the final fit.
+fn all_rows(
+    context: &Context<'_>,
+    mut first: EncodedFold,
+    windows: &Windows<'_>,
+    source: &mut Source<'_>,
+    clock: Clock<'_>,
+) -> Result<Encoded> {
+    clock.check("the final fit")?;
+    if context.kept_share() > 0.0 {
+        first.encoded.add(context, &first.held)?;
+        return Ok(first.encoded);
+    }
+    let has_keys = first.encoded.has_keys;
+    drop(first);
+    let groundwork = context.groundwork(&context.sample.records, &clock)?;
+    let mut rows = Encoded::fit(context, &groundwork, has_keys)?;
+    windows
+        .join_first(source, &mut rows, None, clock)
+        .map(|()| rows)
+}
+
+/// `shares`, after each trial that has a base has multiplied its own by one factor, and given the base another multiple of it.
+fn passed_to_bases(
+    trials: &[Trial],
+    shares: &[f64],
+    factors: impl Fn(&Trial, &Trial) -> [f64; 2],
+) -> Vec<f64> {
+    let mut passed = shares.to_vec();
+    for (at, trial) in trials.iter().enumerate() {
+        if let Some(base) = trial.candidate.base() {
+            let [own, theirs] = factors(trial, &trials[base]);
+            passed[at] *= own;
+            passed[base] += theirs * shares[at];
+        }
+    }
+    passed
+}
+
+/// Each trial's share of what the blend explains, beyond the constant scores `centre`.
+fn credits(trials: &[Trial], shares: &[f64], targets: &Targets, centre: &[f64]) -> Vec<f64> {
+    let constant = Vec::from_iter(centre.iter().map(|&score| score as f32));
+    let worst = targets.total_loss(&constant.repeat(targets.n_rows()));
+    passed_to_bases(trials, shares, |trial, base| {
+        let theirs = ((worst - base.loss) / (worst - trial.loss).max(1e-300)).clamp(0.0, 1.0);
+        [1.0 - theirs, theirs]
+    })
+}
+
+/// Each input's share in each term, weighted by the terms' credits.
+fn importances(
+    inputs: &Inputs,
+    terms: &[schedule::Finished],
+    credits: &[f64],
+    held: &Records,
+) -> Result<Vec<f64>> {
+    let some = held.select(&spread(held.n_rows(), IMPORTANCE_ROWS));
+    let mut shares = [View::Unscaled, View::Scaled].map(|view| vec![0.0; inputs.width(view)]);
+    let total = |shares: &[f64]| shares.iter().sum::<f64>().max(1e-300);
+    for (at, term, _) in terms {
+        let own = term.importances(inputs.view(term.view(), &some, None)?.view())?;
+        linalg_core::axpy(
+            credits[*at] / total(&own),
+            &own,
+            &mut shares[term.view() as usize],
+        );
+    }
+    let shares = inputs.input_shares(shares, held);
+    let sum = total(&shares);
+    Ok(shares.into_iter().map(|share| share / sum).collect())
+}

@@ -1,0 +1,145 @@
+//! From records to the numbers that the terms of an ensemble read.
+
+use std::borrow::Cow;
+
+use linalg_core::{Matrix, MatrixView};
+use records::{Records, Schema};
+use serde::{Deserialize, Serialize};
+
+use crate::features::{Features, Row};
+use crate::scaling::Scaling;
+use crate::{Result, check_size};
+
+/// The rows on which inputs are ranked.
+pub(crate) const IMPORTANCE_ROWS: usize = 200;
+
+/// Which numbers a term reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum View {
+    /// The features of the rules, in their own units. NaN is missing.
+    Unscaled,
+    /// The features of the smooth neurons, standardised and never missing.
+    Scaled,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Inputs {
+    /// Without them, a row's values are its expanded inputs, and only those are scaled.
+    pub features: Option<Features>,
+    pub scaling: Scaling,
+}
+
+impl Inputs {
+    /// The width of an expanded row.
+    pub(crate) fn n_inputs(&self) -> usize {
+        (self.features.as_ref()).map_or(self.scaling.inputs.len(), |all| all.schema.n_inputs())
+    }
+
+    pub(crate) fn width(&self, view: View) -> usize {
+        match view {
+            View::Unscaled => self.features.as_ref().map_or(0, |all| all.rules.len()),
+            View::Scaled => self.scaling.n_features(),
+        }
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        self.scaling.validate()?;
+        self.features.iter().try_for_each(|all| {
+            all.validate()?;
+            check_size(
+                "scaled features",
+                all.smooth.len(),
+                self.scaling.inputs.len(),
+            )
+        })
+    }
+
+    /// Expanded rows, as the records that it reads.
+    pub(crate) fn compact(&self, x: MatrixView<'_>) -> Result<Records> {
+        check_size("columns of x", self.n_inputs(), x.n_cols())?;
+        x.check_finite("x")?;
+        Ok(match &self.features {
+            Some(all) => all.schema.compact(x)?,
+            None => Records::new(x.to_matrix()),
+        })
+    }
+
+    /// Records of `schema`, as those that it reads: a fit on plain numbers has a schema of its own.
+    pub(crate) fn own<'r>(
+        &self,
+        schema: &Schema,
+        records: &'r Records,
+    ) -> Result<Cow<'r, Records>> {
+        check_size("inputs of the records", self.n_inputs(), schema.n_inputs())?;
+        Ok(match &self.features {
+            Some(all) if all.schema == *schema => Cow::Borrowed(records),
+            Some(_) => Cow::Owned(self.compact(schema.expand(records).view())?),
+            None => Cow::Owned(Records::new(schema.expand(records))),
+        })
+    }
+
+    /// What the tables of target means give each of its own records.
+    pub(crate) fn statistics(&self, records: &Records) -> Matrix {
+        let none = || Matrix::zeros(records.n_rows(), 0);
+        (self.features.as_ref()).map_or_else(none, |all| all.statistics(records))
+    }
+
+    /// The features of the smooth neurons, before scaling.
+    pub(crate) fn smooth<'r>(
+        &self,
+        records: &'r Records,
+        statistics: Option<&[Matrix]>,
+    ) -> Cow<'r, Matrix> {
+        match &self.features {
+            Some(all) => Cow::Owned(all.matrix(&all.smooth, records, statistics)),
+            None => Cow::Borrowed(&records.values),
+        }
+    }
+
+    /// A view of its own records. Their `statistics` are looked up, unless they are given.
+    pub(crate) fn view(
+        &self,
+        view: View,
+        records: &Records,
+        statistics: Option<&[Matrix]>,
+    ) -> Result<Matrix> {
+        match (view, &self.features) {
+            (View::Scaled, _) => self
+                .scaling
+                .features(self.smooth(records, statistics).view()),
+            (View::Unscaled, Some(all)) => Ok(all.matrix(&all.rules, records, statistics)),
+            (View::Unscaled, None) => Ok(Matrix::zeros(records.n_rows(), 0)),
+        }
+    }
+
+    /// A view of one row, in the room that is given.
+    pub(crate) fn row_view<'a>(
+        &self,
+        view: View,
+        row: Row<'a>,
+        [features, scaled]: &'a mut [Vec<f64>; 2],
+    ) -> Result<&'a [f64]> {
+        match (view, &self.features) {
+            (View::Scaled, Some(all)) => self
+                .scaling
+                .row_features(row.features(&all.smooth, features), scaled),
+            (View::Scaled, None) => self.scaling.row_features(row.values, scaled),
+            (View::Unscaled, all) => {
+                Ok(row.features(all.as_ref().map_or(&[], |all| &all.rules), features))
+            }
+        }
+    }
+
+    /// Shares of the features of each view, as shares of the expanded inputs. `records` are some of its own.
+    pub(crate) fn input_shares(
+        &self,
+        [unscaled, scaled]: [Vec<f64>; 2],
+        records: &Records,
+    ) -> Vec<f64> {
+        let smooth = self.scaling.input_shares(scaled);
+        match &self.features {
+            Some(all) => all.input_shares(&unscaled, &smooth, records),
+            None => smooth,
+        }
+    }
+}
