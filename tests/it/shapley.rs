@@ -107,14 +107,8 @@ fn table(target: impl Fn(f64) -> String) -> Input {
     Input::bytes("rows.csv", text)
 }
 
-/// How far the contributions are from the Shapley values of the prediction, and from those on the scale
-/// of `link` when they are carried across its secants. Each is a share of the size of those values.
-fn differences(
-    learner: Params,
-    task: Task,
-    target: impl Fn(f64) -> String,
-    link: fn(f64) -> f64,
-) -> [f64; 2] {
+/// How far the contributions are from the Shapley values of the prediction, as a share of the size of those.
+fn difference(learner: Params, task: Task, target: impl Fn(f64) -> String) -> f64 {
     let columns = ferrelm::table::ColumnOptions::new().task(task);
     let params = Model::params()
         .learner(learner.effort(Effort::Fast))
@@ -130,23 +124,20 @@ fn differences(
         let outputs = predictor.predict_records(schema, &Records::new(values));
         Vec::from_iter(outputs.unwrap().view().col(last))
     };
-    let exact = |row: usize, link: fn(f64) -> f64| {
+    let exact = |row: usize| {
         shapley(5, |coalition| {
             let rows = hybrids(rows.values.row(row), &background.values, |j| {
                 coalition >> j & 1 == 1
             });
-            predict(rows).into_iter().map(link).sum::<f64>() / 30.0
+            predict(rows).into_iter().sum::<f64>() / 30.0
         })
     };
-    let (p, linked) = (
-        predict(rows.values.clone()),
-        Vec::from_iter((0..60).map(|row| exact(row, link))),
-    );
+    let p = predict(rows.values.clone());
     let attribution = Attribution::new(predictor, schema, Some(&background), false).unwrap();
     let (bases, contributions) = attribution.explain(&rows, &[last; 100]).unwrap();
-    let (mut missed, mut sizes) = ([0.0; 2], [0.0; 2]);
+    let (mut missed, mut sizes) = (0.0, 0.0);
     for i in 30..60 {
-        let (found, plain) = (contributions.row(i), exact(i, |p| p));
+        let found = contributions.row(i);
         let sum = bases[i] + found.iter().sum::<f64>();
         assert!(
             (bases[i] - p[..30].iter().sum::<f64>() / 30.0).abs() < 1e-9 * (1.0 + bases[i].abs())
@@ -156,29 +147,15 @@ fn differences(
             "{sum} is not {}",
             p[i]
         );
-        for j in 0..5 {
-            let carried = |z: usize| {
-                (p[i] - p[z]) / (link(p[i]) - link(p[z])) * (linked[i][j] - linked[z][j]) / 30.0
-            };
-            for (k, expected) in [plain[j], (0..30).map(carried).sum()]
-                .into_iter()
-                .enumerate()
-            {
-                missed[k] += (found[j] - expected).abs();
-                sizes[k] += expected.abs();
-            }
-        }
-    }
-    let shares = [0, 1].map(|k| missed[k] / sizes[k]);
+        for (found, expected) in found.iter().zip(exact(i)) { missed += (found - expected).abs(); sizes += expected.abs(); } }
+let share = missed / sizes;
     let choices = predictor.choices();
     println!(
-        "{} of {} outputs, {} rules, {} loss: {shares:.3?}",
+        "{} of {} outputs, {} rules, {} loss: {share:.3}",
         choices.model,
         last + 1,
         choices.rules,
-        choices.loss
-    );
-    shares
+        choices.loss ); share
 }
 
 #[test]
@@ -189,41 +166,27 @@ fn numbers_are_near_their_shapley_values() {
         Params::new().model(Family::Kernel),
     ];
     let found =
-        learners.map(|learner| differences(learner, Task::Regress, |y| y.to_string(), |p| p)[0]);
+        learners.map(|learner| difference(learner, Task::Regress, |y| y.to_string()));
     assert!(
-        found[0] < 0.1 && found[1] < 0.1 && found[2] < 0.25,
+        found[0] < 0.1 && found[1] < 0.1 && found[2] < 0.15,
         "{found:?}"
     );
 }
 
 #[test]
-fn rates_and_probabilities_are_near_the_shapley_values_of_their_links() {
+fn rates_and_probabilities_are_near_their_shapley_values() {
     let (count, two) = (
         |y: f64| y.exp().round().to_string(),
         |y: f64| (y > 1.0).to_string(),
     );
     let three = |y: f64| format!("c{}", y.clamp(0.0, 2.0).round());
-    let log_odds = |p: f64| (p / (1.0 - p)).ln();
+    let six = |y: f64| format!("c{}", (2.0 * y).clamp(0.0, 5.0).round());
     let found = [
-        differences(
-            Params::new().loss(Loss::Poisson),
-            Task::Regress,
-            count,
-            f64::ln,
-        ),
-        differences(Params::new(), Task::Classify, two, log_odds),
-        differences(Params::new(), Task::Classify, three, log_odds),
-        differences(
-            Params::new().learners(2).neurons(200),
-            Task::Classify,
-            three,
-            log_odds,
-        ),
+        difference(Params::new().loss(Loss::Poisson), Task::Regress, count),
+        difference(Params::new(), Task::Classify, two),
+        difference(Params::new(), Task::Classify, three),
+        difference(Params::new().learners(2).neurons(200), Task::Classify, three),
+        difference(Params::new(), Task::Classify, six),
     ];
-    assert!(
-        found
-            .iter()
-            .all(|&[plain, linked]| plain < 0.6 && linked < 0.25),
-        "{found:?}"
-    );
+    assert!(found.iter().all(|&share| share < 0.2), "{found:?}");
 }

@@ -34,17 +34,24 @@ pub(super) fn fit(layer: &HiddenLayer, rows: &Rows) -> Result<RidgePath> {
 
 /// One pilot on one fold.
 struct Tried {
-    /// On the held-out rows, at each `C`.
-    outputs: Vec<Matrix>,
-    eigenvalues: Vec<f64>,
+    path: RidgePath,
+    /// Of the held-out rows.
+    hidden: Matrix,
+}
+
+impl Tried {
+    fn outputs(&self, c: f64) -> Result<Matrix> {
+        let model = self.path.model(c)?;
+        let mut outputs = product(self.hidden.view(), model.weights().t())?;
+        (0..outputs.n_rows()).for_each(|i| linalg_core::axpy(1.0, model.intercepts(), outputs.row_mut(i)));
+        Ok(outputs)
+    }
 }
 
 fn try_kind(
     kind: Kind,
     (fold, guide): (&Fold, Option<&Guide>),
-    cs: &[f64],
-    size: &Size,
-    seed: u64,
+    size: &Size, seed: u64,
 ) -> Result<Tried> {
     let layer = kind.draw(
         (&fold.train, None),
@@ -53,18 +60,7 @@ fn try_kind(
         seed,
         (0, 1),
     )?;
-    let (path, hidden) = (fit(&layer, &fold.train)?, layer.transform(&fold.held.x)?);
-    let outputs = |&c: &f64| {
-        let model = path.model(c)?;
-        let mut outputs = product(hidden.view(), model.weights().t())?;
-        (0..outputs.n_rows())
-            .for_each(|i| linalg_core::axpy(1.0, model.intercepts(), outputs.row_mut(i)));
-        Ok(outputs)
-    };
-    Ok(Tried {
-        outputs: cs.iter().map(outputs).collect::<Result<_>>()?,
-        eigenvalues: path.eigenvalues().to_vec(),
-    })
+    Ok(Tried { path: fit(&layer, &fold.train)?, hidden: layer.transform(&fold.held.x)? })
 }
 
 /// What the pilots found.
@@ -103,21 +99,17 @@ pub(super) fn run(
         let tried = folds
             .iter()
             .enumerate()
-            .par_try(|(at, fold)| try_kind(kind, (fold, guides.get(at)), &cs, size, params.seed))?;
-        let pooled = (0..cs.len())
-            .map(|k| pool(folds, tried.iter().map(|tried| &tried.outputs[k])))
-            .collect::<Result<Vec<_>>>()?;
-        let errors: Vec<f64> = pooled
-            .iter()
-            .map(|held_out| held_out.squared_error())
-            .collect();
+            .par_try(|(at, fold)| try_kind(kind, (fold, guides.get(at)), size, params.seed))?;
+        let pooled = |c: f64| pool(folds, &tried.iter().par_try(|tried| tried.outputs(c))?);
+        let errors = cs.iter().map(|&c| Ok(pooled(c)?.squared_error()));
+        let errors = errors.collect::<Result<Vec<_>>>()?;
         // Where more C no longer helps, the pilot's width is the limit, and a wider model would overfit.
         let best = if held_rows < LEAST_ROWS {
             cs.len() * 3 / 4
         } else {
             first_near_best(&errors, AS_GOOD)
         };
-        let (c, eigenvalues, train) = (cs[best], &tried[0].eigenvalues, &folds[0].train);
+        let (c, eigenvalues, train) = (cs[best], tried[0].path.eigenvalues(), &folds[0].train);
         let mean = |of: &dyn Fn(f64) -> f64| {
             eigenvalues
                 .iter()
@@ -137,7 +129,7 @@ pub(super) fn run(
                 saturation,
                 variance,
             },
-            pooled[best].weighted_errors(),
+            pooled(c)?.weighted_errors(),
         ))
     };
     let (mut parts, errors): (Vec<Part>, Vec<Vec<f64>>) =

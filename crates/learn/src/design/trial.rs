@@ -57,14 +57,12 @@ pub(super) fn run(
         penalties.iter().map(solve).collect::<Result<Vec<_>>>()
     };
     let paths = folds.iter().enumerate().par_try(path)?;
-    let mut pooled = (0..penalties.len())
-        .map(|k| pool(folds, paths.iter().map(|path| &path[k].0)))
-        .collect::<Result<Vec<_>>>()?;
-    let errors: Vec<f64> = pooled.iter().map(OutOfFold::squared_error).collect();
-    let best = first_near_best(&errors, AS_GOOD);
+    let pooled = |k: usize| pool(folds, paths.iter().map(|path| &path[k].0));
+    let errors = (0..penalties.len()).map(|k| Ok(pooled(k)?.squared_error()));
+    let best = first_near_best(&errors.collect::<Result<Vec<_>>>()?, AS_GOOD);
     Ok(Trial {
         best,
-        held_out: pooled.swap_remove(best),
+        held_out: pooled(best)?,
         networks: paths
             .into_iter()
             .map(|mut path| path.swap_remove(best).1)

@@ -1,25 +1,25 @@
 //! A prediction as the mean prediction of some background rows, plus a part for each column.
 //!
-//! The scores of a row `x` are shared out as `s(x) = constant + sum of parts(x)`. The link's secant `m`
-//! between `x` and a background row `z` then gives `p(x) - p(z) = m (parts(x) - parts(z))`, column by
-//! column, and the mean of that over `z` is the answer.
+//! The scores of a row `x` are shared out as `s(x) = constant + sum of parts(x)`. The differences
+//! `parts(x) - parts(z)` from each background row `z` are then carried through the [link], and the mean over `z` is the answer.
 
+mod link;
 mod players;
-mod secants;
 mod stand_in;
 
 use std::borrow::Cow;
 
 use elm::parts::{Credits, State};
 use linalg_core::parallel::Parallel;
-use linalg_core::{Matrix, MatrixView, axpy};
+use linalg_core::{Matrix, MatrixView};
 use players::{Players, Seen};
 use records::{Records, Schema};
 
 use crate::ensemble::Ensemble;
 use crate::inputs::View;
 use crate::term::Neurons;
-use crate::{Predictor, Result};
+use crate::rows::shuffled;
+use crate::{Predictor, Result, Task};
 
 /// Each background row is explained once for each score. Past this many times, they are fewer.
 const MOST_BACKGROUND_SCORES: usize = 1000;
@@ -33,6 +33,10 @@ const SECANT_WEIGHTS: usize = 24;
 /// Rows go through each tree together, while it is in cache, unless their credits would pass this count.
 const BAND: usize = 32;
 const MOST_CREDITS: usize = 1 << 20;
+/// The most scores of a row that are shared out apart.
+const MOST_PASSES: usize = 4;
+/// Orders of the columns, times their steps, for one row; and how many times more are thorough.
+const ORDER_WORK: (usize, usize) = (1500, 32);
 
 /// A predictor that is ready to be explained against a background.
 #[allow(missing_debug_implementations)]
@@ -94,7 +98,8 @@ struct Explainer<'a> {
     states: Vec<Vec<State>>,
     /// For each background row and score, the part of each column.
     background_parts: Matrix,
-}
+/// Of the columns: as many for each background row.
+orders: Vec<Vec<usize>>, }
 
 /// Rows as the neurons see them.
 struct Prepared {
@@ -141,7 +146,9 @@ impl<'a> Explainer<'a> {
             let partners = background.views[*view as usize].x.view().rows(0..partners);
             groups.map(|group| group.state(partners)).collect()
         };
-        let mut attribution = Self {
+        let (n_columns, work) = (schema.fields().len(), ORDER_WORK.0 * if is_thorough { ORDER_WORK.1 } else { 1 });
+        let n_orders = count * (work / (count * n_columns).max(1)).max(1);
+        let mut attribution = Self { orders: (0..n_orders).map(|k| shuffled(n_columns, k as u64)).collect(),
             ensemble,
             schema,
             states: terms.iter().map(states).collect::<Result<_, _>>()?,
@@ -231,31 +238,54 @@ impl<'a> Explainer<'a> {
         Ok(())
     }
 
+    /// The scores that output `chosen` of a row depends on, with those that count most first.
+    fn ranked(&self, scores: &[f64], chosen: usize) -> Vec<usize> {
+        if self.ensemble.ending.task == Task::Regress {
+            return vec![chosen];
+        }
+        let mut ranked = Vec::from_iter(0..scores.len());
+        ranked.sort_by(|&a, &b| (b == chosen).cmp(&(a == chosen)).then(scores[b].total_cmp(&scores[a])));
+        ranked
+    }
+
     fn explain(&self, records: &Records, chosen: &[usize]) -> Result<(Vec<f64>, Matrix)> {
         let own = self.ensemble.inputs.own(self.schema, records)?;
         let rows = prepare(self.ensemble, &self.players, &own)?;
         let (n_rows, width) = (records.n_rows(), self.ensemble.intercepts.len());
-        let of_row = |i| {
-            let (scores, background) = (rows.scores.row(i), &self.background.scores);
-            let (base, secants) = self.ensemble.ending.secants(scores, background, chosen[i]);
-            let factor = records.exposure(i) / self.n_background() as f64;
-            let (mut direction, mut offsets) =
-                (vec![0.0; width], vec![0.0; self.schema.fields().len()]);
-            let terms = secants
-                .as_slice()
-                .iter()
-                .zip(self.background_parts.iter_rows());
-            for (at, (secant, parts)) in terms.enumerate() {
-                direction[at % width] += factor * secant;
-                axpy(factor * secant, parts, &mut offsets);
+        let ranked = Vec::from_iter((0..n_rows).map(|i| self.ranked(rows.scores.row(i), chosen[i])));
+        // The last pass has the mean of all further scores.
+        let n_passes = ranked.first().map_or(0, Vec::len).min(MOST_PASSES);
+        let pass = |at: usize| {
+            let mut directions = Matrix::zeros(n_rows, width);
+            for (i, ranked) in ranked.iter().enumerate() {
+                let scores = if at + 1 < n_passes { &ranked[at..=at] } else { &ranked[at..] };
+                (scores.iter()).for_each(|&k| directions[(i, k)] = 1.0 / scores.len() as f64);
             }
-            (records.exposure(i) * base, direction, offsets)
+            self.score_parts(&rows, &directions)
         };
-        let found: Vec<_> = (0..n_rows).par_map(of_row).collect();
-        let directions = Matrix::from_fn(n_rows, width, |i, j| found[i].1[j]);
-        let mut contributions = self.score_parts(&rows, &directions)?;
-        (0..n_rows).for_each(|i| axpy(-1.0, &found[i].2, contributions.row_mut(i)));
-        Ok((found.into_iter().map(|row| row.0).collect(), contributions))
+        let passes = (0..n_passes).map(pass).collect::<Result<Vec<_>>>()?;
+        let (n_columns, count) = (self.schema.fields().len(), self.n_background());
+        let of_row = |i: usize| {
+            let mut scores = Vec::from_iter(ranked[i].iter().copied().zip(0..));
+            scores.sort_unstable();
+            let (mut steps, mut base) = (Matrix::zeros(n_columns, scores.len()), 0.0);
+            let (factor, mut credits) = (records.exposure(i) / count as f64, vec![0.0; n_columns]);
+            for (z, orders) in self.orders.chunks(self.orders.len() / count).enumerate() {
+                for (at, &(k, rank)) in scores.iter().enumerate() {
+                    let ends = (passes[(n_passes - 1).min(rank)].row(i).iter()).zip(self.background_parts.row(z * width + k));
+                    let changes = ends.map(|(ours, theirs)| ours - theirs);
+                    // What they leave of the score's own change is shared by their sizes.
+                    let left = rows.scores[(i, k)] - self.background.scores[(z, k)] - changes.clone().sum::<f64>();
+                    let size = changes.clone().map(f64::abs).sum::<f64>().max(f64::MIN_POSITIVE);
+                    (changes.enumerate()).for_each(|(j, change)| steps[(j, at)] = change + left * (change.abs() / size));
+                }
+                let start = Vec::from_iter(scores.iter().map(|it| self.background.scores[(z, it.0)]));
+                base += factor * (self.ensemble.ending).credit(chosen[i], &start, &steps, orders, factor, &mut credits);
+            }
+            (base, credits)
+        };
+        let (bases, credits): (Vec<_>, Vec<_>) = (0..n_rows).par_map(of_row).unzip();
+        Ok((bases, Matrix::from_vec(credits.concat(), n_rows, n_columns)?))
     }
 }
 
