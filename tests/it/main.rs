@@ -3,6 +3,7 @@
 mod answers;
 mod automatic;
 mod cases;
+mod cycles;
 mod ensemble;
 mod findings;
 mod intervals;

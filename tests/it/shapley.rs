@@ -147,15 +147,21 @@ fn difference(learner: Params, task: Task, target: impl Fn(f64) -> String) -> f6
             "{sum} is not {}",
             p[i]
         );
-        for (found, expected) in found.iter().zip(exact(i)) { missed += (found - expected).abs(); sizes += expected.abs(); } }
-let share = missed / sizes;
+        for (found, expected) in found.iter().zip(exact(i)) {
+            missed += (found - expected).abs();
+            sizes += expected.abs();
+        }
+    }
+    let share = missed / sizes;
     let choices = predictor.choices();
     println!(
         "{} of {} outputs, {} rules, {} loss: {share:.3}",
         choices.model,
         last + 1,
         choices.rules,
-        choices.loss ); share
+        choices.loss
+    );
+    share
 }
 
 #[test]
@@ -165,8 +171,7 @@ fn numbers_are_near_their_shapley_values() {
         Params::new().learners(2).neurons(200),
         Params::new().model(Family::Kernel),
     ];
-    let found =
-        learners.map(|learner| difference(learner, Task::Regress, |y| y.to_string()));
+    let found = learners.map(|learner| difference(learner, Task::Regress, |y| y.to_string()));
     assert!(
         found[0] < 0.1 && found[1] < 0.1 && found[2] < 0.15,
         "{found:?}"
@@ -185,7 +190,11 @@ fn rates_and_probabilities_are_near_their_shapley_values() {
         difference(Params::new().loss(Loss::Poisson), Task::Regress, count),
         difference(Params::new(), Task::Classify, two),
         difference(Params::new(), Task::Classify, three),
-        difference(Params::new().learners(2).neurons(200), Task::Classify, three),
+        difference(
+            Params::new().learners(2).neurons(200),
+            Task::Classify,
+            three,
+        ),
         difference(Params::new(), Task::Classify, six),
     ];
     assert!(found.iter().all(|&share| share < 0.2), "{found:?}");

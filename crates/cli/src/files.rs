@@ -247,3 +247,13 @@ impl CsvArgs {
         Ok(filled)
     }
 }
+
+/// Prints a result, and a line end. Unlike `println!`, it does not panic on a closed pipe.
+pub(crate) fn print(text: impl std::fmt::Display) -> Result {
+    crate::progress::clear();
+    Ok(writeln!(
+        io::stdout(),
+        "{}",
+        terminal::printable_lines(&text.to_string())
+    )?)
+}

@@ -3,6 +3,7 @@
 mod commands;
 mod failure;
 mod files;
+mod kept;
 mod lock;
 mod model_args;
 mod progress;
@@ -44,7 +45,7 @@ struct Cli {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    terminal::set_quiet(cli.quiet);
+    progress::set_quiet(cli.quiet);
     // The main thread works too, so that `--threads 1` is one thread.
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(cli.threads.map_or(0, usize::from))

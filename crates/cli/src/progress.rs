@@ -10,14 +10,14 @@ use std::{
 use ferrelm::{Observer, Progress};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::terminal;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 const DELAY: Duration = Duration::from_millis(300);
 
 static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 /// When work began, if a bar may be drawn.
 static STARTED: LazyLock<Option<Instant>> =
-    LazyLock::new(|| (std::io::stderr().is_terminal() && !terminal::is_quiet()).then(Instant::now));
+    LazyLock::new(|| (std::io::stderr().is_terminal() && !is_quiet()).then(Instant::now));
 
 /// The observer that draws the bar.
 #[derive(Clone, Copy, Debug)]
@@ -56,4 +56,14 @@ pub(crate) fn clear() {
     if let Some(bar) = BAR.lock().unwrap_or_else(PoisonError::into_inner).take() {
         bar.finish_and_clear();
     }
+}
+
+static QUIET: AtomicBool = AtomicBool::new(false);
+
+pub(crate) fn set_quiet(quiet: bool) {
+    QUIET.store(quiet, Ordering::Relaxed);
+}
+
+pub(crate) fn is_quiet() -> bool {
+    QUIET.load(Ordering::Relaxed)
 }

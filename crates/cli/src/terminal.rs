@@ -3,22 +3,11 @@
 use std::{
     borrow::Cow,
     io::{self, Write},
-    sync::atomic::{AtomicBool, Ordering},
 };
 
 pub(crate) use ferrelm::front::{counted, short};
 
-use crate::{failure::Result, progress};
-
-static QUIET: AtomicBool = AtomicBool::new(false);
-
-pub(crate) fn set_quiet(quiet: bool) {
-    QUIET.store(quiet, Ordering::Relaxed);
-}
-
-pub(crate) fn is_quiet() -> bool {
-    QUIET.load(Ordering::Relaxed)
-}
+use crate::progress;
 
 /// Writes `kind: message` to standard error. If that is closed there is no one left to tell.
 pub(crate) fn tell(kind: &str, message: &str) {
@@ -29,18 +18,8 @@ pub(crate) fn tell(kind: &str, message: &str) {
 pub(crate) fn notes(notes: impl IntoIterator<Item = impl ToString>) {
     notes
         .into_iter()
-        .filter(|_| !is_quiet())
+        .filter(|_| !progress::is_quiet())
         .for_each(|note| tell("note", &note.to_string()));
-}
-
-/// Prints a result, and a line end. Unlike `println!`, it does not panic on a closed pipe.
-pub(crate) fn print(text: impl std::fmt::Display) -> Result {
-    progress::clear();
-    Ok(writeln!(
-        io::stdout(),
-        "{}",
-        printable_lines(&text.to_string())
-    )?)
 }
 
 /// A user's text with its control characters escaped, so that it cannot drive the terminal.

@@ -2,7 +2,8 @@ use std::cell::Cell;
 
 use linalg_core::{Matrix, MatrixView, MatrixViewMut, Store, gemm};
 
-use crate::{ElmParams, Error, HiddenLayer, Result, largest};
+use crate::parts::{Smooth, Trees};
+use crate::{Error, HiddenLayer, Result, largest};
 use linalg_core::fit::check_size;
 
 /// Rows predicted at once: few, so that their hidden outputs stay in cache.
@@ -22,11 +23,6 @@ pub struct Elm {
 }
 
 impl Elm {
-    /// The default parameters, to adjust and fit.
-    pub fn params() -> ElmParams {
-        ElmParams::default()
-    }
-
     /// A model from a row of `weights` and an intercept for each output.
     pub fn from_parts(layer: HiddenLayer, weights: Matrix, intercepts: Vec<f64>) -> Result<Self> {
         Error::check_parameter(
@@ -129,5 +125,12 @@ impl TryFrom<Stored> for Elm {
     type Error = Error;
     fn try_from(stored: Stored) -> Result<Self> {
         Self::from_parts(stored.layer, stored.weights, stored.intercepts)
+    }
+}
+
+impl Elm {
+    /// Its outputs are the sum of those of the groups, those of the trees, and its intercepts.
+    pub fn parts(&self) -> (Vec<Smooth>, Trees) {
+        self.layer().parts(self.weights())
     }
 }

@@ -178,3 +178,10 @@ pub(crate) fn centre_and_weigh(
     }
     Ok(centre)
 }
+
+impl Elm {
+    /// The default parameters, to adjust and fit.
+    pub fn params() -> ElmParams {
+        ElmParams::default()
+    }
+}

@@ -9,7 +9,7 @@ use linalg_core::{
 };
 
 use crate::equations::{centred_model, factor_with_ridge};
-use crate::tiles::TILE_ROWS;
+use crate::layer::TILE_ROWS;
 use crate::{Elm, HiddenLayer, Result, Targets};
 use linalg_core::fit::check_magnitude;
 use linalg_core::fit::{check_positive, check_size};

@@ -6,7 +6,8 @@ use linalg_core::parallel::{self, Parallel};
 use linalg_core::{Block, Matrix, MatrixView, MatrixViewMut, Store, add_product, axpy, dot, gemm};
 
 use crate::float::{Float, SLACK, aligned_start};
-use crate::tiles::{self, TILE_ROWS};
+use crate::layer::TILE_ROWS;
+use crate::tiles::{self};
 use crate::{Error, HiddenLayer, Precision, Result, Statistics};
 use linalg_core::fit::check_size;
 

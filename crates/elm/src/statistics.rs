@@ -2,7 +2,8 @@ use linalg_core::elementary::Elementary;
 use linalg_core::{Block, Gram, Matrix, MatrixView, Observer, RowSource, axpy};
 
 use crate::float::Float;
-use crate::tiles::{self, TILE_ROWS};
+use crate::layer::TILE_ROWS;
+use crate::tiles::{self};
 use crate::{Elm, Error, HiddenLayer, NormalEquations, Precision, Result};
 use linalg_core::fit::check_size;
 
@@ -422,5 +423,12 @@ impl TryFrom<Stored> for Statistics {
             sums: Gram::from_matrix(sums.view())?,
             ..empty
         })
+    }
+}
+
+impl HiddenLayer {
+    /// Empty statistics of this layer, for `n_outputs` targets.
+    pub fn statistics(&self, n_outputs: usize) -> Result<Statistics> {
+        Statistics::new(self.clone(), n_outputs)
     }
 }

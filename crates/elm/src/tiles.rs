@@ -9,9 +9,8 @@ use linalg_core::parallel::Parallel;
 use linalg_core::{Block, MatrixView, MatrixViewMut};
 
 use crate::float::Float;
+use crate::layer::TILE_ROWS;
 use crate::{HiddenLayer, Result};
-
-pub(crate) const TILE_ROWS: usize = 256;
 
 /// Refuses rows whose sums could overflow, before anything is changed.
 pub(crate) fn check_block<T: Float>(block: Block<'_>) -> Result<()> {

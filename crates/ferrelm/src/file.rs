@@ -4,6 +4,7 @@ use std::{fs::File, io::Read, path::Path};
 
 use serde::{Serialize, de::DeserializeOwned};
 
+use crate::ModelKind;
 use crate::migrate::{self, VERSION};
 use crate::{Error, Result};
 
@@ -18,16 +19,6 @@ const MAX_DEPTH: usize = 64;
 
 const DAMAGED: &str = "copy the file again, or fit the model again";
 const NEWER: &str = "upgrade ferrelm";
-
-/// What a model file holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ModelKind {
-    /// A model of a table, from `fit`.
-    Table = 1,
-    /// The modes that two streams share, from `svd`.
-    Svd = 2,
-}
 
 /// The bytes of a model file of any kind, with their length and checksum verified.
 #[derive(Clone, Debug)]

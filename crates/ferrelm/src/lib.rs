@@ -28,6 +28,7 @@ mod file;
 pub mod metrics;
 mod migrate;
 mod model;
+mod model_kind;
 #[cfg(feature = "onnx")]
 mod onnx;
 mod output;
@@ -39,12 +40,13 @@ pub mod svd;
 pub use error::{Error, Result};
 pub use explain::{ExplainOptions, Explainer, Explanations};
 pub use ferrelm_table as table;
-pub use file::{ModelFile, ModelKind};
+pub use file::ModelFile;
 pub use linalg_core::{self, Matrix, MatrixView, Observer, Progress, Silent};
 pub use model::{
     Batch, Batches, CrossValidation, Data, Evaluation, Fit, Folds, Model, ModelParams, Note,
     OutOfFold, Output, Prediction, Predictions, Summary,
 };
+pub use model_kind::ModelKind;
 pub use output::OutputFile;
 #[cfg(feature = "report")]
 pub use report::HtmlReport;

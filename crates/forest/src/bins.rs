@@ -8,6 +8,7 @@ use linalg_core::parallel::Parallel;
 use crate::Result;
 use crate::edges::edges;
 use crate::lanes::Group;
+use crate::lanes::LANES;
 use linalg_core::fit::check_size;
 
 /// Rows that are stored, and tested, together.
@@ -162,4 +163,35 @@ pub(crate) fn mix(bits: u32) -> u32 {
     let bits = (bits ^ bits >> 16).wrapping_mul(0x85eb_ca6b);
     let bits = (bits ^ bits >> 13).wrapping_mul(0xc2b2_ae35);
     bits ^ bits >> 16
+}
+
+impl Group {
+    /// Inputs with about as many bins share a group, so that few cells go unused.
+    fn arrange(rows: &Binned) -> Vec<Self> {
+        let bins = |input: usize| rows.bins.edges[input].len() + 2;
+        let has_missing = |input: usize| rows.column(input).any(|bin| bin == 0);
+        let mut inputs: Vec<usize> = (0..rows.n_inputs())
+            .filter(|&input| bins(input) > 2 || has_missing(input))
+            .collect();
+        inputs.sort_by_key(|&input| std::cmp::Reverse(bins(input)));
+        let group = |inputs: &[usize]| {
+            let mut group = Self {
+                inputs: inputs.to_vec(),
+                words: vec![[0; LANES]; rows.n_rows()],
+                bins: [0; LANES],
+                has_missing: inputs.iter().any(|&input| has_missing(input)),
+                levels: [0.0; LANES],
+            };
+            for (lane, &input) in inputs.iter().enumerate() {
+                group.bins[lane] = bins(input);
+                group.levels[lane] = f32::from(rows.levels.contains(&input));
+                let words = group.words.iter_mut();
+                words
+                    .zip(rows.column(input))
+                    .for_each(|(word, bin)| word[lane] = bin);
+            }
+            group
+        };
+        inputs.chunks(LANES).par_map(group).collect()
+    }
 }

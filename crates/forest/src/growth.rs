@@ -6,11 +6,13 @@ use loss::Derivatives;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
+use crate::Bins;
 use crate::bins::{Binned, TILE};
 use crate::round::{Found, Round, SKETCH, Seekers};
 use crate::tree::{Test, Tree, leaves};
 use crate::{Error, Loss, Result, Targets};
 use crate::{Forest, ForestParams};
+use linalg_core::MatrixView;
 use linalg_core::fit::check_size;
 
 /// About the scores in one task, and its least rows. They are fixed, so that the bits do not depend on the threads.
@@ -250,5 +252,29 @@ impl<'a> Growth<'a> {
         };
         parallel::join(to_train, to_held);
         self.forest.trees.push(tree);
+    }
+}
+
+impl ForestParams {
+    /// Grows the trees on `x`, in which NaN is missing.
+    pub fn fit<'a>(
+        &self,
+        x: impl Into<MatrixView<'a>>,
+        targets: &Targets,
+        observer: &dyn Observer,
+    ) -> Result<Forest> {
+        let x = x.into();
+        let binned = Binned::new(&Bins::fit(x, 255), &[], x)?;
+        Ok(self.grow((&binned, targets), observer)?.into_forest())
+    }
+
+    /// Grows the trees on rows that are binned already.
+    pub fn grow<'a>(
+        &self,
+        rows: (&'a Binned, &'a Targets),
+        observer: &dyn Observer,
+    ) -> Result<Growth<'a>> {
+        let mut growth = Growth::new(self, None, rows, None)?;
+        growth.grow(self.trees, observer).map(|()| growth)
     }
 }

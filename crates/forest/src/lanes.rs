@@ -1,9 +1,5 @@
 //! Histograms of eight inputs at a time, laid out so that one vector scans all eight.
 
-use linalg_core::parallel::Parallel;
-
-use crate::bins::Binned;
-
 pub(crate) const LANES: usize = 8;
 
 /// Rows that are fetched before any is used, so that their loads overlap.
@@ -41,35 +37,6 @@ pub(crate) struct Group {
 }
 
 impl Group {
-    /// Inputs with about as many bins share a group, so that few cells go unused.
-    pub(crate) fn arrange(rows: &Binned) -> Vec<Self> {
-        let bins = |input: usize| rows.bins.edges[input].len() + 2;
-        let has_missing = |input: usize| rows.column(input).any(|bin| bin == 0);
-        let mut inputs: Vec<usize> = (0..rows.n_inputs())
-            .filter(|&input| bins(input) > 2 || has_missing(input))
-            .collect();
-        inputs.sort_by_key(|&input| std::cmp::Reverse(bins(input)));
-        let group = |inputs: &[usize]| {
-            let mut group = Self {
-                inputs: inputs.to_vec(),
-                words: vec![[0; LANES]; rows.n_rows()],
-                bins: [0; LANES],
-                has_missing: inputs.iter().any(|&input| has_missing(input)),
-                levels: [0.0; LANES],
-            };
-            for (lane, &input) in inputs.iter().enumerate() {
-                group.bins[lane] = bins(input);
-                group.levels[lane] = f32::from(rows.levels.contains(&input));
-                let words = group.words.iter_mut();
-                words
-                    .zip(rows.column(input))
-                    .for_each(|(word, bin)| word[lane] = bin);
-            }
-            group
-        };
-        inputs.chunks(LANES).par_map(group).collect()
-    }
-
     /// The rows of its histogram.
     pub(crate) fn height(&self) -> usize {
         self.bins[0]

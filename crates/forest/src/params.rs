@@ -1,7 +1,4 @@
-use linalg_core::{MatrixView, Observer};
-
-use crate::{Binned, Bins, Forest, Growth};
-use crate::{Error, Result, Targets};
+use crate::{Error, Forest, Result};
 
 /// How to grow a [`Forest`].
 #[derive(Clone, Debug, PartialEq)]
@@ -110,27 +107,5 @@ impl ForestParams {
             .try_for_each(|(name, value, must_be, range)| {
                 Error::check_parameter(name, must_be, value, range.contains(&value))
             })
-    }
-
-    /// Grows the trees on `x`, in which NaN is missing.
-    pub fn fit<'a>(
-        &self,
-        x: impl Into<MatrixView<'a>>,
-        targets: &Targets,
-        observer: &dyn Observer,
-    ) -> Result<Forest> {
-        let x = x.into();
-        let binned = Binned::new(&Bins::fit(x, 255), &[], x)?;
-        Ok(self.grow((&binned, targets), observer)?.into_forest())
-    }
-
-    /// Grows the trees on rows that are binned already.
-    pub fn grow<'a>(
-        &self,
-        rows: (&'a Binned, &'a Targets),
-        observer: &dyn Observer,
-    ) -> Result<Growth<'a>> {
-        let mut growth = Growth::new(self, None, rows, None)?;
-        growth.grow(self.trees, observer).map(|()| growth)
     }
 }

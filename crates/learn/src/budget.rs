@@ -110,7 +110,7 @@ impl Budget {
     /// The rows of `cells` cells that a lone NCELM samples.
     pub(crate) fn lone_sample_rows(self, cells: usize) -> usize {
         let rows = (self.allowance().sample_cells / cells.max(1)).clamp(LEAST_ROWS, LONE_ROWS);
-rows.min(self.sample_rows(cells))
+        rows.min(self.sample_rows(cells))
     }
 
     /// The rows of `cells` cells that a blend holds at once.

@@ -187,12 +187,15 @@ impl Sample {
     pub(crate) fn size(source: &mut Source<'_>, budget: Budget, is_blend: bool) -> usize {
         /// Stands for the entries of a sparse row, which are not known yet.
         const SPARSE_CELLS: usize = 32;
-/// Each learner has its own scores and derivatives.
-const OUTPUT_CELLS: usize = 2;
+        /// Each learner has its own scores and derivatives.
+        const OUTPUT_CELLS: usize = 2;
         let (schema, n_outputs) = (source.schema(), source.rows().n_outputs());
         if is_blend {
             budget.sample_rows(
-                schema.n_values() + schema.n_sparse().min(SPARSE_CELLS) + OUTPUT_CELLS * n_outputs + 4,
+                schema.n_values()
+                    + schema.n_sparse().min(SPARSE_CELLS)
+                    + OUTPUT_CELLS * n_outputs
+                    + 4,
             )
         } else {
             budget.lone_sample_rows(schema.n_inputs() + OUTPUT_CELLS * n_outputs)

@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_1_PI, LN_2, LOG2_E, PI};
 
 use pulp::Simd;
 
-use crate::Real;
+use crate::{Number, Real};
 
 /// What the polynomials need of `f32` and `f64`.
 pub trait Elementary: Real {

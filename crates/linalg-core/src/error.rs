@@ -1,5 +1,3 @@
-use crate::SourceError;
-
 /// The result of a fallible operation in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -75,3 +73,6 @@ impl Error {
         }
     }
 }
+
+/// Why a [`RowSource`] failed. It comes back unchanged inside [`Error::Source`].
+pub type SourceError = Box<dyn std::error::Error + Send + Sync>;

@@ -31,6 +31,7 @@ mod matrix;
 #[cfg(feature = "serde")]
 mod matrix_serde;
 mod moments;
+mod number;
 mod observer;
 #[doc(hidden)]
 pub mod parallel;
@@ -44,15 +45,17 @@ mod woodbury;
 pub use averages::{LEAST_AVERAGED, mean, mean_around};
 pub use cholesky::Cholesky;
 pub use decompositions::{Qr, Svd, SymmetricEigen};
-pub use error::{Error, Result};
+pub use error::{Error, Result, SourceError};
 pub use fill_values::is_fill_value;
 pub use gram::{Gram, gram};
+pub use kernels::Store;
 pub use matrix::Matrix;
 pub use moments::Moments;
+pub use number::Number;
 pub use observer::{Observer, Progress, Silent};
-pub use products::{Store, add_product, gemm, par_gemm, product};
+pub use products::{add_product, gemm, par_gemm, product};
 pub use real::Real;
-pub use rows::{Block, RowSource, SourceError};
+pub use rows::{Block, RowSource};
 pub use vector::{axpy, dot, norm, softmax};
 pub use view::{MatrixView, MatrixViewMut};
 pub use woodbury::{Woodbury, rank_one_solve};

@@ -1,5 +1,7 @@
 use std::ops::{Index, IndexMut};
 
+use crate::parallel::Parallel;
+use crate::view::check_length;
 use crate::{Error, MatrixView, MatrixViewMut, Real, Result};
 
 /// An owned matrix, stored row after row.
@@ -110,14 +112,6 @@ impl<T: Real> Matrix<T> {
     }
 }
 
-pub(crate) fn check_length(len: usize, rows: usize, cols: usize) -> Result<()> {
-    if rows.checked_mul(cols) == Some(len) {
-        Ok(())
-    } else {
-        Err(Error::Length { len, rows, cols })
-    }
-}
-
 impl<T: Real> Index<(usize, usize)> for Matrix<T> {
     type Output = T;
     #[inline]
@@ -136,5 +130,37 @@ impl<T: Real> IndexMut<(usize, usize)> for Matrix<T> {
 impl<'a, T: Real> From<&'a Matrix<T>> for MatrixView<'a, T> {
     fn from(matrix: &'a Matrix<T>) -> Self {
         matrix.view()
+    }
+}
+
+impl<T: Real> MatrixView<'_, T> {
+    /// Copies into an owned matrix.
+    pub fn to_matrix(self) -> Matrix<T> {
+        self.convert()
+    }
+
+    /// Copies into an owned matrix of another element type.
+    pub fn convert<U: Real>(self) -> Matrix<U> {
+        let mut copy = Matrix::zeros(self.n_rows(), self.n_cols());
+        copy.view_mut().assign(self);
+        copy
+    }
+
+    /// Copies the given rows, in the given order. Panics if one is out of range.
+    pub fn select_rows(self, rows: &[usize]) -> Matrix<T> {
+        let mut copy = Matrix::zeros(rows.len(), self.n_cols());
+        let width = self.n_cols().max(1);
+        let band = (1usize << 16).div_ceil(width);
+        let bands = copy.as_mut_slice().chunks_mut(band * width);
+        bands.zip(rows.chunks(band)).par_each(|(band, rows)| {
+            for (to, &from) in band.chunks_exact_mut(width).zip(rows) {
+                if self.col_stride == 1 {
+                    to.copy_from_slice(self.rows(from..from + 1).lines::<1>(0)[0]);
+                } else {
+                    (0..width).for_each(|j| to[j] = self[(from, j)]);
+                }
+            }
+        });
+        copy
     }
 }

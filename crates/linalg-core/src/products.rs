@@ -1,16 +1,5 @@
+use crate::Store;
 use crate::{Error, Matrix, MatrixView, MatrixViewMut, Real, Result};
-
-/// What a product does to its destination.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Store {
-    /// `dst = a b`
-    Replace,
-    /// `dst += a b`
-    Add,
-    /// `dst -= a b`
-    Subtract,
-}
 
 /// Multiply-adds below which a product is not worth sharing between threads.
 const TASK_WORK: usize = 1 << 22;

@@ -1,37 +1,8 @@
-use std::fmt::Debug;
-use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Sub, SubAssign};
-
 use crate::kernels::Product;
-use crate::{MatrixView, MatrixViewMut, Store};
+use crate::{MatrixView, MatrixViewMut, Number, Store};
 
 /// An element type of a matrix: `f64` or `f32`. The trait is sealed.
-pub trait Real:
-    sealed::Kernels
-    + Copy
-    + Debug
-    + Default
-    + PartialOrd
-    + Send
-    + Sync
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Mul<Output = Self>
-    + Div<Output = Self>
-    + Neg<Output = Self>
-    + AddAssign
-    + SubAssign
-    + MulAssign
-    + 'static
-{
-    /// Zero.
-    const ZERO: Self;
-    /// One.
-    const ONE: Self;
-    /// The nearest value of this type.
-    fn from_f64(value: f64) -> Self;
-    /// The same value as an `f64`.
-    fn to_f64(self) -> f64;
-}
+pub trait Real: Number + sealed::Kernels {}
 
 pub(crate) mod sealed {
     use super::{MatrixView, MatrixViewMut, Store};
@@ -56,18 +27,7 @@ pub(crate) mod sealed {
 
 macro_rules! real {
     ($t:ty) => {
-        impl Real for $t {
-            const ZERO: Self = 0.0;
-            const ONE: Self = 1.0;
-            #[inline(always)]
-            fn from_f64(value: f64) -> Self {
-                value as $t
-            }
-            #[inline(always)]
-            fn to_f64(self) -> f64 {
-                f64::from(self)
-            }
-        }
+        impl Real for $t {}
 
         impl sealed::Kernels for $t {
             fn gemm(

@@ -1,9 +1,7 @@
 use std::ops::{ControlFlow, Range};
 
+use crate::SourceError;
 use crate::{Error, MatrixView, Result};
-
-/// Why a [`RowSource`] failed. It comes back unchanged inside [`Error::Source`].
-pub type SourceError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Rows of inputs `x` and outputs `y`, with optional weights. They are finite and equal in number.
 #[derive(Clone, Copy, Debug)]

@@ -1,8 +1,6 @@
 use std::ops::{Index, Range};
 
-use crate::matrix::check_length;
-use crate::parallel::Parallel;
-use crate::{Error, Matrix, Real, Result};
+use crate::{Error, Number, Result};
 
 /// A borrowed matrix over a row-major or column-major slice.
 ///
@@ -69,7 +67,7 @@ impl<'a, T> MatrixView<'a, T> {
     }
 }
 
-impl<'a, T: Real> MatrixView<'a, T> {
+impl<'a, T: Number> MatrixView<'a, T> {
     /// Views numbers laid out row after row (C order).
     pub fn from_row_major(data: &'a [T], rows: usize, cols: usize) -> Result<Self> {
         check_length(data.len(), rows, cols)?;
@@ -167,36 +165,6 @@ impl<'a, T: Real> MatrixView<'a, T> {
         (self.col_stride == 1 || self.cols <= 1).then(|| self.rows(i..i + 1).data)
     }
 
-    /// Copies into an owned matrix.
-    pub fn to_matrix(self) -> Matrix<T> {
-        self.convert()
-    }
-
-    /// Copies into an owned matrix of another element type.
-    pub fn convert<U: Real>(self) -> Matrix<U> {
-        let mut copy = Matrix::zeros(self.rows, self.cols);
-        copy.view_mut().assign(self);
-        copy
-    }
-
-    /// Copies the given rows, in the given order. Panics if one is out of range.
-    pub fn select_rows(self, rows: &[usize]) -> Matrix<T> {
-        let mut copy = Matrix::zeros(rows.len(), self.cols);
-        let width = self.cols.max(1);
-        let band = (1usize << 16).div_ceil(width);
-        let bands = copy.as_mut_slice().chunks_mut(band * width);
-        bands.zip(rows.chunks(band)).par_each(|(band, rows)| {
-            for (to, &from) in band.chunks_exact_mut(width).zip(rows) {
-                if self.col_stride == 1 {
-                    to.copy_from_slice(self.rows(from..from + 1).lines::<1>(0)[0]);
-                } else {
-                    (0..width).for_each(|j| to[j] = self[(from, j)]);
-                }
-            }
-        });
-        copy
-    }
-
     /// The row and column of the first entry, row after row, for which `test` holds.
     #[inline]
     pub fn position(self, test: impl Fn(T) -> bool) -> Option<(usize, usize)> {
@@ -281,7 +249,7 @@ impl<'a, T> MatrixViewMut<'a, T> {
     }
 }
 
-impl<'a, T: Real> MatrixViewMut<'a, T> {
+impl<'a, T: Number> MatrixViewMut<'a, T> {
     /// Views numbers laid out row after row.
     pub fn from_row_major(data: &'a mut [T], rows: usize, cols: usize) -> Result<Self> {
         check_length(data.len(), rows, cols)?;
@@ -382,14 +350,14 @@ impl<'a, T: Real> MatrixViewMut<'a, T> {
     }
 
     /// Copies a matrix of the same shape, of either layout and element type.
-    pub fn copy_from<U: Real>(&mut self, source: MatrixView<'_, U>) -> Result<()> {
+    pub fn copy_from<U: Number>(&mut self, source: MatrixView<'_, U>) -> Result<()> {
         Error::check_size("rows to copy", self.rows, source.rows)?;
         Error::check_size("columns to copy", self.cols, source.cols)?;
         self.assign(source);
         Ok(())
     }
 
-    pub(crate) fn assign<U: Real>(&mut self, source: MatrixView<'_, U>) {
+    pub(crate) fn assign<U: Number>(&mut self, source: MatrixView<'_, U>) {
         if self.rows == 0 || self.cols == 0 {
             return;
         }
@@ -431,5 +399,13 @@ impl<'a, T: Real> MatrixViewMut<'a, T> {
                     .for_each(|(i, v)| to[i * stride + j] = convert(v));
             }
         }
+    }
+}
+
+pub(crate) fn check_length(len: usize, rows: usize, cols: usize) -> Result<()> {
+    if rows.checked_mul(cols) == Some(len) {
+        Ok(())
+    } else {
+        Err(Error::Length { len, rows, cols })
     }
 }

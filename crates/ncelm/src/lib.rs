@@ -28,6 +28,7 @@
 //! and reports can be saved, and models are validated when they are loaded.
 
 mod anderson;
+mod choices;
 mod map;
 mod model;
 mod params;
@@ -38,6 +39,7 @@ mod solver;
 mod theory;
 mod way;
 
+pub use choices::{Solver, Way};
 pub use elm::{
     Activation, Block, DataError, Elm, Error, HiddenLayer, Matrix, MatrixView, Observer, Precision,
     Progress, Result, RowSource, Silent, SourceError, Statistics, one_hot,
@@ -47,6 +49,4 @@ pub use params::NcelmParams;
 pub use penalty::Penalty;
 pub use problem::Problem;
 pub use report::{Report, Step, Stop};
-pub use solver::Solver;
 pub use theory::{Bounds, Contraction, Diagnosis};
-pub use way::Way;

@@ -1,9 +1,6 @@
 use linalg_core::parallel::Parallel;
 
-use crate::{
-    Activation, Block, Error, Fit, HiddenLayer, MatrixView, Observer, Penalty, Precision, Problem,
-    Result, RowSource, Silent, Solver, Way,
-};
+use crate::{Activation, Error, HiddenLayer, Penalty, Precision, Result, Solver, Way};
 
 /// The most neurons of all learners together.
 const MOST_NEURONS: usize = 1 << 22;
@@ -136,20 +133,6 @@ impl NcelmParams {
             way: Some(way),
             ..self
         }
-    }
-
-    /// Fits the targets `y` from the inputs `x`.
-    pub fn fit<'a>(
-        &self,
-        x: impl Into<MatrixView<'a>>,
-        y: impl Into<MatrixView<'a>>,
-    ) -> Result<Fit> {
-        self.fit_source(&mut Block::new(x, y)?, &Silent)
-    }
-
-    /// Fits rows that have weights (a [`Block`]) or that are read piece by piece.
-    pub fn fit_source(&self, source: &mut dyn RowSource, observer: &dyn Observer) -> Result<Fit> {
-        Problem::new(self, source, observer)?.solve(self.penalty, observer)
     }
 
     /// Refuses values that no data could satisfy. Fitting does this first.

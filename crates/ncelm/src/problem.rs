@@ -7,6 +7,7 @@ use linalg_core::{Error as Shapes, SourceError, dot};
 
 use crate::map::{Learner, Map, Point};
 use crate::way::Scatter;
+use crate::{Block, Silent};
 use crate::{
     Elm, Error, Fit, HiddenLayer, Matrix, MatrixView, Ncelm, NcelmParams, Observer, Penalty,
     Precision, Report, Result, RowSource, Solver, Statistics, Way, solver,
@@ -371,5 +372,21 @@ impl<'a> Problem<'a> {
             output_center.clone(),
             scales,
         )
+    }
+}
+
+impl NcelmParams {
+    /// Fits the targets `y` from the inputs `x`.
+    pub fn fit<'a>(
+        &self,
+        x: impl Into<MatrixView<'a>>,
+        y: impl Into<MatrixView<'a>>,
+    ) -> Result<Fit> {
+        self.fit_source(&mut Block::new(x, y)?, &Silent)
+    }
+
+    /// Fits rows that have weights (a [`Block`]) or that are read piece by piece.
+    pub fn fit_source(&self, source: &mut dyn RowSource, observer: &dyn Observer) -> Result<Fit> {
+        Problem::new(self, source, observer)?.solve(self.penalty, observer)
     }
 }

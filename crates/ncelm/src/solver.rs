@@ -1,54 +1,12 @@
 //! The loop that applies the map. Outputs are independent problems, and leave it as they converge.
 
-use std::fmt;
-use std::str::FromStr;
-
 use linalg_core::parallel::Parallel;
 use linalg_core::{axpy, dot, norm};
 
+use crate::Solver;
 use crate::anderson::Anderson;
 use crate::map::{Map, Point};
-use crate::{Error, Matrix, NcelmParams, Observer, Progress, Result, Step, Stop};
-
-/// How the fixed point of the map is sought.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(rename_all = "snake_case")
-)]
-#[non_exhaustive]
-pub enum Solver {
-    /// Steps damped by `1 / (1 + coupling)`, with Anderson acceleration. Its convergence is measured
-    /// and not proved, so read the report: learners of a few neurons can defeat it at a strong coupling.
-    #[default]
-    Accelerated,
-    /// The paper's `B <- T(B)`. It falls into a cycle once the coupling is above about 1.
-    Picard,
-}
-
-impl fmt::Display for Solver {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Accelerated => "accelerated",
-            Self::Picard => "picard",
-        })
-    }
-}
-
-impl FromStr for Solver {
-    type Err = Error;
-    fn from_str(name: &str) -> Result<Self> {
-        let found = [Self::Accelerated, Self::Picard]
-            .into_iter()
-            .find(|s| s.to_string() == name);
-        found.ok_or_else(|| Error::Name {
-            what: "solver",
-            name: name.into(),
-            choices: "accelerated, picard",
-        })
-    }
-}
+use crate::{Matrix, NcelmParams, Observer, Progress, Result, Step, Stop};
 
 /// Two Picard steps that cancel to within this fraction are a settled cycle, which ends the solve.
 const SETTLED_CYCLE: f64 = 1e-4;

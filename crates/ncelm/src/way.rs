@@ -1,40 +1,12 @@
 //! The ways to form `B H'WH`, and the choice between them.
 
-use std::fmt;
-
 use elm::{HiddenOutputs, NormalEquations};
 use linalg_core::{SourceError, axpy, product};
 
+use crate::Way;
 use crate::{
     Error, HiddenLayer, Matrix, MatrixView, NcelmParams, Penalty, Precision, Result, RowSource,
 };
-
-/// How each iteration gets every `H_s'F`. All ways give the same answer, to rounding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(rename_all = "snake_case")
-)]
-#[non_exhaustive]
-pub enum Way {
-    /// Keep all hidden outputs. Memory grows with rows times neurons.
-    KeepHidden,
-    /// Sum the Gram matrix of all neurons in one pass. Memory grows with the square of the neurons.
-    CrossGram,
-    /// Read the rows again in every iteration. Only each learner's own factor is kept.
-    ReadAgain,
-}
-
-impl fmt::Display for Way {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::KeepHidden => "kept hidden outputs",
-            Self::CrossGram => "cross-Gram",
-            Self::ReadAgain => "read again",
-        })
-    }
-}
 
 /// Arithmetic that takes as long as fetching one number from memory, as a neuron's activation, and
 /// as reading one cell again from a source.

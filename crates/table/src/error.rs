@@ -216,3 +216,17 @@ pub(crate) fn listed<S: AsRef<str>>(names: &[S]) -> String {
 pub(crate) fn counted(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
+
+pub(crate) fn changed(place: &Place) -> Error {
+    place.invalid(
+        "the file changed while it was being read",
+        "wait until it is written, or work on a copy",
+    )
+}
+
+pub(crate) fn no_rows(place: &Place) -> Error {
+    place.invalid(
+        "there are no rows of data: the table is empty",
+        "check that this is the right file, and that it was saved in full",
+    )
+}

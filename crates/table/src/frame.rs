@@ -3,23 +3,12 @@ use std::{borrow::Cow, ops::Range, sync::Arc};
 use linalg_core::Matrix;
 use rayon::prelude::*;
 
+use crate::Cell;
 use crate::{
     Error, Header, Layout, Place, Result, advice,
     advice::{Advice, Setting},
     number::{self, Syntax},
 };
-
-/// The value of one cell.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Cell<'a> {
-    /// Empty, or a marker such as `NA`.
-    Missing,
-    /// A number.
-    Number(f64),
-    /// Anything else.
-    Text(&'a str),
-}
 
 impl From<f64> for Cell<'_> {
     /// NaN is a missing value.

@@ -1,3 +1,5 @@
+use crate::ReadOptions;
+use crate::options::Need;
 use crate::{
     DateOrder, Decimal, Error, Place, Result, advice,
     advice::{Advice, Setting},
@@ -200,5 +202,28 @@ impl Header {
         } else {
             advice!["it has {} and no header: give a position from 1", counted(self.n_cols(), "column"); "pass {}", Setting::Header.to("yes")]
         }
+    }
+}
+
+impl ReadOptions {
+    /// For each column of `header`, whether the model needs its spelling, and whether it needs nothing of it.
+    pub(crate) fn needs(&self, header: &Header) -> (Vec<bool>, Vec<bool>) {
+        let all = |value| vec![value; header.n_cols()];
+        if self.needs.is_empty() {
+            return (all(false), all(false));
+        }
+        // By position, any column may turn out to be the one.
+        if !header.has_names() || self.usual.as_ref().is_some_and(|layout| !layout.header) {
+            return (all(self.needs.contains(&Need::Spelling)), all(false));
+        }
+        let (mut spelled, mut ignored) = (all(false), all(true));
+        for (name, &need) in self.usual_names.iter().zip(&*self.needs) {
+            if need != Need::Nothing
+                && let Some(col) = header.lookup().find(name)
+            {
+                (spelled[col], ignored[col]) = (spelled[col] || need == Need::Spelling, false);
+            }
+        }
+        (spelled, ignored)
     }
 }

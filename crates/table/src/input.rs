@@ -143,7 +143,7 @@ impl Input {
             Origin::Opened(file) => vec![file.metadata()],
             #[cfg(feature = "parquet")]
             Origin::Path(path) if path.is_dir() => Vec::from_iter(
-                crate::read::parquet_files(path)?
+                crate::folder::parquet_files(path)?
                     .iter()
                     .map(std::fs::metadata),
             ),
@@ -160,7 +160,7 @@ impl Input {
     /// An error if it is not as it was when it was pinned.
     pub fn check_unchanged(&self) -> Result<()> {
         match &self.stamp {
-            Some(stamp) if **stamp != self.stamp()? => Err(crate::table::changed(&self.place())),
+            Some(stamp) if **stamp != self.stamp()? => Err(crate::error::changed(&self.place())),
             _ => Ok(()),
         }
     }

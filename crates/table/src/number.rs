@@ -291,3 +291,10 @@ pub(crate) fn truth(text: &str) -> Option<f64> {
         .position(|word| text.eq_ignore_ascii_case(word))
         .map(|truth| truth as f64)
 }
+
+impl Layout {
+    /// The numbers that stand for a missing value.
+    pub fn missing_numbers(&self) -> Vec<f64> {
+        Syntax::of(self).marked()
+    }
+}

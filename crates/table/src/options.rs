@@ -2,7 +2,7 @@ use std::{fmt, str::FromStr, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Column, Encoder, Error, Header, Result, Role};
+use crate::{Error, Result};
 
 /// Gives an enum of plain variants its names, for options and messages.
 macro_rules! named {
@@ -187,52 +187,10 @@ impl ReadOptions {
         self
     }
 
-    /// Reads as the table behind `encoder` was read, wherever the content leaves a doubt. `layout` is
-    /// that table's, if it was a file.
-    pub fn like(self, layout: Option<&Layout>, encoder: &Encoder) -> Self {
-        let in_memory = Layout::new(Format::Csv, encoder.has_names(), &Self::new());
-        let names = encoder.columns().iter().map(|column| column.name());
-        let need = |column: &Column| match &column.coding {
-            Some(coding) if coding.needs_spelling() => Need::Spelling,
-            None if column.role == Role::Unused => Need::Nothing,
-            _ => Need::Value,
-        };
-        let levels = encoder.columns().iter().flat_map(Column::levels);
-        Self {
-            total_levels: levels
-                .filter(|level| crate::asides::looks_like_a_total(level))
-                .cloned()
-                .collect(),
-            needs: encoder.columns().iter().map(need).collect(),
-            ..self.like_columns(layout.unwrap_or(&in_memory), names)
-        }
-    }
-
     pub(crate) fn typing(&self) -> Typing {
         self.usual
             .as_ref()
             .map_or(Typing::Full, |layout| layout.typing)
-    }
-
-    /// For each column of `header`, whether the model needs its spelling, and whether it needs nothing of it.
-    pub(crate) fn needs(&self, header: &Header) -> (Vec<bool>, Vec<bool>) {
-        let all = |value| vec![value; header.n_cols()];
-        if self.needs.is_empty() {
-            return (all(false), all(false));
-        }
-        // By position, any column may turn out to be the one.
-        if !header.has_names() || self.usual.as_ref().is_some_and(|layout| !layout.header) {
-            return (all(self.needs.contains(&Need::Spelling)), all(false));
-        }
-        let (mut spelled, mut ignored) = (all(false), all(true));
-        for (name, &need) in self.usual_names.iter().zip(&*self.needs) {
-            if need != Need::Nothing
-                && let Some(col) = header.lookup().find(name)
-            {
-                (spelled[col], ignored[col]) = (spelled[col] || need == Need::Spelling, false);
-            }
-        }
-        (spelled, ignored)
     }
 
     /// The same, for a table that is known by its layout and the names of all its columns.
@@ -312,10 +270,5 @@ impl Layout {
     /// The text encoding, if one was given, or if one other than Unicode's was detected.
     pub fn encoding(&self) -> Option<&str> {
         self.encoding.as_deref()
-    }
-
-    /// The numbers that stand for a missing value.
-    pub fn missing_numbers(&self) -> Vec<f64> {
-        crate::number::Syntax::of(self).marked()
     }
 }

@@ -6,7 +6,8 @@ use std::{
 
 use linalg_core::{Observer, Progress};
 
-use crate::{Error, Frame, Header, Input, Layout, Note, Place, ReadOptions, Reader, Result};
+use crate::error::changed;
+use crate::{Error, Frame, Header, Input, Layout, Note, ReadOptions, Reader, Result};
 
 /// Rows that can be read many times: a file, a pipe that has been copied to one, or a [`Frame`].
 ///
@@ -186,7 +187,7 @@ impl Table {
             started = Instant::now();
         }
         if bytes == 0 {
-            return Err(crate::read::no_rows(&self.header.place).into());
+            return Err(crate::error::no_rows(&self.header.place).into());
         }
         // Rows that are all held stay as they were read, even if the file has grown since.
         if kept.is_none() {
@@ -228,13 +229,6 @@ impl Source {
         (reader.verbatim, reader.ignored) = (self.spelled.clone(), self.ignored.clone());
         Ok(reader)
     }
-}
-
-pub(crate) fn changed(place: &Place) -> Error {
-    place.invalid(
-        "the file changed while it was being read",
-        "wait until it is written, or work on a copy",
-    )
 }
 
 impl From<Frame> for Table {

@@ -2,7 +2,8 @@ use std::path::PathBuf;
 
 use ferrelm::{CrossValidation, Evaluation, Folds, Model, table::Task};
 
-use super::{kept::Kept, results::ResultArgs};
+use super::results::ResultArgs;
+use crate::kept::Kept;
 use crate::{
     failure::{Failure, Result},
     files::{self, CsvArgs, MemoryArg},

@@ -5,11 +5,11 @@ use ferrelm::{
     table::{CsvWriter, Frame, ReadOptions, Table},
 };
 
+use crate::files;
 use crate::{
     failure::{Failure, Result},
     progress::Bar,
     report::{self, plots},
-    terminal,
 };
 
 /// Train, score and plot on embedded handwritten digits
@@ -51,10 +51,10 @@ impl Args {
                 )?,
             )?;
         }
-        terminal::print(
+        files::print(
             "Handwritten digits of 8 x 8 pixels (Alpaydin and Kaynak, UCI). Every fifth row is held out.\n",
         )?;
-        terminal::print(format_args!(
+        files::print(format_args!(
             "$ ferrelm fit {} -o {}",
             train.display(),
             model_file.display()
@@ -62,7 +62,7 @@ impl Args {
         let fit = Model::params().fit(Data::from(&*train).observer(Bar))?;
         let model = fit.model();
         model.save(&model_file)?;
-        terminal::print(report::model::text(
+        files::print(report::model::text(
             model,
             [[
                 "time".into(),
@@ -70,7 +70,7 @@ impl Args {
             ]],
         ))?;
 
-        terminal::print(format_args!(
+        files::print(format_args!(
             "\n$ ferrelm eval {} {}",
             model_file.display(),
             test.display()
@@ -78,7 +78,7 @@ impl Args {
         let scored = model.report(&*test)?;
         let evaluation = scored.evaluation();
         OutputFile::write(&page, scored.html())?;
-        terminal::print(report::scores::text(evaluation))?;
+        files::print(report::scores::text(evaluation))?;
         let panels = plots::of_scores(evaluation.metrics())
             .into_iter()
             .chain(plots::of_model(model));
@@ -86,7 +86,7 @@ impl Args {
             &plot,
             plots::svg("Handwritten digits, on held-out rows", panels),
         )?;
-        terminal::print(format_args!(
+        files::print(format_args!(
             "\nThe plot is in {}, and the report in {}",
             plot.display(),
             page.display()

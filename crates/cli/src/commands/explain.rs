@@ -5,7 +5,7 @@ use ferrelm::{
     table::{CsvWriter, Task},
 };
 
-use super::kept::Kept;
+use crate::kept::Kept;
 use crate::{
     failure::{Failure, Result},
     files::{self, CsvArgs, MemoryArg},

@@ -3,6 +3,7 @@
 use ferrelm::Model;
 use serde_json::{Value, json};
 
+use crate::files;
 use crate::{
     failure::Result,
     report::{self, plots::ranked, table},
@@ -20,7 +21,7 @@ pub(super) fn run(model: &Model, as_json: bool) -> Result {
         value["columns"] = columns.iter().map(table::column_json).collect::<Value>();
         value["notes"] = json!(model.notes());
         table::add_layout(&mut value, model.layout());
-        return terminal::print(value);
+        return files::print(value);
     }
     let summary = report::model::text(
         model,
@@ -37,7 +38,7 @@ pub(super) fn run(model: &Model, as_json: bool) -> Result {
         "<><",
         std::iter::once(["column", "importance", ""].map(String::from)).chain(rows),
     );
-    terminal::print(format_args!(
+    files::print(format_args!(
         "{summary}\n\n{}\n\n{importances}",
         table::columns_text(columns)
     ))

@@ -8,6 +8,7 @@ use ferrelm::{
 };
 use serde_json::{Value, json};
 
+use crate::files;
 use crate::{
     failure::Result,
     progress::Bar,
@@ -51,15 +52,15 @@ pub(super) fn run(input: &Input, read: &ReadArgs, columns: &ColumnArgs, as_json:
         });
         add_layout(&mut report, table.layout());
         report["notes"] = json!(notes);
-        terminal::print(report)?;
+        files::print(report)?;
     } else {
         let layout = table.layout().map(layout_text).unwrap_or_default();
-        terminal::print(format_args!(
+        files::print(format_args!(
             "{}, {}; {layout}\n",
             counted(n_rows, "row"),
             counted(profile.columns().len(), "column")
         ))?;
-        terminal::print(columns_text(profile.columns()))?;
+        files::print(columns_text(profile.columns()))?;
     }
     terminal::notes(notes);
     Ok(profile.check_inputs()?)

@@ -10,7 +10,6 @@ mod fit;
 mod inspect;
 mod inspect_model;
 mod inspect_table;
-pub(crate) mod kept;
 mod merge;
 mod predict;
 mod report;

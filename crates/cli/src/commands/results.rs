@@ -73,8 +73,8 @@ impl Results {
     fn print(&self, json: impl FnOnce() -> Value, text: impl FnOnce() -> String) -> Result {
         match (self.is_stdout_taken, self.as_json) {
             (true, _) => Ok(()),
-            (false, true) => terminal::print(json()),
-            (false, false) => terminal::print(text()),
+            (false, true) => files::print(json()),
+            (false, false) => files::print(text()),
         }
     }
 

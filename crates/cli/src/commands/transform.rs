@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use ferrelm::{Model, ModelKind, svd::Side};
 
-use super::kept::Kept;
+use crate::kept::Kept;
 use crate::{
     failure::{Failure, Result},
     files::{self, CsvArgs, MemoryArg},

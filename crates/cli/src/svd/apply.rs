@@ -6,8 +6,8 @@ use ferrelm::{
     table::{Input, ReadOptions, Reader},
 };
 
+use crate::kept::Kept;
 use crate::{
-    commands::kept::Kept,
     failure::{Failure, Result},
     files::CsvArgs,
     terminal::{self, counted},

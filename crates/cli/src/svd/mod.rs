@@ -21,11 +21,12 @@ use ferrelm::{
     table::ReadOptions,
 };
 
-use crate::{failure::Result, terminal};
+use crate::failure::Result;
+use crate::files;
 
 pub(crate) fn inspect(file: &ModelFile, json: bool) -> Result {
     let model = SvdModel::try_from(file)?;
-    terminal::print(if json {
+    files::print(if json {
         report::json(&model, report::has_patterns(&model)).to_string()
     } else {
         report::summary(&model, report::has_patterns(&model))
@@ -45,9 +46,9 @@ pub(crate) fn demo(plot: &Path) -> Result {
     )?;
     let model = pairs.fit(CrossSvd::params())?;
     OutputFile::write(plot, figure::digit_halves(model.triplets()).to_svg())?;
-    terminal::print(
+    files::print(
         "\nWhat `ferrelm svd` finds in the left half (x) and the right half (y) of each digit:\n",
     )?;
-    terminal::print(report::summary(&model, false))?;
-    terminal::print(format_args!("\nThe plot is in {}", plot.display()))
+    files::print(report::summary(&model, false))?;
+    files::print(format_args!("\nThe plot is in {}", plot.display()))
 }

@@ -115,7 +115,7 @@ impl Run<'_> {
                 }
                 self.reported = Some(snapshot.model.triplets().clone());
                 self.reading(|_| live.offer(snapshot))?;
-                match terminal::print(json) {
+                match files::print(json) {
                     Err(failure) if failure.is_pipe_closed() && self.args.outlasts_its_reader() => {
                         every = u64::MAX;
                     }
@@ -223,9 +223,9 @@ impl Args {
         }
         let printed = match (self.json || self.every.is_some(), &stop) {
             (_, Some(Stop::Failed(_))) if self.every.is_none() => Ok(()),
-            (true, _) if !run.is_up_to_date => terminal::print(json),
+            (true, _) if !run.is_up_to_date => files::print(json),
             (false, _) if !takes_standard_output => {
-                terminal::print(report::summary(&snapshot.model, snapshot.patterns))
+                files::print(report::summary(&snapshot.model, snapshot.patterns))
             }
             _ => Ok(()),
         };

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use linalg_core::parallel;
 use linalg_core::{Observer, Progress};
 
+use super::progress::report;
 use super::significance;
 use super::solve::{conclude, unrotated};
 use crate::baseline::Baseline;
@@ -17,19 +18,6 @@ use crate::{CrossSvd, Error, Options, Result, Triplets};
 
 /// Multiply-adds between two looks at the observer.
 const PIECE_WORK: usize = 1 << 32;
-
-pub(super) fn report(
-    observer: &dyn Observer,
-    stage: &'static str,
-    done: usize,
-    total: usize,
-) -> Result<()> {
-    let progress = Progress::new(stage, done as u64, Some(total as u64));
-    match observer.progress(progress).is_break() {
-        true => Err(Error::Cancelled),
-        false => Ok(()),
-    }
-}
 
 /// The two tables, and which of their rows can be used.
 struct Tables<'a> {

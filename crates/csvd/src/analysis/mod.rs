@@ -10,6 +10,7 @@ mod lanczos;
 mod links;
 mod passes;
 mod pooled;
+mod progress;
 mod scaled;
 mod sides;
 mod significance;

@@ -7,7 +7,7 @@
 
 use linalg_core::{Matrix, MatrixView, Observer, Qr, Store, Svd, axpy, norm, par_gemm, product};
 
-use super::fit::report;
+use super::progress::report;
 use super::scaled::Scaled;
 use crate::error::check_size;
 use crate::marginals::{Marginals, Pair};

@@ -12,8 +12,8 @@ use rand_chacha::ChaCha8Rng;
 
 use super::axes::Axes;
 use super::blocks::{Blocks, length_for, reach};
-use super::fit::report;
 use super::lanczos::{Ritz, leading};
+use super::progress::report;
 use super::scaled::{inverse, rescaled};
 use super::sides::Sides;
 use crate::Caution;

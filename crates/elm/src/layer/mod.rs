@@ -16,11 +16,13 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use crate::float::Float;
-use crate::tiles::TILE_ROWS;
-use crate::{Activation, Error, Result, Statistics};
+use crate::{Activation, Error, Result};
 use linalg_core::fit::check_magnitude;
 use linalg_core::fit::{check_positive, check_size};
 use projection::Projection;
+
+pub(crate) const TILE_ROWS: usize = 256;
+
 pub(crate) use radial::Radial;
 pub(crate) use rules::{Region, Rule, Rules};
 
@@ -237,11 +239,6 @@ impl HiddenLayer {
         self.groups.iter().fold(0, |sum, group| {
             group.neurons.len(self.n_inputs).saturating_add(sum)
         })
-    }
-
-    /// Empty statistics of this layer, for `n_outputs` targets.
-    pub fn statistics(&self, n_outputs: usize) -> Result<Statistics> {
-        Statistics::new(self.clone(), n_outputs)
     }
 
     /// The hidden outputs: a row for each row of `x`, and a column for each neuron.

@@ -2,18 +2,17 @@
 
 use linalg_core::Matrix;
 
-use super::{Neurons, Region, Rule};
-use crate::Elm;
+use super::{HiddenLayer, Neurons, Region, Rule};
 use crate::parts::{Branch, Shape, Smooth, Trees};
 
-impl Elm {
-    /// Its outputs are the sum of those of the groups, those of the trees, and its intercepts.
-    pub fn parts(&self) -> (Vec<Smooth>, Trees) {
-        let (mut groups, mut trees, mut start) = (Vec::new(), Trees::new(self.n_outputs()), 0);
-        for group in &self.layer().groups {
+impl HiddenLayer {
+    /// The neurons under these output `weights`.
+    pub(crate) fn parts(&self, weights: &Matrix) -> (Vec<Smooth>, Trees) {
+        let (mut groups, mut trees, mut start) = (Vec::new(), Trees::new(weights.n_rows()), 0);
+        for group in &self.groups {
             let width = group.neurons.len(self.n_inputs());
-            let readout = Matrix::from_fn(self.n_outputs(), width, |j, k| {
-                group.gain * self.weights()[(j, start + k)]
+            let readout = Matrix::from_fn(weights.n_rows(), width, |j, k| {
+                group.gain * weights[(j, start + k)]
             });
             start += width;
             let plain = |shape, weights: &Matrix, biases: &[f64], readout| Smooth {
@@ -26,7 +25,7 @@ impl Elm {
             };
             groups.push(match &*group.neurons {
                 Neurons::Direct => {
-                    let n = self.n_outputs();
+                    let n = weights.n_rows();
                     plain(Shape::Linear, &readout, &vec![0.0; n], Matrix::identity(n))
                 }
                 Neurons::Projection(it) => {

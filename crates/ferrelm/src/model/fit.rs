@@ -231,3 +231,10 @@ impl Fit {
         self.training
     }
 }
+
+impl Model {
+    /// Options for a fit, all automatic.
+    pub fn params() -> ModelParams {
+        ModelParams::default()
+    }
+}

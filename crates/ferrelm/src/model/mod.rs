@@ -15,6 +15,7 @@ mod predict;
 mod resume;
 mod scores;
 mod summary;
+mod threshold;
 mod wording;
 
 use std::path::Path;
@@ -118,11 +119,6 @@ impl TryFrom<&ModelFile> for Model {
 }
 
 impl Model {
-    /// Options for a fit, all automatic.
-    pub fn params() -> ModelParams {
-        ModelParams::default()
-    }
-
     /// Joins an encoder to a predictor that was fitted on `n_rows` rows of its inputs and outputs.
     pub fn from_parts(encoder: Encoder, predictor: Predictor, n_rows: usize) -> Result<Self> {
         linalg_core::Error::check_size(

@@ -19,6 +19,7 @@ mod calendar;
 mod cells;
 mod columns;
 mod dated_lag;
+mod findings;
 mod key_order;
 mod keys;
 mod model;

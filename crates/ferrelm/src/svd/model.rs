@@ -2,13 +2,13 @@ use std::path::Path;
 
 use csvd::{Analysis, CrossSvd, Gaps, Triplets};
 use ferrelm_table::advice::Setting;
-use ferrelm_table::{Header, ReadOptions, advice};
+use ferrelm_table::{ReadOptions, advice};
 use linalg_core::{LEAST_AVERAGED, MatrixView, Observer};
 use serde::{Deserialize, Serialize};
 
 use super::calendar;
 use super::columns::Columns;
-use super::{Missing, Note, Scorer, Side, explain, note, unsuitable};
+use super::{Missing, Side, explain, unsuitable};
 use crate::{Error, ModelFile, ModelKind, OutputFile, Result};
 
 /// How the rows were paired.
@@ -251,11 +251,6 @@ impl SvdModel {
         &self.state
     }
 
-    /// What the user should know about the result.
-    pub fn notes(&self) -> Vec<Note> {
-        note::of_model(self)
-    }
-
     /// Keeps each mode's sign as it was in an earlier report of the same streams.
     pub fn align_with(&mut self, earlier: &Triplets) {
         self.triplets.align_with(earlier);
@@ -308,11 +303,6 @@ impl SvdModel {
     /// `given`, with whatever a file leaves in doubt settled as it was for this side's own table.
     pub fn read_options(&self, side: Side, given: &ReadOptions) -> ReadOptions {
         self.columns[side as usize].read_options(given)
-    }
-
-    /// Finds one side's columns in a table, to score its rows.
-    pub fn scorer(&self, side: Side, header: &Header) -> Result<Scorer<'_>> {
-        Scorer::new(self, side, header)
     }
 }
 

@@ -1,8 +1,7 @@
-use csvd::{Caution, Method, Route};
 use ferrelm_table::advice;
 use ferrelm_table::advice::{Advice, Notice, Setting};
 
-use super::{Side, SvdModel};
+use super::Side;
 
 /// Something to know about how two tables were paired, or about their modes.
 #[derive(Clone, Debug, PartialEq)]
@@ -120,54 +119,6 @@ impl Notice for Note {
             _ => Advice::default(),
         }
     }
-}
-
-pub(super) fn of_model(model: &SvdModel) -> Vec<Note> {
-    let (state, triplets) = (model.state(), model.triplets());
-    let names = |side: Side, cols: &[usize]| {
-        cols.iter()
-            .map(|&col| model.names(side)[col].clone())
-            .collect()
-    };
-    let mut notes = Vec::new();
-    for (side, cols) in [
-        (Side::X, triplets.x_left_out()),
-        (Side::Y, triplets.y_left_out()),
-    ] {
-        if !cols.is_empty() {
-            notes.push(Note::LeftOut {
-                side,
-                names: names(side, cols),
-            });
-        }
-    }
-    if state.n_dropped() > 0 {
-        notes.push(Note::Dropped {
-            pairs: state.n_dropped(),
-        });
-    }
-    if state.method() == Method::Auto && triplets.route() == Route::Tracked {
-        notes.push(Note::Tracked);
-    }
-    let ratio = triplets
-        .tail_ratio()
-        .filter(|_| triplets.rank_looks_small());
-    notes.extend(ratio.map(|ratio| Note::RankLooksSmall { ratio }));
-    if triplets.rank() < triplets.values().len() {
-        notes.push(Note::FewModes {
-            rank: triplets.rank(),
-        });
-    }
-    notes.extend(triplets.cautions().iter().filter_map(|caution| {
-        Some(match *caution {
-            Caution::Saturated { components, rows } => Note::Saturated { components, rows },
-            Caution::ShortBlocks { suggested } => Note::ShortBlocks { suggested },
-            Caution::FewOrders { orders } => Note::FewOrders { orders },
-            Caution::RotationUnsettled => Note::RotationUnsettled,
-            _ => return None,
-        })
-    }));
-    notes
 }
 
 /// In the command line's terms.

@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use ferrelm_table::{advice, advice::Setting};
 use linalg_core::{Matrix, MatrixView};
 
-use super::tables::Tables;
+use super::tables::{Tables, differs};
 use super::unsuitable;
 use crate::Result;
 
@@ -143,19 +142,6 @@ pub(super) fn find(
         }
     }
     Ok(found)
-}
-
-pub(super) fn differs(name: &str) -> crate::Error {
-    unsuitable(
-        format!(
-            "the column {name:?} seems to name the rows of both tables, but its values differ between them"
-        ),
-        advice![
-        "pair the rows by passing it to {}", Setting::Key;
-        "leave it out with {}", Setting::Ignore;
-        "list it in {} and {} if it is data", Setting::X, Setting::Y
-        ],
-    )
 }
 
 /// Refuses two matrices that both have a column which names their rows.

@@ -128,3 +128,10 @@ impl Scorer<'_> {
         map(rows.view(), &positions).map_err(explain)
     }
 }
+
+impl SvdModel {
+    /// Finds one side's columns in a table, to score its rows.
+    pub fn scorer(&self, side: Side, header: &Header) -> Result<Scorer<'_>> {
+        Scorer::new(self, side, header)
+    }
+}

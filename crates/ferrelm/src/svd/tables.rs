@@ -196,7 +196,7 @@ impl Tables {
                         .truncate(queue.cells.len().saturating_sub(rows * queue.cols.len()));
                     queue.twins.clear();
                 }
-                self.faults = [(); 2].map(|()| Some(super::row_names::differs(name)));
+                self.faults = [(); 2].map(|()| Some(differs(name)));
                 return;
             }
         }
@@ -273,4 +273,17 @@ impl Tables {
             advice!["give tables of equal length"; "pair their rows with {}", Setting::Key.to("COL")],
         ))
     }
+}
+
+pub(super) fn differs(name: &str) -> crate::Error {
+    unsuitable(
+        format!(
+            "the column {name:?} seems to name the rows of both tables, but its values differ between them"
+        ),
+        advice![
+        "pair the rows by passing it to {}", Setting::Key;
+        "leave it out with {}", Setting::Ignore;
+        "list it in {} and {} if it is data", Setting::X, Setting::Y
+        ],
+    )
 }

@@ -1,13 +1,12 @@
 //! What a first, small ELM shows: the directions that matter, and the rows that are hard.
 
-use elm::{Elm, Metric};
+use elm::{Elm, HiddenLayer, Metric, RidgePath};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::folds::first_near_best;
-use super::mix::Kind;
-use super::pilot::{fit, grid};
-use super::size::Size;
+use super::kind::Kind;
+use super::size::{Size, quickest};
 use crate::Activation;
 use crate::Result;
 use crate::rows::Rows;
@@ -76,4 +75,19 @@ impl Guide {
         order.truncate(count);
         Ok(order)
     }
+}
+
+/// Values of `C`, half a decade apart.
+pub(super) fn grid(rows: &Rows) -> Vec<f64> {
+    (-7..=8)
+        .map(|power| 10f64.powf(f64::from(power) / 2.0) / rows.mean_weight())
+        .collect()
+}
+
+pub(super) fn fit(layer: &HiddenLayer, rows: &Rows) -> Result<RidgePath> {
+    let mut statistics = layer
+        .statistics(rows.y.n_cols())?
+        .precision(quickest(rows.mean_weight()));
+    statistics.update(rows.block()?)?;
+    Ok(RidgePath::new(statistics.equations(true)?)?)
 }

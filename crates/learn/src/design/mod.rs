@@ -10,6 +10,7 @@
 
 mod folds;
 mod guide;
+mod kind;
 mod mix;
 mod pilot;
 mod size;

@@ -1,36 +1,21 @@
 //! Small ELMs of one kind of neuron each, which show what suits the table.
 
-use elm::{HiddenLayer, Loss, RidgePath, Targets};
+use elm::{Loss, RidgePath, Targets};
 use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, Observer, product};
 
 use super::folds::{Fold, first_near_best, pool};
-use super::guide::{self, Guide};
-use super::mix::{Kind, Mix, Part};
-use super::size::{Size, quickest};
+use super::guide::{self, Guide, fit, grid};
+use super::kind::Kind;
+use super::mix::{Mix, Part};
+use super::size::Size;
 use crate::Result;
-use crate::rows::Rows;
 use crate::{Activation, Params, blend};
 
 /// A smaller `C` wins if its error is within this fraction of the least.
 const AS_GOOD: f64 = 0.003;
 /// With fewer rows than this, held-out errors say nothing and every kind gets a light ridge.
 const LEAST_ROWS: usize = 20;
-
-/// Values of `C`, half a decade apart.
-pub(super) fn grid(rows: &Rows) -> Vec<f64> {
-    (-7..=8)
-        .map(|power| 10f64.powf(f64::from(power) / 2.0) / rows.mean_weight())
-        .collect()
-}
-
-pub(super) fn fit(layer: &HiddenLayer, rows: &Rows) -> Result<RidgePath> {
-    let mut statistics = layer
-        .statistics(rows.y.n_cols())?
-        .precision(quickest(rows.mean_weight()));
-    statistics.update(rows.block()?)?;
-    Ok(RidgePath::new(statistics.equations(true)?)?)
-}
 
 /// One pilot on one fold.
 struct Tried {
@@ -43,7 +28,8 @@ impl Tried {
     fn outputs(&self, c: f64) -> Result<Matrix> {
         let model = self.path.model(c)?;
         let mut outputs = product(self.hidden.view(), model.weights().t())?;
-        (0..outputs.n_rows()).for_each(|i| linalg_core::axpy(1.0, model.intercepts(), outputs.row_mut(i)));
+        (0..outputs.n_rows())
+            .for_each(|i| linalg_core::axpy(1.0, model.intercepts(), outputs.row_mut(i)));
         Ok(outputs)
     }
 }
@@ -51,7 +37,8 @@ impl Tried {
 fn try_kind(
     kind: Kind,
     (fold, guide): (&Fold, Option<&Guide>),
-    size: &Size, seed: u64,
+    size: &Size,
+    seed: u64,
 ) -> Result<Tried> {
     let layer = kind.draw(
         (&fold.train, None),
@@ -60,7 +47,10 @@ fn try_kind(
         seed,
         (0, 1),
     )?;
-    Ok(Tried { path: fit(&layer, &fold.train)?, hidden: layer.transform(&fold.held.x)? })
+    Ok(Tried {
+        path: fit(&layer, &fold.train)?,
+        hidden: layer.transform(&fold.held.x)?,
+    })
 }
 
 /// What the pilots found.

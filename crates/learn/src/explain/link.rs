@@ -12,7 +12,15 @@ use crate::ending::Ending;
 impl Ending {
     /// Adds each column's mean credit, times `factor`, and returns output `chosen` at the `start`.
     /// `steps` has a row for each column: its change in each score that this output depends on.
-    pub(super) fn credit(&self, chosen: usize, start: &[f64], steps: &Matrix, orders: &[Vec<usize>], factor: f64, credits: &mut [f64]) -> f64 {
+    pub(super) fn credit(
+        &self,
+        chosen: usize,
+        start: &[f64],
+        steps: &Matrix,
+        orders: &[Vec<usize>],
+        factor: f64,
+        credits: &mut [f64],
+    ) -> f64 {
         let (mut scores, mut outputs) = (start.to_vec(), vec![0.0; self.units.len()]);
         let mut value = |scores: &[f64]| match self.task {
             Task::Regress => self.number(chosen, scores[0], 1.0),

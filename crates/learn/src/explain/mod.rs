@@ -17,8 +17,8 @@ use records::{Records, Schema};
 
 use crate::ensemble::Ensemble;
 use crate::inputs::View;
-use crate::term::Neurons;
 use crate::rows::shuffled;
+use crate::term::Neurons;
 use crate::{Predictor, Result, Task};
 
 /// Each background row is explained once for each score. Past this many times, they are fewer.
@@ -98,8 +98,9 @@ struct Explainer<'a> {
     states: Vec<Vec<State>>,
     /// For each background row and score, the part of each column.
     background_parts: Matrix,
-/// Of the columns: as many for each background row.
-orders: Vec<Vec<usize>>, }
+    /// Of the columns: as many for each background row.
+    orders: Vec<Vec<usize>>,
+}
 
 /// Rows as the neurons see them.
 struct Prepared {
@@ -146,9 +147,15 @@ impl<'a> Explainer<'a> {
             let partners = background.views[*view as usize].x.view().rows(0..partners);
             groups.map(|group| group.state(partners)).collect()
         };
-        let (n_columns, work) = (schema.fields().len(), ORDER_WORK.0 * if is_thorough { ORDER_WORK.1 } else { 1 });
+        let (n_columns, work) = (
+            schema.fields().len(),
+            ORDER_WORK.0 * if is_thorough { ORDER_WORK.1 } else { 1 },
+        );
         let n_orders = count * (work / (count * n_columns).max(1)).max(1);
-        let mut attribution = Self { orders: (0..n_orders).map(|k| shuffled(n_columns, k as u64)).collect(),
+        let mut attribution = Self {
+            orders: (0..n_orders)
+                .map(|k| shuffled(n_columns, k as u64))
+                .collect(),
             ensemble,
             schema,
             states: terms.iter().map(states).collect::<Result<_, _>>()?,
@@ -244,7 +251,11 @@ impl<'a> Explainer<'a> {
             return vec![chosen];
         }
         let mut ranked = Vec::from_iter(0..scores.len());
-        ranked.sort_by(|&a, &b| (b == chosen).cmp(&(a == chosen)).then(scores[b].total_cmp(&scores[a])));
+        ranked.sort_by(|&a, &b| {
+            (b == chosen)
+                .cmp(&(a == chosen))
+                .then(scores[b].total_cmp(&scores[a]))
+        });
         ranked
     }
 
@@ -252,13 +263,18 @@ impl<'a> Explainer<'a> {
         let own = self.ensemble.inputs.own(self.schema, records)?;
         let rows = prepare(self.ensemble, &self.players, &own)?;
         let (n_rows, width) = (records.n_rows(), self.ensemble.intercepts.len());
-        let ranked = Vec::from_iter((0..n_rows).map(|i| self.ranked(rows.scores.row(i), chosen[i])));
+        let ranked =
+            Vec::from_iter((0..n_rows).map(|i| self.ranked(rows.scores.row(i), chosen[i])));
         // The last pass has the mean of all further scores.
         let n_passes = ranked.first().map_or(0, Vec::len).min(MOST_PASSES);
         let pass = |at: usize| {
             let mut directions = Matrix::zeros(n_rows, width);
             for (i, ranked) in ranked.iter().enumerate() {
-                let scores = if at + 1 < n_passes { &ranked[at..=at] } else { &ranked[at..] };
+                let scores = if at + 1 < n_passes {
+                    &ranked[at..=at]
+                } else {
+                    &ranked[at..]
+                };
                 (scores.iter()).for_each(|&k| directions[(i, k)] = 1.0 / scores.len() as f64);
             }
             self.score_parts(&rows, &directions)
@@ -272,20 +288,41 @@ impl<'a> Explainer<'a> {
             let (factor, mut credits) = (records.exposure(i) / count as f64, vec![0.0; n_columns]);
             for (z, orders) in self.orders.chunks(self.orders.len() / count).enumerate() {
                 for (at, &(k, rank)) in scores.iter().enumerate() {
-                    let ends = (passes[(n_passes - 1).min(rank)].row(i).iter()).zip(self.background_parts.row(z * width + k));
+                    let ends = (passes[(n_passes - 1).min(rank)].row(i).iter())
+                        .zip(self.background_parts.row(z * width + k));
                     let changes = ends.map(|(ours, theirs)| ours - theirs);
                     // What they leave of the score's own change is shared by their sizes.
-                    let left = rows.scores[(i, k)] - self.background.scores[(z, k)] - changes.clone().sum::<f64>();
-                    let size = changes.clone().map(f64::abs).sum::<f64>().max(f64::MIN_POSITIVE);
-                    (changes.enumerate()).for_each(|(j, change)| steps[(j, at)] = change + left * (change.abs() / size));
+                    let left = rows.scores[(i, k)]
+                        - self.background.scores[(z, k)]
+                        - changes.clone().sum::<f64>();
+                    let size = changes
+                        .clone()
+                        .map(f64::abs)
+                        .sum::<f64>()
+                        .max(f64::MIN_POSITIVE);
+                    (changes.enumerate()).for_each(|(j, change)| {
+                        steps[(j, at)] = change + left * (change.abs() / size)
+                    });
                 }
-                let start = Vec::from_iter(scores.iter().map(|it| self.background.scores[(z, it.0)]));
-                base += factor * (self.ensemble.ending).credit(chosen[i], &start, &steps, orders, factor, &mut credits);
+                let start =
+                    Vec::from_iter(scores.iter().map(|it| self.background.scores[(z, it.0)]));
+                base += factor
+                    * (self.ensemble.ending).credit(
+                        chosen[i],
+                        &start,
+                        &steps,
+                        orders,
+                        factor,
+                        &mut credits,
+                    );
             }
             (base, credits)
         };
         let (bases, credits): (Vec<_>, Vec<_>) = (0..n_rows).par_map(of_row).unzip();
-        Ok((bases, Matrix::from_vec(credits.concat(), n_rows, n_columns)?))
+        Ok((
+            bases,
+            Matrix::from_vec(credits.concat(), n_rows, n_columns)?,
+        ))
     }
 }
 

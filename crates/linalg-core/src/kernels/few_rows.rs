@@ -7,14 +7,14 @@ use pulp::Simd;
 
 use super::lanes::Lanes;
 use super::{Product, add_scaled, prefetch, write};
-use crate::{Real, Store};
+use crate::{Number, Store};
 
 pub(super) const MOST_ROWS: usize = 32;
 /// Rows of `b` in a slab.
 const DEPTH: usize = 48;
 
 #[inline(always)]
-pub(super) fn multiply<T: Lanes, U: Real, S: Simd>(simd: S, mut product: Product<'_, T, U>) {
+pub(super) fn multiply<T: Lanes, U: Number, S: Simd>(simd: S, mut product: Product<'_, T, U>) {
     let (m, k) = (product.a.n_rows(), product.a.n_cols());
     if m == 1 {
         return one_row(product);
@@ -48,7 +48,7 @@ pub(super) fn multiply<T: Lanes, U: Real, S: Simd>(simd: S, mut product: Product
 
 /// One row does so little arithmetic that `b` is best read in order.
 #[inline(always)]
-fn one_row<T: Real, U: Real>(mut product: Product<'_, T, U>) {
+fn one_row<T: Number, U: Number>(mut product: Product<'_, T, U>) {
     const WIDTH: usize = 512;
     let [factors] = product.a.lines(0);
     for (at, dst) in product.dst.row_mut(0).chunks_mut(WIDTH).enumerate() {
@@ -76,7 +76,7 @@ struct Slab {
 impl Slab {
     /// A function of its own, so that the compiler gives its loop all the registers.
     #[inline(never)]
-    fn multiply<T: Lanes, U: Real, S: Simd, const ROWS: usize, const VECTORS: usize>(
+    fn multiply<T: Lanes, U: Number, S: Simd, const ROWS: usize, const VECTORS: usize>(
         self,
         simd: S,
         product: &mut Product<'_, T, U>,
@@ -88,7 +88,7 @@ impl Slab {
     }
 
     #[inline(always)]
-    fn tiles<T: Lanes, U: Real, S: Simd, const ROWS: usize, const VECTORS: usize>(
+    fn tiles<T: Lanes, U: Number, S: Simd, const ROWS: usize, const VECTORS: usize>(
         self,
         simd: S,
         product: &mut Product<'_, T, U>,

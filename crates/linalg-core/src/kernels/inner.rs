@@ -4,13 +4,13 @@ use pulp::Simd;
 
 use super::lanes::Lanes;
 use super::{Product, prefetch, write};
-use crate::Real;
+use crate::Number;
 
 /// So few lines are likely to be in cache, where prefetching only costs time.
 const CACHED_LINES: usize = 48;
 
 #[inline(always)]
-pub(super) fn multiply<T: Lanes, U: Real, S: Simd>(simd: S, mut product: Product<'_, T, U>) {
+pub(super) fn multiply<T: Lanes, U: Number, S: Simd>(simd: S, mut product: Product<'_, T, U>) {
     let (m, n) = (product.dst.n_rows(), product.dst.n_cols());
     // The long side goes outermost, so that it is read from memory once.
     let transposed = n > m;
@@ -25,7 +25,7 @@ pub(super) fn multiply<T: Lanes, U: Real, S: Simd>(simd: S, mut product: Product
 
 /// `LONG` lines of the long side against all of the short side.
 #[inline(always)]
-fn band<T: Lanes, U: Real, S: Simd, const LONG: usize>(
+fn band<T: Lanes, U: Number, S: Simd, const LONG: usize>(
     simd: S,
     product: &mut Product<'_, T, U>,
     transposed: bool,

@@ -4,10 +4,10 @@ use std::thread::LocalKey;
 use bytemuck::Pod;
 use pulp::Simd;
 
-use crate::Real;
+use crate::Number;
 
 /// The vector operations of the kernels, for either element type.
-pub(crate) trait Lanes: Real + Pod {
+pub(crate) trait Lanes: Number + Pod {
     type Vector<S: Simd>: Pod;
 
     fn splat<S: Simd>(simd: S, value: Self) -> Self::Vector<S>;

@@ -13,7 +13,7 @@ mod outer;
 
 use pulp::{Arch, Simd, WithSimd};
 
-use crate::{MatrixView, MatrixViewMut, Real, Store};
+use crate::{MatrixView, MatrixViewMut, Number};
 use lanes::Lanes;
 
 /// The width of a block of the right factor that stays in the second-level cache.
@@ -31,7 +31,7 @@ pub(crate) struct Product<'a, T, U> {
     pub lower: bool,
 }
 
-impl<T: Lanes, U: Real> Product<'_, T, U> {
+impl<T: Lanes, U: Number> Product<'_, T, U> {
     pub(crate) fn run(mut self) {
         if self.a.n_cols() == 0 && self.store == Store::Replace {
             (0..self.dst.n_rows()).for_each(|i| self.dst.row_mut(i).fill(U::ZERO));
@@ -41,7 +41,7 @@ impl<T: Lanes, U: Real> Product<'_, T, U> {
     }
 }
 
-impl<T: Lanes, U: Real> WithSimd for Product<'_, T, U> {
+impl<T: Lanes, U: Number> WithSimd for Product<'_, T, U> {
     type Output = ();
 
     #[inline(always)]
@@ -87,7 +87,7 @@ fn add_scaled<T: Lanes, S: Simd, const N: usize>(
 
 /// Writes the first of the finished `sums` over all of `dst`.
 #[inline(always)]
-fn write<T: Real, U: Real>(dst: &mut [U], store: Store, sums: &[T]) {
+fn write<T: Number, U: Number>(dst: &mut [U], store: Store, sums: &[T]) {
     match store {
         Store::Replace => combine(dst, sums, |_, sum| sum),
         Store::Add => combine(dst, sums, |old, sum| old + sum),
@@ -96,7 +96,7 @@ fn write<T: Real, U: Real>(dst: &mut [U], store: Store, sums: &[T]) {
 }
 
 #[inline(always)]
-fn combine<T: Real, U: Real>(dst: &mut [U], sums: &[T], op: impl Fn(U, U) -> U) {
+fn combine<T: Number, U: Number>(dst: &mut [U], sums: &[T], op: impl Fn(U, U) -> U) {
     let (sums, last_sums) = sums[..dst.len()].as_chunks::<4>();
     let (dst, last_dst) = dst.as_chunks_mut::<4>();
     // Reading four before writing any is what lets the compiler use one vector for them.
@@ -112,4 +112,16 @@ fn combine<T: Real, U: Real>(dst: &mut [U], sums: &[T], op: impl Fn(U, U) -> U) 
     for (dst, sum) in last_dst.iter_mut().zip(last_sums) {
         *dst = op(*dst, U::from_f64(sum.to_f64()));
     }
+}
+
+/// What a product does to its destination.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Store {
+    /// `dst = a b`
+    Replace,
+    /// `dst += a b`
+    Add,
+    /// `dst -= a b`
+    Subtract,
 }

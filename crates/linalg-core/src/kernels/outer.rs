@@ -7,7 +7,7 @@ use pulp::Simd;
 
 use super::lanes::Lanes;
 use super::{BLOCK_COLS, CACHE_LINE, Product, add_scaled, write};
-use crate::{MatrixView, MatrixViewMut, Real, Store};
+use crate::{MatrixView, MatrixViewMut, Number, Store};
 
 const TILE_ROWS: usize = 6;
 /// Bytes of a row of `a` that one pass over the destination takes.
@@ -16,7 +16,7 @@ const DEPTH_BYTES: usize = 2048;
 const BAND_ROWS: usize = 8 * TILE_ROWS;
 
 #[inline(always)]
-pub(super) fn multiply<T: Lanes, U: Real, S: Simd>(simd: S, product: Product<'_, T, U>) {
+pub(super) fn multiply<T: Lanes, U: Number, S: Simd>(simd: S, product: Product<'_, T, U>) {
     let Product {
         dst,
         mut store,
@@ -114,7 +114,7 @@ struct Out<'a, U> {
 /// Multiplies `ROWS` rows of `a` by each strip. It is a function of its own so that the compiler
 /// gives its loop all the registers.
 #[inline(never)]
-fn tiles<T: Lanes, U: Real, S: Simd, const ROWS: usize>(
+fn tiles<T: Lanes, U: Number, S: Simd, const ROWS: usize>(
     simd: S,
     out: Out<'_, U>,
     a: [&[T]; ROWS],

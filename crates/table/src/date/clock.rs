@@ -45,7 +45,7 @@ pub(super) fn time_of_day(text: &str) -> Option<f64> {
         offset => (hour, offset_minutes(offset)?),
     };
     let minutes = f64::from(hour) * 60.0 + f64::from(minute) - f64::from(offset);
-    (second < 61.0).then_some((minutes * 60.0 + second) / super::DAY)
+    (second < 61.0).then_some((minutes * 60.0 + second) / super::reading::DAY)
 }
 
 /// Of `+01:00`, `GMT+0100` or a zone's usual letters.

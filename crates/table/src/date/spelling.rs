@@ -1,6 +1,7 @@
 //! The ways in which people and programs write a date.
 
-use super::{Form, Reading, clock::time_of_day, days, full_year};
+use super::clock::time_of_day;
+use super::reading::{Form, Reading, days, full_year};
 
 const MONTHS: [&str; 12] = [
     "january",

@@ -3,50 +3,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Coding;
+use crate::Kind;
 
 /// The reason for a column that the user left out.
 pub(crate) const IGNORED: &str = "ignored, as asked";
-
-/// What a column holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Kind {
-    /// Quantities.
-    Number,
-    /// A set of levels.
-    Category,
-    /// Dates, with or without a time.
-    Date,
-    /// One value in every row.
-    Constant,
-    /// No value in any row.
-    Empty,
-    /// The number of the row.
-    Index,
-    /// A name or code for the row.
-    Identifier,
-    /// Free text.
-    Text,
-    /// Values that do not belong together, such as a word among numbers.
-    Mixed,
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Number => "number",
-            Self::Category => "category",
-            Self::Date => "date",
-            Self::Constant => "constant",
-            Self::Empty => "empty",
-            Self::Index => "index",
-            Self::Identifier => "identifier",
-            Self::Text => "text",
-            Self::Mixed => "mixed",
-        })
-    }
-}
 
 /// What a column is used for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -145,8 +105,7 @@ impl Column {
 
     /// Whether its name is that of an id, or of those whom rows are about.
     pub fn names_subjects(&self) -> bool {
-        crate::profile::is_identifier_name(&self.name)
-            || crate::profile::is_subject_name(&self.name)
+        crate::names::is_identifier_name(&self.name) || crate::names::is_subject_name(&self.name)
     }
 
     /// The number of inputs that it is encoded as.

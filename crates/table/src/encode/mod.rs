@@ -18,17 +18,21 @@ use std::ops::Range;
 pub use binding::Binding;
 pub(crate) use coding::{Coding, DateStyle};
 pub(crate) use column::IGNORED;
-pub use column::{Column, Kind, Role};
+pub use column::{Column, Role};
 
 use serde::{Deserialize, Serialize};
 pub use source::TableRecords;
 pub use spellings::Rule;
 pub use survey::Survey;
 
+use crate::Format;
+use crate::Kind;
+use crate::options::Need;
 use crate::{
     DateOrder, Error, Place, Result, Task, advice, advice::Setting, error::listed, limits, number,
     records::Schema, text::Lookup,
 };
+use crate::{Layout, ReadOptions};
 
 /// The decisions about a table's columns, ready to be applied to any rows with those columns.
 ///
@@ -371,7 +375,7 @@ impl Encoder {
         let named = self.columns().iter().position(|column| {
             column.kind == Kind::Identifier
                 && is_left_out(column)
-                && crate::profile::is_identifier_name(&column.name)
+                && crate::names::is_identifier_name(&column.name)
         });
         named
             .or_else(|| first(Kind::Index))
@@ -427,5 +431,28 @@ pub(crate) fn sort_labels(labels: &mut [String]) {
     let value = |label: &String| number::parse(label, None);
     if labels.iter().all(|label| value(label).is_some()) {
         labels.sort_by(|a, b| value(a).unwrap_or(0.0).total_cmp(&value(b).unwrap_or(0.0)));
+    }
+}
+
+impl ReadOptions {
+    /// Reads as the table behind `encoder` was read, wherever the content leaves a doubt. `layout` is
+    /// that table's, if it was a file.
+    pub fn like(self, layout: Option<&Layout>, encoder: &Encoder) -> Self {
+        let in_memory = Layout::new(Format::Csv, encoder.has_names(), &Self::new());
+        let names = encoder.columns().iter().map(|column| column.name());
+        let need = |column: &Column| match &column.coding {
+            Some(coding) if coding.needs_spelling() => Need::Spelling,
+            None if column.role == Role::Unused => Need::Nothing,
+            _ => Need::Value,
+        };
+        let levels = encoder.columns().iter().flat_map(Column::levels);
+        Self {
+            total_levels: levels
+                .filter(|level| crate::asides::looks_like_a_total(level))
+                .cloned()
+                .collect(),
+            needs: encoder.columns().iter().map(need).collect(),
+            ..self.like_columns(layout.unwrap_or(&in_memory), names)
+        }
     }
 }

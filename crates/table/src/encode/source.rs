@@ -7,8 +7,8 @@ use linalg_core::SourceError;
 use super::{Binding, Clock, Encoder, batch::Batch, roles};
 use crate::{
     Error, Frame, Result, Role, Table, Task,
+    error::changed,
     records::{RecordSource, Records, Schema},
-    table::changed,
 };
 
 /// Values, or sparse entries, in a batch.

@@ -13,7 +13,7 @@ const MOST_STRAY: f64 = 0.01;
 /// Whether a column of this name holds classes, however they are spread.
 pub(super) fn names_classes(name: &str) -> bool {
     let words = ["class", "label", "category", "type", "code"];
-    words.iter().any(|end| folded(name).ends_with(end)) || super::is_identifier_name(name)
+    words.iter().any(|end| folded(name).ends_with(end)) || crate::names::is_identifier_name(name)
 }
 
 /// Whether these whole numbers, each with its rows, look like a count: from 0 or 1, with few gaps, and

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::tally::{Sighting, sight};
+use super::sighting::{Sighting, sight};
 use crate::date::{self, FIRST_YEAR, Form};
 
 #[derive(Debug, Default)]

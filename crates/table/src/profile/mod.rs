@@ -6,16 +6,16 @@ mod decide;
 mod notes;
 mod options;
 mod scan;
+mod sighting;
 mod tally;
 mod target;
 mod vocabulary;
 
 use self::{
-    decide::{Decision, Evidence, Forced},
+    decide::{Decision, Evidence},
     options::Plan,
     scan::Scan,
 };
-pub(crate) use decide::{is_identifier_name, is_subject_name};
 pub use options::ColumnOptions;
 
 use crate::{
@@ -25,6 +25,7 @@ use crate::{
     header::{Declared, WIDE},
     unit::Unit,
 };
+use options::Forced;
 
 /// What each column of a table holds, and what is done with it.
 ///
@@ -53,7 +54,7 @@ impl Profile {
         let mut plan = options.plan(table.header())?;
         let mut scan = Scan::run(table, &plan)?;
         if scan.n_rows + scan.n_dropped == 0 {
-            return Err(crate::read::no_rows(&table.header().place));
+            return Err(crate::error::no_rows(&table.header().place));
         }
         let mut profile = Self::decide(table.header(), &scan, &plan);
         let findings = profile.findings(table.header(), &scan, &plan);

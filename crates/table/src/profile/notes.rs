@@ -1,6 +1,7 @@
 //! The decisions of a profile that the user should know of.
 
-use super::{Profile, decide::Forced, options::Plan, scan::Scan};
+use super::options::Forced;
+use super::{Profile, options::Plan, scan::Scan};
 use crate::{
     Column, Kind, Note, Role, Task,
     encode::{Coding, DateStyle},

@@ -1,4 +1,5 @@
-use super::{decide::Forced, tally::MAX_LEVELS};
+use super::tally::MAX_LEVELS;
+use crate::words::Splitter;
 use crate::{Error, Header, Result, Role, Task, error::quoted};
 
 /// What to do with the columns of a table. Each is given by its name, or by its position from 1.
@@ -244,5 +245,28 @@ impl ColumnOptions {
                 .max_levels
                 .unwrap_or(if self.compact { MAX_LEVELS } else { 100 }),
         })
+    }
+}
+
+/// What the user, or a first pass, has said that a column is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Forced {
+    Nothing,
+    Number,
+    Category,
+    Text,
+    /// Texts that a first pass took for lists, with this between their items.
+    Items(char),
+    /// Whole numbers that a first pass took for codes. They are levels if they repeat.
+    Codes,
+}
+
+impl Forced {
+    pub(super) fn splitter(self) -> Option<Splitter> {
+        match self {
+            Self::Text => Some(Splitter::Words),
+            Self::Items(separator) => Some(Splitter::Items(separator)),
+            _ => None,
+        }
     }
 }

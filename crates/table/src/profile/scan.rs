@@ -1,7 +1,7 @@
 //! The pass over a table that fills the tallies.
 
+use super::options::Forced;
 use super::{
-    decide::Forced,
     options::Plan,
     tally::{MAX_LEVELS, Shared, Tally},
     target,

@@ -1,5 +1,6 @@
 //! What one pass learns about a column, in bounded memory.
 
+use super::sighting::{Sighting, sight};
 use super::{dates::Dates, vocabulary::Vocabulary};
 use crate::{
     Cell, Decimal, number,
@@ -12,9 +13,6 @@ pub(super) const MAX_LEVELS: usize = 50_000;
 
 /// Room for the texts of one column, so that long ones cannot crowd out the other columns.
 const COLUMN_BYTES: usize = 8 << 20;
-
-/// A text, and the line it is on.
-pub(super) type Sighting = Option<(u64, String)>;
 
 #[derive(Debug)]
 pub(super) struct Tally {
@@ -198,10 +196,6 @@ impl Tally {
     pub(super) fn n_placeholders(&self) -> usize {
         self.words.as_ref().map_or(0, |words| words.placeholders)
     }
-}
-
-pub(super) fn sight(first: &mut Sighting, line: u64, text: &str) {
-    first.get_or_insert_with(|| (line, text.to_owned()));
 }
 
 impl Quantities {

@@ -2,9 +2,10 @@
 
 use std::io::{self, Read};
 
-use memchr::{memchr, memchr_iter, memchr2_iter, memrchr2};
+use memchr::{memchr, memchr2_iter, memrchr2};
 
 use super::fields::Dialect;
+use super::fields::count_lines;
 use crate::{Error, Place, Result, advice, advice::Setting, limits};
 
 /// Small enough that a chunk and its cells stay in a core's cache.
@@ -39,12 +40,6 @@ fn utf8<'a>(bytes: &'a [u8], first_line: u64, place: &Place) -> Result<&'a str> 
             advice!["name its encoding, as in {}", Setting::Encoding.to("windows-1252"); "save it as UTF-8"],
         )
     })
-}
-
-/// The number of line ends of any kind.
-pub(super) fn count_lines(bytes: &[u8]) -> usize {
-    let lone_returns = memchr_iter(b'\r', bytes).filter(|&at| bytes.get(at + 1) != Some(&b'\n'));
-    memchr_iter(b'\n', bytes).count() + lone_returns.count()
 }
 
 /// The offset after each line end.

@@ -1,10 +1,10 @@
 //! Rows of delimited text.
 
+use super::fields::count_lines;
 use super::{
-    chunks::{Chunk, Chunker, count_lines},
+    chunks::{Chunk, Chunker},
     fields::{Dialect, Fields},
     sniff,
-    text::Parsed,
     top::Top,
 };
 use crate::{
@@ -13,6 +13,7 @@ use crate::{
     error::counted,
     number::Syntax,
 };
+use crate::{Error, Frame};
 
 pub(super) struct Delimited {
     pub(super) dialect: Dialect,
@@ -237,4 +238,14 @@ fn is_remark(record: &str) -> bool {
         .iter()
         .any(|start| record.starts_with(start))
         || crate::asides::is_footnote(record.trim_start_matches('"'))
+}
+
+/// The rows of one chunk, up to its first fault.
+pub(super) struct Parsed {
+    pub(super) frame: Frame,
+    /// The lines of the empty rows after the last of `frame`.
+    pub(super) last_empty: Vec<u64>,
+    /// Lines of bare delimiters, too few for a row.
+    pub(super) n_short_empty: usize,
+    pub(super) fault: Option<Error>,
 }

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use memchr::{memchr, memchr2};
 
-use super::{chunks::count_lines, short_number};
+use super::short_number;
 use crate::number::{is_long_code, is_padded};
+use memchr::memchr_iter;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Dialect {
@@ -236,4 +237,10 @@ impl<'a> Fields<'a> {
         self.offset += self.rest().find(['\n', '\r']).unwrap_or(self.rest().len());
         self.end_field();
     }
+}
+
+/// The number of line ends of any kind.
+pub(super) fn count_lines(bytes: &[u8]) -> usize {
+    let lone_returns = memchr_iter(b'\r', bytes).filter(|&at| bytes.get(at + 1) != Some(&b'\n'));
+    memchr_iter(b'\n', bytes).count() + lone_returns.count()
 }

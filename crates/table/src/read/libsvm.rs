@@ -147,7 +147,7 @@ impl Libsvm {
                 let (index, value) = checked_pair(token, &header.place, line)?;
                 let col = (index + 1).saturating_sub(self.first_index);
                 if col == 0 || col >= header.n_cols() {
-                    return Err(crate::table::changed(&header.place));
+                    return Err(crate::error::changed(&header.place));
                 }
                 let cell = syntax.cell(value);
                 let slot = if value.is_empty() || matches!(cell, Cell::Text(_)) {

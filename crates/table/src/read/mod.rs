@@ -21,9 +21,8 @@ mod workbook;
 
 use std::{fmt, sync::Arc};
 
-#[cfg(feature = "parquet")]
-pub(crate) use self::parquet::parquet_files;
 use self::{chunks::Chunk, stream::Stream, text::TextRows};
+use crate::error::no_rows;
 use crate::{
     Error, Format, Frame, Header, Input, Layout, Note, Place, ReadOptions, Result, asides::Asides,
     number::Syntax,
@@ -253,13 +252,6 @@ impl fmt::Debug for Reader {
             .field("layout", &self.layout)
             .finish_non_exhaustive()
     }
-}
-
-pub(crate) fn no_rows(place: &Place) -> Error {
-    place.invalid(
-        "there are no rows of data: the table is empty",
-        "check that this is the right file, and that it was saved in full",
-    )
 }
 
 /// The trimmed lines of a chunk, with their numbers.

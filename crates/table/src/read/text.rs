@@ -11,6 +11,7 @@ use std::{
 
 use linalg_core::parallel::{self, Parallel};
 
+use super::delimited::Parsed;
 use super::{
     arff::{Arff, is_arff},
     chunks::{Chunk, Chunker},
@@ -33,16 +34,6 @@ enum Parser {
     Delimited(Delimited),
     Arff(Arff),
     Libsvm(Libsvm),
-}
-
-/// The rows of one chunk, up to its first fault.
-pub(super) struct Parsed {
-    pub(super) frame: Frame,
-    /// The lines of the empty rows after the last of `frame`.
-    pub(super) last_empty: Vec<u64>,
-    /// Lines of bare delimiters, too few for a row.
-    pub(super) n_short_empty: usize,
-    fault: Option<Error>,
 }
 
 pub(super) struct TextRows {

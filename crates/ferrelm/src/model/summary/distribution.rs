@@ -3,8 +3,6 @@
 use linalg_core::{LEAST_AVERAGED, mean};
 use serde::{Deserialize, Serialize};
 
-use super::mix;
-
 /// The most frequent levels that get a bin of their own.
 const MOST_LEVELS: usize = 12;
 /// If every level has this many rows, the set is taken to be complete.
@@ -116,4 +114,9 @@ impl Distribution {
         }
         merged
     }
+}
+
+/// `a`, with a share `part` of it replaced by `b`.
+pub(super) fn mix(a: f64, b: f64, part: f64) -> f64 {
+    if part > 0.0 { a + part * (b - a) } else { a }
 }

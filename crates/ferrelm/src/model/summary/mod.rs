@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use watch::{Seen, Watch};
 
 use crate::{Error, Result};
+use distribution::mix;
 
 /// The training rows in brief. Rows of weight zero do not count.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -77,9 +78,4 @@ impl Summary {
             background: self.background.merged(&other.background, part),
         }
     }
-}
-
-/// `a`, with a share `part` of it replaced by `b`.
-fn mix(a: f64, b: f64, part: f64) -> f64 {
-    if part > 0.0 { a + part * (b - a) } else { a }
 }

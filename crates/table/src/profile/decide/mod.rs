@@ -4,11 +4,11 @@ mod dates;
 mod numbers;
 mod texts;
 
-pub(crate) use numbers::{is_identifier_name, is_subject_name};
-
+use super::options::Forced;
+use super::sighting::Sighting;
 use super::{
     options::Plan,
-    tally::{Sighting, Tally, Words},
+    tally::{Tally, Words},
 };
 use crate::{
     Error, Header, Kind, Place, Result, advice,
@@ -16,34 +16,10 @@ use crate::{
     encode::Coding,
     header::Declared,
     number,
-    words::Splitter,
 };
 
 /// Fewer rows than this cannot show that a column is a counter or an identifier.
 const MIN_EVIDENCE: usize = 8;
-
-/// What the user, or a first pass, has said that a column is.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Forced {
-    Nothing,
-    Number,
-    Category,
-    Text,
-    /// Texts that a first pass took for lists, with this between their items.
-    Items(char),
-    /// Whole numbers that a first pass took for codes. They are levels if they repeat.
-    Codes,
-}
-
-impl Forced {
-    pub(super) fn splitter(self) -> Option<Splitter> {
-        match self {
-            Self::Text => Some(Splitter::Words),
-            Self::Items(separator) => Some(Splitter::Items(separator)),
-            _ => None,
-        }
-    }
-}
 
 pub(super) struct Decision {
     pub(super) kind: Kind,

@@ -3,6 +3,7 @@
 use linalg_core::LEAST_AVERAGED;
 
 use super::{Decision, Evidence, Forced, MIN_EVIDENCE, left_out};
+use crate::names::{is_identifier_name, is_index_name, is_postal_name, is_subject_name};
 use crate::{
     Kind, Result, advice,
     advice::Setting,
@@ -11,7 +12,6 @@ use crate::{
     header::Declared,
     number,
     profile::tally::{Numbers, Words},
-    text::folded,
     unit::Unit,
 };
 
@@ -228,52 +228,4 @@ impl Evidence<'_> {
             None
         }
     }
-}
-
-fn is_index_name(name: &str) -> bool {
-    let name = folded(name);
-    name.starts_with("unnamed:")
-        || name.starts_with("indexlevel")
-        || name == "nulldaskindex"
-        || matches!(
-            &*name,
-            "index" | "idx" | "#" | "row" | "rowid" | "rownames" | "rownumber"
-        )
-}
-
-/// Whether it is the name of those whom rows are about.
-pub(crate) fn is_subject_name(name: &str) -> bool {
-    [
-        "subject",
-        "person",
-        "patient",
-        "participant",
-        "customer",
-        "client",
-        "user",
-        "student",
-        "household",
-        "account",
-    ]
-    .contains(&&*folded(name))
-}
-
-fn is_postal_name(name: &str) -> bool {
-    let name = folded(name);
-    matches!(&*name, "zip" | "plz")
-        || ["zipcode", "postcode", "postalcode"]
-            .iter()
-            .any(|end| name.ends_with(end))
-}
-
-/// `id`, `customer_id`, `PassengerId`, `ID number` and the like, but not `acid` or `paid`.
-pub(crate) fn is_identifier_name(name: &str) -> bool {
-    let is_id = |word: &str| {
-        ["id", "uid", "uuid", "guid", "identifier"]
-            .iter()
-            .any(|id| word.eq_ignore_ascii_case(id))
-    };
-    let camel_stem = name.strip_suffix("Id").or(name.strip_suffix("ID"));
-    name.split(|c: char| !c.is_alphanumeric()).any(is_id)
-        || camel_stem.is_some_and(|stem| stem.ends_with(char::is_lowercase))
 }

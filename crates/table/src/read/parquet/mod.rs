@@ -1,21 +1,14 @@
 //! Apache Parquet with flat columns: one file, or a folder of them.
 
 mod folder;
+mod guard;
 mod meaning;
 mod part;
 mod values;
 
-use std::{
-    fs::File,
-    panic::{AssertUnwindSafe, catch_unwind},
-    path::Path,
-    sync::Arc,
-};
+use std::{fs::File, path::Path, sync::Arc};
 
-use parquet::errors::ParquetError;
-
-pub(crate) use self::folder::parquet_files;
-use self::{folder::Listed, meaning::Meaning, part::Part};
+use self::{folder::Listed, guard::guarded, meaning::Meaning, part::Part};
 use crate::options::Typing;
 use crate::{
     Cell, Frame, Header, Place, ReadOptions, Result, frame::Slot, header::Declared, number::Syntax,
@@ -36,19 +29,6 @@ pub(super) struct Parquet {
     /// The rows of the next frame. A file does not say how long its cells are, so this starts small.
     frame_rows: usize,
     n_rows: Option<u64>,
-}
-
-/// Runs a call into the parquet crate, which panics on some damaged files.
-fn guarded<T>(place: &Place, call: impl FnOnce() -> Result<T, ParquetError>) -> Result<T> {
-    let cause = match catch_unwind(AssertUnwindSafe(call)) {
-        Ok(Ok(value)) => return Ok(value),
-        Ok(Err(error)) => error.to_string(),
-        Err(_) => "it is damaged".into(),
-    };
-    Err(place.invalid(
-        format!("the Parquet file cannot be read: {cause}"),
-        "write it again, compressed with snappy, gzip, zstd or lz4",
-    ))
 }
 
 impl Parquet {

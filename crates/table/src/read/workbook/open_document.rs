@@ -4,8 +4,7 @@ use std::io::{BufReader, Cursor};
 
 use calamine::Dimensions;
 use quick_xml::events::{BytesStart, Event};
-
-use super::sheet::Outcome;
+use std::error::Error;
 
 fn count(element: &BytesStart<'_>, attribute: &str) -> Outcome<u32> {
     Ok(element
@@ -50,3 +49,5 @@ pub(super) fn merged_regions(bytes: &[u8], sheet: &str) -> Outcome<Vec<Dimension
         }
     }
 }
+
+pub(super) type Outcome<T> = Result<T, Box<dyn Error>>;

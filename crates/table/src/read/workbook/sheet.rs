@@ -1,14 +1,14 @@
 //! The cells of one sheet, which cost memory by their number and not by the rectangle around them.
 
-use std::{error::Error, io::Cursor, sync::Arc};
+use std::{io::Cursor, sync::Arc};
 
 use calamine::{Data, DataRef, Dimensions, Reader, Sheets, Xlsx};
 
+use super::open_document::Outcome;
 use super::value::{Shown, Value};
 
 /// A row and a column, from 0.
 pub(super) type Position = (u32, u32);
-pub(super) type Outcome<T> = Result<T, Box<dyn Error>>;
 
 type Book<'a> = Sheets<Cursor<&'a [u8]>>;
 
