@@ -174,3 +174,18 @@ fn each_target_is_learned_from_the_rows_that_have_it() {
         .unwrap_err();
     assert!(refusal.to_string().contains("no row has all"), "{refusal}");
 }
+
+#[test]
+fn the_latest_rows_are_learned_however_short_the_time() {
+    let rows = drawn(1, 1000, |i, rng| {
+        format!(
+            "{},{}",
+            i,
+            i as f64 / 1000.0 + 5.0 * f64::from(i >= 900) + 0.1 * normal(rng)
+        )
+    });
+    let params = with(fast().time_limit(1e-6)).columns(ColumnOptions::new().time("t"));
+    let model = params.fit(csv("t,y", &rows)).unwrap().into_model();
+    let latest = model.predict_row([("t", 990.0)]).unwrap().values()[0];
+    assert!(latest > 3.0, "{latest}");
+}

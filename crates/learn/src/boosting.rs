@@ -310,15 +310,17 @@ impl Watched {
         observer: &dyn Observer,
     ) -> Result<Forest> {
         let distance = self.steps * share * REACH;
-        let trees = (distance * FINAL_SLOWNESS)
+        // Trees that were hurried stay so.
+        let least = self.trees as f64 * share * REACH;
+        let trees = (least * FINAL_SLOWNESS)
             .min(self.shape.most_trees as f64 * share)
-            .max(distance)
+            .max(least)
             .ceil();
         let params = self
             .shape
             .params
             .clone()
-            .rate(self.shape.rate * (distance / trees).min(1.0));
+            .rate(self.shape.rate * if trees > 0.0 { distance / trees } else { 1.0 });
         let mut growth = growth(&params, rows, None, start)?;
         growth.grow(trees as usize, observer)?;
         Ok(growth.into_forest())

@@ -147,6 +147,11 @@ impl Budget {
         gram_bytes(copies, neurons) <= self.memory as f64
     }
 
+    /// The same, beside the least sample that any budget allows.
+    pub(crate) fn holds_squares(self, copies: usize, width: usize) -> bool {
+        gram_bytes(copies, width) <= self.memory.max(LEAST_CELLS * CELL_BYTES) as f64
+    }
+
     /// The rows that smooth neurons beside a forest are fitted on, at half the effort's most neurons.
     pub(crate) fn smooth_rows(self, scores: usize) -> usize {
         let hidden_outputs = self

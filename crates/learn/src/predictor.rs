@@ -74,6 +74,7 @@ impl Predictor {
             name: choices.model.to_string(),
             share: 1.0,
             held_out_loss: None,
+            targets: Vec::new(),
             seconds: Some(started.elapsed().as_secs_f64()),
         };
         ensemble.add(1.0, Arc::new(network));
@@ -90,6 +91,18 @@ impl Predictor {
     /// What the fit noticed in the rows. It is not saved.
     pub fn cautions(&self) -> &[Caution] {
         &self.cautions
+    }
+
+    /// The rows that the fit left out because it needed all their targets.
+    pub fn n_incomplete(&self) -> usize {
+        let rows = |caution: &Caution| {
+            if let Caution::Incomplete(rows) = *caution {
+                rows
+            } else {
+                0
+            }
+        };
+        self.cautions.iter().map(rows).sum()
     }
 
     /// Predictions for training rows by fits that did not see them, if the fit made a split. They are not saved.

@@ -91,6 +91,9 @@ impl Params {
                 "a kernel ELM is one solve: it takes c, and neurons as the number of its centres, but no learners, penalty, activation, preset or diagnosis, and is not resumable",
             );
         }
+        if self.diagnose && self.parts == Some(Parts::Rules) {
+            return refuse("rules alone have no NCELM to diagnose");
+        }
         if self.reduce == Some(0) {
             return refuse("reduce must be at least 1");
         }

@@ -125,6 +125,7 @@ def test_a_loaded_estimator_is_the_saved_one(customers, labels, tmp_path):
     saved.fit(X, y).save(tmp_path / "model")
     loaded = ferrelm.load(tmp_path / "model")
     assert loaded.get_params() == saved.get_params()
+    del saved.ensemble_[0]["seconds"]
     for name in (name for name in vars(saved) if name.endswith("_")):
         assert repr(getattr(loaded, name)) == repr(getattr(saved, name)), name
     assert_array_equal(loaded.predict(X), saved.predict(X), strict=True)

@@ -1,4 +1,5 @@
 import numpy as np
+import onnxruntime
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
@@ -183,7 +184,6 @@ def test_bad_rows_are_named_and_change_nothing(labelled):
 
 
 def test_targets_with_gaps_are_predicted_explained_and_exported(tmp_path):
-    onnxruntime = pytest.importorskip("onnxruntime")
     X = np.random.default_rng(0).normal(size=(400, 2))
     whole = np.c_[X[:, 0], 3 * X[:, 1], -X[:, 0]]
     y = np.where(np.arange(400)[:, None] % 2 == [0, 1, 0], np.nan, whole)
@@ -191,6 +191,7 @@ def test_targets_with_gaps_are_predicted_explained_and_exported(tmp_path):
     assert sum(learner["share"] for learner in model.ensemble_) == pytest.approx(1)
     predicted = model.predict(X)
     assert (np.std(predicted - whole, axis=0) < 0.1 * whole.std(axis=0)).all()
+    assert model.score(X, y) > 0.99
     reasons = model.explain(X, output="target_2")
     assert_allclose(reasons.total, predicted[:, 1], atol=1e-4)
     assert np.std(reasons.values[:, 1] - whole[:, 1]) < 0.3

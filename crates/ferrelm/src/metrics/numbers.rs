@@ -107,12 +107,20 @@ impl TargetMetrics {
 
     /// The mean of the actual values.
     pub fn actual_mean(&self) -> f64 {
-        self.mean
+        if self.n_rows == 0 {
+            f64::NAN
+        } else {
+            self.mean
+        }
     }
 
     /// The mean of the predictions.
     pub fn predicted_mean(&self) -> f64 {
-        self.predicted_mean
+        if self.n_rows == 0 {
+            f64::NAN
+        } else {
+            self.predicted_mean
+        }
     }
 
     /// The share of actual values inside their prediction intervals.

@@ -121,7 +121,7 @@ impl ModelParams {
         };
         let has_exposure = (encoder.columns().iter()).any(|it| it.role() == Role::Exposure);
         let (n_rows, summary) = (
-            source.n_rows(),
+            source.n_rows() - predictor.n_incomplete(),
             source.within(&predictor.fences).summary(None)?,
         );
         Ok(Model {

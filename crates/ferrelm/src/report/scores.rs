@@ -133,7 +133,8 @@ fn of_numbers(
             ]
         }
     };
-    for (j, target) in metrics.targets().iter().enumerate().take(MOST_TARGETS) {
+    let scored = (metrics.targets().iter().enumerate()).filter(|it| !it.1.actual_mean().is_nan());
+    for (j, target) in scored.take(MOST_TARGETS) {
         page.lead(&format!(
             "On average the model misses {} by {}, where always guessing the mean misses by {}. \
              Its root mean square error is {} that of the baseline.",

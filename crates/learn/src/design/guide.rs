@@ -13,6 +13,8 @@ use crate::rows::Rows;
 
 /// A metric is a square matrix of the inputs, and must be decomposed.
 pub(super) const MOST_INPUTS: usize = 1024;
+/// Each learner of a fold has a copy of it, and its decomposition a few more.
+pub(super) const COPIES: usize = 8;
 /// Rows that score the pilot and give its gradients.
 const PROBE_ROWS: usize = 512;
 /// Below 1, so that directions which the pilot missed keep some weight.

@@ -69,7 +69,8 @@ pub(super) fn run(
     folds: &[Fold],
     observer: &dyn Observer,
 ) -> Result<Pilots> {
-    let learned = size.n_inputs <= guide::MOST_INPUTS;
+    let learned = size.n_inputs <= guide::MOST_INPUTS
+        && (params.budget()).holds_squares(guide::COPIES * folds.len(), size.n_inputs);
     let mut kinds = vec![Kind::Ridge(params.activation.unwrap_or(Activation::Relu))];
     if params.activation.is_none() {
         kinds.extend(size.is_lone.then_some(Kind::Rules));

@@ -24,6 +24,8 @@ use crate::{Caution, Choices, HeldOut, Member, Params, Parts, Predictor, Result,
 /// The shares of the time that is left which the choice of features may take, and each step of the final fit.
 const FEATURES_SHARE: f64 = 0.3;
 const FINAL_SHARE: f64 = 0.85;
+/// The final fit takes about as long as the trials of this many folds.
+const FINAL_FOLDS: f64 = 3.0;
 
 pub(super) fn fit(
     params: &Params,
@@ -61,7 +63,18 @@ pub(super) fn fit(
             .copied()
             .filter(|it| it.is_among(parts)),
     );
-    let (mut trials, mut left_out) = schedule::try_all(&learners, context, &folds, clock)?;
+    // No fold has the latest rows, so with times the final fit is never left out, and the trials leave it room.
+    let must_finish = !sample.records.times.is_empty();
+    let (reserved, count) = (
+        if must_finish { FINAL_FOLDS } else { 0.0 },
+        folds.len() as f64,
+    );
+    let (mut trials, mut left_out) = schedule::try_all(
+        &learners,
+        context,
+        &folds,
+        clock.share(count / (count + reserved)),
+    )?;
     let (targets, centre) = (
         objective.targets(&held)?,
         folds[0].encoded.rules.1.constant(),
@@ -76,7 +89,12 @@ pub(super) fn fit(
 
     let first = folds.swap_remove(0);
     drop(folds);
-    let (of_fold, late) = (first.encoded.inputs.clone(), clock.share(FINAL_SHARE));
+    let of_fold = first.encoded.inputs.clone();
+    let late = if must_finish {
+        Clock::unlimited(clock.observer)
+    } else {
+        clock.share(FINAL_SHARE)
+    };
     let cut_short = Vec::from_iter(
         trials
             .iter()
@@ -89,7 +107,7 @@ pub(super) fn fit(
         Ok((rows.inputs, finished, Some(rows.rules.0.select(&[]))))
     };
     // A trial that ran out of time leaves none for more.
-    let done = if cut_short.is_empty() {
+    let done = if must_finish || cut_short.is_empty() {
         late.in_time(finish())?
     } else {
         None
@@ -131,6 +149,7 @@ pub(super) fn fit(
     {
         left_out.push("some of the rows");
     }
+    choices.effort = params.budget().effort;
     (choices.loss, choices.rules) = (objective.loss, ensemble.all().map(Forest::n_rules).sum());
     if params.balanced {
         ensemble.ending.class_weights = elm::balanced_weights(&sample.totals());
@@ -152,6 +171,7 @@ pub(super) fn fit(
             share,
             held_out_loss: Some(alone.loss(sample.task)),
             seconds: Some(trial.seconds),
+            targets: Vec::new(),
         })
     };
     let members = trials

@@ -58,13 +58,11 @@ pub(super) fn joined(parts: Vec<Predictor>, sets: &[Vec<usize>]) -> Result<Predi
         whole.choices.smooth_share += weight * part.choices.smooth_share;
         linalg_core::axpy(weight, &part.importances, &mut whole.importances);
         for member in part.members {
-            Member::join(
-                &mut whole.members,
-                Member {
-                    share: weight * member.share,
-                    ..member
-                },
-            );
+            whole.members.push(Member {
+                share: weight * member.share,
+                targets: set.clone(),
+                ..member
+            });
         }
         for mut caution in part.cautions {
             if let Caution::Slips(slips) = &mut caution {

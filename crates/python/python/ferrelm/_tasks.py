@@ -124,10 +124,12 @@ class Regressor(RegressorMixin, Understood):
             ensure_min_samples=0,
             input_name="y",
         )
-        # A row may lack some of several targets.
         is_gap = np.isnan(values)
-        is_gap &= ~is_gap.all(axis=tuple(range(1, values.ndim)), keepdims=True)
         assert_all_finite(values[~is_gap], input_name="y")
+        if len(empty := np.flatnonzero(is_gap.all(axis=tuple(range(1, values.ndim))))):
+            raise ValueError(
+                f"Input y contains NaN in every target of row {empty[0] + 1}: leave such rows out"
+            )
         return values
 
     def _learn_targets(self, y: Any, values: Any, classes: Any) -> list[str]:
@@ -192,7 +194,13 @@ class Regressor(RegressorMixin, Understood):
         """The share of the variance that the predictions explain, R²."""
         _pairing.check_rows(X, y=y, sample_weight=sample_weight)
         predicted, actual = self.predict(X, exposure=exposure), self._check_y(y)
-        # A power of two changes no digit, and keeps the squares of any unit finite.
-        power = -np.frexp(np.abs(actual).max(axis=0, initial=0))[1]
-        scaled = np.ldexp(actual, power), np.ldexp(predicted, power)
-        return float(r2_score(*scaled, sample_weight=sample_weight))
+        actual, predicted = (it.reshape(len(it), -1).T for it in (actual, predicted))
+        weights = np.ones(actual.shape[1]) if sample_weight is None else np.asarray(sample_weight)
+        scores = []
+        for truth, guess in zip(actual, predicted, strict=True):
+            if (known := ~np.isnan(truth)).any():
+                # A power of two changes no digit, and keeps the squares of any unit finite.
+                power = -np.frexp(np.abs(truth[known]).max())[1]
+                scaled = np.ldexp(truth[known], power), np.ldexp(guess[known], power)
+                scores.append(r2_score(*scaled, sample_weight=weights[known]))
+        return float(np.mean(scores))

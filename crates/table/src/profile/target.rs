@@ -64,6 +64,12 @@ pub(super) fn decide(evidence: &Evidence<'_>, asked: Option<Task>) -> Result<Tar
     let words = tally.words.as_ref().unwrap_or(&no_words);
     let levels = words.levels.by_count();
     let n_rows = numbers.count + words.count + words.placeholders;
+    if n_rows == 0 {
+        return Err(place.invalid(
+            "this target is empty in every row",
+            advice!["leave it out of {}", Setting::Target],
+        ));
+    }
     let n_odd = words.count + words.placeholders;
     let is_declared = evidence.header.declared[evidence.col] == Declared::Category;
     let are_few = levels.len() <= MAX_NUMERIC_CLASSES && !words.levels.overflowed;
