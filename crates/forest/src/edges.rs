@@ -9,7 +9,7 @@ const NEAR_MIDDLE: f64 = 0.500_618;
 /// At most `most` ascending edges, for values in order. A value that equals an edge is below it.
 ///
 /// Each lies between the means of a few values on its two sides, so that none gives a value away.
-pub fn edges(sorted: &[f64], most: usize) -> Vec<f64> {
+pub(crate) fn edges(sorted: &[f64], most: usize) -> Vec<f64> {
     // A cut at `at` lies between the values `at - 1` and `at`.
     let mut cuts: Vec<usize> = (LEAST_AVERAGED..=sorted.len().saturating_sub(LEAST_AVERAGED))
         .filter(|&at| sorted[at - 1] < sorted[at])

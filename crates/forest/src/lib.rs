@@ -33,7 +33,6 @@ mod tree;
 
 pub use bins::{Binned, Bins};
 pub use branches::{Branch, Node, Trees};
-pub use edges::edges;
 pub use growth::Growth;
 pub use linalg_core::fit::{Error, Result};
 pub use linalg_core::{Matrix, MatrixView, Observer, Silent};

@@ -1,11 +1,9 @@
-mod bins;
 mod boosting;
-mod trees;
 
 use linalg_core::{Block, LEAST_AVERAGED, Matrix, MatrixView, Moments, dot, mean_around, product};
+use rand::RngExt;
 use rand::distr::weighted::WeightedIndex;
 use rand::seq::index;
-use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
@@ -196,11 +194,11 @@ impl<'a> Draw<'a> {
     /// of the rows to explain what the trees before it left of the targets.
     pub fn rules(&mut self, neurons: usize) -> Result<HiddenLayer> {
         check_drawable(self.n_inputs(), neurons)?;
-        let mut rng = ChaCha8Rng::from_rng(&mut self.rng);
-        HiddenLayer::of(
-            self.n_inputs(),
-            Neurons::Rules(boosting::grow(self.rows, neurons, &mut rng)),
-        )
+        let mut picked = self.pick(usize::MAX);
+        picked.retain(|&i| self.rows.weight(i) > 0.0);
+        picked.truncate(boosting::MOST_ROWS);
+        let rules = boosting::grow(self.rows, &picked, neurons, self.rng.random())?;
+        HiddenLayer::of(self.n_inputs(), Neurons::Rules(rules))
     }
 }
 
