@@ -263,7 +263,7 @@ fn rows_beyond_the_sample_help_and_threads_change_no_bit() {
         rmse(&few, &truth(&new)),
         rmse(&predict(50_000, 2), &truth(&new)),
     );
-    assert!(many < 0.99 * few, "{many} against {few}");
+    assert!(many < 0.97 * few, "{many} against {few}");
 }
 
 #[test]
