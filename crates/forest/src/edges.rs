@@ -6,13 +6,20 @@ use linalg_core::{LEAST_AVERAGED, mean};
 /// rows can have, whose bin would then depend on its last digit.
 const NEAR_MIDDLE: f64 = 0.500_618;
 
+/// Values this close, beside both their size and their column's spread, are one value computed in two
+/// ways, like the sines of 5 and 7 o'clock. An edge between them would not hold on another machine.
+const ROUNDING: f64 = 1e-10;
+
 /// At most `most` ascending edges, for values in order. A value that equals an edge is below it.
 ///
 /// Each lies between the means of a few values on its two sides, so that none gives a value away.
 pub(crate) fn edges(sorted: &[f64], most: usize) -> Vec<f64> {
     // A cut at `at` lies between the values `at - 1` and `at`.
     let mut cuts: Vec<usize> = (LEAST_AVERAGED..=sorted.len().saturating_sub(LEAST_AVERAGED))
-        .filter(|&at| sorted[at - 1] < sorted[at])
+        .filter(|&at| {
+            let spread = sorted[sorted.len() * 9 / 10] - sorted[sorted.len() / 10];
+            sorted[at] - sorted[at - 1] > ROUNDING * spread.min(sorted[at].abs())
+        })
         .collect();
     // Bins of equal counts would bridge the gaps between clusters, and lump a long tail together.
     let gap = |at: usize| sorted[at] / 2.0 - sorted[at - 1] / 2.0;
