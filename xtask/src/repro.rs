@@ -41,6 +41,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
     }
     let context = Context {
         data: options.data.filter(|data| !data.as_os_str().is_empty()),
+        ..Context::default()
     };
     if let Some(data) = context.data.as_ref().filter(|data| !data.exists()) {
         return Err(format!("{}: no such folder of data", data.display()).into());

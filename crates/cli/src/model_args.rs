@@ -42,7 +42,7 @@ pub(crate) struct ModelArgs {
     #[arg(long, value_name = "D")]
     neurons: Option<usize>,
     /// Make every neuron a projection with this activation
-    #[arg(long, value_name = "NAME", value_parser = one_of::<Activation>(&["sigmoid", "tanh", "relu", "sine", "gaussian"]))]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Activation>(&["sigmoid", "tanh", "relu", "sine", "gaussian", "identity"]))]
     activation: Option<Activation>,
     /// The weight of the errors: the ridge is 1/C
     #[arg(long, allow_hyphen_values = true)]

@@ -1,4 +1,4 @@
-use crate::rules::Rule;
+use crate::rules::{LearningRule, Rule};
 
 /// How the triplets are to be found. Below, x has `m` columns and y has `n`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,12 +38,12 @@ impl Method {
 
     /// Its name there. A rule has one name, whether or not it is run per sample.
     pub fn name(self) -> &'static str {
-        let is_this = |known: Self| {
-            matches!((known, self), (Self::Running(a), Self::PerSample(b)) if a == b)
-                || known == self
-        };
-        let found = Self::NAMES.into_iter().find(|known| is_this(known.1));
-        found.map_or("", |known| known.0)
+        match self {
+            Self::Auto => "auto",
+            Self::Exact => "exact",
+            Self::Track => "track",
+            Self::Running(rule) | Self::PerSample(rule) => rule.name(),
+        }
     }
 }
 

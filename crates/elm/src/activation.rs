@@ -29,6 +29,35 @@ pub enum Activation {
     Sine,
     /// `exp(-z^2)`
     Gaussian,
+    /// `z`
+    Identity,
+    /// One of your own. A model that has it cannot be saved or exported.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    Custom(&'static dyn ActivationFunction),
+}
+
+/// An activation of your own, for [`Activation::Custom`].
+pub trait ActivationFunction: Sync {
+    /// Activations of one name count as the same.
+    fn name(&self) -> &'static str;
+    /// The output of a neuron.
+    fn value(&self, z: f64) -> f64;
+    /// The derivative of [`value`](Self::value).
+    fn slope(&self, z: f64) -> f64;
+}
+
+impl PartialEq for dyn ActivationFunction {
+    fn eq(&self, other: &Self) -> bool {
+        self.name() == other.name()
+    }
+}
+
+impl Eq for dyn ActivationFunction {}
+
+impl fmt::Debug for dyn ActivationFunction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
 }
 
 impl fmt::Display for Activation {
@@ -39,6 +68,8 @@ impl fmt::Display for Activation {
             Self::Relu => "relu",
             Self::Sine => "sine",
             Self::Gaussian => "gaussian",
+            Self::Identity => "identity",
+            Self::Custom(function) => function.name(),
         })
     }
 }
@@ -52,8 +83,9 @@ impl FromStr for Activation {
             Self::Relu,
             Self::Sine,
             Self::Gaussian,
+            Self::Identity,
         ];
-        let choices = "sigmoid, tanh, relu, sine, gaussian";
+        let choices = "sigmoid, tanh, relu, sine, gaussian, identity";
         let found = all.into_iter().find(|a| a.to_string() == name);
         found.ok_or_else(|| Error::Name {
             what: "activation",
@@ -80,6 +112,8 @@ impl Activation {
                 Self::Relu => f64::from(h > 0.0),
                 Self::Sine => z.cos(),
                 Self::Gaussian => -2.0 * *z * h,
+                Self::Identity => 1.0,
+                Self::Custom(function) => function.slope(*z),
             };
         }
     }
@@ -108,6 +142,8 @@ impl<T: Float> WithSimd for Apply<'_, T> {
             Activation::Relu => each!(|z| if z > T::ZERO { z } else { T::ZERO }),
             Activation::Sine => each!(|z| sin::<T, S>(z)),
             Activation::Gaussian => each!(|z| exp::<T, S>(-z * z)),
+            Activation::Identity => {}
+            Activation::Custom(function) => each!(|z| T::from_f64(function.value(z.to_f64()))),
         }
     }
 }
@@ -123,6 +159,8 @@ mod tests {
             Activation::Relu => z.max(0.0),
             Activation::Sine => z.sin(),
             Activation::Gaussian => (-z * z).exp(),
+            Activation::Identity => z,
+            Activation::Custom(function) => function.value(z),
         }
     }
 
@@ -131,7 +169,7 @@ mod tests {
             .map(|i| f64::from(i) / 97.0)
             .chain([-1e9, -800.0, 800.0, 1e9]);
         let inputs: Vec<T> = grid.map(T::from_f64).collect();
-        for name in ["sigmoid", "tanh", "relu", "sine", "gaussian"] {
+        for name in ["sigmoid", "tanh", "relu", "sine", "gaussian", "identity"] {
             let activation: Activation = name.parse().unwrap();
             let (mut vector, mut scalar) = (inputs.clone(), inputs.clone());
             activation.apply(&mut vector);

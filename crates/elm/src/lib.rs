@@ -43,7 +43,7 @@ mod sensitivity;
 mod statistics;
 mod tiles;
 
-pub use activation::Activation;
+pub use activation::{Activation, ActivationFunction};
 pub use classes::{balanced_weights, class_weights, largest, one_hot};
 pub use draw::Draw;
 pub use equations::NormalEquations;

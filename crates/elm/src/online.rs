@@ -6,13 +6,11 @@ use linalg_core::fit::check_positive;
 
 /// Rows in one Woodbury update, which factors a matrix of this size.
 const STEP_ROWS: usize = 64;
-/// Forgetting shrinks the ridge too. It is restored when this fraction is left, or the inverse
-/// would grow without bound in directions that the stream does not excite.
-const LEAST_RIDGE: f64 = 1e-3;
 
-/// An ELM that is current after every row, at `O(neurons^2)` a row, by Woodbury updates.
+/// An ELM that is current after every row: it equals one fit of all the rows so far, weighted by their age.
 ///
-/// Without forgetting it equals one fit of all the rows. Start one with
+/// A row costs `O(neurons^2)`. So does the model, by Woodbury updates, unless rows are forgotten: their
+/// weight then shrinks and the ridge does not, which is a change of full rank. Start one with
 /// [`ElmParams::fit_online`](crate::ElmParams::fit_online).
 #[derive(Clone, Debug)]
 #[cfg_attr(
@@ -22,7 +20,8 @@ const LEAST_RIDGE: f64 = 1e-3;
 )]
 pub struct OnlineElm {
     state: State,
-    solution: Solution,
+    /// Kept current unless rows are forgotten.
+    solution: Option<Solution>,
 }
 
 #[derive(Clone, Debug)]
@@ -32,8 +31,6 @@ struct State {
     c: f64,
     intercept: bool,
     forget: f64,
-    /// Rows since the ridge was last whole.
-    age: u32,
 }
 
 /// The regression of `y - y0` on `[h - h0, 1]`, or of `y` on `h` without an intercept.
@@ -44,15 +41,6 @@ struct Solution {
 }
 
 impl State {
-    fn rows_until_restored(&self) -> usize {
-        let lifetime = if self.forget < 1.0 {
-            (LEAST_RIDGE.ln() / self.forget.ln()).clamp(1.0, 1e9)
-        } else {
-            1e9
-        };
-        (lifetime as usize).saturating_sub(self.age as usize).max(1)
-    }
-
     /// Adds rows to the statistics, and returns the features and the targets that they added.
     fn add(&mut self, block: Block<'_>) -> Result<(Matrix, Matrix)> {
         let rows = block.n_rows();
@@ -67,7 +55,6 @@ impl State {
         let mut tile = Matrix::zeros(lines, rows);
         self.statistics
             .add(block.weighted(&weights)?, Some(tile.as_mut_slice()))?;
-        self.age += rows as u32;
         if !self.intercept {
             let shift = self.statistics.shift();
             tile = Matrix::from_fn(lines, rows, |line, i| {
@@ -82,8 +69,6 @@ impl State {
     }
 
     fn solve(&self) -> Result<Solution> {
-        let c = self.c / self.forget.powf(self.age.into());
-        check_positive("C", c)?;
         let equations = self.statistics.equations(self.intercept)?;
         let (mut gram, mut weights) = (equations.gram().to_matrix(), equations.cross().to_matrix());
         let neurons = gram.n_rows();
@@ -95,9 +80,9 @@ impl State {
                 features.rows(neurons + 1..sums.n_rows()).to_matrix(),
             );
             // Cancels the ridge on the constant, which is not penalised.
-            gram[(neurons, neurons)] -= 1.0 / c;
+            gram[(neurons, neurons)] -= 1.0 / self.c;
         }
-        let factor = factor_with_ridge(gram.view(), c)?;
+        let factor = factor_with_ridge(gram.view(), self.c)?;
         factor.solve_rows(weights.view_mut())?;
         Ok(Solution {
             inverse: Woodbury::new(&factor),
@@ -108,8 +93,7 @@ impl State {
 
 impl Solution {
     /// `B += (Y - B Z) Z' P`, with `P` the inverse that includes `Z`.
-    fn update(&mut self, decay: f64, features: MatrixView<'_>, mut errors: Matrix) -> Result<()> {
-        self.inverse.forget(decay)?;
+    fn update(&mut self, features: MatrixView<'_>, mut errors: Matrix) -> Result<()> {
         self.inverse.update(features.t())?;
         gemm(
             errors.view_mut(),
@@ -143,44 +127,36 @@ impl OnlineElm {
             c,
             intercept,
             forget,
-            age: 0,
         };
-        for rows in first.chunks(STEP_ROWS.min(state.rows_until_restored())) {
+        for rows in first.chunks(STEP_ROWS) {
             state.add(rows)?;
-            state.age = 0;
         }
         state.try_into()
     }
 
     /// Adds rows. Rows that are refused change nothing.
-    pub fn update(&mut self, mut block: Block<'_>) -> Result<()> {
+    pub fn update(&mut self, block: Block<'_>) -> Result<()> {
         self.state.statistics.check(block)?;
-        while block.n_rows() > 0 {
-            let until_restored = self.state.rows_until_restored();
-            let rows = block.n_rows().min(STEP_ROWS).min(until_restored);
-            let (features, targets) = self.state.add(block.rows(0..rows))?;
-            if rows == until_restored {
-                self.state.age = 0;
-            }
-            let decay = self.state.forget.powi(rows as i32);
-            // The statistics are exact, so they also repair an inverse that rounding has spoilt.
-            if self.state.age == 0
-                || self
-                    .solution
-                    .update(decay, features.view(), targets)
-                    .is_err()
+        for rows in block.chunks(STEP_ROWS) {
+            let (features, targets) = self.state.add(rows)?;
+            // The statistics are exact, so they repair an inverse that rounding has spoilt.
+            if let Some(solution) = &mut self.solution
+                && solution.update(features.view(), targets).is_err()
             {
-                self.solution = self.state.solve()?;
+                *solution = self.state.solve()?;
             }
-            block = block.rows(rows..block.n_rows());
         }
         Ok(())
     }
 
     /// The model of the rows so far.
     pub fn model(&self) -> Result<Elm> {
+        let Some(Solution { weights, .. }) = &self.solution else {
+            let equations = self.state.statistics.equations(self.state.intercept)?;
+            return equations.solve(self.state.c);
+        };
         let (layer, shift) = (self.state.statistics.layer(), self.state.statistics.shift());
-        let (neurons, weights) = (layer.n_neurons(), &self.solution.weights);
+        let neurons = layer.n_neurons();
         let intercept = |(row, y0): (&[f64], &f64)| {
             if self.state.intercept {
                 y0 + row[neurons] - linalg_core::dot(&row[..neurons], shift)
@@ -211,15 +187,10 @@ impl TryFrom<State> for OnlineElm {
             forget,
             forget > 0.0 && forget <= 1.0,
         )?;
-        Error::check_parameter(
-            "the stored age",
-            "at most 1e9",
-            state.age.into(),
-            state.age <= 1_000_000_000,
-        )?;
+        check_positive("C", state.c)?;
         state.statistics = state.statistics.precision(crate::Precision::F64);
         Ok(Self {
-            solution: state.solve()?,
+            solution: (forget == 1.0).then(|| state.solve()).transpose()?,
             state,
         })
     }

@@ -120,7 +120,8 @@ impl<'a> Readout<'a> {
     /// The model so far. Its outputs are scores: see [`Loss::invert_link`](crate::Loss::invert_link).
     pub fn model(&self) -> Result<Elm> {
         let (weights, neurons) = (self.weights.view(), self.centre.len());
-        let intercepts: Vec<f64> = weights.col(neurons).collect();
+        let mut intercepts = self.targets.origin().to_vec();
+        axpy(1.0, &Vec::from_iter(weights.col(neurons)), &mut intercepts);
         centred_model(
             self.layer.clone(),
             weights.cols(0..neurons).to_matrix(),

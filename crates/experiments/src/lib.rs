@@ -31,6 +31,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Context {
     /// A folder of data sets, if there is one.
     pub data: Option<PathBuf>,
+    /// The activation of the paper's NCELM. The paper's is assumed to be the default, the sigmoid.
+    pub activation: elm::Activation,
+    /// Learning rules to run beside the others, in each experiment that compares them.
+    pub rules: Vec<csvd::rules::Rule>,
 }
 
 /// One experiment.

@@ -10,8 +10,8 @@ use crate::Bins;
 use crate::bins::{Binned, TILE};
 use crate::round::{Found, Round, SKETCH, Seekers};
 use crate::tree::{Test, Tree, leaves};
+use crate::{EarlyStopping, Forest, ForestParams};
 use crate::{Error, Loss, Result, Targets};
-use crate::{Forest, ForestParams};
 use linalg_core::MatrixView;
 use linalg_core::fit::check_size;
 
@@ -39,7 +39,11 @@ impl<'a> Scored<'a> {
         check_size("rows of the targets", binned.n_rows(), targets.n_rows())?;
         check_size("number of scores", forest.n_scores(), targets.n_scores())?;
         check_size("number of inputs", forest.n_inputs(), binned.n_inputs())?;
-        let scores = forest.scores(binned);
+        let mut scores = forest.scores(binned);
+        let origins = forest.origin.iter().zip(targets.origin()).cycle();
+        for (score, (from, to)) in scores.iter_mut().zip(origins) {
+            *score += (from - to) as f32;
+        }
         Ok(Self {
             binned,
             targets,
@@ -98,8 +102,10 @@ impl<'a> Growth<'a> {
             rows as f64,
             u32::try_from(rows).is_ok(),
         )?;
-        let forest =
-            start.unwrap_or_else(|| Forest::constant(binned.bins.clone(), targets.constant()));
+        let forest = start.unwrap_or_else(|| Forest {
+            origin: targets.origin().to_vec(),
+            ..Forest::constant(binned.bins.clone(), targets.constant())
+        });
         let train = Scored::new(&forest, binned, targets)?;
         let abreast = 1 + u64::from(rows >= ABREAST_ROWS && params.rate <= ABREAST_RATE);
         let generators = (0..abreast)
@@ -159,12 +165,12 @@ impl<'a> Growth<'a> {
         self.forest
     }
 
-    /// The scores of the training rows, row after row.
+    /// The scores of the training rows, row after row, less the origin of their targets.
     pub fn scores(&self) -> &[f32] {
         &self.train.scores
     }
 
-    /// The scores of the held-out rows, row after row.
+    /// The same of the held-out rows.
     pub fn held_scores(&self) -> &[f32] {
         self.held.as_ref().map_or(&[], |held| &held.scores)
     }
@@ -266,6 +272,30 @@ impl ForestParams {
         let x = x.into();
         let binned = Binned::new(&Bins::fit(x, 255), &[], x)?;
         Ok(self.grow((&binned, targets), observer)?.into_forest())
+    }
+
+    /// Grows the trees on the `train` rows until the loss of the `held` ones stops falling, and keeps those up to its least.
+    pub fn fit_early_stopping<'a>(
+        &self,
+        train: (impl Into<MatrixView<'a>>, &Targets),
+        held: (impl Into<MatrixView<'a>>, &Targets),
+        observer: &dyn Observer,
+    ) -> Result<Forest> {
+        let x = train.0.into();
+        let binned = Binned::new(&Bins::fit(x, 255), &[], x)?;
+        let held_binned = binned.like(held.0.into())?;
+        if held.1.total_weight() == 0.0 {
+            return Err(Error::NoRows);
+        }
+        let mut growth = Growth::new(self, None, (&binned, train.1), Some((&held_binned, held.1)))?;
+        let (mut best, mut grown) = (EarlyStopping::new(growth.held_loss()), 0);
+        while grown < self.trees.min(best.limit(self.rate)) {
+            Error::check_progress(observer, "growing rules", grown, self.trees)?;
+            growth.step()?;
+            grown += 1;
+            best.record(grown, growth.held_loss());
+        }
+        Ok(growth.into_forest().truncated(best.trees))
     }
 
     /// Grows the trees on rows that are binned already.

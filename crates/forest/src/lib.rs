@@ -29,6 +29,7 @@ mod round;
 mod scan;
 mod search;
 mod shapley;
+mod stopping;
 mod tree;
 
 pub use bins::{Binned, Bins};
@@ -40,3 +41,4 @@ pub use loss::{Loss, Targets};
 pub use model::Forest;
 pub use params::ForestParams;
 pub use shapley::Credits;
+pub use stopping::EarlyStopping;

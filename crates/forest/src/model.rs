@@ -26,6 +26,8 @@ pub struct Forest {
     pub(crate) trees: Vec<Tree>,
     /// The loss that the tests of each input removed.
     pub(crate) gains: Vec<f64>,
+    /// Added to the scores last, in `f64`.
+    pub(crate) origin: Vec<f64>,
     #[cfg_attr(feature = "serde", serde(skip))]
     pub(crate) successors: OnceLock<Vec<Vec<[u8; 2]>>>,
 }
@@ -35,6 +37,7 @@ impl Forest {
         Self {
             gains: vec![0.0; bins.edges.len()],
             bins,
+            origin: vec![0.0; intercepts.len()],
             intercepts: intercepts.into_iter().map(|score| score as f32).collect(),
             trees: Vec::new(),
             successors: OnceLock::new(),
@@ -84,6 +87,7 @@ impl Forest {
                 &part.gains,
                 &mut sum.gains,
             );
+            linalg_core::axpy(weight, &part.origin, &mut sum.origin);
             let weight = weight as f32;
             sum.intercepts
                 .iter_mut()
@@ -118,7 +122,9 @@ impl Forest {
     pub fn predict<'a>(&self, x: impl Into<MatrixView<'a>>) -> Result<Matrix> {
         let scores = self.scores(&Binned::new(&self.bins, &[], x.into())?);
         let rows = scores.len() / self.n_scores();
-        Ok(MatrixView::from_row_major(&scores, rows, self.n_scores())?.convert())
+        Ok(Matrix::from_fn(rows, self.n_scores(), |i, j| {
+            self.origin[j] + f64::from(scores[i * self.n_scores() + j])
+        }))
     }
 
     /// Writes the scores of one row. After a thread's first call it allocates nothing.
@@ -142,8 +148,8 @@ impl Forest {
         }
         scores
             .iter_mut()
-            .zip(&sums)
-            .for_each(|(score, &sum)| *score = sum.into());
+            .zip(sums.iter().zip(&self.origin))
+            .for_each(|(score, (&sum, origin))| *score = origin + f64::from(sum));
         SCRATCH.set((bins, sums));
         Ok(())
     }
@@ -167,6 +173,8 @@ impl Forest {
         let valid = self.n_scores() > 0
             && self.n_inputs() > 0
             && self.gains.len() == self.n_inputs()
+            && self.origin.len() == self.n_scores()
+            && self.origin.iter().all(|score| score.is_finite())
             && self.intercepts.iter().all(|score| score.is_finite())
             && self.bins.edges.iter().all(are_edges)
             && self.trees.iter().all(is_sound);
@@ -181,6 +189,9 @@ struct Stored {
     intercepts: Vec<f32>,
     trees: Vec<Tree>,
     gains: Vec<f64>,
+    /// Format 2 has none.
+    #[serde(default)]
+    origin: Vec<f64>,
 }
 
 #[cfg(feature = "serde")]
@@ -192,13 +203,16 @@ impl TryFrom<Stored> for Forest {
             intercepts,
             trees,
             gains,
+            mut origin,
         }: Stored,
     ) -> Result<Self> {
+        origin.resize(origin.len().max(intercepts.len()), 0.0);
         let forest = Self {
             bins,
             intercepts,
             trees,
             gains,
+            origin,
             successors: OnceLock::new(),
         };
         forest.validate().map(|()| forest)

@@ -22,7 +22,9 @@ impl Forest {
         }
         (
             trees,
-            self.intercepts.iter().map(|&score| score.into()).collect(),
+            (self.intercepts.iter().zip(&self.origin))
+                .map(|(&score, origin)| origin + f64::from(score))
+                .collect(),
         )
     }
 

@@ -285,7 +285,7 @@ fn selected_and_appended_rows_grow_the_forest_of_those_rows() {
     let weights = Vec::from_iter((0..700).map(|i| if i < 300 { 1.0 } else { 2.0 }));
     let targets = |rows: &[usize]| {
         let weights = Vec::from_iter(rows.iter().map(|&i| weights[i]));
-        Targets::new(Loss::Squared, &y.view().select_rows(rows))
+        Targets::about_zero(Loss::Squared, y.view().select_rows(rows).view())
             .unwrap()
             .weighted(&weights)
             .unwrap()
@@ -304,4 +304,86 @@ fn selected_and_appended_rows_grow_the_forest_of_those_rows() {
         grown((&selected.0, &selected.1)),
         grown((&direct.0, &direct.1))
     );
+}
+
+fn rmse(a: &Matrix, b: &Matrix) -> f64 {
+    let squares = a
+        .as_slice()
+        .iter()
+        .zip(b.as_slice())
+        .map(|(a, b)| (a - b).powi(2));
+    (squares.sum::<f64>() / a.n_rows() as f64).sqrt()
+}
+
+#[test]
+fn a_shift_or_a_unit_of_every_column_changes_no_error() {
+    let x = random(1000, 3, 0);
+    let y = Matrix::from_fn(1000, 1, |i, _| x[(i, 0)] * x[(i, 1)] + x[(i, 2)]);
+    let error = |(shift, unit): (f64, f64)| {
+        let [x, y] =
+            [&x, &y].map(|it| Matrix::from_fn(1000, it.n_cols(), |i, j| shift + unit * it[(i, j)]));
+        let forest = fit(Forest::params(), Loss::Squared, &x, &y);
+        let (predicted, mut first) = (forest.predict(&x).unwrap(), [0.0]);
+        forest.predict_row(x.row(0), &mut first).unwrap();
+        assert_eq!(first, predicted.row(0));
+        rmse(&predicted, &y) / unit
+    };
+    for change in [(1e8, 1.0), (-1e11, 1.0), (0.0, 1e-9), (0.0, 1e9)] {
+        assert!(
+            (error(change) / error((0.0, 1.0)) - 1.0).abs() < 0.1,
+            "{change:?}"
+        );
+    }
+}
+
+#[test]
+fn early_stopping_keeps_the_trees_up_to_the_least_held_out_loss() {
+    // The held-out rows have an origin of their own.
+    let [(x, y), (held_x, held_y)] = [0, 2].map(|seed| {
+        let (x, noise) = (random(400, 2, seed), random(400, 1, seed + 1));
+        let y = Matrix::from_fn(400, 1, |i, _| {
+            1e8 + seed as f64 / 10.0 + x[(i, 0)] + noise[(i, 0)]
+        });
+        (x, y)
+    });
+    let [train, held] = [&y, &held_y].map(|y| Targets::new(Loss::Squared, y).unwrap());
+    let stopped = Forest::params()
+        .fit_early_stopping((&x, &train), (&held_x, &held), &Silent)
+        .unwrap();
+    let whole = fit(Forest::params(), Loss::Squared, &x, &y);
+    let error = |forest: Forest| rmse(&forest.predict(&held_x).unwrap(), &held_y);
+    let errors = Vec::from_iter((0..=300).map(|trees| error(whole.clone().truncated(trees))));
+    let least = errors.iter().copied().fold(f64::MAX, f64::min);
+    assert!(error(stopped) < 1.001 * least && errors[300] > 1.02 * least);
+}
+
+#[test]
+fn the_targets_of_classes_add_up_to_one() {
+    let targets = |row: [f64; 2]| {
+        let y = Matrix::from_vec([[0.25, 0.75], row].concat(), 2, 2).unwrap();
+        Targets::new(Loss::Logistic, &y).map_err(|error| error.to_string())
+    };
+    assert!(targets([1.0, 0.0]).is_ok() && targets([0.0, 0.0]).is_err());
+    assert_eq!(
+        targets([1.0, 1.0]).unwrap_err(),
+        "row 1: the targets of the classes add up to 2, and not to 1"
+    );
+}
+
+#[test]
+fn no_test_parts_values_that_differ_by_rounding() {
+    let x = Matrix::from_fn(200, 1, |i, _| [0.1 + 0.2, 0.3, 1.0, -1.0][i % 4]);
+    let y = Matrix::from_fn(200, 1, |i, _| (i % 4) as f64);
+    let predicted = fit(Forest::params(), Loss::Squared, &x, &y)
+        .predict(&x)
+        .unwrap();
+    assert!(predicted.row(0) == predicted.row(1) && predicted.row(2) != predicted.row(3));
+}
+
+#[test]
+fn appended_targets_move_to_the_origin_of_the_first() {
+    let [mut first, second] = [1.0, 4.0]
+        .map(|y| Targets::new(Loss::Squared, &Matrix::from_fn(2, 1, |_, _| 1e8 + y)).unwrap());
+    first.append(&second).unwrap();
+    assert_eq!(first.origin()[0] + first.constant()[0], 1e8 + 2.5);
 }

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use forest::{Binned, Forest, ForestParams, Growth, Targets};
+use forest::{Binned, EarlyStopping, Forest, ForestParams, Growth, Targets};
 use linalg_core::parallel::Parallel;
 use linalg_core::{Observer, Silent};
 
@@ -12,8 +12,6 @@ use crate::clock::Clock;
 
 /// Trees between two looks at the held-out loss, or half as many if the effort lengthens their steps.
 const STRIDE: usize = 8;
-/// A loss that falls by less than this share has not fallen.
-const LEAST_FALL: f64 = 2e-4;
 
 /// Past this many rows, large trees try more inputs and thresholds.
 const PLENTY_ROWS: f64 = 80_000.0;
@@ -216,17 +214,18 @@ impl Shape {
                 .copied()
                 .collect()
         };
+        let mut least = EarlyStopping::new(growths.iter().map(Growth::held_loss).sum());
         let mut best = Watched {
             shape: self.clone(),
             forests: Vec::new(),
             trees: 0,
             steps: 0.0,
-            loss: growths.iter().map(Growth::held_loss).sum(),
+            loss: least.loss,
             scores: held_scores(&growths),
             was_cut_short: false,
         };
         let (started, mut grown, mut steps, mut rate) = (Instant::now(), 0, 0.0, self.rate);
-        while grown < (self.most_trees).min(best.trees + best.trees / 6 + (2.0 / rate) as usize) {
+        while grown < self.most_trees.min(least.limit(rate)) {
             elm::Error::check_progress(clock.observer, "growing rules", grown, self.most_trees)?;
             if let Some(left) = clock.time_left().filter(|_| grown > 0) {
                 // A few long steps are far better than the start of many short ones.
@@ -247,7 +246,7 @@ impl Shape {
             let loss: f64 = growths.iter_mut().par_try(grow)?.iter().sum();
             grown += self.stride;
             steps += self.stride as f64 * (rate / self.rate);
-            if loss < best.loss * (1.0 - LEAST_FALL) {
+            if least.record(grown, loss) {
                 (best.loss, best.trees, best.steps, best.scores) =
                     (loss, grown, steps, held_scores(&growths));
             }

@@ -93,6 +93,6 @@ impl Objective {
     /// From its own outputs and weights.
     pub(crate) fn targets_of(&self, y: &Matrix, weights: &[f64]) -> Result<Targets> {
         let scored = y.view().cols(y.n_cols() - self.n_scores()..y.n_cols());
-        Ok(Targets::new(self.loss, scored)?.weighted(weights)?)
+        Ok(Targets::about_zero(self.loss, scored)?.weighted(weights)?)
     }
 }

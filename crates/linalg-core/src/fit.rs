@@ -56,6 +56,14 @@ pub enum Error {
         /// The number of classes.
         classes: usize,
     },
+    /// A row of class targets that does not add up to 1.
+    #[error("row {row}: the targets of the classes add up to {sum}, and not to 1")]
+    Shares {
+        /// The row.
+        row: usize,
+        /// Its sum.
+        sum: f64,
+    },
     /// There is nothing to fit.
     #[error("there are no rows with a weight above zero")]
     NoRows,

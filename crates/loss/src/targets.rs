@@ -9,16 +9,30 @@ use crate::{Error, Result};
 #[derive(Clone, Debug)]
 pub struct Targets {
     loss: Loss,
+    /// Less their `origin`.
     y: Matrix<f32>,
+    origin: Vec<f64>,
     /// Empty if all are 1.
     weights: Vec<f32>,
 }
 
 impl Targets {
-    /// A row of `y` for each row, of order 1. For [`Loss::Logistic`] it has a 0/1 column for each
-    /// class, or for two classes only that of the second. With a log link none is negative.
+    /// A row of `y` for each row. For [`Loss::Logistic`] it has a 0/1 column for each class, or for
+    /// two classes only that of the second. With a log link none is negative.
     pub fn new<'a>(loss: Loss, y: impl Into<MatrixView<'a>>) -> Result<Self> {
         let y = y.into();
+        let is_free = loss == Loss::Squared && y.n_rows() > 0;
+        let mean = |j| y.col(j).sum::<f64>() / y.n_rows() as f64;
+        let origin = (0..y.n_cols()).map(|j| if is_free { mean(j) } else { 0.0 });
+        Self::from_origin(loss, y, origin.collect())
+    }
+
+    /// Targets that are near 0 already, and stay as they are. The scores of such sets of rows can be mixed.
+    pub fn about_zero(loss: Loss, y: MatrixView<'_>) -> Result<Self> {
+        Self::from_origin(loss, y, vec![0.0; y.n_cols()])
+    }
+
+    fn from_origin(loss: Loss, y: MatrixView<'_>, origin: Vec<f64>) -> Result<Self> {
         Error::check_parameter("the number of outputs", "at least 1", 0.0, y.n_cols() > 0)?;
         y.check_finite("y")?;
         check_magnitude::<f32>("y", y)?;
@@ -30,9 +44,18 @@ impl Targets {
         if let Some(at) = y.position(|y| !range.contains(&y)) {
             Error::check_parameter("a target of this loss", must_be, y[at], false)?;
         }
+        if loss == Loss::Logistic && y.n_cols() > 1 {
+            let mut sums = (0..y.n_rows()).map(|row| (row, y.t().col(row).sum::<f64>()));
+            if let Some((row, sum)) = sums.find(|(_, sum)| (sum - 1.0).abs() > 1e-4) {
+                return Err(Error::Shares { row, sum });
+            }
+        }
         Ok(Self {
             loss,
-            y: y.convert(),
+            y: Matrix::from_fn(y.n_rows(), y.n_cols(), |i, j| {
+                (y[(i, j)] - origin[j]) as f32
+            }),
+            origin,
             weights: Vec::new(),
         })
     }
@@ -57,6 +80,7 @@ impl Targets {
         Self {
             loss: self.loss,
             y: self.y.view().select_rows(rows),
+            origin: self.origin.clone(),
             weights: rows
                 .iter()
                 .filter_map(|&row| self.weights.get(row).copied())
@@ -68,6 +92,16 @@ impl Targets {
     pub fn append(&mut self, other: &Self) -> Result<()> {
         let before = self.n_rows();
         self.y.append_rows(other.y.view())?;
+        for row in before..self.n_rows() {
+            for (y, (from, to)) in self
+                .y
+                .row_mut(row)
+                .iter_mut()
+                .zip(other.origin.iter().zip(&self.origin))
+            {
+                *y += (from - to) as f32;
+            }
+        }
         if !(self.weights.is_empty() && other.weights.is_empty()) {
             self.weights.resize(before, 1.0);
             self.weights.extend(&other.weights);
@@ -84,6 +118,11 @@ impl Targets {
     /// The number of scores that a row has.
     pub fn n_scores(&self) -> usize {
         self.y.n_cols()
+    }
+
+    /// What is taken from each column, and from all scores here, so that `f32` keeps their digits.
+    pub fn origin(&self) -> &[f64] {
+        &self.origin
     }
 
     /// Their loss.

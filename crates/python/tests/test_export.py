@@ -70,7 +70,7 @@ SMALL = {"n_learners": 2, "n_neurons": 60, "random_state": 0}
         KernelELMRegressor(**FAST),
         *[
             ELMRegressor(n_neurons=40, activation=name, random_state=0)
-            for name in ("sigmoid", "tanh", "relu", "sine", "gaussian")
+            for name in ("sigmoid", "tanh", "relu", "sine", "gaussian", "identity")
         ],
     ],
 )

@@ -1,6 +1,6 @@
 use linalg_core::{MatrixView, axpy, dot};
 
-use super::{Estimate, Rule};
+use super::{Estimate, LearningRule, Rule};
 use crate::error::check_size;
 use crate::{Error, Result};
 

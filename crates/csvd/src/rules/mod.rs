@@ -29,4 +29,4 @@ pub use learner::Learner;
 #[cfg(feature = "serde")]
 pub(crate) use learner::LearnerState;
 pub(crate) use learner::check_rate;
-pub use rule::Rule;
+pub use rule::{LearningRule, Rule};

@@ -1,7 +1,9 @@
+use std::fmt;
+
 /// A learning rule: the direction in which an estimate `(u, s, v)` moves.
 ///
 /// Below, `c = u'Av`, `P = u'u` and `Q = v'v`. Each `dv` is `du` with `(u, P, A)` and `(v, Q, A')`
-/// swapped. The last three rules are not coupled: their `s` only averages `c` over the two lengths,
+/// swapped. NQC, the gradient and the Hebbian rule are not coupled: their `s` only averages `c` over the two lengths,
 /// and does not act on the vectors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(
@@ -28,11 +30,49 @@ pub enum Rule {
     Gradient,
     /// The cross-coupled Hebbian rule of Diamantaras and Kung: `du = Av - c u`.
     Hebbian,
+    /// One of your own. A state that has it cannot be saved.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    Custom(&'static dyn LearningRule),
 }
 
-impl Rule {
-    /// `(a, b)` in `du = a Av + b u`, where `own` is `P` and `other` is `Q`.
-    pub(super) fn vector_step(self, c: f64, s: f64, own: f64, other: f64) -> (f64, f64) {
+/// A rule of your own, for [`Rule::Custom`], in the notation of [`Rule`].
+pub trait LearningRule: Sync {
+    /// Rules of one name count as the same.
+    fn name(&self) -> &'static str;
+    /// `(a, b)` in `du = a Av + b u`, where `own` is `P` and `other` is `Q`. For `dv` they are swapped.
+    fn vector_step(&self, c: f64, s: f64, own: f64, other: f64) -> (f64, f64);
+    /// `ds`.
+    fn value_step(&self, c: f64, s: f64, p: f64, q: f64) -> f64;
+}
+
+impl PartialEq for dyn LearningRule {
+    fn eq(&self, other: &Self) -> bool {
+        self.name() == other.name()
+    }
+}
+
+impl Eq for dyn LearningRule {}
+
+impl fmt::Debug for dyn LearningRule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl LearningRule for Rule {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Coupled => "coupled",
+            Self::Kaiser => "kaiser",
+            Self::Renormalized => "renormalized",
+            Self::Nqc => "nqc",
+            Self::Gradient => "gradient",
+            Self::Hebbian => "hebbian",
+            Self::Custom(rule) => rule.name(),
+        }
+    }
+
+    fn vector_step(&self, c: f64, s: f64, own: f64, other: f64) -> (f64, f64) {
         match self {
             Self::Coupled => (1.0 / s, 0.75 * (own - 1.0) - c / s),
             Self::Kaiser => (1.0 / s, 0.5 * (own - 1.0) - c / s),
@@ -43,15 +83,16 @@ impl Rule {
                 (1.0 / lengths, 1.0 - own - c / (own * lengths))
             }
             Self::Hebbian => (1.0, -c),
+            Self::Custom(rule) => rule.vector_step(c, s, own, other),
         }
     }
 
-    /// `ds`.
-    pub(super) fn value_step(self, c: f64, s: f64, p: f64, q: f64) -> f64 {
+    fn value_step(&self, c: f64, s: f64, p: f64, q: f64) -> f64 {
         match self {
             Self::Coupled | Self::Kaiser => c - 0.5 * s * (p + q),
             Self::Renormalized => c - s,
             Self::Nqc | Self::Gradient | Self::Hebbian => c / (p * q).sqrt() - s,
+            Self::Custom(rule) => rule.value_step(c, s, p, q),
         }
     }
 }

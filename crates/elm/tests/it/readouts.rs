@@ -23,6 +23,43 @@ fn the_squared_readout_is_the_ridge_solution() {
 }
 
 #[test]
+fn a_readout_keeps_the_digits_of_targets_far_from_zero() {
+    let ((x, y), layer) = (data(300), layer(30));
+    let far = Matrix::from_fn(300, y.n_cols(), |i, j| 1e8 + y[(i, j)]);
+    let targets = Targets::new(Loss::Squared, &far).unwrap();
+    let mut readout = Readout::new(&layer, &x, &targets, 5.0).unwrap();
+    (0..25).for_each(|_| readout.step().unwrap());
+    assert_close(
+        &readout.model().unwrap().predict(&x).unwrap(),
+        &direct(&layer, &x, &far, &[1.0; 300], 5.0, true),
+        1e-3,
+    );
+}
+
+#[test]
+fn a_forest_on_identity_neurons_splits_across_the_axes() {
+    let (x, new) = (random(500, 2, 1), random(2000, 2, 2));
+    let side = |x: &Matrix, i| x[(i, 0)] + x[(i, 1)] > 0.0;
+    let y = Matrix::from_fn(500, 1, |i, _| f64::from(side(&x, i)));
+    let mistakes = |layer: &elm::HiddenLayer| {
+        let targets = Targets::new(Loss::Logistic, &y).unwrap();
+        let forest = elm::Forest::params()
+            .fit(&layer.transform(&x).unwrap(), &targets, &Silent)
+            .unwrap();
+        let odds = forest.predict(&layer.transform(&new).unwrap()).unwrap();
+        (0..2000)
+            .filter(|&i| (odds[(i, 0)] > 0.0) != side(&new, i))
+            .count()
+    };
+    let direct = elm::HiddenLayer::direct(2).unwrap();
+    let oblique = elm::HiddenLayer::random(2, 40, elm::Activation::Identity, 0, 0).unwrap();
+    assert!(
+        2 * mistakes(&elm::HiddenLayer::join(&[direct.clone(), oblique]).unwrap())
+            < mistakes(&direct)
+    );
+}
+
+#[test]
 fn canonical_links_end_where_the_gradient_vanishes() {
     let (x, noise, layer, c) = (random(500, 3, 1), random(500, 3, 2), layer(20), 3.0);
     let class = |i: usize| largest(&[0, 1, 2].map(|j| x[(i, j)] + noise[(i, j)]));

@@ -84,19 +84,33 @@ fn online_updates_match_a_direct_solve() {
             .chunks(batch)
             .for_each(|rows| online.update(rows).unwrap());
         let weights: Vec<f64> = (0..400).map(|i| forget.powi(399 - i)).collect();
-        let expected = direct(
-            &layer(25),
-            &x,
-            &y,
-            &weights,
-            10.0 / forget.powi(399),
-            intercept,
-        );
+        let expected = direct(&layer(25), &x, &y, &weights, 10.0, intercept);
         assert_close(
             &online.model().unwrap().predict(&x).unwrap(),
             &expected,
             1e-8,
         );
+    }
+}
+
+#[test]
+fn with_forgetting_the_slope_is_that_of_the_weighted_rows_at_every_row() {
+    let (x, c, forget) = (
+        Matrix::from_fn(1500, 1, |i, _| if i % 2 == 0 { 1.0 } else { -1.0 }),
+        0.01,
+        0.99,
+    );
+    let rows = Block::new(&x, &x).unwrap();
+    let params = Elm::params()
+        .layer(elm::HiddenLayer::direct(1).unwrap())
+        .c(c)
+        .intercept(false);
+    let (mut online, mut squares) = (params.fit_online(rows.rows(0..1), forget).unwrap(), 1.0);
+    for row in rows.rows(1..1500).chunks(1) {
+        online.update(row).unwrap();
+        squares = forget * squares + 1.0;
+        let slope = online.model().unwrap().predict(&x).unwrap()[(0, 0)];
+        assert!((slope - squares / (squares + 1.0 / c)).abs() < 1e-12);
     }
 }
 

@@ -5,7 +5,7 @@ use linalg_core::parallel::Parallel;
 use linalg_core::{axpy, dot, product};
 use ncelm::{Ncelm, Penalty, Problem, Silent, Solver};
 
-use super::{Data, LEARNERS, NEURONS, paper_params};
+use super::{Data, LEARNERS, NEURONS};
 use crate::stats::{median, median_line};
 use crate::{Context, Findings, Result};
 
@@ -36,9 +36,12 @@ fn diversity(model: &Ncelm, data: &Data) -> Result<f64> {
 }
 
 /// The [`MEASURES`] at each coupling.
-fn path(data: &Data, seed: u64) -> Result<Vec<[f64; 2]>> {
+fn path(context: &Context, data: &Data, seed: u64) -> Result<Vec<[f64; 2]>> {
     let split = data.split(MOST_ROWS, seed)?;
-    let params = paper_params(seed).solver(Solver::Accelerated).tol(1e-4);
+    let params = context
+        .paper_params(seed)
+        .solver(Solver::Accelerated)
+        .tol(1e-4);
     let fits = Problem::new(&params, &mut split.train.block()?, &Silent)?
         .path(COUPLINGS.map(Penalty::Coupling), &Silent)?;
     fits.iter()
@@ -65,7 +68,11 @@ pub(super) fn run(context: &Context) -> Result<Findings> {
          share of wrong classes, or the RMSE in standard deviations of the target, after the outputs are rescaled. Diversity is the \
          learners' mean squared distance from the ensemble output F, over |F|². Picard iteration reaches only couplings below about 1."
     ));
-    let seeds = |data: &Data| (0..SEEDS).par_map(|seed| path(data, seed)).collect();
+    let seeds = |data: &Data| {
+        (0..SEEDS)
+            .par_map(|seed| path(context, data, seed))
+            .collect()
+    };
     let runs: Vec<Vec<Vec<[f64; 2]>>> = tables.iter().map(seeds).collect::<Result<_>>()?;
     let values = |table: usize, at: usize, measure: usize| {
         runs[table]

@@ -4,7 +4,7 @@ use ferrelm_plot::{Figure, Panel, Series};
 use linalg_core::parallel::Parallel;
 use ncelm::{Bounds, Diagnosis, Penalty, Problem, Report, Silent};
 
-use super::{Data, l1_steps, paper_params};
+use super::{Data, l1_steps};
 use crate::{Context, Findings, Result, Table};
 
 const SEEDS: u64 = 4;
@@ -40,8 +40,9 @@ impl Trial {
     }
 }
 
-fn picard(data: &Data, seed: u64, lambda: f64) -> Result<Report> {
-    Ok(paper_params(seed)
+fn picard(context: &Context, data: &Data, seed: u64, lambda: f64) -> Result<Report> {
+    Ok(context
+        .paper_params(seed)
         .lambda(lambda)
         .tol(1e-6)
         .max_iter(MOST_STEPS)
@@ -61,9 +62,9 @@ fn bisect(guess: f64, mut below: impl FnMut(f64) -> Result<bool>) -> Result<f64>
 }
 
 /// Where Picard stops converging, where the radius is 1, and the rule of thumb.
-fn limits(data: &Data, seed: u64) -> Result<[f64; 3]> {
+fn limits(context: &Context, data: &Data, seed: u64) -> Result<[f64; 3]> {
     let mut rows = data.block()?;
-    let mut problem = Problem::new(&paper_params(seed), &mut rows, &Silent)?;
+    let mut problem = Problem::new(&context.paper_params(seed), &mut rows, &Silent)?;
     let thumb = problem.picard_limit();
     let stable = |lambda| {
         Ok(problem
@@ -71,7 +72,9 @@ fn limits(data: &Data, seed: u64) -> Result<[f64; 3]> {
             .is_some_and(|radius| radius < 1.0))
     };
     Ok([
-        bisect(thumb, |lambda| Ok(picard(data, seed, lambda)?.converged()))?,
+        bisect(thumb, |lambda| {
+            Ok(picard(context, data, seed, lambda)?.converged())
+        })?,
         bisect(thumb, stable)?,
         thumb,
     ])
@@ -117,7 +120,7 @@ fn figure(data: &Data, trials: &[Trial], limit: f64) -> Figure {
         .panel(bounds)
 }
 
-fn curves(data: &Data, limit: f64) -> Result<Figure> {
+fn curves(context: &Context, data: &Data, limit: f64) -> Result<Figure> {
     let mut steps = Panel::new("Steps")
         .axes("iteration", "L1 norm of the step")
         .log_y()
@@ -128,7 +131,7 @@ fn curves(data: &Data, limit: f64) -> Result<Figure> {
         .h_line(1.0, "");
     for factor in [0.1, 0.5, 0.9, 1.2, 10.0] {
         let (params, lambda, name) = (
-            paper_params(0).tol(0.0).max_iter(100),
+            context.paper_params(0).tol(0.0).max_iter(100),
             factor * limit,
             format!("λ = {:.1e}", factor * limit),
         );
@@ -242,18 +245,18 @@ pub(super) fn run(context: &Context) -> Result<Findings> {
     ));
     let trial = |half_decades: i32| -> Result<Trial> {
         let (lambda, mut rows) = (10f64.powf(f64::from(half_decades) / 2.0), data.block()?);
-        let diagnosis = Problem::new(&paper_params(0), &mut rows, &Silent)?.diagnose(
+        let diagnosis = Problem::new(&context.paper_params(0), &mut rows, &Silent)?.diagnose(
             Penalty::Lambda(lambda),
             TRACED_STEPS,
             &Silent,
         )?;
         Ok(Trial {
             diagnosis,
-            picard: picard(&data, 0, lambda)?,
+            picard: picard(context, &data, 0, lambda)?,
         })
     };
     let trials: Vec<Trial> = (-12..=2).par_try(trial)?;
-    let limits: Vec<[f64; 3]> = (0..SEEDS).par_try(|seed| limits(&data, seed))?;
+    let limits: Vec<[f64; 3]> = (0..SEEDS).par_try(|seed| limits(context, &data, seed))?;
     let limit = limits[0][0];
 
     let caption = "Left: Picard's rate is the spectral radius until that reaches 1; beyond, it cycles. Right: a bound admits the values \
@@ -262,7 +265,7 @@ pub(super) fn run(context: &Context) -> Result<Findings> {
     findings.figure(
         "curves",
         "Beyond the limit the step settles at the width of a cycle of two points. Seed 0.",
-        curves(&data, limit)?,
+        curves(context, &data, limit)?,
     );
     let mut table = Table::new([
         "seed",
@@ -301,7 +304,7 @@ pub(super) fn run(context: &Context) -> Result<Findings> {
         Penalty::Lambda(limit * 2f64.powf(f64::from(half_octaves) / 2.0 + 0.25))
     });
     let path = Problem::new(
-        &paper_params(0).tol(1e-6).max_iter(MOST_STEPS),
+        &context.paper_params(0).tol(1e-6).max_iter(MOST_STEPS),
         &mut rows,
         &Silent,
     )?

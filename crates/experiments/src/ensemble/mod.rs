@@ -5,6 +5,7 @@ mod data;
 mod limit;
 mod notebook;
 mod paper;
+mod proof;
 mod rivals;
 mod rivals_methods;
 mod solvers;
@@ -13,9 +14,9 @@ pub use data::Data;
 use ncelm::{Ncelm, NcelmParams, Report, Solver};
 pub use notebook::{Update, iterate};
 
-use crate::Experiment;
+use crate::{Context, Experiment};
 
-pub(crate) const EXPERIMENTS: [Experiment; 6] = [
+pub(crate) const EXPERIMENTS: [Experiment; 7] = [
     Experiment {
         name: "ncelm-paper",
         title: "NCELM: Table 1 and Figure 1",
@@ -30,6 +31,11 @@ pub(crate) const EXPERIMENTS: [Experiment; 6] = [
         name: "ncelm-limit",
         title: "NCELM: where the paper's iteration stops converging",
         run: limit::run,
+    },
+    Experiment {
+        name: "ncelm-proof",
+        title: "NCELM: Eq. 43, and what the fixed point minimises",
+        run: proof::run,
     },
     Experiment {
         name: "ncelm-solvers",
@@ -51,15 +57,18 @@ pub(crate) const EXPERIMENTS: [Experiment; 6] = [
 const LEARNERS: usize = 25;
 const NEURONS: usize = 50;
 
-/// The paper's model and iteration. It gives `C = 1`; the sizes and the neurons are assumed.
-pub fn paper_params(seed: u64) -> NcelmParams {
-    Ncelm::params()
-        .learners(LEARNERS)
-        .neurons(NEURONS)
-        .c(1.0)
-        .intercept(false)
-        .solver(Solver::Picard)
-        .seed(seed)
+impl Context {
+    /// The paper's model and iteration. It gives `C = 1`; the sizes and the neurons are assumed.
+    pub fn paper_params(&self, seed: u64) -> NcelmParams {
+        Ncelm::params()
+            .learners(LEARNERS)
+            .neurons(NEURONS)
+            .activation(self.activation)
+            .c(1.0)
+            .intercept(false)
+            .solver(Solver::Picard)
+            .seed(seed)
+    }
 }
 
 /// Each iteration, from 1, with the L1 norm of `T(B) - B`.

@@ -10,7 +10,7 @@ use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 
 use super::paper::LAMBDAS;
-use super::{Data, LEARNERS, NEURONS, paper_params};
+use super::{Data, LEARNERS, NEURONS};
 use crate::stats::{median, median_line};
 use crate::{Context, Findings, Result, Table};
 
@@ -76,7 +76,7 @@ pub fn iterate(
 /// The logarithms of the steps and the held-out accuracy, for each update and each lambda.
 type Runs = Vec<(Vec<f64>, f64)>;
 
-fn of_seed(data: &Data, seed: u64) -> Result<Runs> {
+fn of_seed(context: &Context, data: &Data, seed: u64) -> Result<Runs> {
     let mut rows = Vec::from_iter(0..data.x.n_rows());
     rows.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
     let (train, test) = rows.split_at(rows.len() * 9 / 10);
@@ -87,7 +87,8 @@ fn of_seed(data: &Data, seed: u64) -> Result<Runs> {
     for part in [&mut train, &mut test] {
         part.y = part.y.view().cols(rarest..rarest + 1).to_matrix();
     }
-    let fit = paper_params(seed)
+    let fit = context
+        .paper_params(seed)
         .lambda(0.0)
         .max_iter(1)
         .fit(&train.x, &train.y)?;
@@ -117,7 +118,7 @@ pub(super) fn run(context: &Context) -> Result<Findings> {
          number v'v where Eq. 10 needs the matrix v v'. Both are run here with the notebook's settings: {LEARNERS} learners of \
          {NEURONS} sigmoid neurons, C = 1, {ITERATIONS} iterations, one target column, and nine tenths of the rows, over {SEEDS} seeds."
     ));
-    let runs: Vec<Runs> = (0..SEEDS).par_try(|seed| of_seed(&data, seed))?;
+    let runs: Vec<Runs> = (0..SEEDS).par_try(|seed| of_seed(context, &data, seed))?;
     let first = |case: usize| median(runs.iter().map(|run| run[case].0[0]));
     let accuracy = |case: usize| median(runs.iter().map(|run| run[case].1));
 

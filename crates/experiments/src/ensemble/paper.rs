@@ -3,7 +3,7 @@
 use ferrelm_plot::{Figure, Panel};
 use linalg_core::parallel::Parallel;
 
-use super::{Data, LEARNERS, NEURONS, l1_steps, paper_params};
+use super::{Data, LEARNERS, NEURONS, l1_steps};
 use crate::stats::{median, median_line};
 use crate::{Context, Findings, Result, Table};
 
@@ -42,13 +42,15 @@ pub(super) fn run(context: &Context) -> Result<Findings> {
     data.introduce(&mut findings);
     findings.note(format!(
         "The paper gives C = 1, {ITERATIONS} iterations and three values of lambda. Assumed here: {LEARNERS} learners of {NEURONS} \
-         sigmoid neurons, weights uniform on (-1, 1), biases uniform on (0, 1), standardised inputs, 0/1 targets, no intercept, \
-         and all rows. The heights of the curves depend on these choices, so the verdicts are about their shapes."
+         {} neurons, weights uniform on (-1, 1), biases uniform on (0, 1), standardised inputs, 0/1 targets, no intercept, \
+         and all rows. The heights of the curves depend on these choices, so the verdicts are about their shapes.",
+ context.activation
     ));
     table_1(&data, &mut findings);
 
     let steps = |lambda: f64, seed: u64| -> Result<Vec<f64>> {
-        let fit = paper_params(seed)
+        let fit = context
+            .paper_params(seed)
             .lambda(lambda)
             .tol(0.0)
             .max_iter(ITERATIONS)

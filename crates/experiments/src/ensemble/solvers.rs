@@ -5,7 +5,7 @@ use linalg_core::parallel::Parallel;
 use linalg_core::{axpy, norm};
 use ncelm::{Fit, Penalty, Problem, Silent, Solver};
 
-use super::{Data, l1_steps, paper_params};
+use super::{Data, l1_steps};
 use crate::stats::{median, median_line};
 use crate::{Context, Findings, Result};
 
@@ -16,8 +16,8 @@ const COUPLINGS: [f64; 12] = [
 const NAMES: [&str; 3] = ["Picard", "accelerated", "accelerated, warm-started"];
 
 /// A fit at each coupling, for each of [`NAMES`].
-fn sweeps(data: &Data, seed: u64) -> Result<[Vec<Fit>; 3]> {
-    let params = |solver| paper_params(seed).solver(solver).max_iter(500);
+fn sweeps(context: &Context, data: &Data, seed: u64) -> Result<[Vec<Fit>; 3]> {
+    let params = |solver| context.paper_params(seed).solver(solver).max_iter(500);
     let cold = |solver| {
         COUPLINGS
             .iter()
@@ -44,7 +44,7 @@ fn relative_distance(a: &Fit, b: &Fit) -> f64 {
     norm(&difference) / norm(b)
 }
 
-fn curves(data: &Data) -> Result<Figure> {
+fn curves(context: &Context, data: &Data) -> Result<Figure> {
     let mut figure = Figure::new(format!(
         "NCELM on {}: the paper's Picard iteration and the default solver",
         data.name
@@ -56,7 +56,8 @@ fn curves(data: &Data) -> Result<Figure> {
             .log_y()
             .y_range(1e-9, 1e3);
         for (solver, name) in [Solver::Picard, Solver::Accelerated].into_iter().zip(NAMES) {
-            let fit = paper_params(0)
+            let fit = context
+                .paper_params(0)
                 .solver(solver)
                 .coupling(kappa)
                 .tol(0.0)
@@ -83,9 +84,9 @@ pub(super) fn run(context: &Context) -> Result<Findings> {
         "The coupling kappa is lambda without its units: lambda = C kappa (1 + kappa)² / mean |F0|², where F0 is the plain average. \
          Both solvers seek the fixed point of the same map, to a relative residual of 1e-9, with at most 500 applications.",
     );
-    findings.figure("curves", "Seed 0.", curves(&data)?);
+    findings.figure("curves", "Seed 0.", curves(context, &data)?);
 
-    let runs: Vec<[Vec<Fit>; 3]> = (0..SEEDS).par_try(|seed| sweeps(&data, seed))?;
+    let runs: Vec<[Vec<Fit>; 3]> = (0..SEEDS).par_try(|seed| sweeps(context, &data, seed))?;
     let counts = |solver: usize, at: usize| {
         runs.iter()
             .map(|run| maps(&run[solver][at]))

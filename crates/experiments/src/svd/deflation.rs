@@ -2,7 +2,7 @@
 
 use ferrelm_plot::{Figure, Panel};
 
-use super::STEPS;
+use super::RULES;
 use super::runs::{Feed, Pick, Runs, SPECTRUM, Setup, shown};
 use crate::stats::median_line;
 use crate::{Context, Findings, Result, Table};
@@ -21,7 +21,7 @@ fn panel(runs: &Runs, title: &str, label: &str, pick: Pick) -> Panel {
     )
 }
 
-pub(super) fn run(_: &Context) -> Result<Findings> {
+pub(super) fn run(context: &Context) -> Result<Findings> {
     let runs = |rule, feed| {
         Setup {
             steps: 3000,
@@ -44,7 +44,7 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
         "cosine 3",
     ]);
     for feed in Feed::BOTH {
-        for &(rule, name) in &STEPS[..4] {
+        for (rule, name) in context.rules_after(&RULES[..4]) {
             let runs = runs(rule, feed)?;
             let cells = [value, cosine]
                 .into_iter()
@@ -60,7 +60,7 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
             );
         }
     }
-    let coupled = runs(STEPS[0].0, Feed::Running)?;
+    let coupled = runs(RULES[0].0, Feed::Running)?;
     let mut findings = Findings::default();
     findings.note(format!(
         "The first experiment's problem, with three estimates, 3,000 samples and {SEEDS} seeds. As in the paper, the figures \

@@ -2,7 +2,7 @@
 
 use ferrelm_plot::{Figure, Panel, Series};
 
-use super::STEPS;
+use super::RULES;
 use super::runs::{Feed, Pick, Runs, SPECTRUM, Setup, shown};
 use crate::stats::median_line;
 use crate::{Context, Findings, Result, Table};
@@ -26,13 +26,14 @@ const MEASURES: [(&str, Pick); 7] = [
 /// For each feed, the runs of each rule.
 type Results = Vec<(Feed, Vec<Runs>)>;
 
-pub(super) fn run(_: &Context) -> Result<Findings> {
+pub(super) fn run(context: &Context) -> Result<Findings> {
+    let (rules, names): (Vec<_>, Vec<_>) = context.rules_after(&RULES).into_iter().unzip();
     let of_feed = |feed| {
         Ok((
             feed,
-            STEPS
+            rules
                 .iter()
-                .map(|&(rule, _)| Setup::new(rule, feed).runs(SEEDS))
+                .map(|&rule| Setup::new(rule, feed).runs(SEEDS))
                 .collect::<Result<_>>()?,
         ))
     };
@@ -51,23 +52,84 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
          s(0) = 10 and 2,000 samples. The paper describes steps on single samples; we also run each rule on the running \
          mean of x y'. There are {SEEDS} seeds. A run has diverged once a length passes 1,000."
     ));
-    figures(&results, &mut findings);
-    table(&results, &mut findings);
+    figures(&results, &names, &mut findings);
+    table(&results, &names, &mut findings);
     claims(&results, &mut findings);
+    match_printed_errors(&mut findings)?;
     Ok(findings)
 }
 
-fn figures(results: &Results, findings: &mut Findings) {
+/// Looks among the settings that the paper leaves open for those that give its singular errors.
+fn match_printed_errors(findings: &mut Findings) -> Result<()> {
+    const PRINTED: [f64; 2] = [0.0095, 0.0104];
+    let flat = std::array::from_fn(|i| if i == 0 { 10.0 } else { 5.0 });
+    let against: [(&str, [Pick; 2]); 2] = [
+        ("true matrix", [|m| m.errors[0], |m| m.errors[1]]),
+        (
+            "running matrix",
+            [|m| m.running_errors[0], |m| m.running_errors[1]],
+        ),
+    ];
+    let mut table = Table::new([
+        "singular values",
+        "steps",
+        "measured against",
+        "left singular error",
+        "right singular error",
+    ]);
+    let mut best = (f64::INFINITY, String::new());
+    for (spectrum, values) in [(SPECTRUM, "10, 5, 2, ..., 0.01"), (flat, "10, 5, ..., 5")] {
+        for steps in [1000, 1500, 2000, 3000] {
+            let runs = Setup {
+                spectrum,
+                steps,
+                ..Setup::new(RULES[COUPLED].0, Feed::Running)
+            }
+            .runs(SEEDS)?;
+            for (matrix, picks) in against {
+                let errors = picks.map(|pick| runs.last(0, pick));
+                let [left, right] = errors.map(|error| shown(error, 4));
+                let miss = [0, 1].map(|side| (errors[side] / PRINTED[side]).ln().abs());
+                if miss[0].max(miss[1]) < best.0 {
+                    best = (
+                        miss[0].max(miss[1]),
+                        format!(
+                            "{left} and {right}, against the {matrix}, with singular values of {values} and {steps} steps"
+                        ),
+                    );
+                }
+                table.row([values.into(), steps.to_string(), matrix.into(), left, right]);
+            }
+        }
+    }
+    findings.table(
+        "table-1-settings",
+        "The coupled rule on the running matrix, under settings that the paper leaves open.",
+        table,
+    );
+    findings.claim(
+        "Its singular errors are 0.0095 and 0.0104 (Table I)",
+        [best.0 < 1.25f64.ln()],
+        format!(
+            "Some setting gives both within a factor of 1.25. The nearest is {}.",
+            best.1
+        ),
+    );
+    Ok(())
+}
+
+fn figures(results: &Results, names: &[&str], findings: &mut Findings) {
     let panel = |(feed, rules): &(Feed, Vec<Runs>), measure: usize| {
         let (label, pick) = MEASURES[measure];
         // Only the coupled rules estimate the singular value.
         let drawn = rules
             .iter()
-            .zip(STEPS)
-            .take(if measure < 4 { STEPS.len() } else { 3 });
+            .zip(names)
+            .enumerate()
+            .filter(|(at, _)| measure < 4 || !(NQC..RULES.len()).contains(at));
         let panel = drawn.fold(
             Panel::new(feed.name()).axes("samples", label).log_x(),
-            |panel, (runs, (_, name))| panel.series(median_line(name, &runs.samples(0, pick))),
+            |panel, (_, (runs, &name))| panel.series(median_line(name, &runs.samples(0, pick))),
         );
         match (measure, feed) {
             (0 | 1, _) => panel.y_range(0.0, 1.02),
@@ -96,17 +158,14 @@ fn figures(results: &Results, findings: &mut Findings) {
         let panel = Panel::new(feed.name())
             .axes("samples", "runs diverged (%)")
             .y_range(-2.0, 102.0);
-        rules
-            .iter()
-            .zip(STEPS)
-            .fold(panel, |panel, (runs, (_, name))| {
-                panel.series(Series::line(
-                    name,
-                    (0..=2000)
-                        .step_by(10)
-                        .map(|step| (step as f64, runs.diverged_by(step))),
-                ))
-            })
+        rules.iter().zip(names).fold(panel, |panel, (runs, &name)| {
+            panel.series(Series::line(
+                name,
+                (0..=2000)
+                    .step_by(10)
+                    .map(|step| (step as f64, runs.diverged_by(step))),
+            ))
+        })
     });
     findings.figure(
         "diverged",
@@ -115,14 +174,14 @@ fn figures(results: &Results, findings: &mut Findings) {
     );
 }
 
-fn table(results: &Results, findings: &mut Findings) {
+fn table(results: &Results, names: &[&str], findings: &mut Findings) {
     let mut table = Table::new(
         ["learns from", "rule", "diverged", "steps to 0.95"]
             .into_iter()
             .chain(MEASURES.map(|measure| measure.0)),
     );
     for (feed, rules) in results {
-        for (runs, (_, name)) in rules.iter().zip(STEPS) {
+        for (runs, &name) in rules.iter().zip(names) {
             let start = [
                 feed.name().into(),
                 name.into(),

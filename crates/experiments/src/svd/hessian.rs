@@ -45,7 +45,7 @@ fn closed_form(a: &Matrix, at: &Estimate) -> Result<Matrix> {
 
 /// The test matrix with its later values scaled so that the second is `ratio` times the first, and its first triplet.
 fn with_ratio(ratio: f64) -> (Matrix, Estimate) {
-    let truth = problem(1.0).1;
+    let truth = problem(SPECTRUM).1;
     let value = |q: usize| {
         SPECTRUM[q]
             * if q == 0 {
@@ -64,7 +64,7 @@ fn with_ratio(ratio: f64) -> (Matrix, Estimate) {
 
 /// The error of the approximate Newton step, and the length of the true one, a `size` away from the first triplet.
 fn step_error(direction: &[f64], size: f64) -> Result<(f64, f64)> {
-    let (a, truth) = problem(1.0);
+    let (a, truth) = problem(SPECTRUM);
     let mut point = [truth[0].left(), truth[0].right(), &[truth[0].value()]].concat();
     axpy(size / norm(direction), direction, &mut point);
     let at = Estimate::new(point[..M].to_vec(), point[M + N], point[M..M + N].to_vec());
@@ -124,7 +124,7 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
         ),
     );
 
-    let truth = problem(1.0).1;
+    let truth = problem(SPECTRUM).1;
     let negated = Vec::from_iter(truth[0].right().iter().map(|v| -v));
     let directions = [
         (

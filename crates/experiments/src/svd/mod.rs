@@ -4,15 +4,15 @@ mod deflation;
 mod false_alarms;
 mod first_triplet;
 mod hessian;
+mod rules;
 mod runs;
 mod scale;
 mod stability;
-mod step;
 mod streams;
 mod tracking;
 
+pub use rules::{NEWTON, RULES};
 pub use runs::{Feed, Measures, Run, SPECTRUM, Setup};
-pub use step::{STEPS, Step};
 pub use streams::{Streams, subspace_sine};
 
 use crate::Experiment;

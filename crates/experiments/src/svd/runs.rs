@@ -3,14 +3,13 @@
 use std::f64::consts::PI;
 
 use csvd::Matrix;
-use csvd::rules::Estimate;
+use csvd::rules::{Estimate, Learner, Rule};
 use linalg_core::parallel::Parallel;
 use linalg_core::{axpy, dot, norm};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
-use super::Step;
 use crate::Result;
 use crate::stats::median;
 
@@ -58,15 +57,9 @@ fn unit(vector: Vec<f64>) -> Vec<f64> {
     vector.iter().map(|v| v / length).collect()
 }
 
-/// The 11 x 9 test matrix, times `scale`, and its triplets.
-pub(super) fn problem(scale: f64) -> (Matrix, Vec<Estimate>) {
-    let triplet = |i: usize| {
-        Estimate::new(
-            cosine_vector(i, M),
-            scale * SPECTRUM[i],
-            cosine_vector(i, N),
-        )
-    };
+/// The 11 x 9 test matrix of these singular values, and its triplets.
+pub(super) fn problem(spectrum: [f64; N]) -> (Matrix, Vec<Estimate>) {
+    let triplet = |i: usize| Estimate::new(cosine_vector(i, M), spectrum[i], cosine_vector(i, N));
     let truth: Vec<Estimate> = (0..N).map(triplet).collect();
     (
         Matrix::from_fn(M, N, |i, j| {
@@ -90,6 +83,8 @@ pub struct Measures {
     pub value: f64,
     /// The singular errors.
     pub errors: [f64; 2],
+    /// The same against the running matrix, which leaves out the noise of the samples.
+    pub running_errors: [f64; 2],
 }
 
 /// Picks one measure.
@@ -124,35 +119,35 @@ impl Run {
 #[derive(Clone, Copy, Debug)]
 pub struct Setup {
     /// The rule.
-    pub rule: Step,
+    pub rule: Rule,
     /// What it learns from.
     pub feed: Feed,
     /// The number of samples.
     pub steps: usize,
     /// The number of triplets.
     pub modes: usize,
-    /// The factor on every singular value.
-    pub scale: f64,
+    /// The singular values.
+    pub spectrum: [f64; N],
     /// `s(0)`.
     pub start_value: f64,
 }
 
 impl Setup {
     /// The paper's first experiment.
-    pub fn new(rule: Step, feed: Feed) -> Self {
+    pub fn new(rule: Rule, feed: Feed) -> Self {
         Self {
             rule,
             feed,
             steps: 2000,
             modes: 1,
-            scale: 1.0,
+            spectrum: SPECTRUM,
             start_value: SPECTRUM[0],
         }
     }
 
     /// One run, from random unit vectors orthogonal to the first pair. A seed gives every rule the same data.
     pub fn run(&self, seed: u64) -> Result<Run> {
-        let (a, truth) = problem(self.scale);
+        let (a, truth) = problem(self.spectrum);
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let mut gaussian = |len| {
             (0..len)
@@ -171,38 +166,39 @@ impl Setup {
                 orthogonal_to(truth[0].right()),
             )
         });
-        let mut estimates: Vec<Estimate> = start.collect();
+        let mut learner = Learner::new(self.rule, 0.02, start.collect())?;
         let (mut run, mut mean) = (Run::default(), Matrix::<f64>::zeros(M, N));
-        run.curve.push((0, measure(&estimates, &a, &truth)?));
+        run.curve
+            .push((0, measure(learner.estimates(), &a, &mean, &truth)?));
         for step in 1..=self.steps {
             let y = gaussian(N);
             let x: Vec<f64> = a.iter_rows().map(|row| dot(row, &y)).collect();
-            let stepped = self.rule.take(0.02, &estimates, |learner| match self.feed {
+            for (i, x) in x.iter().enumerate() {
+                mean.row_mut(i)
+                    .iter_mut()
+                    .zip(&y)
+                    .for_each(|(mean, y)| *mean += (x * y - *mean) / step as f64);
+            }
+            let stepped = match self.feed {
                 Feed::Sample => learner.update(&x, &y),
-                Feed::Running => {
-                    for (i, x) in x.iter().enumerate() {
-                        mean.row_mut(i)
-                            .iter_mut()
-                            .zip(&y)
-                            .for_each(|(mean, y)| *mean += (x * y - *mean) / step as f64);
-                    }
-                    learner.update_on(&mean)
-                }
-            });
+                Feed::Running => learner.update_on(&mean),
+            };
             if let Err(csvd::Error::Diverged { .. }) = stepped {
                 run.diverged = Some(step);
                 break;
             }
-            estimates = stepped?;
+            stepped?;
+            let estimates = learner.estimates();
             if run.aligned.is_none() {
                 let (left, right) = estimates[0].direction_cosines(&truth[0])?;
                 run.aligned = (left.min(right) > 0.95).then_some(step);
             }
             if step < EVERY || step % EVERY == 0 {
-                run.curve.push((step, measure(&estimates, &a, &truth)?));
+                run.curve
+                    .push((step, measure(estimates, &a, &mean, &truth)?));
             }
             if step + TAIL > self.steps {
-                run.tail.push(measure(&estimates, &a, &truth)?);
+                run.tail.push(measure(estimates, &a, &mean, &truth)?);
             }
         }
         Ok(run)
@@ -213,13 +209,19 @@ impl Setup {
     }
 }
 
-fn measure(estimates: &[Estimate], a: &Matrix, truth: &[Estimate]) -> Result<Vec<Measures>> {
+fn measure(
+    estimates: &[Estimate],
+    a: &Matrix,
+    mean: &Matrix,
+    truth: &[Estimate],
+) -> Result<Vec<Measures>> {
     let one = |(found, truth): (&Estimate, &Estimate)| {
         Ok(Measures {
             cosines: found.direction_cosines(truth)?.into(),
             lengths: found.lengths().into(),
             value: found.value().abs(),
             errors: found.singular_errors(a)?.into(),
+            running_errors: found.singular_errors(mean)?.into(),
         })
     };
     estimates.iter().zip(truth).map(one).collect()

@@ -2,7 +2,7 @@
 
 use ferrelm_plot::{Figure, Panel, Series};
 
-use super::STEPS;
+use super::RULES;
 use super::runs::{Feed, SPECTRUM, Setup, shown};
 use crate::{Context, Findings, Result};
 
@@ -14,7 +14,7 @@ fn sweep(setup: Setup, start_follows_scale: bool) -> Result<Vec<[f64; 3]>> {
         let scale = 10f64.powf(f64::from(half_decades) / 2.0);
         let start_value = SPECTRUM[0] * if start_follows_scale { scale } else { 1.0 };
         let runs = Setup {
-            scale,
+            spectrum: SPECTRUM.map(|value| scale * value),
             start_value,
             ..setup
         }
@@ -37,16 +37,17 @@ fn extremes(sweep: &[[f64; 3]]) -> [f64; 3] {
         })
 }
 
-pub(super) fn run(_: &Context) -> Result<Findings> {
+pub(super) fn run(context: &Context) -> Result<Findings> {
     let mut findings = Findings::default();
     findings.note(format!(
         "Every singular value of the first experiment is multiplied by one factor, and the step stays 0.02. s(0) is the \
          first singular value, except in the line marked otherwise. There are {SEEDS} seeds at each scale."
     ));
-    let lines = STEPS
-        .map(|(rule, name)| (rule, name, true))
-        .into_iter()
-        .chain([(STEPS[0].0, "coupled, s(0) = 10 throughout", false)]);
+    let rules = context.rules_after(&RULES);
+    let lines = rules
+        .iter()
+        .map(|&(rule, name)| (rule, name, true))
+        .chain([(RULES[0].0, "coupled, s(0) = 10 throughout", false)]);
     let (mut figure, mut running) = (Figure::new("Speed and stability against scale"), Vec::new());
     for feed in Feed::BOTH {
         let panel = |label| {
@@ -87,12 +88,12 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
     };
     findings.claim(
         "The coupled rule's speed does not depend on the scale of the singular values",
-        [steady(0), steady(STEPS.len())],
+        [steady(0), steady(rules.len())],
         format!(
             "Steps within 10% of each other and at most 5% of runs diverge, on the running matrix; with s(0) scaled to match: {}; \
              with s(0) fixed: {}.",
             told(0),
-            told(STEPS.len())
+            told(rules.len())
         ),
     );
     findings.claim(
@@ -101,7 +102,7 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
         format!(
             "The same test must fail; {}.",
             [3, 4, 5]
-                .map(|line| format!("{}: {}", STEPS[line].1, told(line)))
+                .map(|line| format!("{}: {}", RULES[line].1, told(line)))
                 .join("; ")
         ),
     );

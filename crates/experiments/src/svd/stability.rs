@@ -1,30 +1,28 @@
 //! The paper's stability analysis, on the true matrix.
 
 use csvd::Matrix;
-use csvd::rules::{Estimate, Rule};
+use csvd::rules::{Estimate, Learner, Rule};
 use ferrelm_plot::{Figure, Panel, Series};
 use linalg_core::SymmetricEigen;
 
-use super::Step;
+use super::NEWTON;
 use super::runs::{Feed, M, N, SPECTRUM, Setup, problem};
 use crate::{Context, Findings, Result, Table};
-
-const COUPLED: Step = Step::Rule(Rule::Coupled);
-const KAISER: Step = Step::Rule(Rule::Kaiser);
 
 fn flatten(estimate: &Estimate) -> Vec<f64> {
     [estimate.left(), estimate.right(), &[estimate.value()]].concat()
 }
 
 /// The eigenvalues, largest first, of a rule's Jacobian at a triplet, where it is symmetric.
-fn eigenvalues(rule: Step, a: &Matrix, triplet: &Estimate) -> Result<Vec<f64>> {
+fn eigenvalues(rule: Rule, a: &Matrix, triplet: &Estimate) -> Result<Vec<f64>> {
     const NUDGE: f64 = 1e-5;
     let stepped = |variable: usize, nudge: f64| -> Result<Vec<f64>> {
         let mut point = flatten(triplet);
         point[variable] += nudge;
         let at = Estimate::new(point[..M].to_vec(), point[M + N], point[M..M + N].to_vec());
-        let stepped = rule.take(1.0, &[at], |learner| learner.update_on(a))?;
-        Ok(flatten(&stepped[0]))
+        let mut learner = Learner::new(rule, 1.0, vec![at])?;
+        learner.update_on(a)?;
+        Ok(flatten(&learner.estimates()[0]))
     };
     let mut jacobian = Matrix::zeros(M + N + 1, M + N + 1);
     for j in 0..=M + N {
@@ -52,9 +50,9 @@ fn stated(q: usize) -> Vec<f64> {
 }
 
 /// `|u'u - v'v|` against time, from the first triplet with its lengths pulled `gap` apart.
-fn length_gap(rule: Step, gap: f64) -> Result<Vec<(f64, f64)>> {
+fn length_gap(rule: Rule, gap: f64) -> Result<Vec<(f64, f64)>> {
     const RATE: f64 = 0.02;
-    let (a, truth) = problem(1.0);
+    let (a, truth) = problem(SPECTRUM);
     let stretched =
         |vector: &[f64], square: f64| vector.iter().map(|v| v * square.sqrt()).collect();
     let start = Estimate::new(
@@ -62,28 +60,30 @@ fn length_gap(rule: Step, gap: f64) -> Result<Vec<(f64, f64)>> {
         SPECTRUM[0],
         stretched(truth[0].right(), 1.0 - gap / 2.0),
     );
-    let (mut estimates, mut curve, mut next) = (vec![start], Vec::new(), 5.0);
+    let (mut learner, mut curve, mut next) =
+        (Learner::new(rule, RATE, vec![start])?, Vec::new(), 5.0);
     for step in 1..=25_000 {
-        let stepped = rule.take(RATE, &estimates, |learner| learner.update_on(&a));
+        let (left, right) = learner.estimates()[0].lengths();
+        let stepped = learner.update_on(&a);
         if stepped.is_err() || f64::from(step) >= next {
-            let (left, right) = estimates[0].lengths();
             curve.push((RATE * f64::from(step), (left * left - right * right).abs()));
             next *= 1.01;
         }
-        let Ok(stepped) = stepped else { break };
-        estimates = stepped;
+        if stepped.is_err() {
+            break;
+        }
     }
     Ok(curve)
 }
 
-pub(super) fn run(_: &Context) -> Result<Findings> {
+pub(super) fn run(context: &Context) -> Result<Findings> {
     let mut findings = Findings::default();
     findings.note(
         "The Jacobian and the figure use the true matrix, so there is no noise. In Appendix A's Newton step the two lengths have the Jacobian \
          block [[-1/2, -1/2], [-1/2, -1/2]], whose eigenvalues are -1 and 0. The coupled rule keeps only its diagonal, which is the \
          double -1/2 that the paper states. The printed equations, which we have not seen, may differ.",
     );
-    let (a, truth) = problem(1.0);
+    let (a, truth) = problem(SPECTRUM);
     let mut table = Table::new([
         "rule",
         "triplet",
@@ -93,11 +93,11 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
         "smallest",
     ]);
     let (mut largest, mut misses) = (Vec::new(), Vec::new());
-    for (rule, name) in [
-        (COUPLED, "coupled"),
-        (KAISER, "Kaiser"),
-        (Step::Newton, "Newton"),
-    ] {
+    for (rule, name) in context.rules_after(&[
+        (Rule::Coupled, "coupled"),
+        (Rule::Kaiser, "Kaiser"),
+        (NEWTON, "Newton"),
+    ]) {
         for (q, triplet) in truth.iter().take(3).enumerate() {
             let values = eigenvalues(rule, &a, triplet)?;
             let cells =
@@ -137,11 +137,14 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
         panel = panel
             .series(Series::line(
                 format!("Newton, from {gap}"),
-                length_gap(Step::Newton, gap)?,
+                length_gap(NEWTON, gap)?,
             ))
             .v_line(1.0 / (gap * gap), "1 / (start)²");
     }
-    for (rule, name) in [(COUPLED, "coupled, from 0.2"), (KAISER, "Kaiser, from 0.2")] {
+    for (rule, name) in [
+        (Rule::Coupled, "coupled, from 0.2"),
+        (Rule::Kaiser, "Kaiser, from 0.2"),
+    ] {
         panel = panel.series(Series::line(name, length_gap(rule, 0.2)?));
     }
     findings.figure(
@@ -158,7 +161,7 @@ pub(super) fn run(_: &Context) -> Result<Findings> {
         .runs(40)?;
         Ok(runs.steps_to_align())
     };
-    let (ours, theirs) = (from_below(COUPLED)?, from_below(KAISER)?);
+    let (ours, theirs) = (from_below(Rule::Coupled)?, from_below(Rule::Kaiser)?);
     findings.claim(
         "The coupled rule copes with a negative singular value, and Kaiser's does not",
         [ours.is_finite() && theirs.is_infinite()],

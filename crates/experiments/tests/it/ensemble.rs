@@ -1,4 +1,4 @@
-use experiments::ensemble::{Data, Update, iterate, paper_params};
+use experiments::ensemble::{Data, Update, iterate};
 use experiments::{Context, Verdict};
 use linalg_core::{Cholesky, Matrix, gram, product};
 use ncelm::{Fit, Penalty, Problem, Silent, Solver, Stop, Way};
@@ -27,7 +27,10 @@ fn public_data() -> std::path::PathBuf {
 }
 
 fn params() -> ncelm::NcelmParams {
-    paper_params(0).learners(LEARNERS).neurons(NEURONS)
+    Context::default()
+        .paper_params(0)
+        .learners(LEARNERS)
+        .neurons(NEURONS)
 }
 
 /// The largest change to the ensemble output from one more application of Eq. 10, by dense solves.
@@ -80,7 +83,7 @@ fn steps(fit: &Fit) -> String {
 fn each_solver_at_each_lambda() {
     let data = data();
     for solver in [Solver::Picard, Solver::Accelerated] {
-        for lambda in [1e-6, 1e-5, 1e-4, 1e-2, 1.0] {
+        for lambda in [1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1.0] {
             // The ways sum in different orders, as other CPUs do, and must all give the same text.
             let fits = WAYS.map(|way| {
                 params()
@@ -90,7 +93,11 @@ fn each_solver_at_each_lambda() {
                     .fit(&data.x, &data.y)
                     .unwrap()
             });
-            insta::assert_snapshot!(format!("{solver}_{lambda:e}"), steps(&fits[0]));
+            // Below this a solver is done in a step or two, which is no curve.
+            if lambda >= 1e-2 || solver == Solver::Picard && lambda >= 1e-3 {
+                assert!(steps(&fits[0]).lines().count() > 5);
+                insta::assert_snapshot!(format!("{solver}_{lambda:e}"), steps(&fits[0]));
+            }
             for fit in &fits {
                 assert_eq!(steps(fit), steps(&fits[0]));
                 if solver == Solver::Picard && fit.report().coupling() > 1.0 {
@@ -143,7 +150,12 @@ fn without_the_papers_table_the_embedded_one_is_named() {
     let empty = tempfile::tempdir().unwrap();
     for data in [None, Some(empty.path().into())] {
         assert_eq!(
-            Data::of_paper(&Context { data }).unwrap().name,
+            Data::of_paper(&Context {
+                data,
+                ..Context::default()
+            })
+            .unwrap()
+            .name,
             "digits (embedded)"
         );
     }
@@ -162,7 +174,10 @@ fn the_file_as_uci_publishes_it_reads_as_the_clean_one() {
         .collect();
     std::fs::write(folder.path().join("biodeg.csv"), published).unwrap();
 
-    let contexts = [data, folder.path().into()].map(|data| Context { data: Some(data) });
+    let contexts = [data, folder.path().into()].map(|data| Context {
+        data: Some(data),
+        ..Context::default()
+    });
     let [clean, published] = contexts
         .each_ref()
         .map(|context| Data::of_paper(context).unwrap());
@@ -214,6 +229,7 @@ fn the_papers_figure_is_that_of_the_notebooks_slip() {
         .unwrap();
     let findings = (experiment.run)(&Context {
         data: Some(public_data()),
+        ..Context::default()
     })
     .unwrap();
     let verdicts: Vec<_> = findings

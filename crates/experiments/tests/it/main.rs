@@ -1,6 +1,8 @@
 //! Snapshots of convergence curves, each beside a check that any correct implementation passes.
 
 mod ensemble;
+mod own;
+mod readouts;
 mod report;
 mod svd;
 

@@ -1,6 +1,6 @@
-use csvd::rules::Rule;
+use csvd::rules::{LearningRule, Rule};
 use csvd::{CrossSvd, Method};
-use experiments::svd::{Feed, Run, SPECTRUM, STEPS, Setup, Step, Streams, subspace_sine};
+use experiments::svd::{Feed, NEWTON, RULES, Run, SPECTRUM, Setup, Streams, subspace_sine};
 
 use crate::curve;
 
@@ -30,13 +30,6 @@ fn doubling(run: &Run, mode: usize) -> String {
     )
 }
 
-fn name(step: Step) -> String {
-    match step {
-        Step::Rule(rule) => format!("{rule:?}").to_lowercase(),
-        Step::Newton => "newton".into(),
-    }
-}
-
 fn assert_found(run: &Run, mode: usize, tolerance: f64) {
     let cosine = run
         .last_mean(mode, |m| m.cosines[0].min(m.cosines[1]))
@@ -50,7 +43,7 @@ fn assert_found(run: &Run, mode: usize, tolerance: f64) {
 
 #[test]
 fn each_rule_on_the_running_matrix() {
-    for (rule, _) in STEPS {
+    for (rule, _) in RULES {
         let run = Setup {
             steps: 2560,
             ..Setup::new(rule, Feed::Running)
@@ -58,13 +51,13 @@ fn each_rule_on_the_running_matrix() {
         .run(0)
         .unwrap();
         assert_found(&run, 0, 0.02);
-        insta::assert_snapshot!(format!("running_{}", name(rule)), doubling(&run, 0));
+        insta::assert_snapshot!(format!("running_{}", rule.name()), doubling(&run, 0));
     }
 }
 
 #[test]
 fn the_coupled_rules_per_sample() {
-    for (rule, _) in [0, 1, 2, 6].map(|i| STEPS[i]) {
+    for (rule, _) in [0, 1, 2, 6].map(|i| RULES[i]) {
         let run = Setup {
             steps: 320,
             ..Setup::new(rule, Feed::Sample)
@@ -72,7 +65,7 @@ fn the_coupled_rules_per_sample() {
         .run(0)
         .unwrap();
         assert!(run.aligned.is_some(), "{rule:?}");
-        insta::assert_snapshot!(format!("per_sample_{}", name(rule)), doubling(&run, 0));
+        insta::assert_snapshot!(format!("per_sample_{}", rule.name()), doubling(&run, 0));
     }
 }
 
@@ -82,10 +75,7 @@ fn on_single_samples_the_coupled_rule_lasts_and_newtons_step_does_not() {
         let run = |seed| Setup::new(step, Feed::Sample).run(seed).unwrap();
         (0..20).filter_map(|seed| run(seed).diverged).count()
     };
-    assert_eq!(
-        [Step::Rule(Rule::Coupled), Step::Newton].map(diverged),
-        [0, 20]
-    );
+    assert_eq!([Rule::Coupled, NEWTON].map(diverged), [0, 20]);
 }
 
 #[test]
@@ -93,7 +83,7 @@ fn deflation() {
     let run = Setup {
         steps: 2560,
         modes: 3,
-        ..Setup::new(Step::Rule(Rule::Coupled), Feed::Running)
+        ..Setup::new(Rule::Coupled, Feed::Running)
     }
     .run(0)
     .unwrap();

@@ -75,7 +75,7 @@ fn outputs<'g>(group: &Smooth, x: Value<'g>) -> Result<Value<'g>> {
     };
     let z = mapped.affine(&group.weights, &group.biases);
     let hidden = match group.shape {
-        Shape::Linear => z,
+        Shape::Linear | Shape::Projection(Activation::Identity) => z,
         Shape::Radial => {
             let square = (mapped * mapped)
                 .affine(&Matrix::from_fn(1, group.weights.n_cols(), |_, _| 1.0), &[]);

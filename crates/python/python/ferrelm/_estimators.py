@@ -13,7 +13,7 @@ _PARAMETERS = """
 
     n_learners : the number of learners (NCELM).
     n_neurons : the hidden neurons of each learner; for a kernel ELM, the most centres.
-    activation : "sigmoid", "tanh", "relu", "sine" or "gaussian", for every neuron.
+    activation : "sigmoid", "tanh", "relu", "sine", "gaussian" or "identity", for every neuron.
     C : the weight of the errors; the ridge is 1 / C.
     coupling : the correlation penalty; 0 averages the learners, more fits them jointly (NCELM).
     lam : the same penalty as the paper's lambda, in place of ``coupling`` (NCELM).
