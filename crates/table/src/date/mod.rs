@@ -6,9 +6,9 @@ mod spelling;
 
 pub(crate) use clock::{has_offset, offset_minutes};
 pub use reading::Numbered;
-pub(crate) use reading::{
-    FIRST_YEAR, Form, after_epoch, century_shift, order_advice, spell, year_of,
-};
+#[cfg(feature = "parquet")]
+pub(crate) use reading::after_epoch;
+pub(crate) use reading::{FIRST_YEAR, Form, century_shift, order_advice, spell, year_of};
 pub(crate) use spelling::parse;
 
 use crate::DateOrder;
