@@ -74,5 +74,5 @@ impl Error {
     }
 }
 
-/// Why a [`RowSource`] failed. It comes back unchanged inside [`Error::Source`].
+/// Why a [`RowSource`](crate::RowSource) failed. It comes back unchanged inside [`Error::Source`].
 pub type SourceError = Box<dyn std::error::Error + Send + Sync>;

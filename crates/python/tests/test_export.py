@@ -10,6 +10,7 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 from scipy import sparse
 
 import ferrelm
@@ -206,3 +207,24 @@ def test_one_column_and_its_target_may_have_any_unit(unit):
         expected = model.fit(X, unit * (3 + np.sin(X.x / unit))).predict(X)
         found = run(model.to_onnx(), X)["prediction"][:, 0]
         assert found / unit == pytest.approx(expected / unit, abs=1e-4)
+
+
+def test_targets_with_gaps_are_predicted_explained_and_exported(tmp_path):
+    X = np.random.default_rng(0).normal(size=(400, 2))
+    whole = np.c_[X[:, 0], 3 * X[:, 1], -X[:, 0]]
+    y = np.where(np.arange(400)[:, None] % 2 == [0, 1, 0], np.nan, whole)
+    model = NCELMRegressor(effort="fast", time_limit=1e4).fit(X, y)
+    assert sum(learner["share"] for learner in model.ensemble_) == pytest.approx(1)
+    predicted = model.predict(X)
+    assert (np.std(predicted - whole, axis=0) < 0.1 * whole.std(axis=0)).all()
+    assert model.score(X, y) > 0.99
+    reasons = model.explain(X, output="target_2")
+    assert_allclose(reasons.total, predicted[:, 1], atol=1e-4)
+    assert np.std(reasons.values[:, 1] - whole[:, 1]) < 0.3
+    model.to_onnx(tmp_path / "m.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
+    feed = {it.name: X[:, [j]] for j, it in enumerate(session.get_inputs())}
+    assert_allclose(np.hstack(session.run(None, feed)), predicted, atol=1e-4)
+    y[7] = np.nan
+    with pytest.raises(ValueError, match="NaN"):
+        model.fit(X, y)
