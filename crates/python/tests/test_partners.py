@@ -48,6 +48,8 @@ def test_targets_are_matched_by_name(line, tmp_path):
         turned.partial_fit(X, Y.rename(columns={"p": "r"}))
 
 
+# A shuffle changes the sample from run to run, and a small one can miss the range of a column.
+@pytest.mark.filterwarnings("ignore::ferrelm.DriftWarning")
 @pytest.mark.parametrize("sample_rows", [100, 1000])
 @pytest.mark.parametrize("source", ["set_index", "sort_values", "merge", "read_parquet"])
 def test_dask_keeps_x_with_y_and_the_weights(line, source, sample_rows, tmp_path):
