@@ -61,7 +61,7 @@ fn xor_is_learned_from_its_four_points() {
     for family in [Family::Ncelm, Family::Elm] {
         let predictor = Params::new()
             .model(family)
-            .fit(Task::Classify, &x, &one_hot(&labels, 2).unwrap())
+            .fit(Task::Classify, &x, one_hot(&labels, 2).unwrap())
             .unwrap();
         assert!(
             predictor
@@ -90,7 +90,7 @@ fn probabilities_are_near_the_true_ones() {
         explicit.coupling(10.0),
     ] {
         let predictor = params
-            .fit(Task::Classify, &x, &one_hot(&labels, 2).unwrap())
+            .fit(Task::Classify, &x, one_hot(&labels, 2).unwrap())
             .unwrap();
         let p = predictor.predict(&new).unwrap();
         assert!(p.n_cols() == 2 && p.iter_rows().all(|p| (p[0] + p[1] - 1.0).abs() < 1e-12));
@@ -124,14 +124,14 @@ fn coin_flips_get_no_confidence() {
     let predictor = Params::new()
         .fit(
             Task::Classify,
-            &uniform(200, 5, 1),
-            &one_hot(&labels, 2).unwrap(),
+            uniform(200, 5, 1),
+            one_hot(&labels, 2).unwrap(),
         )
         .unwrap();
     assert!(
         mean(
             predictor
-                .predict(&uniform(500, 5, 2))
+                .predict(uniform(500, 5, 2))
                 .unwrap()
                 .iter_rows()
                 .map(|p| p[largest(p)])
@@ -211,7 +211,7 @@ fn more_effort_is_a_larger_model() {
     let neurons = |effort| {
         let predictor = Params::new()
             .effort(effort)
-            .fit(Task::Classify, &x, &one_hot(&labels, 2).unwrap())
+            .fit(Task::Classify, &x, one_hot(&labels, 2).unwrap())
             .unwrap();
         predictor.network().unwrap().widths().iter().sum::<usize>()
     };
@@ -228,7 +228,7 @@ fn mixed_precision_gives_the_probabilities_of_f64() {
     let fit = |precision| {
         Params::new()
             .precision(precision)
-            .fit(Task::Classify, &x, &one_hot(&labels, 2).unwrap())
+            .fit(Task::Classify, &x, one_hot(&labels, 2).unwrap())
             .unwrap()
     };
     let (mixed, exact) = (fit(Precision::Mixed), fit(Precision::F64));

@@ -49,7 +49,7 @@ fn the_whole_beats_each_part_where_there_are_steps_and_waves() {
         rmse(
             &Params::new()
                 .parts(parts)
-                .fit(Task::Regress, &x, &truth(&x))
+                .fit(Task::Regress, &x, truth(&x))
                 .unwrap()
                 .predict(&new)
                 .unwrap(),
@@ -273,7 +273,7 @@ fn a_kernel_elm_has_a_neuron_on_each_row_or_its_centres() {
     for (params, neurons) in [(fast(), 300), (fast().neurons(100), 100)] {
         let predictor = params
             .model(Family::Kernel)
-            .fit(Task::Regress, &x, &truth(&x))
+            .fit(Task::Regress, &x, truth(&x))
             .unwrap();
         assert_eq!(predictor.network().unwrap().widths(), [neurons]);
         assert!(rmse(&predictor.predict(&new).unwrap(), &truth(&new)) < 0.05);

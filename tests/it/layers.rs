@@ -18,9 +18,12 @@ const ALGORITHMS: [&str; 8] = [
 ];
 
 /// All that an algorithm crate may depend on from outside the workspace.
-const NUMERIC_CRATES: [&str; 12] = [
+const NUMERIC_CRATES: [&str; 15] = [
     "bytemuck",
     "faer",
+    "linfa",
+    "nalgebra",
+    "ndarray",
     "prefetch-index",
     "prost",
     "pulp",
@@ -114,6 +117,28 @@ fn algorithm_crates_pull_in_nothing_for_files_plots_or_terminals() {
                 NUMERIC_CRATES.contains(&dependency.as_str()),
                 "{folder} must not depend on {dependency}"
             );
+        }
+    }
+}
+
+#[test]
+fn rayon_and_other_libraries_of_matrices_come_only_when_asked_for() {
+    for name in ["csvd", "ncelm"] {
+        let tree = Command::new(env!("CARGO"))
+            .args([
+                "tree",
+                "--offline",
+                "--no-default-features",
+                "--edges=normal",
+                "--package",
+            ])
+            .arg(format!("ferrelm-{name}"))
+            .current_dir(root())
+            .output();
+        let tree = String::from_utf8(tree.unwrap().stdout).unwrap();
+        assert!(tree.contains("faer"), "{tree}");
+        for absent in ["rayon", "ndarray", "nalgebra", "linfa", "serde"] {
+            assert!(!tree.contains(absent), "{name} has {absent}");
         }
     }
 }

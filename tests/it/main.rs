@@ -1,9 +1,11 @@
 //! Tests that span the workspace. Those that run the binary are in `crates/cli/tests`.
 
+mod alone;
 mod answers;
 mod automatic;
 mod cases;
 mod cycles;
+mod ecosystem;
 mod ensemble;
 mod findings;
 mod intervals;

@@ -1,7 +1,5 @@
 use std::sync::Arc;
 
-use linalg_core::MatrixView;
-
 use crate::dense::Dense;
 use crate::error::check_size;
 use crate::held::Held;
@@ -11,6 +9,7 @@ use crate::rule_stream::RuleStream;
 use crate::screen::Screen;
 use crate::tracker::Tracker;
 use crate::{CrossSvdParams, Error, Gaps, Method, Result, Route, Triplets};
+use linalg_core::AsMatrix;
 
 /// The state of two streams: takes paired rows, and gives their [`Triplets`] at any time.
 ///
@@ -150,16 +149,13 @@ impl CrossSvd {
     ///
     /// If an [`Analysis`](crate::Analysis) drops rows with missing cells, and a column has its first value, all the
     /// earlier rows turn out to have a missing cell, and are dropped.
-    pub fn update<'a>(
-        &mut self,
-        x: impl Into<MatrixView<'a>>,
-        y: impl Into<MatrixView<'a>>,
-    ) -> Result<()> {
+    pub fn update(&mut self, x: impl AsMatrix, y: impl AsMatrix) -> Result<()> {
+        let (x, y) = (x.as_matrix()?, y.as_matrix()?);
         let (plan, rows) = (
             &self.0.plan,
             Pair {
-                x: x.into(),
-                y: y.into(),
+                x: x.view(),
+                y: y.view(),
             },
         );
         check_size("columns of x", plan.x_cols, rows.x.n_cols())?;

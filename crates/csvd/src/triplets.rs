@@ -5,6 +5,7 @@ use crate::marginals::{Columns, Marginals};
 use crate::plan::Plan;
 use crate::projection::{Projection, sign_columns};
 use crate::{Caution, Error, Result, Route};
+use linalg_core::AsMatrix;
 
 /// The leading singular triplets of a cross-covariance, largest first.
 ///
@@ -162,23 +163,33 @@ impl Triplets {
 
     /// The scores of rows of x, with a column for each mode. If a trend or a cycle was removed, the
     /// rows count from the first that was fitted: see [`transform_x_from`](Self::transform_x_from).
-    pub fn transform_x<'a>(&self, x: impl Into<MatrixView<'a>>) -> Result<Matrix> {
+    pub fn transform_x(&self, x: impl AsMatrix) -> Result<Matrix> {
         self.transform_x_from(x, 0)
     }
 
     /// The scores of rows of y, with a column for each mode.
-    pub fn transform_y<'a>(&self, y: impl Into<MatrixView<'a>>) -> Result<Matrix> {
+    pub fn transform_y(&self, y: impl AsMatrix) -> Result<Matrix> {
         self.transform_y_from(y, 0)
     }
 
     /// The scores of successive rows of x, of which the first comes `start` rows after the first that was fitted.
-    pub fn transform_x_from<'a>(&self, x: impl Into<MatrixView<'a>>, start: i64) -> Result<Matrix> {
-        self.scores(0, x.into(), &|i| start.saturating_add(i as i64), false)
+    pub fn transform_x_from(&self, x: impl AsMatrix, start: i64) -> Result<Matrix> {
+        self.scores(
+            0,
+            x.as_matrix()?.view(),
+            &|i| start.saturating_add(i as i64),
+            false,
+        )
     }
 
     /// The same for y.
-    pub fn transform_y_from<'a>(&self, y: impl Into<MatrixView<'a>>, start: i64) -> Result<Matrix> {
-        self.scores(1, y.into(), &|i| start.saturating_add(i as i64), false)
+    pub fn transform_y_from(&self, y: impl AsMatrix, start: i64) -> Result<Matrix> {
+        self.scores(
+            1,
+            y.as_matrix()?.view(),
+            &|i| start.saturating_add(i as i64),
+            false,
+        )
     }
 
     /// The scores of rows of x, for side 0, or of y. With `gaps`, a row that has a missing cell gets NaN.
@@ -196,8 +207,12 @@ impl Triplets {
     /// and NaN in the columns that were left out. `start` is as for [`transform_x_from`](Self::transform_x_from).
     ///
     /// It is an error where the [score correlations](Self::score_correlations) are not known.
-    pub fn predict<'a>(&self, x: impl Into<MatrixView<'a>>, start: i64) -> Result<Matrix> {
-        self.predictions(x.into(), &|i| start.saturating_add(i as i64), false)
+    pub fn predict(&self, x: impl AsMatrix, start: i64) -> Result<Matrix> {
+        self.predictions(
+            x.as_matrix()?.view(),
+            &|i| start.saturating_add(i as i64),
+            false,
+        )
     }
 
     /// As [`predict`](Self::predict), with the arguments of `scores`.

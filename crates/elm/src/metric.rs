@@ -1,6 +1,7 @@
-use linalg_core::{Matrix, MatrixView, SymmetricEigen, gram};
+use linalg_core::{Matrix, SymmetricEigen, gram};
 
 use crate::{Elm, Error, Result};
+use linalg_core::AsMatrix;
 
 /// The most gradients that a metric is estimated from.
 const MOST_GRADIENTS: usize = 2048;
@@ -18,17 +19,28 @@ pub struct Metric {
 }
 
 impl Metric {
+    /// With more inputs than this a metric, which is a square matrix to decompose, costs more than it gives.
+    pub const MOST_INPUTS: usize = 1024;
+    /// Below 1, so that directions which the pilot missed keep some weight.
+    pub const USUAL_POWER: f64 = 0.6;
+
     /// The mean outer product of the gradients of `model`'s outputs at the rows of `x`, raised to
     /// `power`: 1 takes it as it is, and less moves it towards the identity.
-    pub fn learn<'a>(model: &Elm, x: impl Into<MatrixView<'a>>, power: f64) -> Result<Self> {
+    pub fn learn(model: &Elm, x: impl AsMatrix, power: f64) -> Result<Self> {
         Error::check_parameter(
             "the metric's power",
             "between 0 and 1",
             power,
             (0.0..=1.0).contains(&power),
         )?;
-        let eigen =
-            SymmetricEigen::new(gram(model.gradients(x.into(), MOST_GRADIENTS)?.view()).view())?;
+        let eigen = SymmetricEigen::new(
+            gram(
+                model
+                    .gradients(x.as_matrix()?.view(), MOST_GRADIENTS)?
+                    .view(),
+            )
+            .view(),
+        )?;
         let (n, largest) = (model.n_inputs(), eigen.values()[0]);
         let strength = |value: &f64| {
             if largest > 0.0 {

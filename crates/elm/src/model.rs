@@ -4,6 +4,7 @@ use linalg_core::{Matrix, MatrixView, MatrixViewMut, Store, gemm};
 
 use crate::parts::{Smooth, Trees};
 use crate::{Error, HiddenLayer, Result, largest};
+use linalg_core::AsMatrix;
 use linalg_core::fit::check_size;
 
 /// Rows predicted at once: few, so that their hidden outputs stay in cache.
@@ -72,9 +73,9 @@ impl Elm {
     }
 
     /// The outputs for each row of `x`, in parallel.
-    pub fn predict<'a>(&self, x: impl Into<MatrixView<'a>>) -> Result<Matrix> {
+    pub fn predict(&self, x: impl AsMatrix) -> Result<Matrix> {
         self.layer.map_tiles(
-            x.into(),
+            x.as_matrix()?.view(),
             self.n_outputs(),
             PREDICTION_ROWS,
             |hidden, mut out| {
@@ -84,6 +85,14 @@ impl Elm {
                 Ok(out.copy_from(lines.t())?)
             },
         )
+    }
+
+    /// The outputs for rows that [`HiddenLayer::transform`] has been applied to.
+    pub fn predict_hidden(&self, hidden: &Matrix) -> Result<Matrix> {
+        let mut outputs = linalg_core::product(hidden.view(), self.weights.t())?;
+        (0..outputs.n_rows())
+            .for_each(|i| linalg_core::axpy(1.0, &self.intercepts, outputs.row_mut(i)));
+        Ok(outputs)
     }
 
     /// Writes the outputs for one row. After a thread's first call it allocates nothing.
@@ -107,7 +116,7 @@ impl Elm {
     }
 
     /// The position of the largest output, for each row of `x`.
-    pub fn classify<'a>(&self, x: impl Into<MatrixView<'a>>) -> Result<Vec<usize>> {
+    pub fn classify(&self, x: impl AsMatrix) -> Result<Vec<usize>> {
         Ok(self.predict(x)?.iter_rows().map(largest).collect())
     }
 }

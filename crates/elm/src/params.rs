@@ -1,19 +1,26 @@
 use linalg_core::{Block, Matrix, MatrixView, Observer, RowSource, Silent, gram, product};
 
 use crate::equations::{centred_model, factor_with_ridge};
-use crate::{Activation, Elm, Error, HiddenLayer, OnlineElm, Precision, Result, tiles};
+use crate::{
+    Activation, ClassifierParams, Elm, Error, HiddenLayer, OnlineElm, Precision, RegressorParams,
+    Result, Trainer, Tuning, tiles,
+};
+use linalg_core::AsMatrix;
 use linalg_core::fit::check_positive;
 
 /// How to fit an [`Elm`]. Setters cannot fail: fitting checks the values.
+///
+/// The defaults that are named below are those of [`fit`](Self::fit). A [`classifier`](Self::classifier) or a
+/// [`regressor`](Self::regressor) chooses the neurons and `C` from the data, unless they are set.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct ElmParams {
-    neurons: usize,
-    activation: Activation,
+    neurons: Option<usize>,
+    activation: Option<Activation>,
     seed: u64,
     layer: Option<HiddenLayer>,
     direct_links: bool,
-    c: f64,
+    c: Option<f64>,
     intercept: bool,
     precision: Precision,
 }
@@ -21,12 +28,12 @@ pub struct ElmParams {
 impl Default for ElmParams {
     fn default() -> Self {
         Self {
-            neurons: 100,
-            activation: Activation::Sigmoid,
+            neurons: None,
+            activation: None,
             seed: 0,
             layer: None,
             direct_links: false,
-            c: 1.0,
+            c: None,
             intercept: true,
             precision: Precision::F64,
         }
@@ -36,12 +43,18 @@ impl Default for ElmParams {
 impl ElmParams {
     /// The number of random neurons. Default 100.
     pub fn neurons(self, neurons: usize) -> Self {
-        Self { neurons, ..self }
+        Self {
+            neurons: Some(neurons),
+            ..self
+        }
     }
 
     /// Their activation. Default sigmoid.
     pub fn activation(self, activation: Activation) -> Self {
-        Self { activation, ..self }
+        Self {
+            activation: Some(activation),
+            ..self
+        }
     }
 
     /// The seed that draws them. Default 0.
@@ -67,7 +80,7 @@ impl ElmParams {
 
     /// The weight of the errors against that of the output weights: the ridge is `1 / c`. Default 1.
     pub fn c(self, c: f64) -> Self {
-        Self { c, ..self }
+        Self { c: Some(c), ..self }
     }
 
     /// Whether to fit an unpenalised constant for each output. Default yes.
@@ -81,11 +94,31 @@ impl ElmParams {
         Self { precision, ..self }
     }
 
+    /// A model of labels, for inputs in any units.
+    pub fn classifier(self) -> ClassifierParams<Self> {
+        ClassifierParams(self)
+    }
+
+    /// A model of numbers, for inputs and targets in any units.
+    pub fn regressor(self) -> RegressorParams<Self> {
+        RegressorParams(self)
+    }
+
+    fn c_or_1(&self) -> f64 {
+        self.c.unwrap_or(1.0)
+    }
+
     fn draw(&self, n_inputs: usize) -> Result<HiddenLayer> {
-        check_positive("C", self.c)?;
+        check_positive("C", self.c_or_1())?;
         let layer = match &self.layer {
             Some(layer) => layer.clone(),
-            None => HiddenLayer::random(n_inputs, self.neurons, self.activation, self.seed, 0)?,
+            None => HiddenLayer::random(
+                n_inputs,
+                self.neurons.unwrap_or(100),
+                self.activation.unwrap_or(Activation::Sigmoid),
+                self.seed,
+                0,
+            )?,
         };
         if self.direct_links {
             HiddenLayer::join(&[layer, HiddenLayer::direct(n_inputs)?])
@@ -94,13 +127,9 @@ impl ElmParams {
         }
     }
 
-    /// Fits the targets `y` from the inputs `x`.
-    pub fn fit<'a>(
-        &self,
-        x: impl Into<MatrixView<'a>>,
-        y: impl Into<MatrixView<'a>>,
-    ) -> Result<Elm> {
-        self.fit_source(&mut Block::new(x, y)?, &Silent)
+    /// Fits the targets `y` from the inputs `x`, which are not scaled and should be of order 1.
+    pub fn fit(&self, x: impl AsMatrix, y: impl AsMatrix) -> Result<Elm> {
+        self.fit_source(&mut Block::new(&x.as_matrix()?, &y.as_matrix()?)?, &Silent)
     }
 
     /// Fits rows that have weights (a [`Block`]) or that are read piece by piece.
@@ -115,12 +144,12 @@ impl ElmParams {
             statistics.equations(self.intercept)
         };
         let equations = equations_in(self.precision)?;
-        if equations.is_precise_for(self.c) {
+        if equations.is_precise_for(self.c_or_1()) {
             equations
         } else {
             equations_in(Precision::F64)?
         }
-        .solve(self.c)
+        .solve(self.c_or_1())
     }
 
     /// Fits the first rows of a stream. With `forget` below 1, each later row multiplies the
@@ -129,7 +158,7 @@ impl ElmParams {
         OnlineElm::new(
             self.draw(first.x().n_cols())?,
             first,
-            self.c,
+            self.c_or_1(),
             self.intercept,
             forget,
         )
@@ -153,8 +182,23 @@ impl ElmParams {
         }
         let h0 = centre_and_weigh(&mut hidden, &weights, self.intercept)?;
         let y0 = centre_and_weigh(&mut y, &weights, self.intercept)?;
-        let duals = factor_with_ridge(gram(hidden.t()).view(), self.c)?.solve(y.view())?;
+        let duals = factor_with_ridge(gram(hidden.t()).view(), self.c_or_1())?.solve(y.view())?;
         centred_model(layer, product(duals.t(), hidden.view())?, &h0, &y0)
+    }
+}
+
+impl Trainer for ElmParams {
+    fn train(&self, mut rows: Block<'_>) -> Result<Elm> {
+        let (layer, c) = match &self.layer {
+            Some(layer) => (layer.clone(), Tuning::pilot(rows, layer)?.0),
+            None => {
+                let tuning = Tuning::new(rows, self.activation, self.seed)?;
+                let neurons = self.neurons.unwrap_or((8 * rows.n_rows()).min(1000));
+                (tuning.layer(neurons, 0)?, tuning.c(neurons)?)
+            }
+        };
+        let params = self.clone().layer(layer).c(self.c.unwrap_or(c));
+        params.fit_source(&mut rows, &Silent)
     }
 }
 

@@ -1,7 +1,7 @@
 use linalg_core::{Block, Matrix, SymmetricEigen, dot, product};
 
 use crate::equations::centred_model;
-use crate::{Elm, NormalEquations, Result};
+use crate::{Elm, Error, NormalEquations, Result};
 use linalg_core::fit::{check_positive, check_size};
 
 /// The ridge solutions at every `C`, from one eigendecomposition of `H'WH`, with their exact
@@ -72,6 +72,33 @@ impl RidgePath {
             self.equations.hidden_center(),
             self.equations.output_center(),
         )
+    }
+
+    /// Values of `C` worth trying on inputs of order 1, half a decade apart.
+    pub fn grid(mean_weight: f64) -> Vec<f64> {
+        (-7..=8)
+            .map(|power| 10f64.powf(f64::from(power) / 2.0) / mean_weight)
+            .collect()
+    }
+
+    /// The first of `cs` with the least squared [leave-one-out](Self::leave_one_out) error on `block`.
+    pub fn best_c(&self, block: Block<'_>, cs: &[f64]) -> Result<f64> {
+        let error = |outputs: Matrix| {
+            let square = |i: usize| {
+                outputs
+                    .row(i)
+                    .iter()
+                    .zip(block.y().row(i))
+                    .map(|(output, y)| (output - y).powi(2))
+                    .sum::<f64>()
+            };
+            (0..block.n_rows())
+                .map(|i| block.weight(i) * square(i))
+                .sum::<f64>()
+        };
+        let errors = self.leave_one_out(block, cs)?.into_iter().map(error);
+        let best = errors.zip(cs).min_by(|a, b| a.0.total_cmp(&b.0));
+        Ok(*best.ok_or(Error::NoRows)?.1)
     }
 
     /// For each of `cs`, the outputs that each row of `block` would get from a fit without that

@@ -11,6 +11,7 @@ use linalg_core::{
 use crate::equations::{centred_model, factor_with_ridge};
 use crate::layer::TILE_ROWS;
 use crate::{Elm, HiddenLayer, Result, Targets};
+use linalg_core::AsMatrix;
 use linalg_core::fit::check_magnitude;
 use linalg_core::fit::{check_positive, check_size};
 
@@ -62,13 +63,14 @@ pub struct Readout<'a> {
 
 impl<'a> Readout<'a> {
     /// Starts at the best constant.
-    pub fn new<'x>(
+    pub fn new(
         layer: &HiddenLayer,
-        x: impl Into<MatrixView<'x>>,
+        x: impl AsMatrix,
         targets: &'a Targets,
         c: f64,
     ) -> Result<Self> {
-        let (x, neurons) = (x.into(), layer.n_neurons());
+        let x = x.as_matrix()?;
+        let (x, neurons) = (x.view(), layer.n_neurons());
         layer.check_inputs(x)?;
         check_magnitude::<f32>("x", x)?;
         check_size("rows of the targets", x.n_rows(), targets.n_rows())?;
@@ -77,7 +79,7 @@ impl<'a> Readout<'a> {
             return Err(crate::Error::NoRows);
         }
         let spread: Vec<usize> = (0..TILE_ROWS).map(|i| i * x.n_rows() / TILE_ROWS).collect();
-        let hidden = layer.transform(&x.select_rows(&spread))?;
+        let hidden = layer.transform(x.select_rows(&spread))?;
         let centre: Vec<f64> = (0..neurons)
             .map(|k| hidden.view().col(k).sum::<f64>() / TILE_ROWS as f64)
             .collect();

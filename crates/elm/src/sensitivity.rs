@@ -4,6 +4,7 @@ use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, MatrixView};
 
 use crate::{Elm, Error, Result};
+use linalg_core::AsMatrix;
 
 impl Elm {
     /// Each input's share in the variation of the outputs around the rows of `x`. The shares sum
@@ -11,8 +12,9 @@ impl Elm {
     ///
     /// An input counts by its mean squared gradient times its variance, and by the variance of what
     /// the rules that test it contribute.
-    pub fn importances<'a>(&self, x: impl Into<MatrixView<'a>>) -> Result<Vec<f64>> {
-        let x = x.into();
+    pub fn importances(&self, x: impl AsMatrix) -> Result<Vec<f64>> {
+        let x = x.as_matrix()?;
+        let x = x.view();
         let gradients = self.gradients(x, x.n_rows())?;
         let mut moments = linalg_core::Moments::new(x.n_cols());
         moments.update(x)?;

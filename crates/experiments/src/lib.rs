@@ -1,13 +1,4 @@
-//! The experiments of both papers. Each is a function that returns [`Findings`]: figures, tables
-//! and a verdict on each claim, computed from its runs. A [`Report`] writes them to a folder.
-//!
-//! ```
-//! let all = experiments::all();
-//! let stability = all.iter().find(|experiment| experiment.name == "svd-stability").unwrap();
-//! let findings = (stability.run)(&experiments::Context::default())?;
-//! assert!(!findings.claims().is_empty());
-//! # Ok::<(), experiments::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 pub mod ensemble;
 mod findings;

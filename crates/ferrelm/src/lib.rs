@@ -1,25 +1,7 @@
-//! Train on a table in one call, and find what two data streams share, without backpropagation.
-//!
-//! [`Model`] takes a table as it is, chooses every setting from the rows, and saves all that
-//! prediction needs in one file. The command line and the Python package are thin layers on it.
-//!
-//! ```
-//! use ferrelm::{Folds, Model, datasets, learn::Params};
-//!
-//! // A path works in place of the embedded table: `.fit("sales.csv")`.
-//! let params = Model::params().learner(Params::new().learners(4).neurons(100));
-//! let scores = params.cross_validate(datasets::digits(), Folds::new(3))?;
-//! assert!(scores.metrics().score() > 0.9);
-//!
-//! let model = params.fit(datasets::digits())?.into_model();
-//! assert_eq!(model.predict(datasets::digits())?.labels()[..3], ["0", "1", "2"]);
-//! # Ok::<(), ferrelm::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 //!
 //! [`learn`] does the same on plain matrices. The crates beneath are re-exported as [`table`],
 //! [`elm`], [`ncelm`], [`csvd`] and [`linalg_core`].
-//!
-//! The features `excel`, `npy` and `parquet` add those formats. `onnx`, `report` and `svd` are on by default.
 
 pub mod datasets;
 mod error;

@@ -12,7 +12,7 @@ use crate::round::{Found, Round, SKETCH, Seekers};
 use crate::tree::{Test, Tree, leaves};
 use crate::{EarlyStopping, Forest, ForestParams};
 use crate::{Error, Loss, Result, Targets};
-use linalg_core::MatrixView;
+use linalg_core::AsMatrix;
 use linalg_core::fit::check_size;
 
 /// About the scores in one task, and its least rows. They are fixed, so that the bits do not depend on the threads.
@@ -263,27 +263,29 @@ impl<'a> Growth<'a> {
 
 impl ForestParams {
     /// Grows the trees on `x`, in which NaN is missing.
-    pub fn fit<'a>(
+    pub fn fit(
         &self,
-        x: impl Into<MatrixView<'a>>,
+        x: impl AsMatrix,
         targets: &Targets,
         observer: &dyn Observer,
     ) -> Result<Forest> {
-        let x = x.into();
+        let x = x.as_matrix()?;
+        let x = x.view();
         let binned = Binned::new(&Bins::fit(x, 255), &[], x)?;
         Ok(self.grow((&binned, targets), observer)?.into_forest())
     }
 
     /// Grows the trees on the `train` rows until the loss of the `held` ones stops falling, and keeps those up to its least.
-    pub fn fit_early_stopping<'a>(
+    pub fn fit_early_stopping(
         &self,
-        train: (impl Into<MatrixView<'a>>, &Targets),
-        held: (impl Into<MatrixView<'a>>, &Targets),
+        train: (impl AsMatrix, &Targets),
+        held: (impl AsMatrix, &Targets),
         observer: &dyn Observer,
     ) -> Result<Forest> {
-        let x = train.0.into();
+        let x = train.0.as_matrix()?;
+        let x = x.view();
         let binned = Binned::new(&Bins::fit(x, 255), &[], x)?;
-        let held_binned = binned.like(held.0.into())?;
+        let held_binned = binned.like(held.0.as_matrix()?.view())?;
         if held.1.total_weight() == 0.0 {
             return Err(Error::NoRows);
         }

@@ -3,15 +3,16 @@
 use std::cell::Cell;
 use std::sync::OnceLock;
 
+use linalg_core::Matrix;
 use linalg_core::fit::check_size;
 use linalg_core::parallel::Parallel;
-use linalg_core::{Matrix, MatrixView};
 
 #[cfg(feature = "serde")]
 use crate::Error;
 use crate::bins::{Line, TILE};
 use crate::tree::{Tree, leaves};
 use crate::{Binned, Bins, Result};
+use linalg_core::AsMatrix;
 
 /// An incremental ELM whose neurons are 1 inside a box and 0 outside it. [`ForestParams`](crate::ForestParams) grows one.
 #[derive(Clone, Debug)]
@@ -119,8 +120,8 @@ impl Forest {
     }
 
     /// The scores of each row of `x`, in parallel. NaN is missing.
-    pub fn predict<'a>(&self, x: impl Into<MatrixView<'a>>) -> Result<Matrix> {
-        let scores = self.scores(&Binned::new(&self.bins, &[], x.into())?);
+    pub fn predict(&self, x: impl AsMatrix) -> Result<Matrix> {
+        let scores = self.scores(&Binned::new(&self.bins, &[], x.as_matrix()?.view())?);
         let rows = scores.len() / self.n_scores();
         Ok(Matrix::from_fn(rows, self.n_scores(), |i, j| {
             self.origin[j] + f64::from(scores[i * self.n_scores() + j])

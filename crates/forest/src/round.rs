@@ -69,7 +69,7 @@ impl Round<'_> {
             .par_try(|(at, rows)| self.summarise(at * self.band, directions.as_ref(), rows))?;
         let totals = [0, 1].map(|k| totals.iter().map(|total| total[k]).sum::<f32>().max(1e-20));
         let [slope_unit, curvature_unit] = totals.map(|total| WHOLE / total);
-        let has_help = rayon::current_num_threads() > each.len();
+        let has_help = linalg_core::parallel::threads() > each.len();
         let found = each.iter_mut().par_map(|(rng, scratch)| {
             self.draw(summaries, totals, rng.random(), scratch);
             let mut found = Search::new(self.params, self.binned, has_help, rng, scratch)

@@ -155,7 +155,7 @@ fn log_links_reach_the_mean_of_each_cell() {
             1e-3,
         );
     }
-    assert!(Targets::new(Loss::Poisson, &random(5, 1, 0)).is_err());
+    assert!(Targets::new(Loss::Poisson, random(5, 1, 0)).is_err());
 }
 
 #[test]
@@ -273,7 +273,7 @@ fn a_greedy_forest_makes_the_splits_and_the_scores_of_lightgbm() {
             "{loss}"
         );
         let found = forest
-            .predict(&x.view().select_rows(&[1, 2, 3, 500]))
+            .predict(x.view().select_rows(&[1, 2, 3, 500]))
             .unwrap();
         assert_close(&found, &Matrix::from_fn(4, 1, |i, _| scores[i]), 1e-3);
     }
@@ -383,7 +383,7 @@ fn no_test_parts_values_that_differ_by_rounding() {
 #[test]
 fn appended_targets_move_to_the_origin_of_the_first() {
     let [mut first, second] = [1.0, 4.0]
-        .map(|y| Targets::new(Loss::Squared, &Matrix::from_fn(2, 1, |_, _| 1e8 + y)).unwrap());
+        .map(|y| Targets::new(Loss::Squared, Matrix::from_fn(2, 1, |_, _| 1e8 + y)).unwrap());
     first.append(&second).unwrap();
     assert_eq!(first.origin()[0] + first.constant()[0], 1e8 + 2.5);
 }

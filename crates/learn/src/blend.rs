@@ -175,7 +175,7 @@ mod tests {
         };
         let parts =
             Vec::from_iter((0..sizes.len()).map(|a| Vec::from_iter((0..64).map(|i| wave(a, i)))));
-        let targets = Targets::new(Loss::Squared, &Matrix::zeros(64, 1)).unwrap();
+        let targets = Targets::new(Loss::Squared, Matrix::zeros(64, 1)).unwrap();
         shares(
             &targets,
             &Vec::from_iter(parts.iter().map(Vec::as_slice)),

@@ -8,7 +8,6 @@ use records::Records;
 
 use crate::boosting::{Labelled, Shape};
 use crate::budget;
-use crate::column::Column;
 use crate::features::{Features, Fitted, Groundwork};
 use crate::inputs::{Inputs, View};
 use crate::objective::Objective;
@@ -16,6 +15,7 @@ use crate::rows::{Rows, spread};
 use crate::sample::Sample;
 use crate::scaling::Scaling;
 use crate::{Params, Result};
+use elm::scaling::Column;
 
 /// Rows whose features are held at once, on their way to bins.
 const BAND: usize = 65_536;

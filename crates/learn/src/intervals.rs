@@ -5,6 +5,7 @@ use records::{Records, Schema};
 
 use crate::ending::Ask;
 use crate::{Predictor, Result};
+use linalg_core::AsMatrix;
 
 impl Predictor {
     /// Refuses an interval or quantiles that it cannot give: at levels outside 0 to 1, or so far out
@@ -35,23 +36,15 @@ impl Predictor {
     }
 
     /// The low and the high ends of an interval for each row of `x`, within which a share `level` of new rows fall.
-    pub fn intervals<'a>(
-        &self,
-        x: impl Into<MatrixView<'a>>,
-        level: f64,
-    ) -> Result<(Matrix, Matrix)> {
-        let (schema, records) = self.records(x.into())?;
+    pub fn intervals(&self, x: impl AsMatrix, level: f64) -> Result<(Matrix, Matrix)> {
+        let (schema, records) = self.records(x.as_matrix()?.view())?;
         let mut ends = self.bounds(&schema, &records, Some(level), &[])?;
         Ok((ends.swap_remove(0), ends.swap_remove(0)))
     }
 
     /// For each of `levels`, the values below which that share of rows like each row of `x` fall. They never cross.
-    pub fn quantiles<'a>(
-        &self,
-        x: impl Into<MatrixView<'a>>,
-        levels: &[f64],
-    ) -> Result<Vec<Matrix>> {
-        let (schema, records) = self.records(x.into())?;
+    pub fn quantiles(&self, x: impl AsMatrix, levels: &[f64]) -> Result<Vec<Matrix>> {
+        let (schema, records) = self.records(x.as_matrix()?.view())?;
         self.bounds(&schema, &records, None, levels)
     }
 

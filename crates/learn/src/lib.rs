@@ -1,16 +1,4 @@
-//! Fitting on plain numbers: scaling, automatic choices, probabilities and intervals.
-//!
-//! It compiles no reader and no plot. The `Model` of the crate `ferrelm` adds tables and files to it.
-//!
-//! ```
-//! use learn::{Matrix, Params, Task};
-//!
-//! let x = Matrix::from_fn(200, 1, |i, _| i as f64);
-//! let y = Matrix::from_fn(200, 1, |i, _| x[(i, 0)].powi(2));
-//! let predictor = Params::new().fit(Task::Regress, &x, &y)?;
-//! assert!((predictor.predict(&x)?[(100, 0)] - 10_000.0).abs() < 200.0);
-//! # Ok::<(), learn::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod blend;
 mod boosting;
@@ -19,7 +7,6 @@ mod calibration;
 mod cautions;
 mod choices;
 mod clock;
-mod column;
 mod copies;
 mod design;
 mod encoded;
@@ -29,7 +16,6 @@ mod error;
 mod explain;
 #[cfg(feature = "onnx")]
 mod export;
-mod extremes;
 mod features;
 mod fit;
 mod held_out;
@@ -64,7 +50,6 @@ pub use copies::Copies;
 pub use elm::{Activation, Loss, Precision};
 pub use error::{Error, Result};
 pub use explain::Attribution;
-pub use extremes::Extremes;
 pub use held_out::HeldOut;
 pub use linalg_core::{Matrix, MatrixView};
 pub use member::Member;

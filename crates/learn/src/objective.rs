@@ -5,10 +5,10 @@ use linalg_core::{Matrix, MatrixView};
 use records::Records;
 
 use super::Task;
-use super::column::Column;
 use super::sample::Sample;
 use super::source;
 use crate::Result;
+use elm::scaling::Column;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Objective {

@@ -6,10 +6,10 @@ use records::advice;
 use records::advice::Setting;
 use serde::{Deserialize, Serialize};
 
-use super::column::UNBOUNDED;
-use super::extremes::Extremes;
 use super::unsuitable;
 use crate::Result;
+use elm::scaling::UNBOUNDED;
+use linalg_core::Extremes;
 
 /// The values that are kept at each end of a target.
 pub(crate) const END_ROWS: usize = 128;

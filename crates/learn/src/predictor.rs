@@ -18,6 +18,7 @@ use crate::network::Network;
 use crate::{
     Caution, Choices, Error, Fences, HeldOut, Member, Report, Result, Task, check_size, unsuitable,
 };
+use linalg_core::AsMatrix;
 
 /// A fitted model on plain numbers, with its scaling and calibration.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -242,8 +243,8 @@ impl Predictor {
     }
 
     /// For each row of `x`, the probability of each class or the value of each target.
-    pub fn predict<'a>(&self, x: impl Into<MatrixView<'a>>) -> Result<Matrix> {
-        let (schema, records) = self.records(x.into())?;
+    pub fn predict(&self, x: impl AsMatrix) -> Result<Matrix> {
+        let (schema, records) = self.records(x.as_matrix()?.view())?;
         self.predict_records(&schema, &records)
     }
 

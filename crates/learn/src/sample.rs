@@ -7,13 +7,13 @@ use records::advice::Setting;
 use records::{Records, Schema, advice};
 
 use super::budget::Budget;
-use super::column::UNBOUNDED;
-use super::extremes::Extremes;
 use super::outliers::{END_ROWS, Slips, Weights, check_fill_values};
 use super::rows::{Rows, spread};
 use super::source::{self, Source, class_of};
 use super::{Copies, Effort, Fences, Splitter, Task};
 use crate::{Result, unsuitable};
+use elm::scaling::UNBOUNDED;
+use linalg_core::Extremes;
 
 /// A table with no more distinct rows than this is put in a canonical form.
 pub(crate) const FEW_DISTINCT: usize = 32;

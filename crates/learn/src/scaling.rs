@@ -5,10 +5,10 @@ use records::advice;
 use records::advice::Setting;
 use serde::{Deserialize, Serialize};
 
-use super::column::Column;
 use super::rows::Rows;
 use super::{check_size, unsuitable};
 use crate::Result;
+use elm::scaling::Column;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Scaling {
@@ -62,13 +62,7 @@ impl Scaling {
             .as_ref()
             .map_or(self.inputs.len(), Matrix::n_rows);
         check_size("scaled inputs", rows.max(1), self.inputs.len())?;
-        let valid = self.inputs.iter().all(|column| column.is_valid());
-        Ok(elm::Error::check_parameter(
-            "a column's scale",
-            "positive and finite",
-            f64::NAN,
-            valid,
-        )?)
+        Ok(Column::validate_each(&self.inputs)?)
     }
 
     fn check(&self, x: MatrixView<'_>) -> Result<()> {

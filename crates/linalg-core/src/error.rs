@@ -25,6 +25,16 @@ pub enum Error {
         /// The size given.
         found: usize,
     },
+    /// A row that is not as long as the first.
+    #[error("row {row} has {found} numbers, and row 0 has {expected}")]
+    Ragged {
+        /// The row.
+        row: usize,
+        /// The length of the first.
+        expected: usize,
+        /// Its own.
+        found: usize,
+    },
     /// A NaN or an infinity.
     #[error("{what}, row {row}, column {col}: {value} is not a finite number")]
     NonFinite {

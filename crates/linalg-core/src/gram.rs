@@ -1,6 +1,5 @@
-use rayon::prelude::*;
-
 use crate::kernels::BLOCK_COLS;
+use crate::parallel::Parallel;
 use crate::{Error, Matrix, MatrixView, Real, Result};
 
 /// Multiply-adds below which one thread does the whole sum.
@@ -58,8 +57,8 @@ impl Gram {
         if rows.saturating_mul(n * n) < PARALLEL_WORK {
             self.bands.iter_mut().for_each(add_to);
         } else {
-            // The bridge hands out the tallest band first, which balances the threads.
-            self.bands.iter_mut().par_bridge().for_each(add_to);
+            // The tallest band is first, which balances the threads.
+            self.bands.iter_mut().par_each_in_order(add_to);
         }
     }
 

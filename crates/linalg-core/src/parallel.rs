@@ -1,4 +1,4 @@
-//! Work on the current rayon pool, with results in order.
+//! Work on the current rayon pool, with results in order. Without the `rayon` feature it is done in turn.
 //!
 //! Rayon's own iterators compile its scheduler anew for each closure. These hand it trait objects,
 //! so it is compiled once. Each item is a task, and should be worth a few microseconds.
@@ -22,7 +22,20 @@ pub fn join<A: Send, B: Send>(
 
 #[inline(never)]
 fn both(a: &mut (dyn FnMut() + Send), b: &mut (dyn FnMut() + Send)) {
+    #[cfg(feature = "rayon")]
     rayon::join(a, b);
+    #[cfg(not(feature = "rayon"))]
+    [a as &mut dyn FnMut(), b]
+        .into_iter()
+        .for_each(|task| task());
+}
+
+/// The threads that may share work. No result may depend on it.
+pub fn threads() -> usize {
+    #[cfg(feature = "rayon")]
+    return rayon::current_num_threads();
+    #[cfg(not(feature = "rayon"))]
+    1
 }
 
 #[inline(never)]
@@ -64,6 +77,19 @@ pub trait Parallel: Iterator<Item: Send> + Sized {
     /// Does `work` on every item.
     fn par_each(self, work: impl Fn(Self::Item) + Sync) {
         self.par_map(work);
+    }
+
+    /// The same, but each free thread takes the next item, so that long tasks which come first start first.
+    fn par_each_in_order(self, work: impl Fn(Self::Item) + Sync)
+    where
+        Self: Send,
+    {
+        let items = Mutex::new(self);
+        each(0..threads(), &|_| {
+            while let Some(item) = items.lock().ok().and_then(|mut items| items.next()) {
+                work(item);
+            }
+        });
     }
 
     /// The results of `work` in order, or the first error. Items after a failed one may be skipped.

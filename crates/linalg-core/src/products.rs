@@ -45,7 +45,7 @@ pub fn par_gemm<T: Real>(
         }
         let half = (rows / 2).next_multiple_of(12);
         let (top, bottom) = dst.split_at_row(half);
-        rayon::join(
+        crate::parallel::join(
             || halve(top, store, a.rows(0..half), b),
             || halve(bottom, store, a.rows(half..rows), b),
         );

@@ -2,7 +2,7 @@ use crate::kernels::Product;
 use crate::{MatrixView, MatrixViewMut, Number, Store};
 
 /// An element type of a matrix: `f64` or `f32`. The trait is sealed.
-pub trait Real: Number + sealed::Kernels {}
+pub trait Real: Number + bytemuck::Pod + sealed::Kernels {}
 
 pub(crate) mod sealed {
     use super::{MatrixView, MatrixViewMut, Store};

@@ -3,8 +3,6 @@ use std::ops::{Index, Range};
 use crate::{Error, Number, Result};
 
 /// A borrowed matrix over a row-major or column-major slice.
-///
-/// A `Vec`, an ndarray or a numpy array goes in without a copy.
 #[derive(Clone, Copy, Debug)]
 pub struct MatrixView<'a, T = f64> {
     pub(crate) data: &'a [T],
@@ -36,6 +34,17 @@ impl<'a, T> MatrixView<'a, T> {
             cols,
             row_stride: cols,
             col_stride: 1,
+        }
+    }
+
+    /// The same layout over as many other numbers.
+    pub(crate) fn with_data<U>(self, data: &'a [U]) -> MatrixView<'a, U> {
+        MatrixView {
+            data,
+            rows: self.rows,
+            cols: self.cols,
+            row_stride: self.row_stride,
+            col_stride: self.col_stride,
         }
     }
 

@@ -1,4 +1,4 @@
-//! Convex losses. Each gives a link, and the slope and curvature that rules and readouts descend.
+#![doc = include_str!("../README.md")]
 
 mod targets;
 

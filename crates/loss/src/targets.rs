@@ -4,6 +4,7 @@ use linalg_core::{Matrix, MatrixView};
 
 use super::{Derivatives, Loss};
 use crate::{Error, Result};
+use linalg_core::AsMatrix;
 
 /// Targets with their weights and their loss.
 #[derive(Clone, Debug)]
@@ -19,8 +20,9 @@ pub struct Targets {
 impl Targets {
     /// A row of `y` for each row. For [`Loss::Logistic`] it has a 0/1 column for each class, or for
     /// two classes only that of the second. With a log link none is negative.
-    pub fn new<'a>(loss: Loss, y: impl Into<MatrixView<'a>>) -> Result<Self> {
-        let y = y.into();
+    pub fn new(loss: Loss, y: impl AsMatrix) -> Result<Self> {
+        let y = y.as_matrix()?;
+        let y = y.view();
         let is_free = loss == Loss::Squared && y.n_rows() > 0;
         let mean = |j| y.col(j).sum::<f64>() / y.n_rows() as f64;
         let origin = (0..y.n_cols()).map(|j| if is_free { mean(j) } else { 0.0 });

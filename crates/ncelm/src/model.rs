@@ -2,6 +2,7 @@ use elm::largest;
 use linalg_core::Error as Shapes;
 
 use crate::{Elm, Matrix, MatrixView, NcelmParams, Report, Result};
+use linalg_core::AsMatrix;
 
 /// A fitted ensemble.
 ///
@@ -59,7 +60,7 @@ impl Ncelm {
     }
 
     /// The rescaled outputs for each row of `x`, in parallel.
-    pub fn predict<'a>(&self, x: impl Into<MatrixView<'a>>) -> Result<Matrix> {
+    pub fn predict(&self, x: impl AsMatrix) -> Result<Matrix> {
         let mut outputs = self.ensemble.predict(x)?;
         (0..outputs.n_rows()).for_each(|i| self.rescale(outputs.row_mut(i)));
         Ok(outputs)
@@ -73,7 +74,7 @@ impl Ncelm {
     }
 
     /// The position of the largest rescaled output, for each row of `x`.
-    pub fn classify<'a>(&self, x: impl Into<MatrixView<'a>>) -> Result<Vec<usize>> {
+    pub fn classify(&self, x: impl AsMatrix) -> Result<Vec<usize>> {
         Ok(self.predict(x)?.iter_rows().map(largest).collect())
     }
 

@@ -1,20 +1,28 @@
 use linalg_core::parallel::Parallel;
 
-use crate::{Activation, Error, HiddenLayer, Penalty, Precision, Result, Solver, Way};
+use elm::{ClassifierParams, RegressorParams, Trainer, Tuning};
+
+use crate::{
+    Activation, Block, Elm, Error, HiddenLayer, Penalty, Precision, Result, Silent, Solver, Way,
+};
 
 /// The most neurons of all learners together.
 const MOST_NEURONS: usize = 1 << 22;
 
 /// How to fit an [`Ncelm`](crate::Ncelm). Setters cannot fail: fitting checks the values.
+///
+/// The defaults that are named below are those of [`fit`](Self::fit). A [`classifier`](Self::classifier) or a
+/// [`regressor`](Self::regressor) chooses the learners, their neurons and `C` from the data, unless they are set.
+/// It has no report, so a solve that does not converge is an error.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct NcelmParams {
-    learners: usize,
-    neurons: usize,
-    activation: Activation,
+    learners: Option<usize>,
+    neurons: Option<usize>,
+    activation: Option<Activation>,
     seed: u64,
     layers: Option<Vec<HiddenLayer>>,
-    pub(crate) c: f64,
+    c: Option<f64>,
     pub(crate) intercept: bool,
     pub(crate) penalty: Penalty,
     pub(crate) solver: Solver,
@@ -28,12 +36,12 @@ pub struct NcelmParams {
 impl Default for NcelmParams {
     fn default() -> Self {
         Self {
-            learners: 25,
-            neurons: 50,
-            activation: Activation::Sigmoid,
+            learners: None,
+            neurons: None,
+            activation: None,
             seed: 0,
             layers: None,
-            c: 1.0,
+            c: None,
             intercept: true,
             penalty: Penalty::Coupling(3.0),
             solver: Solver::Accelerated,
@@ -49,17 +57,26 @@ impl Default for NcelmParams {
 impl NcelmParams {
     /// The number of learners. Default 25.
     pub fn learners(self, learners: usize) -> Self {
-        Self { learners, ..self }
+        Self {
+            learners: Some(learners),
+            ..self
+        }
     }
 
     /// The number of random neurons of each. Default 50.
     pub fn neurons(self, neurons: usize) -> Self {
-        Self { neurons, ..self }
+        Self {
+            neurons: Some(neurons),
+            ..self
+        }
     }
 
     /// Their activation. Default sigmoid.
     pub fn activation(self, activation: Activation) -> Self {
-        Self { activation, ..self }
+        Self {
+            activation: Some(activation),
+            ..self
+        }
     }
 
     /// The seed that draws them: learner `s` takes stream `s` of it. Default 0.
@@ -77,7 +94,7 @@ impl NcelmParams {
 
     /// The weight of the errors against that of the output weights: the ridge is `1 / c`. Default 1.
     pub fn c(self, c: f64) -> Self {
-        Self { c, ..self }
+        Self { c: Some(c), ..self }
     }
 
     /// Whether to centre hidden outputs and targets, which fits an unpenalised constant. Default
@@ -135,15 +152,29 @@ impl NcelmParams {
         }
     }
 
+    /// A model of labels, for inputs in any units.
+    pub fn classifier(self) -> ClassifierParams<Self> {
+        ClassifierParams(self)
+    }
+
+    /// A model of numbers, for inputs and targets in any units.
+    pub fn regressor(self) -> RegressorParams<Self> {
+        RegressorParams(self)
+    }
+
+    pub(crate) fn c_or_1(&self) -> f64 {
+        self.c.unwrap_or(1.0)
+    }
+
+    /// The learners, and the neurons of each.
+    fn shape(&self) -> (usize, usize) {
+        (self.learners.unwrap_or(25), self.neurons.unwrap_or(50))
+    }
+
     /// Refuses values that no data could satisfy. Fitting does this first.
     pub fn validate(&self) -> Result<()> {
         self.penalty.validate()?;
-        Error::check_parameter(
-            "C",
-            "positive and finite",
-            self.c,
-            self.c.is_normal() && self.c > 0.0,
-        )?;
+        linalg_core::fit::check_positive("C", self.c_or_1())?;
         Error::check_parameter(
             "tol",
             "finite and not negative",
@@ -151,10 +182,11 @@ impl NcelmParams {
             self.tol >= 0.0 && self.tol.is_finite(),
         )?;
         Error::check_parameter("max_iter", "at least 1", 0.0, self.max_iter > 0)?;
-        let learners = self.layers.as_ref().map_or(self.learners, Vec::len);
+        let (learners, neurons) = self.shape();
+        let learners = self.layers.as_ref().map_or(learners, Vec::len);
         Error::check_parameter("learners", "at least 1", 0.0, learners > 0)?;
-        Error::check_parameter("neurons", "at least 1", 0.0, self.neurons > 0)?;
-        let neurons = learners.saturating_mul(self.neurons);
+        Error::check_parameter("neurons", "at least 1", 0.0, neurons > 0)?;
+        let neurons = learners.saturating_mul(neurons);
         Error::check_parameter(
             "learners times neurons",
             "at most 2^22",
@@ -169,8 +201,46 @@ impl NcelmParams {
         if let Some(layers) = &self.layers {
             return Ok(layers.clone());
         }
-        let layer =
-            |s| HiddenLayer::random(n_inputs, self.neurons, self.activation, self.seed, s as u64);
-        (0..self.learners).par_map(layer).collect()
+        let ((learners, neurons), activation) =
+            (self.shape(), self.activation.unwrap_or(Activation::Sigmoid));
+        let layer = |s| HiddenLayer::random(n_inputs, neurons, activation, self.seed, s as u64);
+        (0..learners).par_map(layer).collect()
+    }
+}
+
+impl Trainer for NcelmParams {
+    fn train(&self, mut rows: Block<'_>) -> Result<Elm> {
+        self.validate()?;
+        let (layers, c) = match &self.layers {
+            Some(layers) => (layers.clone(), Tuning::pilot(rows, &layers[0])?.0),
+            None => {
+                let tuning = Tuning::new(rows, self.activation, self.seed)?;
+                let neurons = self.neurons.unwrap_or((2 * rows.n_rows()).min(200));
+                let learners = 0..self.learners.unwrap_or(8) as u64;
+                (
+                    learners.par_try(|s| tuning.layer(neurons, s))?,
+                    tuning.c(neurons)?,
+                )
+            }
+        };
+        // A coupling kappa divides the ridge that the ensemble feels by 1 + kappa.
+        let c = self.c.unwrap_or(match self.penalty {
+            Penalty::Coupling(kappa) => c / (1.0 + kappa),
+            Penalty::Lambda(_) => c,
+        });
+        let (model, report) = self
+            .clone()
+            .layers(layers)
+            .c(c)
+            .fit_source(&mut rows, &Silent)?
+            .into_parts();
+        let must_be = "large enough for the solver to converge";
+        Error::check_parameter(
+            "max_iter",
+            must_be,
+            self.max_iter as f64,
+            report.converged(),
+        )?;
+        model.rescaled()
     }
 }

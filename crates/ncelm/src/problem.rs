@@ -12,6 +12,7 @@ use crate::{
     Elm, Error, Fit, HiddenLayer, Matrix, MatrixView, Ncelm, NcelmParams, Observer, Penalty,
     Precision, Report, Result, RowSource, Solver, Statistics, Way, solver,
 };
+use linalg_core::AsMatrix;
 
 /// Arithmetic between two reports of progress while the learners are built.
 const PROGRESS_FLOPS: usize = 1 << 35;
@@ -83,7 +84,7 @@ impl<'a> Problem<'a> {
             statistics.update_from(source, observer)?;
             let equations = statistics.equations(params.intercept)?;
             drop(statistics);
-            return if equations.is_precise_for(params.c) {
+            return if equations.is_precise_for(params.c_or_1()) {
                 Self::joint(params, &layers, equations)
             } else {
                 in_f64(source)
@@ -115,7 +116,7 @@ impl<'a> Problem<'a> {
         let equations = own_equations(statistics, params.intercept)?;
         if !equations
             .iter()
-            .all(|equations| equations.is_precise_for(params.c))
+            .all(|equations| equations.is_precise_for(params.c_or_1()))
         {
             drop((equations, kept));
             return in_f64(source);
@@ -169,7 +170,7 @@ impl<'a> Problem<'a> {
         equations: NormalEquations,
     ) -> Result<Self> {
         let learner = |neurons: Range<usize>| {
-            Learner::new(&equations, neurons.clone(), neurons.start, params.c)
+            Learner::new(&equations, neurons.clone(), neurons.start, params.c_or_1())
         };
         let map = Map {
             learners: ranges(layers).into_iter().par_try(learner)?,
@@ -195,7 +196,7 @@ impl<'a> Problem<'a> {
             .collect();
         let output_center = equations[0].output_center().to_vec();
         let learner = |(equations, neurons): (_, Range<usize>)| {
-            Learner::new(&equations, 0..neurons.len(), neurons.start, params.c)
+            Learner::new(&equations, 0..neurons.len(), neurons.start, params.c_or_1())
         };
         let learners = equations.into_iter().zip(ranges(layers)).par_try(learner)?;
         let (layer, precision) = (HiddenLayer::join(layers)?, params.precision);
@@ -235,7 +236,7 @@ impl<'a> Problem<'a> {
     pub fn solve(&mut self, penalty: Penalty, observer: &dyn Observer) -> Result<Fit> {
         penalty.validate()?;
         let mean_square = self.plain_squares.iter().sum::<f64>() / self.plain_squares.len() as f64;
-        let mu = penalty.mu(self.params.c, mean_square);
+        let mu = penalty.mu(self.params.c_or_1(), mean_square);
         let couplings: Vec<f64> = self
             .plain_squares
             .iter()
@@ -257,7 +258,7 @@ impl<'a> Problem<'a> {
         )?;
         let (lambda, coupling) = match penalty {
             Penalty::Lambda(lambda) => (lambda, Penalty::coupling(mu * mean_square)),
-            Penalty::Coupling(coupling) => (mu * self.params.c, coupling),
+            Penalty::Coupling(coupling) => (mu * self.params.c_or_1(), coupling),
         };
         let solver::Outcome {
             stop,
@@ -376,13 +377,9 @@ impl<'a> Problem<'a> {
 }
 
 impl NcelmParams {
-    /// Fits the targets `y` from the inputs `x`.
-    pub fn fit<'a>(
-        &self,
-        x: impl Into<MatrixView<'a>>,
-        y: impl Into<MatrixView<'a>>,
-    ) -> Result<Fit> {
-        self.fit_source(&mut Block::new(x, y)?, &Silent)
+    /// Fits the targets `y` from the inputs `x`, which are not scaled and should be of order 1.
+    pub fn fit(&self, x: impl AsMatrix, y: impl AsMatrix) -> Result<Fit> {
+        self.fit_source(&mut Block::new(&x.as_matrix()?, &y.as_matrix()?)?, &Silent)
     }
 
     /// Fits rows that have weights (a [`Block`]) or that are read piece by piece.

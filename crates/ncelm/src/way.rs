@@ -33,7 +33,8 @@ impl Way {
 
         // For 0/1 targets |F0_j|^2 is about rows / outputs. Iterations grow with the root of kappa.
         let mean_square = rows / outputs;
-        let kappa = Penalty::coupling(params.penalty.mu(params.c, mean_square) * mean_square);
+        let kappa =
+            Penalty::coupling(params.penalty.mu(params.c_or_1(), mean_square) * mean_square);
         let iterations = (2.0 - (0.2 + kappa.sqrt()) * params.tol.min(0.1).ln() / 2.0)
             .min(params.max_iter as f64);
 

@@ -1,7 +1,4 @@
-//! Rows in the compact form that training and prediction work on: one value for a column, however
-//! many inputs it stands for.
-//!
-//! A reader and a learner share these, and [`advice`](mod@advice), so that neither depends on the other.
+#![doc = include_str!("../README.md")]
 
 pub mod advice;
 mod schema;

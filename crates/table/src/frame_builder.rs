@@ -1,10 +1,9 @@
 use std::sync::Arc;
 
-use linalg_core::MatrixView;
-
 use crate::{
     Cell, Frame, Header, Place, Result, frame::Slot, header::Declared, limits, number::Syntax,
 };
+use linalg_core::AsMatrix;
 
 /// Builds a [`Frame`] from columns in memory.
 ///
@@ -259,8 +258,11 @@ impl Frame {
     }
 
     /// A frame of numbers with no names, in which NaN is missing.
-    pub fn from_matrix<'a>(matrix: impl Into<MatrixView<'a>>) -> Result<Self> {
-        let matrix = matrix.into();
+    pub fn from_matrix(matrix: impl AsMatrix) -> Result<Self> {
+        let matrix = matrix.as_matrix().map_err(|error| {
+            in_memory().invalid(error.to_string(), "give each row as many numbers")
+        })?;
+        let matrix = matrix.view();
         let mut frame = Self::empty(Arc::new(Header::unnamed(in_memory(), matrix.n_cols())?));
         frame.slots.reserve_exact(matrix.n_rows() * matrix.n_cols());
         for row in 0..matrix.n_rows() {

@@ -1,5 +1,5 @@
 //! Proves that what is released works outside the checkout: each algorithm crate alone, from its
-//! package, and the command, installed from its package and from git.
+//! package, the examples of the manual, and the command, installed from its package and from git.
 
 use std::env::consts::EXE_SUFFIX;
 use std::io::{Error, Result};
@@ -11,7 +11,7 @@ use crate::{command, finish, root};
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Each has a program in `tests/outside`.
 const ALONE: [&str; 3] = ["elm", "ncelm", "csvd"];
-const PUBLISHED: [&str; 12] = [
+const PUBLISHED: [&str; 13] = [
     "ferrelm-linalg-core",
     "ferrelm-loss",
     "ferrelm-forest",
@@ -23,6 +23,7 @@ const PUBLISHED: [&str; 12] = [
     "ferrelm-table",
     "ferrelm-plot",
     "ferrelm",
+    "ferrelm-experiments",
     "ferrelm-cli",
 ];
 
@@ -34,6 +35,7 @@ pub fn run() -> Result<()> {
     for name in ALONE {
         run_program(&folder, name)?;
     }
+    run_manual(&folder)?;
     let package = format!("ferrelm-cli-{VERSION}");
     install(&folder, &["--debug", "--path", &package])?;
     println!("the command works, installed from its package");
@@ -58,8 +60,7 @@ fn unpack(folder: &Path) -> Result<()> {
         let archive = format!("package/{name}-{VERSION}.crate");
         finish(command("tar").args(["-xzf", &archive]).current_dir(folder))?;
         for file in ["README.md", "LICENSE-MIT", "LICENSE-APACHE"] {
-            let packed = fs::read(folder.join(format!("{name}-{VERSION}/{file}")));
-            if packed.ok() != Some(fs::read(root().join(file))?) {
+            if !folder.join(format!("{name}-{VERSION}/{file}")).is_file() {
                 return Err(Error::other(format!("{archive} lacks {file}")));
             }
         }
@@ -121,21 +122,63 @@ name = "uses-{name}"
 edition = "2024"
 
 [features]
+rayon = ["ferrelm-{name}/rayon"]
 serde = ["ferrelm-{name}/serde", "dep:serde_json"]
 
 [dependencies]
-ferrelm-{name} = "{VERSION}"
+ferrelm-{name} = {{ version = "{VERSION}", default-features = false }}
 serde_json = {{ version = "1", features = ["float_roundtrip"], optional = true }}
 "#
     );
     fs::write(program.join("Cargo.toml"), manifest)?;
-    for features in ["", "serde"] {
-        let mut cargo = command(env!("CARGO"));
-        cargo
-            .args(["run", "--quiet", "--features", features, "--target-dir"])
-            .arg(folder.join("target"));
-        finish(cargo.current_dir(&program))?;
+    for features in ["", "rayon,serde"] {
+        cargo_run(folder, &program, ["--features", features])?;
         println!("{name} works alone, with the features [{features}]");
     }
     Ok(())
+}
+
+/// Runs each example of the manual's page on the crates, as a program of its own.
+fn run_manual(folder: &Path) -> Result<()> {
+    let program = folder.join("manual");
+    fs::create_dir_all(program.join("src/bin"))?;
+    let manifest = format!(
+        r#"[package]
+name = "manual"
+edition = "2024"
+
+[dependencies]
+ferrelm = "{VERSION}"
+ferrelm-csvd = "{VERSION}"
+ferrelm-elm = {{ version = "{VERSION}", features = ["ndarray"] }}
+ferrelm-experiments = "{VERSION}"
+ferrelm-ncelm = {{ version = "{VERSION}", features = ["linfa"] }}
+linfa = "0.9"
+ndarray = "0.17"
+linfa-ndarray = {{ package = "ndarray", version = "0.16" }}
+"#
+    );
+    fs::write(program.join("Cargo.toml"), manifest)?;
+    let page = fs::read_to_string(root().join("docs/library.md"))?;
+    let examples = page.split("```rust\n").skip(1);
+    for (number, example) in examples
+        .filter_map(|rest| rest.split("```").next())
+        .enumerate()
+    {
+        let name = format!("example{number}");
+        fs::write(program.join(format!("src/bin/{name}.rs")), example)?;
+        cargo_run(folder, &program, ["--bin", &name])?;
+        println!("{name} of docs/library.md works");
+    }
+    Ok(())
+}
+
+fn cargo_run(folder: &Path, program: &Path, arguments: [&str; 2]) -> Result<()> {
+    let mut cargo = command(env!("CARGO"));
+    cargo
+        .args(["run", "--quiet"])
+        .args(arguments)
+        .arg("--target-dir")
+        .arg(folder.join("target"));
+    finish(cargo.current_dir(program))
 }

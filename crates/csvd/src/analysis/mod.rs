@@ -29,6 +29,7 @@ use crate::marginals::Pair;
 use crate::options::first_of;
 use crate::plan::Plan;
 use crate::{CrossSvd, CrossSvdParams, Error, Gaps, Options, Result, Rotation, Triplets};
+use linalg_core::AsMatrix;
 
 /// A maximum covariance analysis: the triplets, with what it takes to trust and to read them.
 ///
@@ -187,12 +188,10 @@ impl Analysis {
     }
 
     /// The analysis of rows that are all in memory, oldest first.
-    pub fn fit<'a>(
-        &self,
-        x: impl Into<MatrixView<'a>>,
-        y: impl Into<MatrixView<'a>>,
-    ) -> Result<Triplets> {
-        Ok(self.fit_observed(x.into(), y.into(), &Silent)?.1)
+    pub fn fit(&self, x: impl AsMatrix, y: impl AsMatrix) -> Result<Triplets> {
+        Ok(self
+            .fit_observed(x.as_matrix()?.view(), y.as_matrix()?.view(), &Silent)?
+            .1)
     }
 
     /// As [`fit`](Self::fit), with the state too.
@@ -268,12 +267,9 @@ impl CrossSvd {
 
 impl CrossSvdParams {
     /// The triplets of rows that are all in memory.
-    pub fn fit<'a>(
-        self,
-        x: impl Into<MatrixView<'a>>,
-        y: impl Into<MatrixView<'a>>,
-    ) -> Result<Triplets> {
-        let (x, y) = (x.into(), y.into());
+    pub fn fit(self, x: impl AsMatrix, y: impl AsMatrix) -> Result<Triplets> {
+        let (x, y) = (x.as_matrix()?, y.as_matrix()?);
+        let (x, y) = (x.view(), y.view());
         let mut state = self.start(x.n_cols(), y.n_cols())?;
         state.update(x, y)?;
         state.converge(Pair { x, y }, &Silent)?;

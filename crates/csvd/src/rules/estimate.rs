@@ -2,6 +2,7 @@ use linalg_core::{MatrixView, axpy, dot, norm};
 
 use crate::Result;
 use crate::error::check_size;
+use linalg_core::AsMatrix;
 
 /// An estimate `(u, s, v)` of one triplet, as a rule holds it: the lengths are only near 1.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,8 +51,8 @@ impl Estimate {
     }
 
     /// The left and right singular errors, `|Av/s - u|` and `|A'u/s - v|`.
-    pub fn singular_errors<'a>(&self, a: impl Into<MatrixView<'a>>) -> Result<(f64, f64)> {
-        let (mut av, mut atu) = self.images(a.into())?;
+    pub fn singular_errors(&self, a: impl AsMatrix) -> Result<(f64, f64)> {
+        let (mut av, mut atu) = self.images(a.as_matrix()?.view())?;
         axpy(-self.s, &self.u, &mut av);
         axpy(-self.s, &self.v, &mut atu);
         Ok((norm(&av) / self.s.abs(), norm(&atu) / self.s.abs()))

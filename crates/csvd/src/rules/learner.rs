@@ -3,6 +3,7 @@ use linalg_core::{MatrixView, axpy, dot};
 use super::{Estimate, LearningRule, Rule};
 use crate::error::check_size;
 use crate::{Error, Result};
+use linalg_core::AsMatrix;
 
 /// A vector longer than this has diverged.
 const MAX_LENGTH: f64 = 1e3;
@@ -101,8 +102,9 @@ impl Learner {
     }
 
     /// One step on the matrix `a`, such as a running mean of `x y'`.
-    pub fn update_on<'a>(&mut self, a: impl Into<MatrixView<'a>>) -> Result<()> {
-        let a = a.into();
+    pub fn update_on(&mut self, a: impl AsMatrix) -> Result<()> {
+        let a = a.as_matrix()?;
+        let a = a.view();
         self.next[0].check_shape(a.n_rows(), a.n_cols())?;
         let stepped = self.step(|estimate, av, atu| estimate.write_images(a, av, atu));
         if stepped.is_err() {

@@ -97,7 +97,7 @@ fn streams_without_variation_have_zero_values() {
             let found = CrossSvd::params()
                 .method(method)
                 .standardize(standardize)
-                .fit(&x, &gaussian(rows, 30, 1))
+                .fit(&x, gaussian(rows, 30, 1))
                 .unwrap();
             assert_eq!(found.values(), [0.0; 3]);
             assert_orthonormal(&found);

@@ -37,7 +37,7 @@ fn the_scale_of_a_stream_does_not_matter() {
         (1e100, 1e-100),
     ] {
         let scaled = tracker()
-            .fit(&map(&x, |v| v * a), &map(&y, |v| v * b))
+            .fit(map(&x, |v| v * a), map(&y, |v| v * b))
             .unwrap();
         let values: Vec<f64> = scaled.values().iter().map(|s| s / a / b).collect();
         assert!(distance(&values, plain.values()) < 1e-11);
@@ -178,7 +178,7 @@ fn wild_data_leave_it_finite_and_orthonormal() {
         let params = tracker()
             .forget([1.0, 0.9, 0.001][seed as usize / 8])
             .standardize(seed % 2 == 0);
-        let found = params.fit(&wild(50, seed), &wild(40, seed + 99)).unwrap();
+        let found = params.fit(wild(50, seed), wild(40, seed + 99)).unwrap();
         assert!(found.values().iter().all(|s| s.is_finite()));
         assert_orthonormal(&found);
     }

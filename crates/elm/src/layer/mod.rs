@@ -10,13 +10,14 @@ mod rules;
 
 use std::sync::Arc;
 
+use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, MatrixView, MatrixViewMut};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rayon::prelude::*;
 
 use crate::float::Float;
 use crate::{Activation, Error, Result};
+use linalg_core::AsMatrix;
 use linalg_core::fit::check_magnitude;
 use linalg_core::fit::{check_positive, check_size};
 use projection::Projection;
@@ -242,10 +243,13 @@ impl HiddenLayer {
     }
 
     /// The hidden outputs: a row for each row of `x`, and a column for each neuron.
-    pub fn transform<'a>(&self, x: impl Into<MatrixView<'a>>) -> Result<Matrix> {
-        self.map_tiles(x.into(), self.n_neurons(), TILE_ROWS, |hidden, mut out| {
-            Ok(out.copy_from(hidden.t())?)
-        })
+    pub fn transform(&self, x: impl AsMatrix) -> Result<Matrix> {
+        self.map_tiles(
+            x.as_matrix()?.view(),
+            self.n_neurons(),
+            TILE_ROWS,
+            |hidden, mut out| Ok(out.copy_from(hidden.t())?),
+        )
     }
 
     pub(crate) fn check_inputs(&self, x: MatrixView<'_>) -> Result<()> {
@@ -264,18 +268,26 @@ impl HiddenLayer {
     ) -> Result<Matrix> {
         self.check_inputs(x)?;
         let mut result = Matrix::zeros(x.n_rows(), width);
-        let tiles = result
-            .as_mut_slice()
-            .par_chunks_mut(tile_rows * width)
-            .enumerate();
-        tiles.try_for_each_init(Vec::new, |hidden, (tile, out)| {
-            let (start, rows) = (tile * tile_rows, out.len() / width);
-            hidden.resize(self.n_neurons() * rows, 0.0);
-            self.forward(x.rows(start..start + rows).t().to_matrix().view(), hidden)?;
-            finish(
-                MatrixView::from_row_major(hidden, self.n_neurons(), rows)?,
-                MatrixViewMut::from_row_major(out, rows, width)?,
-            )
+        // A task is a few tiles, which share one buffer.
+        let tile = tile_rows * width;
+        let tiles = (x.n_rows() / (16 * tile_rows)).clamp(1, 16);
+        let tasks = result.as_mut_slice().chunks_mut(tiles * tile).enumerate();
+        tasks.par_try(|(task, outs)| {
+            let mut hidden = Vec::new();
+            outs.chunks_mut(tile)
+                .zip(task * tiles..)
+                .try_for_each(|(out, at)| {
+                    let (start, rows) = (at * tile_rows, out.len() / width);
+                    hidden.resize(self.n_neurons() * rows, 0.0);
+                    self.forward(
+                        x.rows(start..start + rows).t().to_matrix().view(),
+                        &mut hidden,
+                    )?;
+                    finish(
+                        MatrixView::from_row_major(&hidden, self.n_neurons(), rows)?,
+                        MatrixViewMut::from_row_major(out, rows, width)?,
+                    )
+                })
         })?;
         Ok(result)
     }

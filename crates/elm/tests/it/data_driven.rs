@@ -24,7 +24,7 @@ fn differences(model: &Elm, x: &Matrix) -> Matrix {
     const STEP: f64 = 1e-6;
     let moved = |input, step| {
         model
-            .predict(&Matrix::from_fn(x.n_rows(), x.n_cols(), |i, j| {
+            .predict(Matrix::from_fn(x.n_rows(), x.n_cols(), |i, j| {
                 x[(i, j)] + if j == input { step } else { 0.0 }
             }))
             .unwrap()
@@ -277,7 +277,7 @@ fn constant_rows_draw_finite_layers() {
         draw.radial(4, 1.0),
         draw.dense(4, Activation::Relu),
     ] {
-        let hidden = layer.unwrap().transform(&random(3, 2, 0)).unwrap();
+        let hidden = layer.unwrap().transform(random(3, 2, 0)).unwrap();
         assert!(hidden.n_cols() == 4 && hidden.view().check_finite("h").is_ok());
     }
 }

@@ -83,7 +83,7 @@ fn noiseless_linear_data_with_a_huge_c_is_fitted() {
             .neurons(neurons)
             .direct_links(true)
             .c(1e15)
-            .fit(&x, &line(&x))
+            .fit(&x, line(&x))
             .unwrap();
         assert_close(&model.predict(&new).unwrap(), &line(&new), 1e-3);
     }

@@ -44,9 +44,9 @@ fn a_forest_on_identity_neurons_splits_across_the_axes() {
     let mistakes = |layer: &elm::HiddenLayer| {
         let targets = Targets::new(Loss::Logistic, &y).unwrap();
         let forest = elm::Forest::params()
-            .fit(&layer.transform(&x).unwrap(), &targets, &Silent)
+            .fit(layer.transform(&x).unwrap(), &targets, &Silent)
             .unwrap();
-        let odds = forest.predict(&layer.transform(&new).unwrap()).unwrap();
+        let odds = forest.predict(layer.transform(&new).unwrap()).unwrap();
         (0..2000)
             .filter(|&i| (odds[(i, 0)] > 0.0) != side(&new, i))
             .count()

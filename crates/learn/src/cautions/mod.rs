@@ -9,11 +9,11 @@ use linalg_core::parallel::Parallel;
 use records::{Field, Schema};
 
 use super::Task;
-use super::column::Column;
 use super::copies;
 use super::outliers::Slips;
 use super::sample::Sample;
 pub(crate) use dependence::find as find_dependence;
+use elm::scaling::Column;
 pub(crate) use groups::find as find_group_effect;
 pub(crate) use likeness::{Likeness, in_order};
 

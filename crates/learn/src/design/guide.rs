@@ -4,21 +4,16 @@ use elm::{Elm, HiddenLayer, Metric, RidgePath};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::folds::first_near_best;
 use super::kind::Kind;
 use super::size::{Size, quickest};
 use crate::Activation;
 use crate::Result;
 use crate::rows::Rows;
 
-/// A metric is a square matrix of the inputs, and must be decomposed.
-pub(super) const MOST_INPUTS: usize = 1024;
-/// Each learner of a fold has a copy of it, and its decomposition a few more.
+/// Each learner of a fold has a copy of the metric, and its decomposition a few more.
 pub(super) const COPIES: usize = 8;
 /// Rows that score the pilot and give its gradients.
 const PROBE_ROWS: usize = 512;
-/// Below 1, so that directions which the pilot missed keep some weight.
-const METRIC_POWER: f64 = 0.6;
 /// More rows than this bear a second round, and a sharper metric.
 const SECOND_ROUND_ROWS: usize = 1500;
 
@@ -40,7 +35,10 @@ impl Guide {
 
     /// From a ReLU pilot whose ridge is chosen by leave-one-out.
     fn round(rows: &Rows, metric: Option<&Metric>, size: &Size, seed: u64) -> Result<Self> {
-        let (probe, cs) = (rows.thinned(PROBE_ROWS), grid(rows));
+        let (probe, cs) = (
+            rows.thinned(PROBE_ROWS),
+            RidgePath::grid(rows.mean_weight()),
+        );
         let layer = Kind::Ridge(Activation::Relu).draw(
             (rows, None),
             metric,
@@ -49,13 +47,9 @@ impl Guide {
             (0, 1),
         )?;
         let path = fit(&layer, rows)?;
-        let held_out = path.leave_one_out(probe.block()?, &cs)?.into_iter();
-        let errors: Vec<f64> = held_out
-            .map(|outputs| probe.held_out(outputs).squared_error())
-            .collect();
-        let pilot = path.model(cs[first_near_best(&errors, 0.0)])?;
+        let pilot = path.model(path.best_c(probe.block()?, &cs)?)?;
         Ok(Self {
-            metric: Metric::learn(&pilot, &probe.x, METRIC_POWER)?,
+            metric: Metric::learn(&pilot, &probe.x, Metric::USUAL_POWER)?,
             pilot,
         })
     }
@@ -77,13 +71,6 @@ impl Guide {
         order.truncate(count);
         Ok(order)
     }
-}
-
-/// Values of `C`, half a decade apart.
-pub(super) fn grid(rows: &Rows) -> Vec<f64> {
-    (-7..=8)
-        .map(|power| 10f64.powf(f64::from(power) / 2.0) / rows.mean_weight())
-        .collect()
 }
 
 pub(super) fn fit(layer: &HiddenLayer, rows: &Rows) -> Result<RidgePath> {

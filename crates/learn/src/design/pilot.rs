@@ -1,11 +1,11 @@
 //! Small ELMs of one kind of neuron each, which show what suits the table.
 
-use elm::{Loss, RidgePath, Targets};
+use elm::{Loss, Metric, RidgePath, Targets};
 use linalg_core::parallel::Parallel;
-use linalg_core::{Matrix, Observer, product};
+use linalg_core::{Matrix, Observer};
 
 use super::folds::{Fold, first_near_best, pool};
-use super::guide::{self, Guide, fit, grid};
+use super::guide::{self, Guide, fit};
 use super::kind::Kind;
 use super::mix::{Mix, Part};
 use super::size::Size;
@@ -26,11 +26,7 @@ struct Tried {
 
 impl Tried {
     fn outputs(&self, c: f64) -> Result<Matrix> {
-        let model = self.path.model(c)?;
-        let mut outputs = product(self.hidden.view(), model.weights().t())?;
-        (0..outputs.n_rows())
-            .for_each(|i| linalg_core::axpy(1.0, model.intercepts(), outputs.row_mut(i)));
-        Ok(outputs)
+        Ok(self.path.model(c)?.predict_hidden(&self.hidden)?)
     }
 }
 
@@ -69,7 +65,7 @@ pub(super) fn run(
     folds: &[Fold],
     observer: &dyn Observer,
 ) -> Result<Pilots> {
-    let learned = size.n_inputs <= guide::MOST_INPUTS
+    let learned = size.n_inputs <= Metric::MOST_INPUTS
         && (params.budget()).holds_squares(guide::COPIES * folds.len(), size.n_inputs);
     let mut kinds = vec![Kind::Ridge(params.activation.unwrap_or(Activation::Relu))];
     if params.activation.is_none() {
@@ -83,7 +79,7 @@ pub(super) fn run(
     elm::Error::check_progress(observer, "choosing", 1, 2)?;
 
     let (cs, held_rows) = (
-        grid(&folds[0].train),
+        RidgePath::grid(folds[0].train.mean_weight()),
         folds.iter().map(|fold| fold.held.len()).sum::<usize>(),
     );
     let score = |&kind: &Kind| -> Result<_> {
@@ -131,7 +127,7 @@ pub(super) fn run(
         (errors.iter()).map(|errors| Vec::from_iter(errors.iter().map(|it| (it / unit) as f32))),
     );
     let shares = blend::shares(
-        &Targets::new(Loss::Squared, &Matrix::zeros(errors[0].len(), 1))?,
+        &Targets::new(Loss::Squared, Matrix::zeros(errors[0].len(), 1))?,
         &Vec::from_iter(scores.iter().map(Vec::as_slice)),
         if held_rows < LEAST_ROWS { 0 } else { held_rows },
     );

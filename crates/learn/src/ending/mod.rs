@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 pub(crate) use spread::{Ask, Errors, Spread};
 
 use crate::calibration::{Calibration, OutOfFold};
-use crate::column::{Column, UNBOUNDED};
 use crate::inputs::{Inputs, View};
 use crate::objective::Objective;
 use crate::rows::Rows;
 use crate::{Result, Task, check_size, unsuitable};
+use elm::scaling::{Column, UNBOUNDED};
 
 /// The logarithm of a rate over the mean rate is held within this, so that it stays positive and finite.
 pub(crate) const LOG_LIMIT: f64 = 30.0;
@@ -113,7 +113,7 @@ impl Ending {
         let is_binary = (self.loss, n_outputs) == (Loss::Logistic, 2);
         let valid = n_outputs > 0
             && n_scores == n_outputs - usize::from(is_binary)
-            && self.units.iter().all(|unit| unit.is_valid())
+            && Column::validate_each(&self.units).is_ok()
             && self.bounds.len() == n_numbers
             && [0, n_numbers].contains(&self.spreads.len())
             && (self.spreads.iter()).all(|it| it.is_valid(inputs.width(View::Unscaled), n_values))

@@ -13,8 +13,8 @@ use crate::Splitter;
 use crate::boosting::{Labelled, Shape};
 use crate::calibration;
 use crate::clock::Clock;
-use crate::extremes::Largest;
 use crate::quantiles::{even_quantiles, quantile, reach};
+use linalg_core::Largest;
 
 /// Rows in one band, at least; the most bands; and the errors that each keeps.
 const BAND_ROWS: usize = 250;
@@ -208,10 +208,9 @@ impl Spread {
         predictions: &[f64],
     ) -> Result<Vec<f64>> {
         let logs = match &self.scale {
-            Some(forest) => forest.predict(&beside(
-                features.cols(0..forest.n_inputs() - 1),
-                predictions,
-            ))?,
+            Some(forest) => {
+                forest.predict(beside(features.cols(0..forest.n_inputs() - 1), predictions))?
+            }
             None => Matrix::zeros(predictions.len(), 1),
         };
         let scale = |(log, i): (&f64, usize)| {

@@ -9,9 +9,9 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use records::{Field, Records, Schema, UNSEEN};
 
-use crate::column::Column;
 use crate::features::Feature;
 use crate::inputs::Inputs;
+use elm::scaling::Column;
 
 const ROWS: usize = 100;
 

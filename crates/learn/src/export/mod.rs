@@ -9,13 +9,13 @@ use linalg_core::Matrix;
 use records::Schema;
 
 use crate::calibration::Calibration;
-use crate::column::{Column, SOFT_LIMIT};
 use crate::ending::{Ending, LOG_LIMIT};
 use crate::ensemble::Ensemble;
 use crate::inputs::View;
 use crate::onnx::{Attribute, Graph, Value};
 use crate::scaling::Scaling;
 use crate::{Predictor, Result, Task, unsuitable};
+use elm::scaling::{Column, SOFT_LIMIT};
 
 impl Predictor {
     /// The predictions for an exposure of 1, from the value of each field of `schema`. None is a text.
@@ -157,7 +157,8 @@ fn finished<'g>(ending: &Ending, scores: Value<'g>) -> Value<'g> {
         return numbers.with("Max", bound(0)).with("Min", bound(1));
     }
     let logits = match ending.calibration {
-        Some(Calibration::Classes { sharpness, floor }) => {
+        Some(Calibration::Classes(calibration)) => {
+            let (sharpness, floor) = (calibration.sharpness(), calibration.floor());
             // onnxruntime has no `Asinh` of doubles.
             let size = (scores / floor).map("Abs");
             (size + (size * size + 1.0).map("Sqrt")).map("Log") * scores.map("Sign") * sharpness

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::effects::PARTS;
 use super::residuals::Residuals;
-use crate::extremes::Largest;
+use linalg_core::Largest;
 
 /// Ridges to choose from, for rows whose mean square is 1. Each fit starts from the one before.
 const RIDGES: [f64; 7] = [30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.02];

@@ -6,7 +6,6 @@ use linalg_core::{Observer, RowSource};
 use ncelm::Problem;
 
 use crate::calibration::{Calibration, OutOfFold};
-use crate::column::Column;
 use crate::design::{self, Design, Fold, Size};
 use crate::ending::Ending;
 use crate::ensemble::Ensemble;
@@ -19,6 +18,7 @@ use crate::scaling::Scaling;
 use crate::split::{FOLDS, Sides};
 use crate::term::Term;
 use crate::{Choices, HeldOut, Loss, Params, Penalty, Predictor, Result, Splitter, Task, solve};
+use elm::scaling::Column;
 
 /// Rows that calibrate a model whose settings were all given.
 const CALIBRATION_ROWS: usize = 500;

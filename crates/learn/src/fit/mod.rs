@@ -16,7 +16,7 @@ mod schedule;
 mod unseen;
 mod windows;
 
-use linalg_core::{Block, MatrixView, Observer, RowSource, Silent};
+use linalg_core::{Block, Observer, RowSource, Silent};
 use records::RecordSource;
 use records::advice;
 use records::advice::Setting;
@@ -29,16 +29,16 @@ use crate::strategy::{Strategy, Table};
 use crate::{
     Caution, Loss, Params, Plan, Precision, Predictor, Result, Task, cautions, unsuitable,
 };
+use linalg_core::AsMatrix;
 
 impl Params {
     /// Fits `y` from `x`. For classes `y` has one 0/1 column for each, as from [`elm::one_hot`].
-    pub fn fit<'a>(
-        &self,
-        task: Task,
-        x: impl Into<MatrixView<'a>>,
-        y: impl Into<MatrixView<'a>>,
-    ) -> Result<Predictor> {
-        self.fit_source(task, &mut Block::new(x, y)?, &Silent)
+    pub fn fit(&self, task: Task, x: impl AsMatrix, y: impl AsMatrix) -> Result<Predictor> {
+        self.fit_source(
+            task,
+            &mut Block::new(&x.as_matrix()?, &y.as_matrix()?)?,
+            &Silent,
+        )
     }
 
     /// Fits rows that have weights (a [`Block`]) or that are read piece by piece. Choices are made

@@ -187,17 +187,6 @@ impl Candidate for Designed {
     }
 }
 
-/// The scores of `model`, from the outputs of its layer.
-fn scores(model: &Elm, hidden: &Matrix) -> Result<Vec<f32>> {
-    let sums = linalg_core::product(hidden.view(), model.weights().t())?;
-    Ok(sums
-        .as_slice()
-        .iter()
-        .zip(model.intercepts().iter().cycle())
-        .map(|(sum, intercept)| (sum + intercept) as f32)
-        .collect())
-}
-
 fn targets(objective: &Objective, rows: &Rows) -> Result<Targets> {
     objective.targets_of(&rows.y, &rows.weights)
 }
@@ -270,7 +259,8 @@ fn watch(
         elm::Error::check_progress(observer, "fitting the readout", steps, MOST_STEPS)?;
         let stride = |(at, readout): (usize, &mut Readout<'_>)| -> Result<_> {
             (0..STRIDE.min(steps)).try_for_each(|_| readout.step())?;
-            let scores = scores(&readout.model()?, &hidden[at])?;
+            let scores = readout.model()?.predict_hidden(&hidden[at])?;
+            let scores = scores.view().convert().into_vec();
             Ok((targets[at].1.total_loss(&scores), scores))
         };
         let (losses, scores): (Vec<f64>, Vec<Vec<f32>>) = readouts

@@ -121,7 +121,7 @@ impl Term for Slopes {
             scale: 1.0,
             weights: self.0.view().cols(0..n_inputs).to_matrix(),
             biases: self.0.view().col(n_inputs).collect(),
-            readout: Matrix::from_fn(n_scores, n_scores, |i, j| f64::from(i == j)),
+            readout: Matrix::identity(n_scores),
         };
         Ok(Neurons {
             groups: vec![group],

@@ -58,7 +58,7 @@ impl Problem<'_> {
         steps: usize,
         observer: &dyn Observer,
     ) -> Result<Vec<Contraction>> {
-        let (mu, c) = (self.mu_of(penalty)?, self.params.c);
+        let (mu, c) = (self.mu_of(penalty)?, self.params.c_or_1());
         let outputs: Vec<usize> = (0..self.plain_squares.len()).collect();
         let spectra = self.map.learners.iter().par_try(Spectrum::new)?;
         let mut u = self.plain_point()?;

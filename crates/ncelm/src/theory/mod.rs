@@ -67,7 +67,7 @@ impl Problem<'_> {
         Ok(Diagnosis {
             lambda: match penalty {
                 Penalty::Lambda(lambda) => lambda,
-                Penalty::Coupling(_) => self.mu_of(penalty)? * self.params.c,
+                Penalty::Coupling(_) => self.mu_of(penalty)? * self.params.c_or_1(),
             },
             picard_limit: self.picard_limit(),
             spectral_radius: self.spectral_radius(penalty, observer)?,
@@ -79,7 +79,7 @@ impl Problem<'_> {
     ///
     /// It is exact for learners that reproduce the plain average `F0`.
     pub fn picard_limit(&self) -> f64 {
-        4.0 * self.params.c / self.plain_squares.iter().copied().fold(0.0, f64::max)
+        4.0 * self.params.c_or_1() / self.plain_squares.iter().copied().fold(0.0, f64::max)
     }
 
     /// Solves at each penalty in turn, starting from the result before: the remedy of Section 4.1.
@@ -97,7 +97,7 @@ impl Problem<'_> {
     fn mu_of(&self, penalty: Penalty) -> Result<f64> {
         penalty.validate()?;
         let mean_square = self.plain_squares.iter().sum::<f64>() / self.plain_squares.len() as f64;
-        Ok(penalty.mu(self.params.c, mean_square))
+        Ok(penalty.mu(self.params.c_or_1(), mean_square))
     }
 
     /// The plain ELMs, `T(0)` (Eq. 16).

@@ -13,8 +13,8 @@ fn every_way_and_precision_agrees_with_repeated_rows() {
         let params = params().intercept(intercept).coupling(10.0);
         let expected = params
             .fit(
-                &x.view().select_rows(&repeated),
-                &y.view().select_rows(&repeated),
+                x.view().select_rows(&repeated),
+                y.view().select_rows(&repeated),
             )
             .unwrap();
         for way in WAYS {

@@ -12,7 +12,8 @@ use rand_chacha::ChaCha8Rng;
 
 use super::{Background, Bins, Distribution, Summary, distribution::novelty, mix};
 use crate::Result;
-use crate::learn::{Extremes, Fences};
+use crate::learn::Fences;
+use linalg_core::Extremes;
 
 /// The bins of numbers are counted on this many rows, or on fewer if they are wide.
 const MOST_ROWS: usize = 5000;

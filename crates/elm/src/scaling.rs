@@ -1,15 +1,14 @@
-//! The scaling of one column.
+//! The scaling of each column, which gives hidden neurons inputs of order 1.
 
+use crate::{Error, Result};
 use linalg_core::parallel::Parallel;
-use linalg_core::{LEAST_AVERAGED, Matrix, MatrixView, dot, is_fill_value, mean};
-use serde::{Deserialize, Serialize};
+use linalg_core::{Extremes, LEAST_AVERAGED, Matrix, MatrixView, dot, is_fill_value, mean};
 
-use super::extremes::Extremes;
-
-pub(crate) const UNBOUNDED: [f64; 2] = [f64::MIN, f64::MAX];
+/// Limits that hold every number.
+pub const UNBOUNDED: [f64; 2] = [f64::MIN, f64::MAX];
 
 /// Softened inputs approach this many standard deviations.
-pub(crate) const SOFT_LIMIT: f64 = 3.0;
+pub const SOFT_LIMIT: f64 = 3.0;
 /// The share of the weight, at each end, that may be wild.
 const TAIL: f64 = 0.03;
 /// Values are wild if they multiply the spread by more than this.
@@ -21,18 +20,23 @@ const FEW_VALUES: usize = 10;
 const LIMIT_MARGIN: f64 = 1.5;
 
 /// With `v` held within the limits, `z = (v - centre) / scale`, and then, if `soft`, `z / sqrt(1 + (z / 3)^2)`, times `stretch`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Column {
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Column {
     centre: f64,
+    /// The unit.
     pub scale: f64,
+    /// Whether far values are drawn in.
     pub soft: bool,
-
+    /// A last factor.
     pub stretch: f64,
+    /// The least and the greatest value that counts.
     pub limits: [f64; 2],
 }
 
 impl Column {
-    pub(crate) const UNCHANGED: Self = Self {
+    /// Leaves values as they are.
+    pub const UNCHANGED: Self = Self {
         centre: 0.0,
         scale: 1.0,
         soft: false,
@@ -41,9 +45,9 @@ impl Column {
     };
 
     /// Scales each column of `values` by its own.
-    pub(crate) fn apply_each(columns: &[Self], values: MatrixView<'_>) -> Matrix {
+    pub fn apply_each(columns: &[Self], values: MatrixView<'_>) -> Matrix {
         let mut scaled = values.to_matrix();
-        let bands = scaled.as_mut_slice().chunks_mut(256 * columns.len());
+        let bands = scaled.as_mut_slice().chunks_mut(256 * columns.len().max(1));
         bands.par_each(|band| {
             for row in band.chunks_mut(columns.len()) {
                 row.iter_mut()
@@ -54,16 +58,18 @@ impl Column {
         scaled
     }
 
-    pub(crate) fn dividing(scale: f64) -> Self {
+    /// Divides by `scale`, unless it is 0.
+    pub fn dividing(scale: f64) -> Self {
         Self {
             scale: if scale.is_normal() { scale } else { 1.0 },
             ..Self::UNCHANGED
         }
     }
 
-    pub(crate) fn standardising(values: &[f64], shares: &[f64]) -> Self {
+    /// To mean 0 and variance 1. The `shares` of the values add up to 1.
+    pub fn standardising(values: &[f64], shares: &[f64]) -> Self {
         let centre = if values.iter().all(|&v| v == values[0]) {
-            values[0]
+            values.first().copied().unwrap_or(0.0)
         } else {
             dot(values, shares)
         };
@@ -81,7 +87,7 @@ impl Column {
     }
 
     /// Softens outliers, and leaves 0/1 columns unscaled so that a rare level is not magnified.
-    pub(crate) fn robust(values: &[f64], shares: &[f64]) -> Self {
+    pub fn robust(values: &[f64], shares: &[f64]) -> Self {
         let standardising = Self::standardising(values, shares);
         if values.iter().all(|&v| v == 0.0 || v == 1.0) {
             Self {
@@ -97,7 +103,7 @@ impl Column {
     }
 
     /// The same, with limits just outside the values. Nothing held the neurons there, so they are not asked.
-    pub(crate) fn limited(values: &[f64], shares: &[f64]) -> Self {
+    pub fn limited(values: &[f64], shares: &[f64]) -> Self {
         let (robust, mut extremes) = (
             Self::robust(values, shares),
             Extremes::new(2 * LEAST_AVERAGED),
@@ -118,7 +124,7 @@ impl Column {
 
     /// If wild values make up nearly all the spread, and would squeeze the rest to a point: the scaling
     /// with those values clipped, and the farthest of them. They are few, or one value that fills gaps.
-    pub(crate) fn tamed(values: &[f64], shares: &[f64]) -> Option<(Self, f64)> {
+    pub fn tamed(values: &[f64], shares: &[f64]) -> Option<(Self, f64)> {
         let step = values.len().div_ceil(TAIL_ROWS).max(1) | 1;
         let mut sorted = Vec::from_iter(
             values
@@ -160,33 +166,39 @@ impl Column {
             .then_some((clipped, farthest))
     }
 
-    pub(crate) fn is_valid(self) -> bool {
-        self.centre.is_finite()
-            && self.stretch.is_finite()
-            && self.limits[0] <= self.limits[1]
-            && self.scale.is_normal()
-            && self.scale > 0.0
+    /// Checks columns that were loaded.
+    pub fn validate_each(columns: &[Self]) -> Result<()> {
+        let is_valid = |it: &Self| {
+            it.centre.is_finite()
+                && it.stretch.is_finite()
+                && it.limits[0] <= it.limits[1]
+                && it.scale.is_normal()
+                && it.scale > 0.0
+        };
+        Error::check_parameter(
+            "a column's scale",
+            "positive and finite",
+            f64::NAN,
+            columns.iter().all(is_valid),
+        )
     }
 
     /// Applies `fit` to each column of `matrix`, with each row's share of the weight.
-    pub(crate) fn each<T: Send>(
-        matrix: &Matrix,
-        weights: &[f64],
-        fit: fn(&[f64], &[f64]) -> T,
-    ) -> Vec<T> {
+    pub fn each<T: Send>(matrix: &Matrix, weights: &[f64], fit: fn(&[f64], &[f64]) -> T) -> Vec<T> {
         let total: f64 = weights.iter().sum();
         let shares: Vec<f64> = weights.iter().map(|weight| weight / total).collect();
         matrix
             .t()
             .to_matrix()
             .as_slice()
-            .chunks(weights.len())
+            .chunks(weights.len().max(1))
             .par_map(|values| fit(values, &shares))
             .collect()
     }
 
+    /// Scales one value.
     #[inline]
-    pub(crate) fn apply(self, value: f64) -> f64 {
+    pub fn apply(self, value: f64) -> f64 {
         let value = value.max(self.limits[0]).min(self.limits[1]);
         let z = ((value - self.centre) / self.scale).clamp(-1e50, 1e50);
         self.stretch
@@ -197,7 +209,8 @@ impl Column {
             }
     }
 
-    pub(crate) fn undo(self, z: f64) -> f64 {
+    /// The value whose plain scaling is `z`.
+    pub fn undo(self, z: f64) -> f64 {
         self.centre + self.scale * z
     }
 }

@@ -1,25 +1,27 @@
 //! The ends of a stream of numbers.
 
-use linalg_core::{LEAST_AVERAGED, mean};
+use crate::{LEAST_AVERAGED, mean};
 
 /// The largest values so far.
 #[derive(Clone, Debug)]
-pub(crate) struct Largest {
+pub struct Largest {
     /// Descending.
     values: Vec<f64>,
     room: usize,
 }
 
 impl Largest {
-    pub(crate) fn new(room: usize) -> Self {
+    /// It keeps `room` of them, and at least one.
+    pub fn new(room: usize) -> Self {
         Self {
             values: Vec::new(),
-            room,
+            room: room.max(1),
         }
     }
 
+    /// Takes a value in.
     #[inline]
-    pub(crate) fn add(&mut self, value: f64) {
+    pub fn add(&mut self, value: f64) {
         if self
             .values
             .get(self.room - 1)
@@ -31,7 +33,8 @@ impl Largest {
         }
     }
 
-    pub(crate) fn values(&self) -> &[f64] {
+    /// From the largest down.
+    pub fn values(&self) -> &[f64] {
         &self.values
     }
 }
