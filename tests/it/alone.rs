@@ -177,6 +177,56 @@ fn bad_data_is_an_error_that_names_it() {
     assert!(model.predict([[1.0, 2.0]]).is_err() && model.predict([f64::INFINITY]).is_err());
 
     let (x, y, _) = noisy(50, 0);
+    assert!(
+        Elm::params()
+            .neurons(1 << 30)
+            .regressor()
+            .fit(&x, &y)
+            .is_err()
+    );
     let hasty = Ncelm::params().max_iter(1).regressor().fit(x, y);
     assert!(hasty.unwrap_err().to_string().contains("converge"));
+}
+
+#[test]
+fn a_copied_row_is_a_weight() {
+    let (x, _, labels) = noisy(60, 0);
+    let params = Elm::params().neurons(40).classifier();
+    let copied = params.fit(
+        [&x[..], &x[..30]].concat(),
+        &[&labels[..], &labels[..30]].concat(),
+    );
+    let weights = [[2.0; 30], [1.0; 30]].concat();
+    assert_eq!(
+        copied.unwrap(),
+        params.fit_weighted(&x, &labels, Some(&weights)).unwrap()
+    );
+
+    // These rows agree because there are only four to be had, and each is evidence.
+    let x = Vec::from_iter((0..200).map(|i| [f64::from(i % 2), f64::from(i / 2 % 2)]));
+    let labels = Vec::from_iter(x.iter().map(|[a, b]| a != b));
+    let model = params.fit(&x, &labels).unwrap();
+    assert!(model.probabilities([[0.0, 1.0]]).unwrap()[(0, 1)] > 0.95);
+}
+
+#[test]
+fn a_few_rows_are_fitted_and_constant_columns_are_not_read() {
+    for n in [3, 6, 10] {
+        let x = Vec::from_iter((0..n).map(|i| [i as f64, 0.0, [0.3, 0.1 + 0.2][i % 2]]));
+        let y = Vec::from_iter(x.iter().map(|row| 2.0 * row[0]));
+        for model in [
+            Elm::params().regressor().fit(&x, &y),
+            Ncelm::params().regressor().fit(&x, &y),
+        ] {
+            let found = model
+                .unwrap()
+                .predict([x[n - 1], [x[n - 1][0], 100.0, 0.4]])
+                .unwrap();
+            assert!(
+                (found[(0, 0)] / y[n - 1] - 1.0).abs() < 0.02,
+                "{n} {found:?}"
+            );
+            assert_eq!(found[(0, 0)], found[(1, 0)]);
+        }
+    }
 }

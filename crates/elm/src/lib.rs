@@ -10,6 +10,7 @@
 mod activation;
 mod calibration;
 mod classes;
+pub mod copies;
 mod draw;
 mod equations;
 mod estimator;

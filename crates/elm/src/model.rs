@@ -74,7 +74,7 @@ impl Elm {
 
     /// The outputs for each row of `x`, in parallel.
     pub fn predict(&self, x: impl AsMatrix) -> Result<Matrix> {
-        self.layer.map_tiles(
+        let outputs = self.layer.map_tiles(
             x.as_matrix()?.view(),
             self.n_outputs(),
             PREDICTION_ROWS,
@@ -84,7 +84,9 @@ impl Elm {
                 gemm(lines.view_mut(), Store::Add, self.weights.view(), hidden)?;
                 Ok(out.copy_from(lines.t())?)
             },
-        )
+        )?;
+        outputs.view().check_finite("the outputs")?;
+        Ok(outputs)
     }
 
     /// The outputs for rows that [`HiddenLayer::transform`] has been applied to.
@@ -112,7 +114,7 @@ impl Elm {
             MatrixView::from_col(&hidden),
         )?;
         HIDDEN.set(hidden);
-        Ok(())
+        Ok(MatrixView::from_row(outputs).check_finite("the outputs")?)
     }
 
     /// The position of the largest output, for each row of `x`.

@@ -32,6 +32,9 @@ pub struct RidgePath {
 }
 
 impl RidgePath {
+    /// With fewer rows than this, held-out errors say nothing.
+    pub const LEAST_ROWS: usize = 20;
+
     /// Decomposes the equations.
     pub fn new(equations: NormalEquations) -> Result<Self> {
         let eigen = SymmetricEigen::new(equations.gram())?;
@@ -79,6 +82,11 @@ impl RidgePath {
         (-7..=8)
             .map(|power| 10f64.powf(f64::from(power) / 2.0) / mean_weight)
             .collect()
+    }
+
+    /// The position of a light ridge in the `grid`, if `rows` are too few for their held-out errors to choose one.
+    pub fn light_ridge(rows: usize, grid: &[f64]) -> Option<usize> {
+        (rows < Self::LEAST_ROWS).then_some(grid.len() * 3 / 4)
     }
 
     /// The first of `cs` with the least squared [leave-one-out](Self::leave_one_out) error on `block`.

@@ -289,6 +289,13 @@ impl ForestParams {
         if held.1.total_weight() == 0.0 {
             return Err(Error::NoRows);
         }
+        let is_alike = held.1.loss() == train.1.loss();
+        Error::check_parameter(
+            "the number of losses among the training and the held-out targets",
+            "1",
+            2.0,
+            is_alike,
+        )?;
         let mut growth = Growth::new(self, None, (&binned, train.1), Some((&held_binned, held.1)))?;
         let (mut best, mut grown) = (EarlyStopping::new(growth.held_loss()), 0);
         while grown < self.trees.min(best.limit(self.rate)) {

@@ -64,8 +64,18 @@ pub enum Error {
         /// Its sum.
         sum: f64,
     },
+    /// A solve that has no report to say so in did not converge.
+    #[error(
+        "the solver did not converge: after {steps} steps its residual is {residual:.1e}; lower the penalty, or use the accelerated solver with more steps"
+    )]
+    NotConverged {
+        /// The steps taken.
+        steps: usize,
+        /// The relative residual after them.
+        residual: f64,
+    },
     /// There is nothing to fit.
-    #[error("there are no rows with a weight above zero")]
+    #[error("there are no rows, or none with a weight above zero")]
     NoRows,
     /// Statistics of different hidden layers cannot be added.
     #[error("the statistics come from different hidden layers")]

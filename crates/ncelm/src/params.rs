@@ -234,13 +234,12 @@ impl Trainer for NcelmParams {
             .c(c)
             .fit_source(&mut rows, &Silent)?
             .into_parts();
-        let must_be = "large enough for the solver to converge";
-        Error::check_parameter(
-            "max_iter",
-            must_be,
-            self.max_iter as f64,
-            report.converged(),
-        )?;
+        if !report.converged() && self.tol > 0.0 {
+            return Err(Error::NotConverged {
+                steps: report.iterations(),
+                residual: report.residual(),
+            });
+        }
         model.rescaled()
     }
 }

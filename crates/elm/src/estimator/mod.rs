@@ -6,9 +6,12 @@ mod linfa;
 mod regressor;
 mod tuning;
 
+use std::collections::HashMap;
+
 use linalg_core::fit::check_size;
 use linalg_core::{AsMatrix, Block, Matrix, MatrixView};
 
+use crate::copies::Copies;
 use crate::scaling::Column;
 use crate::{Elm, Error, Result};
 pub use classifier::{Classifier, ClassifierParams};
@@ -23,6 +26,14 @@ pub trait Trainer: Sync {
     fn train(&self, rows: Block<'_>) -> Result<Elm>;
 }
 
+/// A column that is constant, to rounding, says nothing of what a change in it would do, and so is not read.
+fn input_column(values: &[f64], shares: &[f64]) -> Column {
+    let mut column = Column::robust(values, shares);
+    let is_first = |value: &f64| (value - values[0]).abs() <= 8.0 * f64::EPSILON * value.abs();
+    column.stretch = f64::from(!values.iter().all(is_first));
+    column
+}
+
 /// An ELM, and the scaling of its inputs.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -33,7 +44,7 @@ struct Scaled {
 
 impl Scaled {
     fn fit(trainer: &dyn Trainer, rows: &Rows) -> Result<Self> {
-        let inputs = Column::each(&rows.x, &rows.weights, Column::robust);
+        let inputs = Column::each(&rows.x, &rows.weights, input_column);
         let x = Column::apply_each(&inputs, rows.x.view());
         let elm = trainer.train(Block::new(&x, &rows.y)?.weighted(&rows.weights)?)?;
         Ok(Self { inputs, elm })
@@ -55,7 +66,7 @@ impl Scaled {
     }
 }
 
-/// A copy of the rows that have weight.
+/// The rows that have weight.
 struct Rows {
     x: Matrix,
     y: Matrix,
@@ -70,7 +81,28 @@ impl Rows {
         if kept.is_empty() {
             return Err(Error::NoRows);
         }
-        Ok(Self::select(block, &kept))
+        Self::select(block, &kept).merged()
+    }
+
+    /// Copies become one row with their total weight, since a row that is held out must not be seen.
+    fn merged(self) -> Result<Self> {
+        let block = self.block()?;
+        let Some(copies) = Copies::find(&block) else {
+            return Ok(self);
+        };
+        let (mut places, mut firsts, mut weights) = (HashMap::new(), Vec::new(), Vec::new());
+        for (row, key) in copies.keys(&block, 0).into_iter().enumerate() {
+            let at = *places.entry(key).or_insert_with(|| {
+                firsts.push(row);
+                weights.push(0.0);
+                firsts.len() - 1
+            });
+            weights[at] += self.weights[row];
+        }
+        Ok(Self {
+            weights,
+            ..Self::select(block, &firsts)
+        })
     }
 
     fn select(block: Block<'_>, rows: &[usize]) -> Self {

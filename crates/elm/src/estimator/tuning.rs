@@ -2,7 +2,7 @@ use linalg_core::Block;
 use rand::seq::index;
 
 use super::Rows;
-use crate::layer::generator;
+use crate::layer::{check_drawable, generator};
 use crate::{Activation, Draw, Elm, HiddenLayer, Metric, Result, RidgePath};
 
 const PILOT_NEURONS: usize = 200;
@@ -39,6 +39,7 @@ impl<'a> Tuning<'a> {
 
     /// Draws neurons, with stream `stream` of the seed.
     pub fn layer(&self, neurons: usize, stream: u64) -> Result<HiddenLayer> {
+        check_drawable(self.rows.x().n_cols(), neurons)?;
         let rules = neurons / 4;
         if self.activation.is_some() || rules == 0 {
             return self.smooth(neurons, stream);
@@ -84,7 +85,10 @@ impl<'a> Tuning<'a> {
         statistics.update(sample.block()?)?;
         let path = RidgePath::new(statistics.equations(true)?)?;
         let cs = RidgePath::grid(linalg_core::mean(&sample.weights));
-        let c = path.best_c(sample.block()?, &cs)?;
+        let c = match RidgePath::light_ridge(count, &cs) {
+            Some(at) => cs[at],
+            None => path.best_c(sample.block()?, &cs)?,
+        };
         Ok((c, path.model(c)?))
     }
 }

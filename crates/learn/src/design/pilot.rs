@@ -14,8 +14,6 @@ use crate::{Activation, Params, blend};
 
 /// A smaller `C` wins if its error is within this fraction of the least.
 const AS_GOOD: f64 = 0.003;
-/// With fewer rows than this, held-out errors say nothing and every kind gets a light ridge.
-const LEAST_ROWS: usize = 20;
 
 /// One pilot on one fold.
 struct Tried {
@@ -91,11 +89,8 @@ pub(super) fn run(
         let errors = cs.iter().map(|&c| Ok(pooled(c)?.squared_error()));
         let errors = errors.collect::<Result<Vec<_>>>()?;
         // Where more C no longer helps, the pilot's width is the limit, and a wider model would overfit.
-        let best = if held_rows < LEAST_ROWS {
-            cs.len() * 3 / 4
-        } else {
-            first_near_best(&errors, AS_GOOD)
-        };
+        let best = RidgePath::light_ridge(held_rows, &cs)
+            .unwrap_or_else(|| first_near_best(&errors, AS_GOOD));
         let (c, eigenvalues, train) = (cs[best], tried[0].path.eigenvalues(), &folds[0].train);
         let mean = |of: &dyn Fn(f64) -> f64| {
             eigenvalues
@@ -129,7 +124,11 @@ pub(super) fn run(
     let shares = blend::shares(
         &Targets::new(Loss::Squared, Matrix::zeros(errors[0].len(), 1))?,
         &Vec::from_iter(scores.iter().map(Vec::as_slice)),
-        if held_rows < LEAST_ROWS { 0 } else { held_rows },
+        if held_rows < RidgePath::LEAST_ROWS {
+            0
+        } else {
+            held_rows
+        },
     );
     let mut blended = vec![0.0; errors[0].len()];
     for ((part, errors), share) in parts.iter_mut().zip(&errors).zip(shares) {
