@@ -8,8 +8,8 @@ use ncelm::Ncelm;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-/// The inputs and the last column of a public table: each third row, and the others.
-fn table(name: &str) -> [(Matrix, Vec<String>); 2] {
+/// The inputs and the last column of a public table: each third row from `first`, and the others.
+fn table(name: &str, first: usize) -> [(Matrix, Vec<String>); 2] {
     let folder = PathBuf::from(std::env::var_os("FERRELM_DATA").expect("FERRELM_DATA is not set"));
     let text = std::fs::read_to_string(folder.join(format!("tables/{name}.csv"))).unwrap();
     let rows = Vec::from_iter(
@@ -20,7 +20,7 @@ fn table(name: &str) -> [(Matrix, Vec<String>); 2] {
     [true, false].map(|is_test| {
         let rows = Vec::from_iter(
             (0..rows.len())
-                .filter(|i| (i % 3 == 0) == is_test)
+                .filter(|i| (i % 3 == first) == is_test)
                 .map(|i| &rows[i]),
         );
         let last = rows[0].len() - 1;
@@ -45,10 +45,9 @@ fn scores(probabilities: &Matrix, truth: &[usize]) -> (f64, f64) {
     )
 }
 
-#[test]
-#[ignore = "needs FERRELM_DATA"]
-fn ncelm_alone_is_within_a_point_of_the_commands_on_segment() {
-    let [(test, truth), (x, labels)] = table("segment");
+/// The scores of `ncelm` alone, and of the command's two.
+fn on_segment(fold: usize) -> [(f64, f64); 3] {
+    let [(test, truth), (x, labels)] = table("segment", fold);
     let model = Ncelm::params().classifier().fit(&x, &labels).unwrap();
     let numbers = |labels: &[String]| {
         Vec::from_iter(
@@ -68,6 +67,19 @@ fn ncelm_alone_is_within_a_point_of_the_commands_on_segment() {
         let command = params.fit(Task::Classify, &x, &y).unwrap();
         scores(&command.predict(&test).unwrap(), &numbers(&truth))
     });
+    [alone, smooth, lone]
+}
+
+#[test]
+#[ignore = "needs FERRELM_DATA"]
+fn ncelm_alone_is_within_a_point_of_the_commands_on_segment() {
+    let folds = [0, 1, 2].map(on_segment);
+    let [alone, smooth, lone] = [0, 1, 2].map(|at| {
+        folds.iter().fold((0.0, 0.0), |sum: (f64, f64), fold| {
+            (sum.0 + fold[at].0 / 3.0, sum.1 + fold[at].1 / 3.0)
+        })
+    });
+    println!("{alone:?} {smooth:?} {lone:?}");
     assert!(
         alone.0 > smooth.0.max(lone.0) - 0.01 && alone.1 < 1.5 * smooth.1,
         "{alone:?} {smooth:?} {lone:?}"
@@ -77,7 +89,7 @@ fn ncelm_alone_is_within_a_point_of_the_commands_on_segment() {
 #[test]
 #[ignore = "needs FERRELM_DATA"]
 fn a_shift_of_the_concrete_table_leaves_a_forest_as_good() {
-    let [test, train] = table("concrete");
+    let [test, train] = table("concrete", 0);
     let rmse = |shift: f64| {
         let [(test, truth), (x, y)] = [&test, &train].map(|(x, y)| {
             let y = Matrix::from_fn(y.len(), 1, |i, _| y[i].parse::<f64>().unwrap() + shift);
