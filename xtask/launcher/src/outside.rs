@@ -60,7 +60,10 @@ fn unpack(folder: &Path) -> Result<()> {
         let archive = format!("package/{name}-{VERSION}.crate");
         finish(command("tar").args(["-xzf", &archive]).current_dir(folder))?;
         for file in ["README.md", "LICENSE-MIT", "LICENSE-APACHE"] {
-            if !folder.join(format!("{name}-{VERSION}/{file}")).is_file() {
+            // Each crate has a README of its own, and the workspace's licences.
+            let packed = fs::read(folder.join(format!("{name}-{VERSION}/{file}")));
+            let original = fs::read(root().join(file))?;
+            if !packed.is_ok_and(|packed| file == "README.md" || packed == original) {
                 return Err(Error::other(format!("{archive} lacks {file}")));
             }
         }
