@@ -19,6 +19,8 @@ const LEAST_DISTINCT: usize = 10;
 const SATURATED: f64 = 6.0;
 /// Fewer different rows than this may be a list of products, however finely they are measured.
 const LEAST_MEASURED: usize = 50;
+/// With fewer different rows, all are needed to tell the error on new ones.
+const LEAST_RECURRING: usize = 200;
 
 /// Rows to compare.
 pub trait Cells: Sync {
@@ -49,6 +51,7 @@ impl Cells for Block<'_> {
 pub struct Copies {
     /// The hashes of the rows that repeat by chance.
     by_chance: HashSet<u64>,
+    may_recur: bool,
 }
 
 /// The finaliser of SplitMix64.
@@ -177,8 +180,15 @@ impl Copies {
                     .map(|run| run.0[0].0)
             })
             .collect();
-        ((runs.len() - by_chance.len()) as f64 >= LEAST_SHARE * runs.len() as f64)
-            .then_some(Self { by_chance })
+        ((runs.len() - by_chance.len()) as f64 >= LEAST_SHARE * runs.len() as f64).then_some(Self {
+            by_chance,
+            may_recur: n_distinct >= LEAST_RECURRING && !are_measured(table, n_distinct),
+        })
+    }
+
+    /// Whether the rows are many and coarse, as forms and test results are, so that later ones may repeat them too.
+    pub fn may_recur(&self) -> bool {
+        self.may_recur
     }
 
     /// A key for each row, which only its copies share. The first row is at position `start` of its table.

@@ -152,7 +152,7 @@ impl KernelParams {
         let scale = 1.0 / (self.width * if square > 1e-20 { square.sqrt() } else { 1.0 });
         HiddenLayer::of(
             centres.n_cols(),
-            Neurons::Radial(Radial::new(None, scale, centres.to_matrix())),
+            Neurons::Radial(Radial::new(None, scale, centres.to_matrix(), 0.0)),
         )
     }
 }

@@ -17,7 +17,7 @@ use linalg_core::fit::{check_positive, check_size};
 
 /// Pairs of steps that L-BFGS remembers.
 const HISTORY: usize = 12;
-/// Neurons in one block of the preconditioner, and the tiles that it is estimated from.
+/// Neurons in one block of the preconditioner, and the tiles that it is estimated from for each so many.
 const BLOCK: usize = 512;
 const BLOCK_TILES: usize = 8;
 /// Tiles in one task. It is fixed, so that the bits do not depend on the threads.
@@ -47,6 +47,8 @@ pub struct Readout<'a> {
     layer: HiddenLayer,
     targets: &'a Targets,
     ridge: f64,
+    /// For one run of neurons after another.
+    penalties: Vec<(Range<usize>, Matrix)>,
     /// A line for each neuron, less its `centre`, and then a line of ones.
     tiles: Vec<Matrix<f32>>,
     centre: Vec<f64>,
@@ -103,6 +105,7 @@ impl<'a> Readout<'a> {
             layer: layer.clone(),
             targets,
             ridge: 1.0 / c,
+            penalties: Vec::new(),
             tiles: tiles.collect::<Result<_>>()?,
             centre,
             blocks: Vec::new(),
@@ -117,6 +120,18 @@ impl<'a> Readout<'a> {
             last: None,
             history: VecDeque::new(),
         })
+    }
+
+    /// Adds `b' P b / 2` to the penalty, for each positive semidefinite `P` of `penalties`, whose `b` are the weights
+    /// of one run of neurons after another. With a kernel's values at its centres, that is the norm of the kernel's space.
+    pub fn penalised(mut self, penalties: Vec<Matrix>) -> Result<Self> {
+        let mut end = 0;
+        for penalty in penalties {
+            check_size("columns of a penalty", penalty.n_rows(), penalty.n_cols())?;
+            end += penalty.n_rows();
+            self.penalties.push((end - penalty.n_rows()..end, penalty));
+        }
+        check_size("rows of the penalties", self.centre.len(), end).map(|()| self)
     }
 
     /// The model so far. Its outputs are scores: see [`Loss::invert_link`](crate::Loss::invert_link).
@@ -178,32 +193,41 @@ impl<'a> Readout<'a> {
     }
 
     fn factor(&self, total_curvature: f64) -> Result<Vec<(Range<usize>, Cholesky)>> {
-        let tiles: Vec<_> = self
-            .tiles
-            .iter()
-            .step_by(self.tiles.len().div_ceil(BLOCK_TILES))
-            .collect();
-        let (rows, lines) = (
-            tiles.iter().map(|tile| tile.n_cols()).sum::<usize>(),
+        let block = |(lines, penalty): (Range<usize>, Option<&Matrix>)| {
+            let wanted = (BLOCK_TILES * lines.len() / BLOCK).max(BLOCK_TILES);
+            let tiles = self.tiles.iter().step_by(self.tiles.len().div_ceil(wanted));
+            let tiles = Vec::from_iter(tiles.map(|tile| tile.view().rows(lines.clone()).t()));
+            let mut gram = Gram::new(lines.len());
+            gram.update(&tiles)?;
+            gram.scale(total_curvature / tiles.iter().map(|it| it.n_rows()).sum::<usize>() as f64);
+            let mut hessian = gram.to_matrix();
+            if let Some(penalty) = penalty {
+                axpy(1.0, penalty.as_slice(), hessian.as_mut_slice());
+            }
+            Ok((lines, factor_with_ridge(hessian.view(), 1.0 / self.ridge)?))
+        };
+        let (first, end) = (
+            self.penalties.last().map_or(0, |it| it.0.end),
             self.centre.len() + 1,
         );
-        let size = lines.div_ceil(lines.div_ceil(BLOCK));
-        let block = |start: usize| {
-            let lines = start..lines.min(start + size);
-            let mut gram = Gram::new(lines.len());
-            gram.update(
-                &tiles
-                    .iter()
-                    .map(|tile| tile.view().rows(lines.clone()).t())
-                    .collect::<Vec<_>>(),
-            )?;
-            gram.scale(total_curvature / rows as f64);
-            Ok((
-                lines,
-                factor_with_ridge(gram.to_matrix().view(), 1.0 / self.ridge)?,
-            ))
-        };
-        (0..lines).step_by(size).par_map(block).collect()
+        let size = (end - first).div_ceil((end - first).div_ceil(BLOCK));
+        let rest = (first..end).step_by(size);
+        (self.penalties.iter().map(|it| (it.0.clone(), Some(&it.1))))
+            .chain(rest.map(|start| (start..end.min(start + size), None)))
+            .par_map(block)
+            .collect()
+    }
+
+    /// The gradient of the penalty at `weights`.
+    fn pull(&self, weights: &Matrix) -> Result<Matrix> {
+        let mut pull = Matrix::from_fn(weights.n_rows(), weights.n_cols(), |j, k| {
+            self.ridge * weights[(j, k)] * f64::from(k < self.centre.len())
+        });
+        for (lines, penalty) in &self.penalties {
+            let (pull, weights) = (pull.view_mut(), weights.view().cols(lines.clone()));
+            gemm(pull.cols(lines.clone()), Store::Add, weights, penalty.t())?;
+        }
+        Ok(pull)
     }
 
     fn gradient(&self, slopes: &[f32]) -> Result<Matrix> {
@@ -222,9 +246,7 @@ impl<'a> Readout<'a> {
             .tiles
             .chunks(TASK_TILES)
             .zip(slopes.chunks(TASK_TILES * TILE_ROWS * width));
-        let mut gradient = Matrix::from_fn(width, lines, |j, k| {
-            self.ridge * self.weights[(j, k)] * f64::from(k + 1 < lines)
-        });
+        let mut gradient = self.pull(&self.weights)?;
         for part in tasks.par_try(part)? {
             axpy(1.0, part.as_slice(), gradient.as_mut_slice());
         }
@@ -264,7 +286,7 @@ impl<'a> Readout<'a> {
 
     /// Moves to the least loss along `direction`, and gives the step.
     fn advance(&mut self, mut direction: Matrix) -> Result<Matrix> {
-        let (width, neurons) = (self.weights.n_rows(), self.centre.len());
+        let width = self.weights.n_rows();
         let (rounded, mut moves) = (
             direction.view().convert::<f32>(),
             vec![0.0; self.scores.len()],
@@ -280,13 +302,8 @@ impl<'a> Readout<'a> {
             )?;
             MatrixViewMut::from_row_major(moves, tile.n_cols(), width)?.copy_from(lines.t())
         })?;
-        let penalty = |other: &Matrix| {
-            let rows = direction.iter_rows().zip(other.iter_rows());
-            self.ridge
-                * rows
-                    .map(|(a, b)| dot(&a[..neurons], &b[..neurons]))
-                    .sum::<f64>()
-        };
+        let pull = self.pull(&direction)?;
+        let penalty = |other: &Matrix| dot(pull.as_slice(), other.as_slice());
         let length = self.targets.best_step(
             &self.scores,
             &moves,

@@ -71,6 +71,8 @@ pub struct Binned {
     pub(crate) bins: Bins,
     /// The inputs whose values name levels, which a rule may also test for equality.
     pub(crate) levels: Vec<usize>,
+    /// The inputs from this position on are extra.
+    pub(crate) first_extra: usize,
     /// For each tile, a line for each input.
     lines: Vec<Line>,
     n_rows: usize,
@@ -83,6 +85,7 @@ impl Binned {
         let mut binned = Self {
             bins: bins.clone(),
             levels: levels.to_vec(),
+            first_extra: usize::MAX,
             lines: Vec::new(),
             n_rows: 0,
             groups: OnceLock::new(),
@@ -90,9 +93,17 @@ impl Binned {
         binned.append(x).map(|()| binned)
     }
 
+    /// Marks the inputs from position `first` on as extra, which a forest [may do without](crate::ForestParams::extras).
+    #[must_use]
+    pub fn with_extras(mut self, first: usize) -> Self {
+        self.first_extra = first;
+        self.groups.take();
+        self
+    }
+
     /// Other rows, in the same bins.
     pub fn like(&self, x: MatrixView<'_>) -> Result<Self> {
-        Self::new(&self.bins, &self.levels, x)
+        Ok(Self::new(&self.bins, &self.levels, x)?.with_extras(self.first_extra))
     }
 
     /// These of its rows. Panics if one is out of range.
@@ -109,6 +120,7 @@ impl Binned {
         Self {
             bins: self.bins.clone(),
             levels: self.levels.clone(),
+            first_extra: self.first_extra,
             lines: tiles.map(line).collect(),
             n_rows: rows.len(),
             groups: OnceLock::new(),
@@ -152,8 +164,9 @@ impl Binned {
         lines.flatten().copied().take(self.n_rows)
     }
 
-    pub(crate) fn groups(&self) -> &[Group] {
-        self.groups.get_or_init(|| Group::arrange(self))
+    pub(crate) fn groups(&self, extras: bool) -> &[Group] {
+        let all = self.groups.get_or_init(|| Group::arrange(self));
+        &all[..all.partition_point(|group| extras || group.inputs[0] < self.first_extra)]
     }
 }
 
@@ -173,7 +186,8 @@ impl Group {
         let mut inputs: Vec<usize> = (0..rows.n_inputs())
             .filter(|&input| bins(input) > 2 || has_missing(input))
             .collect();
-        inputs.sort_by_key(|&input| std::cmp::Reverse(bins(input)));
+        let is_extra = |input: &usize| *input >= rows.first_extra;
+        inputs.sort_by_key(|input| (is_extra(input), std::cmp::Reverse(bins(*input))));
         let group = |inputs: &[usize]| {
             let mut group = Self {
                 inputs: inputs.to_vec(),
@@ -192,6 +206,9 @@ impl Group {
             }
             group
         };
-        inputs.chunks(LANES).par_map(group).collect()
+        let kinds = inputs.chunk_by(|a, b| is_extra(a) == is_extra(b));
+        (kinds.flat_map(|kind| kind.chunks(LANES)))
+            .par_map(group)
+            .collect()
     }
 }

@@ -13,6 +13,7 @@ pub struct ForestParams {
     pub(crate) focus: f32,
     pub(crate) input_share: f32,
     pub(crate) thresholds: f32,
+    pub(crate) extras: bool,
     pub(crate) seed: u64,
 }
 
@@ -28,6 +29,7 @@ impl Default for ForestParams {
             focus: 0.25,
             input_share: 0.6,
             thresholds: 32.0,
+            extras: true,
             seed: 0,
         }
     }
@@ -71,6 +73,8 @@ impl ForestParams {
         input_share: f32,
         /// About this many thresholds of each are tried.
         thresholds: f32,
+        /// Whether rules may test the [extra inputs](crate::Binned::with_extras). Default `true`.
+        extras: bool,
     }
 
     pub(crate) fn validate(&self) -> Result<()> {

@@ -170,7 +170,7 @@ impl<'a, const N: usize> Search<'a, N> {
         rng: &'a mut ChaCha8Rng,
         scratch: &'a mut Scratch<N>,
     ) -> Self {
-        let all = binned.groups();
+        let all = binned.groups(params.extras);
         let mut drawn = index::sample(rng, all.len(), all.len().min(MOST_GROUPS)).into_vec();
         drawn.sort_unstable();
         let mut height = 0;

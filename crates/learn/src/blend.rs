@@ -115,8 +115,8 @@ impl Blend {
         const GAIN_DOUBT: f64 = 0.05;
         const MOST_GAIN: f64 = 0.3;
         let (n_rows, width) = (targets.n_rows(), targets.n_scores());
-        // These are the very models that are blended, and not their pilots, so their rows count double.
-        let evidence = 2 * n_rows;
+        // These are the very models that are blended, and not their pilots, so their rows count for more.
+        let evidence = 4 * n_rows;
         let shares = shares(targets, parts, evidence);
         let mut scores = mixed(parts, &shares);
         let noise = 2.0 * targets.total_loss(&scores) / n_rows as f64;

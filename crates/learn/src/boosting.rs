@@ -122,8 +122,8 @@ impl Shape {
             .least_rows(3.0)
             .seed(seed);
         let params = params
-            .input_share(0.45 * plenty as f32)
-            .thresholds(16.0 * plenty.powi(3) as f32);
+            .input_share(0.4 * plenty as f32)
+            .thresholds(12.0 * plenty.powi(3) as f32);
         Self::new(budget, n_scores, params, 0.045 * plenty, 1200.0)
     }
 
@@ -151,6 +151,15 @@ impl Shape {
                 .thresholds(64.0);
             Self::new(budget, n_scores, params, 0.08, 1000.0)
         }
+    }
+
+    /// Trees that go down to a few rows by way of few choices, much as those of a random forest do. They
+    /// see no constructed numbers, so that one learner has the plain view.
+    pub(crate) fn deep(budget: Budget, n_scores: usize, seed: u64) -> Self {
+        let params = Forest::params().leaves(256).least_rows(2.0).focus(0.0);
+        let params = params.ridge(ridge(0.2, n_scores)).input_share(0.12);
+        let params = params.thresholds(8.0).extras(false).seed(seed ^ 2);
+        Self::new(budget, n_scores, params, 0.035, 400.0)
     }
 
     /// Trees for what smooth neurons left.

@@ -1,5 +1,6 @@
 //! What the effort, the memory and the time allow.
 
+use ncelm::KernelNcelm;
 use records::advice;
 use records::advice::Setting;
 
@@ -47,6 +48,10 @@ pub(crate) struct Allowance {
     pub slowness: f64,
     /// The centres of a kernel ELM.
     pub centres: usize,
+    /// Whether constructed numbers and sets of columns are sought.
+    pub searches: bool,
+    /// The kernel NCELM of a blend, before the rows limit it.
+    pub kernel: Option<KernelNcelm>,
 }
 
 const FAST: Allowance = Allowance {
@@ -62,6 +67,8 @@ const FAST: Allowance = Allowance {
     hidden_outputs: 4_000_000,
     slowness: 0.18,
     centres: 1500,
+    searches: false,
+    kernel: None,
 };
 const NORMAL: Allowance = Allowance {
     choosing_rows: 12_000,
@@ -74,6 +81,8 @@ const NORMAL: Allowance = Allowance {
     hidden_outputs: 80_000_000,
     slowness: 1.0,
     centres: 4000,
+    searches: true,
+    kernel: Some(KernelNcelm::DEFAULT),
     ..FAST
 };
 const THOROUGH: Allowance = Allowance {
@@ -89,6 +98,15 @@ const THOROUGH: Allowance = Allowance {
     hidden_outputs: 720_000_000,
     slowness: 2.5,
     centres: 8000,
+    searches: true,
+    kernel: Some(KernelNcelm {
+        learners: 6,
+        centres: 2000,
+        metric_steps: 80,
+        batch: 800,
+        steps: 32,
+        ..KernelNcelm::DEFAULT
+    }),
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -152,14 +170,16 @@ impl Budget {
         gram_bytes(copies, width) <= self.memory.max(LEAST_CELLS * CELL_BYTES) as f64
     }
 
+    /// Rows times neurons, of one smooth learner.
+    pub(crate) fn hidden_outputs(self) -> usize {
+        (self.allowance().hidden_outputs).min(self.memory.max(LEAST_CELLS * CELL_BYTES) / 8)
+    }
+
     /// The rows that smooth neurons beside a forest are fitted on, at half the effort's most neurons.
     pub(crate) fn smooth_rows(self, scores: usize) -> usize {
-        let hidden_outputs = self
-            .allowance()
-            .hidden_outputs
-            .min(self.memory.max(LEAST_CELLS * CELL_BYTES) / 8);
         // A product with a few scores takes no longer than fetching its numbers does.
-        (2 * hidden_outputs / scores.div_ceil(24) / self.allowance().most_neurons).max(LEAST_ROWS)
+        (2 * self.hidden_outputs() / scores.div_ceil(24) / self.allowance().most_neurons)
+            .max(LEAST_ROWS)
     }
 
     /// Refuses a model whose Gram matrices do not fit. One that is resumable has one of all its neurons.

@@ -9,6 +9,8 @@ use super::rows::spread;
 /// The rows, and the cells, that are looked at.
 const MOST_ROWS: usize = 200_000;
 const MOST_CELLS: usize = 2_000_000;
+/// Of rows that may recur, one in so many stays with its copies.
+const KEPT_WHOLE: u64 = 4;
 
 /// What is known of the copies in a table that has some.
 #[derive(Clone, Debug)]
@@ -54,5 +56,14 @@ impl Copies {
     /// A key for each row, which only its copies share. The first row is at position `start` of its table.
     pub fn keys(&self, records: &Records, start: usize) -> Vec<u64> {
         self.0.keys(&CellsOf(records), start)
+    }
+
+    /// The same, but if rows may recur, only a few are kept with their copies. A model is then chosen
+    /// for a mix of rows that it has seen and new ones, and enough new ones are left to score it on.
+    pub(crate) fn keys_with_repeats(&self, records: &Records) -> Vec<u64> {
+        let is_whole = |key: u64| !self.0.may_recur() || key.is_multiple_of(KEPT_WHOLE);
+        let keys = self.keys(records, 0).into_iter().zip(0..);
+        keys.map(|(key, row)| if is_whole(key) { key } else { row })
+            .collect()
     }
 }

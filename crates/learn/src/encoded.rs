@@ -6,11 +6,12 @@ use forest::{Binned, Bins};
 use linalg_core::{Matrix, Observer};
 use records::Records;
 
-use crate::boosting::{Labelled, Shape};
+use crate::boosting::{Fold, Labelled, Shape};
 use crate::budget;
-use crate::features::{Features, Fitted, Groundwork};
+use crate::features::{Feature, Features, Fitted, Groundwork, Sought};
 use crate::inputs::{Inputs, View};
 use crate::objective::Objective;
+use crate::pieces::{Pieces, Role};
 use crate::rows::{Rows, spread};
 use crate::sample::Sample;
 use crate::scaling::Scaling;
@@ -59,6 +60,7 @@ impl Context<'_> {
     pub(crate) fn groundwork<'r>(
         &self,
         records: &'r Records,
+        sought: Sought,
         observer: &dyn Observer,
     ) -> Result<Groundwork<'r>> {
         let (targets, splitter) = (
@@ -69,6 +71,7 @@ impl Context<'_> {
             self.plain,
             records,
             targets,
+            sought,
             &splitter,
             self.params.seed,
             observer,
@@ -83,7 +86,10 @@ pub(crate) struct Encoded {
     /// Some of them for the smooth neurons, and their positions.
     pub smooth: Rows,
     picked: Vec<usize>,
-    pub has_keys: bool,
+    /// What their pieces are cut from.
+    wholes: Matrix,
+    pub roles: Vec<Role>,
+    pub found: Sought,
 }
 
 /// One fold, under the features of its training rows.
@@ -95,6 +101,23 @@ pub(crate) struct EncodedFold {
 }
 
 impl EncodedFold {
+    /// The kinds of feature that any of them has.
+    pub(crate) fn found(folds: &[Self]) -> Sought {
+        let any = |has: fn(Sought) -> bool| folds.iter().any(|it| has(it.encoded.found));
+        Sought {
+            keys: any(|it| it.keys),
+            constructed: any(|it| it.constructed),
+            sets: any(|it| it.sets),
+        }
+    }
+
+    pub(crate) fn for_rules(folds: &[Self]) -> Vec<Fold<'_>> {
+        (folds
+            .iter()
+            .map(|it| (&it.encoded.rules, &it.labelled, None)))
+        .collect()
+    }
+
     pub(crate) fn all_held(folds: &[Self]) -> Result<Records> {
         let mut all = folds[0].held.select(&[]);
         folds.iter().try_for_each(|fold| all.append(&fold.held))?;
@@ -106,15 +129,16 @@ impl Encoded {
     pub(crate) fn fit(
         context: &Context<'_>,
         groundwork: &Groundwork<'_>,
-        seeks_keys: bool,
+        wanted: Sought,
     ) -> Result<Self> {
         let (objective, records) = (context.objective, groundwork.records);
         let Fitted {
             features,
             statistics,
             stretches,
-            has_keys,
-        } = groundwork.fitted(seeks_keys)?;
+            wholes,
+            found,
+        } = groundwork.fitted(wanted)?;
         let own = |list, rows: &[usize]| {
             let statistics: Vec<Matrix> = statistics
                 .iter()
@@ -131,7 +155,12 @@ impl Encoded {
             &bins,
             &features.levels,
             some.view().rows(0..if is_all { some.n_rows() } else { 0 }),
-        )?;
+        )?
+        .with_extras(
+            features
+                .rules
+                .partition_point(|it| !matches!(it, Feature::Constructed { .. })),
+        );
         drop(some);
         for start in (0..records.n_rows()).step_by(BAND).filter(|_| !is_all) {
             binned.append(
@@ -158,15 +187,22 @@ impl Encoded {
             y: objective.outputs(&rows),
             weights,
         };
+        let list = Vec::from_iter(wholes.iter().map(|it| it.feature.clone()));
+        let uncut = own(&list, &picked);
+        let (pieces, roles) =
+            Pieces::fit(wholes, &uncut.view().select_rows(&scaled), &scaled_weights);
         Ok(Self {
+            wholes: uncut,
+            roles,
             inputs: Inputs {
+                pieces,
                 features: Some(features),
                 scaling,
             },
             picked,
             rules: (binned, groundwork.targets.clone()),
             smooth,
-            has_keys,
+            found,
         })
     }
 
@@ -188,12 +224,22 @@ impl Encoded {
     pub(crate) fn add(&mut self, context: &Context<'_>, records: &Records) -> Result<()> {
         let picked = spread(records.n_rows(), context.smooth_rows() - self.smooth.len());
         let more = self.rows(context.objective, &records.select(&picked))?;
+        self.wholes
+            .append_rows(self.inputs.wholes(&records.select(&picked), None).view())?;
         self.smooth.x.append_rows(more.x.view())?;
         self.smooth.y.append_rows(more.y.view())?;
         self.smooth.weights.extend(more.weights);
         self.picked
             .extend(picked.iter().map(|i| i + self.rules.0.n_rows()));
         self.add_to_rules(context.objective, records)
+    }
+
+    /// The training rows of the smooth neurons, as pieces or as the scaled features.
+    pub(crate) fn view(&self, view: View) -> Cow<'_, Matrix> {
+        match view {
+            View::Pieces => Cow::Owned(self.inputs.pieces.of_rows(&self.wholes)),
+            _ => Cow::Borrowed(&self.smooth.x),
+        }
     }
 
     /// The training rows of the smooth neurons, for the rules.

@@ -106,7 +106,7 @@ impl Ensemble {
         let mut scores = Matrix::from_fn(records.n_rows(), self.intercepts.len(), |_, j| {
             self.intercepts[j]
         });
-        let (statistics, mut views) = ([self.inputs.statistics(records)], [None, None]);
+        let (statistics, mut views) = ([self.inputs.statistics(records)], View::ALL.map(|_| None));
         for (weight, term) in self.weighted() {
             let x = match &mut views[term.view() as usize] {
                 Some(x) => x,

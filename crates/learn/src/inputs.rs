@@ -7,6 +7,7 @@ use records::{Records, Schema};
 use serde::{Deserialize, Serialize};
 
 use crate::features::{Features, Row};
+use crate::pieces::Pieces;
 use crate::scaling::Scaling;
 use crate::{Result, check_size};
 
@@ -20,6 +21,12 @@ pub(crate) enum View {
     Unscaled,
     /// The features of the smooth neurons, standardised and never missing.
     Scaled,
+    /// Nearly the same features, cut into pieces.
+    Pieces,
+}
+
+impl View {
+    pub(crate) const ALL: [Self; 3] = [Self::Unscaled, Self::Scaled, Self::Pieces];
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +34,8 @@ pub(crate) struct Inputs {
     /// Without them, a row's values are its expanded inputs, and only those are scaled.
     pub features: Option<Features>,
     pub scaling: Scaling,
+    #[serde(default)]
+    pub pieces: Pieces,
 }
 
 impl Inputs {
@@ -39,13 +48,17 @@ impl Inputs {
         match view {
             View::Unscaled => self.features.as_ref().map_or(0, |all| all.rules.len()),
             View::Scaled => self.scaling.n_features(),
+            View::Pieces => self.pieces.of.len(),
         }
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
         self.scaling.validate()?;
+        self.pieces.validate()?;
+        let n_cut = self.pieces.features.len();
+        check_size("features to cut", n_cut * self.features.iter().len(), n_cut)?;
         self.features.iter().try_for_each(|all| {
-            all.validate()?;
+            all.validate(&self.pieces.features)?;
             check_size(
                 "scaled features",
                 all.smooth.len(),
@@ -96,6 +109,14 @@ impl Inputs {
         }
     }
 
+    /// The features that are cut into pieces.
+    pub(crate) fn wholes(&self, records: &Records, statistics: Option<&[Matrix]>) -> Matrix {
+        let none = || Matrix::zeros(records.n_rows(), 0);
+        (self.features.as_ref()).map_or_else(none, |all| {
+            all.matrix(&self.pieces.features, records, statistics)
+        })
+    }
+
     /// A view of its own records. Their `statistics` are looked up, unless they are given.
     pub(crate) fn view(
         &self,
@@ -107,6 +128,7 @@ impl Inputs {
             (View::Scaled, _) => self
                 .scaling
                 .features(self.smooth(records, statistics).view()),
+            (View::Pieces, _) => Ok(self.pieces.of_rows(&self.wholes(records, statistics))),
             (View::Unscaled, Some(all)) => Ok(all.matrix(&all.rules, records, statistics)),
             (View::Unscaled, None) => Ok(Matrix::zeros(records.n_rows(), 0)),
         }
@@ -124,6 +146,14 @@ impl Inputs {
                 .scaling
                 .row_features(row.features(&all.smooth, features), scaled),
             (View::Scaled, None) => self.scaling.row_features(row.values, scaled),
+            (View::Pieces, _) => {
+                scaled.clear();
+                scaled.extend(
+                    self.pieces
+                        .of_row(row.features(&self.pieces.features, features)),
+                );
+                Ok(scaled)
+            }
             (View::Unscaled, all) => {
                 Ok(row.features(all.as_ref().map_or(&[], |all| &all.rules), features))
             }
@@ -133,12 +163,19 @@ impl Inputs {
     /// Shares of the features of each view, as shares of the expanded inputs. `records` are some of its own.
     pub(crate) fn input_shares(
         &self,
-        [unscaled, scaled]: [Vec<f64>; 2],
+        [unscaled, scaled, pieces]: [Vec<f64>; 3],
         records: &Records,
     ) -> Vec<f64> {
         let smooth = self.scaling.input_shares(scaled);
         match &self.features {
-            Some(all) => all.input_shares(&unscaled, &smooth, records),
+            Some(all) => {
+                let cut = self.pieces.of.iter().map(|&at| &self.pieces.features[at]);
+                let features = all.rules.iter().chain(&all.smooth).chain(cut);
+                all.input_shares(
+                    &mut features.zip([unscaled, smooth, pieces].concat()),
+                    records,
+                )
+            }
             None => smooth,
         }
     }

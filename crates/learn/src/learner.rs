@@ -48,6 +48,11 @@ pub(crate) trait Candidate: Any + Send + Sync {
         None
     }
 
+    /// Whether it needs the means of sets of columns.
+    fn reads_sets(&self) -> bool {
+        false
+    }
+
     /// Whether the deadline made it less than it would have been.
     fn was_cut_short(&self) -> bool {
         false

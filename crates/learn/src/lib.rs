@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod additive;
 mod blend;
 mod boosting;
 mod budget;
@@ -31,6 +32,7 @@ mod objective;
 pub mod onnx;
 mod outliers;
 mod params;
+mod pieces;
 mod plan;
 mod predictor;
 mod quantiles;

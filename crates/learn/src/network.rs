@@ -114,13 +114,7 @@ impl Term for Network {
     }
 
     fn neurons(&self) -> Result<Neurons> {
-        let elm = self.elm()?;
-        let (groups, trees) = elm.parts();
-        Ok(Neurons {
-            trees,
-            groups,
-            constants: elm.intercepts().to_vec(),
-        })
+        self.elm()?.neurons()
     }
 
     fn importances(&self, x: MatrixView<'_>) -> Result<Vec<f64>> {

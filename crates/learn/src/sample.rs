@@ -1,6 +1,7 @@
 //! The rows that are held in memory, and what one pass learns of the rest.
 
-use std::collections::BTreeMap;
+use crate::split::Sides;
+use std::collections::{BTreeMap, HashSet};
 
 use linalg_core::mean_around;
 use records::advice::Setting;
@@ -253,6 +254,28 @@ impl Sample {
         let copies = self.copies.as_ref().map(|copies| copies.keys(records, 0));
         Splitter::new(&records.groups, &records.times, &classes, seed)
             .with_copies(copies.unwrap_or_default())
+    }
+
+    /// Deals all its rows, and parts most of the copies if later rows may be copies too.
+    pub(crate) fn splitter_with_repeats(&self, seed: u64) -> Splitter {
+        let keys = self
+            .copies
+            .as_ref()
+            .map(|it| it.keys_with_repeats(&self.records));
+        (self.splitter(&self.records, seed)).with_copies(keys.unwrap_or_default())
+    }
+
+    /// For each held-out row of each fold, whether no copy of it trains there.
+    pub(crate) fn are_new(&self, folds: &[Sides]) -> Vec<bool> {
+        let keys = (self.copies.as_ref()).map_or_else(Vec::new, |it| it.keys(&self.records, 0));
+        let of_fold = |Sides { train, held }: &Sides| {
+            let known = HashSet::<_>::from_iter(train.iter().filter_map(|&i| keys.get(i)));
+            Vec::from_iter(
+                held.iter()
+                    .map(|&i| keys.get(i).is_none_or(|it| !known.contains(it))),
+            )
+        };
+        folds.iter().flat_map(of_fold).collect()
     }
 }
 

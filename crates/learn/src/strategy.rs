@@ -36,17 +36,13 @@ impl Strategy {
         let one_solve = one_solve.into_iter().find(|it| it.0).map(|it| it.1);
         let needs_blend = params.loss.is_some_and(|loss| loss != Loss::Squared)
             || params.parts.is_some_and(|parts| parts != Parts::Smooth);
-        // To describe the NCELM is to ask for that model. How it is solved is no such thing.
-        let is_described = params.model == Some(Family::Elm)
-            || params.learners.or(params.neurons).is_some()
-            || params.c.is_some()
-            || params.activation.is_some()
-            || params.penalty.is_some();
         match one_solve {
             Some(what) if needs_blend => {
                 refuse(format!("{what} has the squared loss and no grown rules"))
             }
-            None if !is_described => Ok(Self::Blend(params.parts.unwrap_or(Parts::Both))),
+            None if !params.describes_an_ncelm() => {
+                Ok(Self::Blend(params.parts.unwrap_or(Parts::Both)))
+            }
             None if needs_blend || table.is_beyond_plain_inputs => {
                 Ok(Self::Blend(params.parts.unwrap_or(Parts::Smooth)))
             }
@@ -61,6 +57,15 @@ impl Strategy {
 }
 
 impl Params {
+    /// To describe the NCELM is to ask for that model. How it is solved is no such thing.
+    pub(crate) fn describes_an_ncelm(&self) -> bool {
+        self.model == Some(Family::Elm)
+            || self.learners.or(self.neurons).is_some()
+            || self.c.is_some()
+            || self.activation.is_some()
+            || self.penalty.is_some()
+    }
+
     /// Whether it makes a model that takes many levels, text and sparse input as they are.
     pub fn takes_compact(&self) -> bool {
         matches!(

@@ -3,8 +3,8 @@
 use std::any::Any;
 use std::fmt::Debug;
 
-use elm::Forest;
 use elm::parts::{Smooth, Trees};
+use elm::{Elm, Forest};
 use linalg_core::{Matrix, MatrixView};
 
 use crate::Result;
@@ -72,5 +72,36 @@ impl Term for Forest {
 
     fn importances(&self, _: MatrixView<'_>) -> Result<Vec<f64>> {
         Ok(self.gains().to_vec())
+    }
+}
+
+impl Term for Elm {
+    fn view(&self) -> View {
+        View::Pieces
+    }
+
+    fn shape(&self) -> (usize, usize) {
+        (self.n_inputs(), self.n_outputs())
+    }
+
+    fn scores(&self, x: MatrixView<'_>) -> Result<Matrix> {
+        Ok(self.predict(x)?)
+    }
+
+    fn row_scores(&self, x: &[f64], scores: &mut [f64]) -> Result<()> {
+        Ok(self.predict_row(x, scores)?)
+    }
+
+    fn neurons(&self) -> Result<Neurons> {
+        let (groups, trees) = self.parts();
+        Ok(Neurons {
+            trees,
+            groups,
+            constants: self.intercepts().to_vec(),
+        })
+    }
+
+    fn importances(&self, x: MatrixView<'_>) -> Result<Vec<f64>> {
+        Ok(self.importances(x)?)
     }
 }

@@ -5,6 +5,7 @@
 
 mod anderson;
 mod choices;
+mod kernel;
 mod map;
 mod model;
 mod params;
@@ -23,6 +24,7 @@ pub use elm::{
 };
 #[cfg(feature = "linfa")]
 pub use elm::{Linfa, LinfaError};
+pub use kernel::{Coordinate, KernelNcelm};
 pub use model::{Fit, Ncelm};
 pub use params::NcelmParams;
 pub use penalty::Penalty;

@@ -55,6 +55,7 @@ fn add(
             let cells = (codes.iter()).map(|&code| texts.get(usize::try_from(code).ok()?));
             py.detach(|| match &**kind {
                 "categories" => frame.categories(name, cells),
+                "ordered" => frame.ordered(name, texts, cells),
                 "strings" => frame.strings(name, cells),
                 _ => frame.texts(name, cells),
             })

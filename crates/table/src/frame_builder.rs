@@ -20,6 +20,7 @@ use linalg_core::AsMatrix;
 pub struct FrameBuilder {
     names: Vec<String>,
     columns: Vec<Values>,
+    orders: foldhash::HashMap<usize, Vec<String>>,
 }
 
 #[derive(Debug)]
@@ -142,6 +143,18 @@ impl FrameBuilder {
         self.with(name, Values::Texts(owned(values), Declared::Category))
     }
 
+    /// Adds a column of categories whose `levels` are in order, such as grades.
+    pub fn ordered(
+        mut self,
+        name: impl Into<String>,
+        levels: impl IntoIterator<Item = impl Into<String>>,
+        values: impl IntoIterator<Item = Option<impl Into<String>>>,
+    ) -> Self {
+        let levels = levels.into_iter().map(Into::into).collect();
+        self.orders.insert(self.names.len(), levels);
+        self.categories(name, values)
+    }
+
     /// Adds a column of strings, read as Parquet's are: they may hold numbers and dates, but `NA` is a word.
     pub fn strings(
         self,
@@ -212,7 +225,7 @@ impl FrameBuilder {
         let n_sparse = sparse.map(Values::n_cols).reduce(usize::saturating_add);
         Header::check_width(&in_memory(), n_sparse.unwrap_or(self.names.len()))?;
         let mut header = Header::of_any_width(in_memory(), self.names);
-        header.is_sparse = n_sparse.is_some();
+        (header.is_sparse, header.orders) = (n_sparse.is_some(), self.orders);
         let (n_rows, mut firsts, mut col) = (self.columns[0].len(), Vec::new(), 0);
         for values in &self.columns {
             if values.len() != n_rows {

@@ -32,6 +32,8 @@ pub struct Header {
     /// Whether each name came from the table, and not from the column's position.
     pub(crate) named: Vec<bool>,
     pub(crate) declared: Vec<Declared>,
+    /// The levels of each ordered category, from the least. If none is listed, numbers are in their own order.
+    pub(crate) orders: foldhash::HashMap<usize, Vec<String>>,
     pub(crate) default_target: usize,
     /// The order of day and month, if the user gave it.
     pub(crate) date_order: Option<DateOrder>,
@@ -70,6 +72,7 @@ impl Header {
         Self {
             place,
             declared: vec![Declared::Nothing; names.len()],
+            orders: Default::default(),
             default_target: names.len() - 1,
             date_order: None,
             decimal: None,

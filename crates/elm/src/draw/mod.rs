@@ -186,7 +186,7 @@ impl<'a> Draw<'a> {
         let centres = neighbourhood_means(mapped.view(), rows.len())?
             .view()
             .select_rows(&turns);
-        let radial = Radial::new(factor.cloned(), scale, centres);
+        let radial = Radial::new(factor.cloned(), scale, centres, 0.0);
         HiddenLayer::of(self.n_inputs(), Neurons::Radial(radial))
     }
 

@@ -165,6 +165,13 @@ impl HiddenLayer {
         )
     }
 
+    /// Radial neurons `exp(-sqrt(|metric x - c|^2 + rounding^2))`, one for each row `c` of `centres`.
+    pub fn radial(metric: Matrix, centres: Matrix, rounding: f64) -> Result<Self> {
+        let n_inputs = metric.n_cols();
+        let radial = Radial::new(Some(metric), 1.0, centres, rounding);
+        Self::of(n_inputs, Neurons::Radial(radial))
+    }
+
     /// Direct links: neurons that pass the inputs through.
     pub fn direct(n_inputs: usize) -> Result<Self> {
         Self::of(n_inputs, Neurons::Direct)

@@ -27,10 +27,15 @@ pub(crate) struct Radial {
 
 impl Radial {
     /// `centres` are already multiplied by `metric`.
-    pub(crate) fn new(metric: Option<Matrix>, scale: f64, mut centres: Matrix) -> Self {
+    pub(crate) fn new(
+        metric: Option<Matrix>,
+        scale: f64,
+        mut centres: Matrix,
+        rounding: f64,
+    ) -> Self {
         let biases = centres
             .iter_rows()
-            .map(|c| scale * scale * dot(c, c) + SMOOTHING)
+            .map(|c| scale * scale * dot(c, c) + SMOOTHING + rounding * rounding)
             .collect();
         centres
             .as_mut_slice()

@@ -22,12 +22,19 @@ pub(super) fn read<'g>(
     };
     let text = |what: &str| graph.input(name, STRING, &format!("{what}, or \"\" if it is missing"));
     match (rule, field) {
-        (Rule::Levels(spellings), Field::Category { levels, other, .. }) => text("a category")
-            .looked_up(
-                Attribute::strings("keys_strings", spellings.keys().cloned()),
-                Tensor::doubles(spellings.into_values()),
-                Tensor::doubles([if other { levels as f64 } else { UNSEEN }]),
-            ),
+        (Rule::Levels(spellings), _) => text("a category").looked_up(
+            Attribute::strings("keys_strings", spellings.keys().cloned()),
+            Tensor::doubles(spellings.into_values()),
+            Tensor::doubles([match field {
+                Field::Category {
+                    levels,
+                    other: true,
+                    ..
+                } => levels as f64,
+                Field::Category { .. } => UNSEEN,
+                _ => f64::NAN,
+            }]),
+        ),
         (Rule::Items(patterns), _) => {
             let list = text("a list or a title, as the table has it");
             let has = |pattern: &String| {

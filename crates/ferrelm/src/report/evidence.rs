@@ -190,6 +190,9 @@ impl InputColumn<'_> {
                     .get(value as usize)
                     .map_or("a rare level", |level| level),
             ),
+            _ if let Some(level) = self.column.levels().get(value.round() as usize) => {
+                clipped(level)
+            }
             Field::Date { .. } => jiff::Timestamp::from_second((value * 86_400.0) as i64)
                 .map_or_else(
                     |_| super::number(value),

@@ -90,8 +90,8 @@ struct Explainer<'a> {
     ensemble: &'a Ensemble,
     schema: &'a Schema,
     terms: Vec<(f64, View, Neurons)>,
-    /// Of the features of the rules, and of the scaled ones.
-    players: [Players<'a>; 2],
+    /// For each view.
+    players: [Players<'a>; 3],
     background: Prepared,
     is_thorough: bool,
     /// For each term, each group's state on the background rows that it meets.
@@ -104,7 +104,7 @@ struct Explainer<'a> {
 
 /// Rows as the neurons see them.
 struct Prepared {
-    views: [Seen; 2],
+    views: Vec<Seen>,
     scores: Matrix,
 }
 
@@ -217,7 +217,7 @@ impl<'a> Explainer<'a> {
         Ok(parts)
     }
 
-    /// Adds the credits of the neurons that read one of the two views.
+    /// Adds the credits of the neurons that read one of the views.
     fn credit(
         &self,
         side: usize,
@@ -326,7 +326,7 @@ impl<'a> Explainer<'a> {
     }
 }
 
-fn prepare(ensemble: &Ensemble, players: &[Players<'_>; 2], records: &Records) -> Result<Prepared> {
+fn prepare(ensemble: &Ensemble, players: &[Players<'_>; 3], records: &Records) -> Result<Prepared> {
     let inputs = &ensemble.inputs;
     let (statistics, smooth) = (inputs.statistics(records), inputs.smooth(records, None));
     let seen = |view: View| -> Result<Seen> {
@@ -334,7 +334,7 @@ fn prepare(ensemble: &Ensemble, players: &[Players<'_>; 2], records: &Records) -
         Ok(players[view as usize].view(x, records, &statistics, &smooth))
     };
     Ok(Prepared {
-        views: [seen(View::Unscaled)?, seen(View::Scaled)?],
+        views: View::ALL.into_iter().map(seen).collect::<Result<_>>()?,
         scores: ensemble.scores(records)?,
     })
 }

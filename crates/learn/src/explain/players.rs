@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use linalg_core::Matrix;
 use records::{Records, Schema};
 
-use crate::features::{Feature, Features};
+use crate::features::{Feature, Features, Operation, Row};
 use crate::inputs::Inputs;
 use crate::scaling::Scaling;
 
@@ -19,8 +19,8 @@ const DAMPING: f64 = 1e-3;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Owner {
     Column(usize),
-    /// Two positions among the values.
-    Pair(usize, usize),
+    /// The columns of the table at this position.
+    Key(usize),
 }
 
 /// The terms of one blend in one row, in the order of their owners.
@@ -31,6 +31,8 @@ enum Blend<'a> {
     Statistics(&'a [usize]),
     /// This mode of the scaled inputs.
     Mode(usize),
+    /// A number that is made of these two.
+    Constructed(Operation, &'a [Feature; 2]),
 }
 
 /// The user's column behind each thing that features read.
@@ -40,6 +42,8 @@ struct Columns {
     of_sparse: Vec<usize>,
     /// For each statistic, unless it is of the sparse entries.
     of_statistics: Vec<Option<Owner>>,
+    /// The positions of the values that each table reads.
+    of_tables: Vec<Vec<usize>>,
 }
 
 pub(super) struct Players<'a> {
@@ -74,11 +78,14 @@ impl Columns {
                 columns.of_values.push(own.first().copied().unwrap_or(0));
             }
         }
-        for table in &features.tables {
+        for (at, table) in features.tables.iter().enumerate() {
             let owner = match &table.parts[..] {
-                [a, b] => Owner::Pair(a.at, b.at),
+                [_, _, ..] => Owner::Key(at),
                 parts => Owner::Column(parts.first().map_or(0, |part| columns.of_values[part.at])),
             };
+            columns
+                .of_tables
+                .push(table.parts.iter().map(|part| part.at).collect());
             (columns.of_statistics).extend(std::iter::repeat_n(Some(owner), table.width));
         }
         columns
@@ -91,7 +98,10 @@ impl Columns {
             Feature::Statistics(positions) => (positions.iter())
                 .flat_map(|&at| match self.of_statistics.get(at).copied().flatten() {
                     Some(Owner::Column(column)) => vec![column],
-                    Some(Owner::Pair(a, b)) => vec![self.of_values[a], self.of_values[b]],
+                    Some(Owner::Key(table)) => self.of_tables[table]
+                        .iter()
+                        .map(|&at| self.of_values[at])
+                        .collect(),
                     None => self.of_sparse.clone(),
                 })
                 .collect(),
@@ -104,8 +114,8 @@ impl Columns {
 }
 
 impl<'a> Players<'a> {
-    /// Those of the features of the rules, and those of the scaled features.
-    pub(super) fn of(inputs: &'a Inputs, schema: &Schema) -> [Self; 2] {
+    /// Those of each view.
+    pub(super) fn of(inputs: &'a Inputs, schema: &Schema) -> [Self; 3] {
         let fields = schema.fields().iter().enumerate();
         let of_inputs: Vec<usize> = fields
             .flat_map(|(column, field)| std::iter::repeat_n(column, field.n_inputs()))
@@ -114,6 +124,13 @@ impl<'a> Players<'a> {
             .map_or_else(Columns::default, |all| Columns::new(all, &of_inputs));
         let seat = |feature: &'a Feature| match (feature, &behind.of(feature)[..]) {
             (Feature::Statistics(positions), [] | [_, _, ..]) => Err(Blend::Statistics(positions)),
+            (
+                Feature::Constructed {
+                    operation,
+                    operands,
+                },
+                _,
+            ) => Err(Blend::Constructed(*operation, operands)),
             (_, columns) => Ok(columns[0]),
         };
         let rules = inputs
@@ -137,8 +154,17 @@ impl<'a> Players<'a> {
                 },
             ),
         };
-        [(rules, Vec::new()), (smooth, behind_modes)]
-            .map(|(seats, behind_modes)| Self::seated(seats, behind.clone(), behind_modes, inputs))
+        let pieces = inputs
+            .pieces
+            .of
+            .iter()
+            .map(|&at| seat(&inputs.pieces.features[at]));
+        [
+            (rules, Vec::new()),
+            (smooth, behind_modes),
+            (pieces.collect(), Vec::new()),
+        ]
+        .map(|(seats, behind_modes)| Self::seated(seats, behind.clone(), behind_modes, inputs))
     }
 
     /// `seats` has the column of each feature, or its blend.
@@ -217,7 +243,7 @@ impl<'a> Players<'a> {
                         .for_each(|&at| add(Owner::Column(at), term / columns.len() as f64));
                 }
             }
-            (Blend::Mode(_), None) => {}
+            (Blend::Mode(_), None) | (Blend::Constructed(..), _) => {}
             (Blend::Statistics(positions), _) => {
                 let (owners, ridge) = (
                     &self.behind.of_statistics,
@@ -241,6 +267,38 @@ impl<'a> Players<'a> {
         sums.into_iter().collect()
     }
 
+    /// Each operand's Shapley value in the change of a constructed number. Where one is not finite, it is 1 if the operand changed.
+    fn changes_of(
+        &self,
+        operation: Operation,
+        operands: &[Feature; 2],
+        rows: [&[f64]; 2],
+    ) -> [(Owner, f64); 2] {
+        let value = |side: usize, values| {
+            operands[side].of(Row {
+                values,
+                entries: &[],
+                statistics: &[],
+            })
+        };
+        let [[a, a0], [b, b0]] = [0, 1].map(|side| rows.map(|values| value(side, values)));
+        let of = |a, b| operation.of(a, b);
+        let (whole, apart) = (of(a, b) - of(a0, b0), of(a, b0) - of(a0, b));
+        let mut parts = [(whole + apart) / 2.0, (whole - apart) / 2.0];
+        if !(parts[0].abs() + parts[1].abs()).is_normal() {
+            parts =
+                [(a, a0), (b, b0)].map(|(now, before)| f64::from(now.total_cmp(&before).is_ne()));
+        }
+        let owner = |side: usize| {
+            Owner::Column(
+                operands[side]
+                    .value()
+                    .map_or(0, |at| self.behind.of_values[at]),
+            )
+        };
+        [0, 1].map(|side| (owner(side), parts[side]))
+    }
+
     /// Adds the players' `credits` for a row and a background row to the `parts` of the columns.
     pub(super) fn pass_on(
         &self,
@@ -259,7 +317,18 @@ impl<'a> Players<'a> {
             .enumerate()
             .filter(|(_, credit)| **credit != 0.0)
         {
-            let changes = || changes(&ours.terms[i][k], &theirs.terms[z][k]);
+            let of_operands = match self.blends[k] {
+                Blend::Constructed(operation, operands) => Some(self.changes_of(
+                    operation,
+                    operands,
+                    [ours.values.row(i), theirs.values.row(z)],
+                )),
+                _ => None,
+            };
+            let changes = || {
+                changes(&ours.terms[i][k], &theirs.terms[z][k])
+                    .chain(of_operands.into_iter().flatten())
+            };
             let (net, gross) = changes().fold((0.0, 0.0), |(net, gross), (_, change)| {
                 (net + change, gross + change.abs())
             });
@@ -269,10 +338,12 @@ impl<'a> Players<'a> {
                 let part = credit * (change * net + DAMPING * change.abs()) / (net * net + DAMPING);
                 match owner {
                     Owner::Column(column) => parts[column] += part,
-                    Owner::Pair(a, b) => {
-                        let first = (1.0 + f64::from(differs(a)) - f64::from(differs(b))) / 2.0;
-                        parts[self.behind.of_values[a]] += first * part;
-                        parts[self.behind.of_values[b]] += (1.0 - first) * part;
+                    Owner::Key(table) => {
+                        let changed = self.behind.of_tables[table]
+                            .iter()
+                            .filter(|&&at| differs(at));
+                        let count = changed.clone().count() as f64;
+                        changed.for_each(|&at| parts[self.behind.of_values[at]] += part / count);
                     }
                 }
             }

@@ -6,7 +6,7 @@ use linalg_core::Matrix;
 use records::{Field, PERIODS, Schema};
 
 use crate::Result;
-use crate::features::{Feature, Features, Rounding, SINGLE_LIMIT, Table, Terms};
+use crate::features::{Feature, Features, Operation, Rounding, SINGLE_LIMIT, Table, Terms};
 use crate::onnx::{Attribute, DOUBLE, FLOAT, Graph, INT64, Tensor, Value};
 use crate::unsuitable;
 
@@ -209,6 +209,19 @@ impl<'g> Row<'g> {
             } => self.entries[position as usize]
                 .map("Abs")
                 .indicator("Greater", 0.0),
+            Feature::Constructed {
+                operation,
+                ref operands,
+            } => {
+                let [a, b] = [0, 1].map(|side| self.feature(&operands[side]));
+                let exact = match operation {
+                    Operation::Sum => a + b,
+                    Operation::Difference => a - b,
+                    Operation::Product => a * b,
+                    Operation::Ratio => a / b,
+                };
+                exact + (exact - exact)
+            }
             Feature::Statistics(ref positions) => {
                 let sum = positions
                     .iter()

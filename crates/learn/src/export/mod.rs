@@ -12,7 +12,8 @@ use crate::calibration::Calibration;
 use crate::ending::{Ending, LOG_LIMIT};
 use crate::ensemble::Ensemble;
 use crate::inputs::View;
-use crate::onnx::{Attribute, Graph, Value};
+use crate::onnx::{Attribute, Graph, Tensor, Value};
+use crate::pieces::Pieces;
 use crate::scaling::Scaling;
 use crate::{Predictor, Result, Task, unsuitable};
 use elm::scaling::{Column, SOFT_LIMIT};
@@ -49,14 +50,18 @@ impl Predictor {
     }
 }
 
-fn scaled<'g>(scaling: &Scaling, x: Value<'g>) -> Value<'g> {
-    let each = |number: fn(&Column) -> f64| x.graph.numbers(scaling.inputs.iter().map(number));
+fn each_scaled<'g>(columns: &[Column], x: Value<'g>) -> Value<'g> {
+    let each = |number: fn(&Column) -> f64| x.graph.numbers(columns.iter().map(number));
     let x = x
         .with("Max", each(|it| it.limits[0]))
         .with("Min", each(|it| it.limits[1]));
     let z = ((x - each(|it| it.undo(0.0))) / each(|it| it.scale)).clamp(1e50);
     let ratio = z / each(|it| if it.soft { SOFT_LIMIT } else { f64::INFINITY });
-    let scaled = z / (ratio * ratio + 1.0).map("Sqrt") * each(|it| it.stretch);
+    z / (ratio * ratio + 1.0).map("Sqrt") * each(|it| it.stretch)
+}
+
+fn scaled<'g>(scaling: &Scaling, x: Value<'g>) -> Value<'g> {
+    let scaled = each_scaled(&scaling.inputs, x);
     match &scaling.modes {
         Some(modes) => scaled.affine(&modes.t().to_matrix(), &[]),
         None => scaled,
@@ -110,12 +115,29 @@ fn predictions<'g>(
     let row = (inputs.features.as_ref())
         .map(|all| Ok::<_, crate::Error>((all, features::Row::new(graph, all, schema, fields)?)))
         .transpose()?;
-    let (mut views, mut sums) = ([None; 2], Vec::new());
+    let (mut views, mut sums) = (View::ALL.map(|_| None), Vec::new());
     let mut intercepts = ensemble.intercepts.clone();
     for (weight, view, neurons) in ensemble.neurons()? {
         let x = *views[view as usize].get_or_insert_with(|| match (&row, view) {
             (Some((all, row)), View::Unscaled) => row.features(&all.rules),
             (Some((all, row)), View::Scaled) => scaled(&inputs.scaling, row.features(&all.smooth)),
+            (Some((_, row)), View::Pieces) => {
+                let Pieces {
+                    features,
+                    of,
+                    columns,
+                } = &inputs.pieces;
+                let positions = graph.constant(Tensor::integers(of.iter().map(|&at| at as i64)));
+                let axis = vec![Attribute::int("axis", 1)];
+                each_scaled(
+                    columns,
+                    graph.apply(
+                        "Gather",
+                        &[row.features(features).filled(0.0), positions],
+                        axis,
+                    ),
+                )
+            }
             (None, _) => scaled(&inputs.scaling, features::expanded(graph, schema, fields)),
         });
         for group in &neurons.groups {

@@ -46,11 +46,39 @@ pub(crate) enum Feature {
     Entry { position: u32, is_term: bool },
     /// The sum of the statistics at these positions.
     Statistics(Vec<usize>),
+    /// A number that is made of two values. It is missing where it would not be finite.
+    Constructed {
+        operation: Operation,
+        operands: Box<[Feature; 2]>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Operation {
+    Sum,
+    Difference,
+    Product,
+    Ratio,
+}
+
+impl Operation {
+    #[inline]
+    pub(crate) fn of(self, a: f64, b: f64) -> f64 {
+        let exact = match self {
+            Self::Sum => a + b,
+            Self::Difference => a - b,
+            Self::Product => a * b,
+            Self::Ratio => a / b,
+        };
+        // An infinity becomes NaN.
+        exact + 0.0 * exact
+    }
 }
 
 impl Feature {
     #[inline]
-    pub(super) fn of(&self, row: Row<'_>) -> f64 {
+    pub(crate) fn of(&self, row: Row<'_>) -> f64 {
         match *self {
             Self::Value { at, fill } => fill
                 .filter(|_| row.values[at].is_nan())
@@ -84,7 +112,15 @@ impl Feature {
                 }
             }
             Self::Statistics(ref positions) => positions.iter().map(|&at| row.statistics[at]).sum(),
+            Self::Constructed {
+                operation,
+                ref operands,
+            } => operation.of(operands[0].of(row), operands[1].of(row)),
         }
+    }
+
+    pub(crate) fn is_indicator(&self) -> bool {
+        matches!(self, Self::Level { .. } | Self::Missing { .. })
     }
 
     /// The position of the value that it reads.
@@ -96,7 +132,7 @@ impl Feature {
             | Self::Phase { at, .. }
             | Self::Wave { at, .. }
             | Self::Lookup { at, .. } => Some(at),
-            Self::Entry { .. } | Self::Statistics(_) => None,
+            Self::Entry { .. } | Self::Statistics(_) | Self::Constructed { .. } => None,
         }
     }
 }

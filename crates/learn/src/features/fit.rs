@@ -10,9 +10,10 @@ use super::key::{Column, NONE, Part, Table, columns};
 use super::plain::INDICATED_ROWS;
 use super::residuals::Residuals;
 use super::terms::Terms;
-use super::{Feature, Features, select};
+use super::{Feature, Features, constructed, select, sets, wholes};
 use crate::Result;
 use crate::Splitter;
+use crate::pieces::Whole;
 
 /// The statistics of one key, and of the sparse entries, when there are more scores than that.
 const KEY_WIDTH: usize = 3;
@@ -32,6 +33,14 @@ const SMOOTH_LEVELS: usize = 96;
 /// Added to each gain over the mean gain, since the smooth neurons may find what rules did not.
 const LEAST_GAIN: f64 = 0.02;
 
+/// The kinds of feature that are searched for among many candidates.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Sought {
+    pub keys: bool,
+    pub constructed: bool,
+    pub sets: bool,
+}
+
 /// Features, with the statistics that their own training rows get.
 #[derive(Clone)]
 pub(crate) struct Fitted {
@@ -40,20 +49,24 @@ pub(crate) struct Fitted {
     pub statistics: Vec<Matrix>,
     /// For each smooth feature, a factor that favours the columns which a few rules found of use.
     pub stretches: Vec<f64>,
-    pub has_keys: bool,
+    /// What is cut into pieces.
+    pub wholes: Vec<Whole>,
+    /// The kinds of which it has any.
+    pub found: Sought,
 }
 
-/// What the training rows show before keys are sought. It serves the features with them and without.
+/// What the training rows show. It serves the features with each kind that was sought, and without.
 pub(crate) struct Groundwork<'a> {
     pub records: &'a Records,
     pub targets: Targets,
     fitted: Fitted,
-    /// The most useful first.
-    columns: Vec<Column>,
     parts: Vec<u32>,
     /// Of a few rules.
     scores: Vec<f32>,
     gains: Vec<f64>,
+    keys: Vec<Candidate>,
+    constructed: Vec<Feature>,
+    sets: Vec<(Table, Matrix)>,
 }
 
 impl<'a> Groundwork<'a> {
@@ -61,6 +74,7 @@ impl<'a> Groundwork<'a> {
         plain: &Features,
         records: &'a Records,
         targets: Targets,
+        sought: Sought,
         splitter: &Splitter,
         seed: u64,
         observer: &dyn Observer,
@@ -69,7 +83,8 @@ impl<'a> Groundwork<'a> {
             features: plain.clone(),
             statistics: Vec::new(),
             stretches: Vec::new(),
-            has_keys: false,
+            wholes: Vec::new(),
+            found: Sought::default(),
         };
         let mut columns = columns(&plain.schema, records);
         let parts = splitter.parts(PARTS);
@@ -89,48 +104,70 @@ impl<'a> Groundwork<'a> {
             .for_each(|column| fitted.add_order(column, &centred));
 
         // Effects are sought in what a few rules leave, so that they hold what is a key's own.
-        let (scores, gains) = if plain.rules.is_empty() {
-            (constant, Vec::new())
+        let (scores, gains, constructed) = if plain.rules.is_empty() {
+            (constant, Vec::new(), Vec::new())
         } else {
-            fitted.first_rules(records, &targets, seed, observer)?
+            let all = &fitted.features;
+            let x = all.matrix(&all.rules, records, Some(&fitted.statistics));
+            let binned = Binned::new(&Bins::fit(x.view(), 64), &all.levels, x.view())?;
+            let (scores, gains) = fitted.first_rules(&binned, &targets, seed, observer)?;
+            let constructed = match sought.constructed {
+                true => {
+                    constructed::select(all, &x, (&binned, &targets), &gains, &parts, observer)?
+                }
+                false => Vec::new(),
+            };
+            (scores, gains, constructed)
         };
-        let means = many.iter().par_map(|column| {
-            let key = Candidate::new(
-                vec![column.part.clone()],
-                column.coded.clone(),
-                &parts,
-                &centred,
-            );
+        let mean = |key: Vec<Part>, coded| {
+            let key = Candidate::new(key, coded, &parts, &centred);
             cross_fit(&[key], &parts, &centred)
-        });
+        };
+        let means = many
+            .iter()
+            .par_map(|it| mean(vec![it.part.clone()], it.coded.clone()));
         for (table, own) in means.flatten() {
             fitted.add_table(table, own);
         }
 
         columns.sort_by(|a, b| f64::total_cmp(&gains[b.part.at], &gains[a.part.at]));
         columns.truncate(MOST_COLUMNS);
+        let residuals = Residuals::new(&targets, &scores, KEY_WIDTH)?;
+        let among = |is_sought: bool| &columns[..columns.len() * usize::from(is_sought)];
+        let keys = select::keys(among(sought.keys), &parts, &residuals);
+        let sets = sets::select(among(sought.sets), &parts, &residuals).into_iter();
+        let sets = sets
+            .par_map(|set| mean(set.parts, set.coded))
+            .flatten()
+            .collect();
         Ok(Self {
             records,
             targets,
             fitted,
-            columns,
             parts,
             scores,
             gains,
+            keys,
+            constructed,
+            sets,
         })
     }
 
-    /// With `seeks_keys`, the features have the effects of any keys whose rows share one.
-    pub(crate) fn fitted(&self, seeks_keys: bool) -> Result<Fitted> {
+    /// The features, with those of the `wanted` kinds that were found.
+    pub(crate) fn fitted(&self, wanted: Sought) -> Result<Fitted> {
+        fn kept<T>(all: &[T], is_wanted: bool) -> &[T] {
+            if is_wanted { all } else { &[] }
+        }
         let (mut fitted, parts) = (self.fitted.clone(), &self.parts);
-        let residuals = Residuals::new(&self.targets, &self.scores, KEY_WIDTH)?;
-        let keys = if seeks_keys {
-            select::keys(&self.columns, parts, &residuals)
-        } else {
-            Vec::new()
+        let (keys, sets) = (kept(&self.keys, wanted.keys), kept(&self.sets, wanted.sets));
+        let constructed = kept(&self.constructed, wanted.constructed);
+        fitted.found = Sought {
+            keys: !keys.is_empty(),
+            constructed: !constructed.is_empty(),
+            sets: !sets.is_empty(),
         };
-        fitted.has_keys = !keys.is_empty();
-        let effects = cross_fit(&keys, parts, &residuals).into_iter();
+        let residuals = Residuals::new(&self.targets, &self.scores, KEY_WIDTH)?;
+        let effects = cross_fit(keys, parts, &residuals).into_iter();
         let starts: Vec<usize> = effects
             .map(|(table, own)| fitted.add_table(table, own))
             .collect();
@@ -139,10 +176,23 @@ impl<'a> Groundwork<'a> {
                 starts.iter().map(|start| start + j).collect(),
             ));
         }
+        let mut means = Vec::new();
+        for (table, own) in sets {
+            fitted.features.tables.push(table.clone());
+            means.extend(fitted.add_statistics(own.clone()));
+        }
         if fitted.features.schema.n_sparse() > 0 {
             let residuals = Residuals::new(&self.targets, &self.scores, TERMS_WIDTH)?;
             fitted.add_terms(self.records, parts, &residuals);
         }
+        fitted.features.rules.extend_from_slice(constructed);
+        fitted.wholes = wholes::list(
+            &fitted.features,
+            constructed,
+            means,
+            &self.gains,
+            self.records,
+        );
         fitted.weigh(&self.gains);
         Ok(fitted)
     }
@@ -178,23 +228,19 @@ impl Fitted {
     /// The scores of a small forest on the features so far, and the gain of each value.
     fn first_rules(
         &self,
-        records: &Records,
+        binned: &Binned,
         targets: &Targets,
         seed: u64,
         observer: &dyn Observer,
     ) -> Result<(Vec<f32>, Vec<f64>)> {
-        let x = self
-            .features
-            .matrix(&self.features.rules, records, Some(&self.statistics));
-        let binned = Binned::new(&Bins::fit(x.view(), 64), &self.features.levels, x.view())?;
-        let leaves = (x.n_rows() / 200).clamp(4, 24);
+        let leaves = (binned.n_rows() / 200).clamp(4, 24);
         let params = Forest::params()
             .trees(30)
             .leaves(leaves)
             .rate(0.2)
             .least_rows(20.0)
             .seed(seed);
-        let growth = params.grow((&binned, targets), observer)?;
+        let growth = params.grow((binned, targets), observer)?;
         let mut gains = vec![0.0; self.features.schema.n_values()];
         for (feature, gain) in self.features.rules.iter().zip(growth.forest().gains()) {
             feature.value().into_iter().for_each(|at| gains[at] += gain);
@@ -240,23 +286,25 @@ impl Fitted {
         });
     }
 
-    /// Makes each of `own` a feature. Gives the position of the first among the statistics.
-    fn add_statistics(&mut self, own: Matrix) -> usize {
-        let start = self.statistics.iter().map(Matrix::n_cols).sum();
-        (start..start + own.n_cols())
-            .for_each(|at| self.features.add(Feature::Statistics(vec![at])));
+    /// Gives a feature for each of `own`.
+    fn add_statistics(&mut self, own: Matrix) -> Vec<Feature> {
+        let start: usize = self.statistics.iter().map(Matrix::n_cols).sum();
+        let positions = start..start + own.n_cols();
         self.statistics.push(own);
-        start
+        positions.map(|at| Feature::Statistics(vec![at])).collect()
     }
 
+    /// Makes each of its statistics a feature. Gives the position of the first.
     fn add_table(&mut self, table: Table, own: Matrix) -> usize {
+        let start = self.features.n_statistics();
         self.features.tables.push(table);
-        self.add_statistics(own)
+        (self.add_statistics(own).into_iter()).for_each(|it| self.features.add(it));
+        start
     }
 
     fn add_terms(&mut self, records: &Records, parts: &[u32], residuals: &Residuals) {
         let (terms, own) = Terms::cross_fit(&self.features.schema, records, parts, residuals);
-        self.add_statistics(own);
+        (self.add_statistics(own).into_iter()).for_each(|it| self.features.add(it));
         let strengths = terms.strengths(records);
         let mut leading: Vec<usize> = (0..strengths.len()).collect();
         leading.sort_by(|&a, &b| strengths[b].total_cmp(&strengths[a]));

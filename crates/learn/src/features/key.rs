@@ -116,45 +116,46 @@ pub(super) struct Coded {
 }
 
 impl Coded {
-    /// The key of two single columns, with the pairs that a few rows share.
-    pub(super) fn pair(&self, other: &Self) -> Self {
-        let width = other.codes.len() as u64;
-        let known = self
-            .rows
-            .iter()
-            .zip(&other.rows)
-            .enumerate()
-            .filter(|(_, (a, b))| **a != NONE && **b != NONE);
-        let known = known.map(|(row, (&a, &b))| (u64::from(a) * width + u64::from(b), row));
-        let (mut rows, all) = (vec![NONE; self.rows.len()], self.codes.len() as u64 * width);
-        if all <= 8 * self.rows.len() as u64 {
-            let mut counts = vec![0; all as usize];
-            known
-                .clone()
-                .for_each(|(code, _)| counts[code as usize] += 1);
-            let codes: Vec<u64> = (0..all)
-                .filter(|&code| counts[code as usize] >= LEAST_AVERAGED)
-                .collect();
-            let mut positions = vec![NONE; all as usize];
-            codes
-                .iter()
-                .zip(0..)
-                .for_each(|(&code, at)| positions[code as usize] = at);
-            known.for_each(|(code, row)| rows[row] = positions[code as usize]);
-            return Self { rows, codes };
+    /// This key with one more column, for the values that a few rows of more than one of the `parts` share.
+    /// `None` if there are none, or if the codes would overflow.
+    pub(super) fn pair(&self, column: &Self, parts: &[u32]) -> Option<Self> {
+        let width = column.codes.len();
+        self.codes
+            .last()?
+            .checked_add(1)?
+            .checked_mul(width as u64)
+            .filter(|&all| all < 1 << 40)?;
+        let known = (0..parts.len()).filter(|&i| self.rows[i] != NONE && column.rows[i] != NONE);
+        let known = Vec::from_iter(known.map(|i| i as u32));
+        let sorted = sorted_by(&sorted_by(&known, column), self);
+        let both = |&i: &u32| (self.rows[i as usize], column.rows[i as usize]);
+        let (mut rows, mut codes) = (vec![NONE; parts.len()], Vec::new());
+        for run in sorted.chunk_by(|a, b| both(a) == both(b)) {
+            let is_apart = |&i: &u32| parts[i as usize] != parts[run[0] as usize];
+            if run.len() >= LEAST_AVERAGED && run.iter().any(is_apart) {
+                run.iter()
+                    .for_each(|&i| rows[i as usize] = codes.len() as u32);
+                let (ours, theirs) = both(&run[0]);
+                codes.push(self.codes[ours as usize] * width as u64 + u64::from(theirs));
+            }
         }
-        let (mut sorted, mut codes): (Vec<_>, Vec<u64>) = (known.collect(), Vec::new());
-        sorted.sort_unstable();
-        for run in sorted
-            .chunk_by(|a, b| a.0 == b.0)
-            .filter(|run| run.len() >= LEAST_AVERAGED)
-        {
-            run.iter()
-                .for_each(|&(_, row)| rows[row] = codes.len() as u32);
-            codes.push(run[0].0);
-        }
-        Self { rows, codes }
+        (!codes.is_empty()).then_some(Self { rows, codes })
     }
+}
+
+/// A stable counting sort of `rows` by their values of `key`.
+fn sorted_by(rows: &[u32], key: &Coded) -> Vec<u32> {
+    let mut starts = vec![0; key.codes.len() + 1];
+    rows.iter()
+        .for_each(|&i| starts[key.rows[i as usize] as usize + 1] += 1);
+    (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+    let mut sorted = vec![0; rows.len()];
+    for &i in rows {
+        let start = &mut starts[key.rows[i as usize] as usize];
+        sorted[*start] = i;
+        *start += 1;
+    }
+    sorted
 }
 
 /// Statistics for each value of a key. A value that is not listed has zeros.

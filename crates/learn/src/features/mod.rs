@@ -1,5 +1,6 @@
 //! From records to the numbers that rules and smooth neurons read.
 
+mod constructed;
 mod effects;
 mod feature;
 mod fit;
@@ -8,10 +9,12 @@ mod plain;
 mod residuals;
 mod season;
 mod select;
+mod sets;
 mod terms;
+mod wholes;
 
-pub(crate) use feature::{Feature, Row};
-pub(crate) use fit::{Fitted, Groundwork};
+pub(crate) use feature::{Feature, Operation, Row};
+pub(crate) use fit::{Fitted, Groundwork, Sought};
 pub(crate) use key::Table;
 #[cfg(feature = "onnx")]
 pub(crate) use key::{Rounding, SINGLE_LIMIT};
@@ -133,11 +136,10 @@ impl Features {
         x
     }
 
-    /// Shares of the features of the rules and of the smooth neurons, as shares of the expanded inputs.
+    /// Shares of features, as shares of the expanded inputs.
     pub(crate) fn input_shares(
         &self,
-        rules: &[f64],
-        smooth: &[f64],
+        shares: &mut dyn Iterator<Item = (&Feature, f64)>,
         records: &Records,
     ) -> Vec<f64> {
         let (mut values, mut sparse) = (
@@ -150,12 +152,7 @@ impl Features {
             .flat_map(|table| std::iter::repeat_n(table, table.width))
             .collect();
         let mut of_terms = 0.0;
-        for (feature, &share) in self
-            .rules
-            .iter()
-            .zip(rules)
-            .chain(self.smooth.iter().zip(smooth))
-        {
+        for (feature, share) in shares {
             match feature {
                 Feature::Entry { position, .. } => sparse[*position as usize] += share,
                 Feature::Statistics(positions) => {
@@ -169,6 +166,8 @@ impl Features {
                         }
                     }
                 }
+                Feature::Constructed { operands, .. } => (operands.iter().flat_map(Feature::value))
+                    .for_each(|at| values[at] += share / 2.0),
                 _ => feature
                     .value()
                     .into_iter()
@@ -190,20 +189,28 @@ impl Features {
         self.schema.places().flat_map(of_field).collect()
     }
 
-    /// Checks what was loaded.
-    pub(crate) fn validate(&self) -> Result<()> {
+    /// Checks what was loaded, and some `others` that read it.
+    pub(crate) fn validate(&self, others: &[Feature]) -> Result<()> {
         let n_values = self.schema.n_values();
         let are_tables_valid = self.tables.iter().all(|table| table.is_valid(n_values))
             && self
                 .terms
                 .iter()
                 .all(|terms| terms.is_valid(self.schema.n_sparse()));
+        let has_value = |feature: &Feature| feature.value().is_some_and(|at| at < n_values);
         let is_valid = |feature: &Feature| match feature {
             Feature::Statistics(positions) => positions.iter().all(|&at| at < self.n_statistics()),
             Feature::Entry { position, .. } => (*position as usize) < self.schema.n_sparse(),
-            other => other.value().is_some_and(|at| at < n_values),
+            Feature::Constructed { operands, .. } => operands.iter().all(has_value),
+            other => has_value(other),
         };
-        let valid = are_tables_valid && self.rules.iter().chain(&self.smooth).all(is_valid);
+        let valid = are_tables_valid
+            && self
+                .rules
+                .iter()
+                .chain(&self.smooth)
+                .chain(others)
+                .all(is_valid);
         Ok(elm::Error::check_parameter(
             "the features",
             "consistent",

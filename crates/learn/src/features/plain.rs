@@ -68,6 +68,10 @@ impl Features {
             .any(|(field, at)| matches!(field, Field::Date { .. }) && !is_read(at))
     }
 
+    pub(super) fn is_date(&self, at: usize) -> bool {
+        (self.schema.places()).any(|it| matches!(it.0, Field::Date { .. }) && it.1 == at)
+    }
+
     fn add_number(&mut self, at: usize, fill: f64, flag: bool) {
         // Where training had no gaps, no rule has learned a side for them.
         self.rules.push(Feature::Value {

@@ -56,10 +56,10 @@ impl Residuals {
             / linalg_core::dot(&self.weights, &self.weights).max(1e-300)
     }
 
-    /// Takes `fitted`, which has their shape, off the residuals.
-    pub(super) fn subtract(&mut self, fitted: &Matrix) {
+    /// Takes a `share` of `fitted`, which has their shape, off the residuals.
+    pub(super) fn subtract(&mut self, share: f64, fitted: &Matrix) {
         for (i, weight) in self.weights.iter().enumerate() {
-            linalg_core::axpy(-weight, fitted.row(i), self.pulls.row_mut(i));
+            linalg_core::axpy(-share * weight, fitted.row(i), self.pulls.row_mut(i));
         }
     }
 }

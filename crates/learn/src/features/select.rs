@@ -39,7 +39,7 @@ pub(super) fn keys(columns: &[Column], parts: &[u32], residuals: &Residuals) -> 
         let key = vec![columns[a].part.clone(), columns[b].part.clone()];
         let pair = Candidate::new(
             key,
-            columns[a].coded.pair(&columns[b].coded),
+            columns[a].coded.pair(&columns[b].coded, parts)?,
             parts,
             residuals,
         );
@@ -50,10 +50,22 @@ pub(super) fn keys(columns: &[Column], parts: &[u32], residuals: &Residuals) -> 
     found.extend(pairs);
     found.retain(|key| key.gain > least && key.coded.codes.len() >= LEAST_CODES);
 
-    // Greedily. A gain only falls as keys are taken, so the best is found by trying the leaders again.
+    greedily(found, parts, residuals, least, MOST_KEYS, 1.0)
+}
+
+/// At most `most` of the keys that gain over `least`, each after a `share` of the effects of those before it is taken off.
+/// A gain only falls on the way, so the best is found by trying the leaders again.
+pub(super) fn greedily(
+    found: Vec<Candidate>,
+    parts: &[u32],
+    residuals: &Residuals,
+    least: f64,
+    most: usize,
+    share: f64,
+) -> Vec<Candidate> {
     let (mut left, mut taken) = (residuals.clone(), Vec::new());
     let mut found: Vec<(Candidate, usize)> = found.into_iter().map(|key| (key, 0)).collect();
-    while taken.len() < MOST_KEYS {
+    while taken.len() < most {
         found.sort_by(|a, b| a.0.gain.total_cmp(&b.0.gain));
         let Some((key, as_of)) = found.pop().filter(|best| best.0.gain > least) else {
             break;
@@ -65,7 +77,10 @@ pub(super) fn keys(columns: &[Column], parts: &[u32], residuals: &Residuals) -> 
             ));
             continue;
         }
-        left.subtract(&cross_fit(std::slice::from_ref(&key), parts, &left)[0].1);
+        left.subtract(
+            share,
+            &cross_fit(std::slice::from_ref(&key), parts, &left)[0].1,
+        );
         taken.push(key);
     }
     taken

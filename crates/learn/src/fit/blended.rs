@@ -12,7 +12,7 @@ use crate::design::given;
 use crate::encoded::{Context, Encoded, EncodedFold};
 use crate::ending::Ending;
 use crate::ensemble::Ensemble;
-use crate::features::Features;
+use crate::features::{Features, Sought};
 use crate::inputs::{IMPORTANCE_ROWS, Inputs, View};
 use crate::learner::Trial;
 use crate::objective::Objective;
@@ -49,6 +49,7 @@ pub(super) fn fit(
 
     let sides = folds::sides(context)?;
     let mut folds = folds::encoded(context, &sides, clock.share(FEATURES_SHARE))?;
+    let are_new = sample.are_new(&sides);
     let held_rows = Vec::from_iter(sides.into_iter().flat_map(|sides| sides.held));
     let held = sample.records.select(&held_rows);
     let windows = Windows::new(context, &folds[0].encoded, has_rules);
@@ -87,6 +88,8 @@ pub(super) fn fit(
         (0..trials.len()).filter(|&at| shares[at] > 0.0 || trials[at].candidate.is_asked_for()),
     );
 
+    let mut sought = EncodedFold::found(&folds);
+    sought.sets &= wanted.iter().any(|&at| trials[at].candidate.reads_sets());
     let first = folds.swap_remove(0);
     drop(folds);
     let of_fold = first.encoded.inputs.clone();
@@ -102,7 +105,7 @@ pub(super) fn fit(
             .map(|it| it.name),
     );
     let finish = || {
-        let rows = all_rows(context, first, &windows, source, late)?;
+        let rows = all_rows(context, first, sought, &windows, source, late)?;
         let finished = schedule::finish_all(&trials, &wanted, context, &rows, late)?;
         Ok((rows.inputs, finished, Some(rows.rules.0.select(&[]))))
     };
@@ -155,17 +158,14 @@ pub(super) fn fit(
         ensemble.ending.class_weights = elm::balanced_weights(&sample.totals());
     }
     balance(&mut ensemble, sample)?;
-    let held_out = calibrate(
-        context,
-        &mut ensemble,
-        &held_rows,
-        &blend.scores,
-        clock.observer,
-    )?;
+    // Scores and intervals are promised for new rows.
+    let new_rows = of_new(&held_rows, &are_new);
+    let scores = of_new(&blend.scores, &are_new);
+    let held_out = calibrate(context, &mut ensemble, &new_rows, &scores, clock.observer)?;
 
     let member = |(trial, &share): (&Trial, &f64)| {
-        let scores = trial.candidate.held_scores();
-        let alone = HeldOut::of_scores(sample, objective, &held_rows, scores)?;
+        let scores = of_new(trial.candidate.held_scores(), &are_new);
+        let alone = HeldOut::of_scores(sample, objective, &new_rows, &scores)?;
         Ok(Member {
             name: trial.name.into(),
             share,
@@ -195,10 +195,20 @@ pub(super) fn fit(
     )
 }
 
+/// The entries of the rows that `are_new`.
+fn of_new<T: Copy>(entries: &[T], are_new: &[bool]) -> Vec<T> {
+    let rows = entries.chunks(entries.len() / are_new.len()).zip(are_new);
+    rows.filter(|row| *row.1)
+        .flat_map(|row| row.0)
+        .copied()
+        .collect()
+}
+
 /// The rows of the final fit.
 fn all_rows(
     context: &Context<'_>,
     mut first: EncodedFold,
+    sought: Sought,
     windows: &Windows<'_>,
     source: &mut Source<'_>,
     clock: Clock<'_>,
@@ -208,10 +218,9 @@ fn all_rows(
         first.encoded.add(context, &first.held)?;
         return Ok(first.encoded);
     }
-    let has_keys = first.encoded.has_keys;
     drop(first);
-    let groundwork = context.groundwork(&context.sample.records, &clock)?;
-    let mut rows = Encoded::fit(context, &groundwork, has_keys)?;
+    let groundwork = context.groundwork(&context.sample.records, sought, &clock)?;
+    let mut rows = Encoded::fit(context, &groundwork, sought)?;
     windows
         .join_first(source, &mut rows, None, clock)
         .map(|()| rows)
@@ -252,7 +261,7 @@ fn importances(
     held: &Records,
 ) -> Result<Vec<f64>> {
     let some = held.select(&spread(held.n_rows(), IMPORTANCE_ROWS));
-    let mut shares = [View::Unscaled, View::Scaled].map(|view| vec![0.0; inputs.width(view)]);
+    let mut shares = View::ALL.map(|view| vec![0.0; inputs.width(view)]);
     let total = |shares: &[f64]| shares.iter().sum::<f64>().max(1e-300);
     for (at, term, _) in terms {
         let own = term.importances(inputs.view(term.view(), &some, None)?.view())?;

@@ -3,75 +3,95 @@
 use linalg_core::parallel::{self, Parallel};
 
 use crate::Result;
+use crate::boosting::Shape;
 use crate::budget::kept_share;
 use crate::clock::Clock;
 use crate::encoded::{Context, Encoded, EncodedFold};
-use crate::features::Groundwork;
+use crate::features::Sought;
 use crate::split::{FOLDS, Sides, parts_of};
+
+/// Constructed numbers must lower the held-out loss by this share.
+const LEAST_GAIN: f64 = 0.005;
 
 pub(super) fn sides(context: &Context<'_>) -> Result<Vec<Sides>> {
     let (sample, params) = (context.sample, context.params);
     // Rows beyond the sample join one fold.
     let wanted = params.budget().allowance().held_rows * usize::from(sample.is_whole());
     let wanted = wanted as f64 * (1.0 - kept_share(sample.len() as f64));
-    let splitter = sample.splitter(&sample.records, params.seed);
+    let splitter = sample.splitter_with_repeats(params.seed);
     let mut sides = splitter.choosing(parts_of(sample.len()), wanted as usize)?;
     sides.truncate(FOLDS);
     Ok(sides)
 }
 
-fn encode(
-    context: &Context<'_>,
-    sides: &Sides,
-    groundwork: &Groundwork<'_>,
-    seeks_keys: bool,
-) -> Result<EncodedFold> {
-    let held = context.sample.records.select(&sides.held);
-    let encoded = Encoded::fit(context, groundwork, seeks_keys)?;
-    Ok(EncodedFold {
-        labelled: encoded.labelled(context.objective, &held)?,
-        encoded,
-        held,
-    })
-}
-
-/// The effects of keys are noisy, and do harm where rules can find those rows themselves. So the
-/// folds have them only if they clearly help large trees on the first.
+/// Features that were found among many are noisy, and do harm where rules can do without them. So the
+/// folds have keys and constructed numbers only if those help large trees on the held-out rows.
 pub(super) fn encoded(
     context: &Context<'_>,
     sides: &[Sides],
     clock: Clock<'_>,
 ) -> Result<Vec<EncodedFold>> {
-    let first = first(context, &sides[0], clock)?;
-    let other = |sides: &Sides| {
-        let train = context.sample.records.select(&sides.train);
-        let groundwork = context.groundwork(&train, clock.observer)?;
-        encode(context, sides, &groundwork, first.encoded.has_keys)
+    let (records, has_time) = (&context.sample.records, !clock.is_late());
+    let searches = has_time && context.params.budget().allowance().searches;
+    let mut wanted = Sought {
+        keys: has_time,
+        constructed: searches,
+        sets: searches && context.kept_share() < 0.5,
     };
-    let others = sides[1..].iter().par_try(other)?;
-    Ok(std::iter::once(first).chain(others).collect())
-}
+    let trains = Vec::from_iter(sides.iter().map(|it| records.select(&it.train)));
+    let groundworks =
+        (trains.iter()).par_try(|it| context.groundwork(it, wanted, clock.observer))?;
+    let encode = |wanted: Sought| {
+        groundworks
+            .iter()
+            .zip(sides)
+            .par_try(|(groundwork, sides)| {
+                let held = records.select(&sides.held);
+                let encoded = Encoded::fit(context, groundwork, wanted)?;
+                Ok::<_, crate::Error>(EncodedFold {
+                    labelled: encoded.labelled(context.objective, &held)?,
+                    encoded,
+                    held,
+                })
+            })
+    };
 
-fn first(context: &Context<'_>, sides: &Sides, clock: Clock<'_>) -> Result<EncodedFold> {
-    let train = context.sample.records.select(&sides.train);
-    let groundwork = context.groundwork(&train, clock.observer)?;
-    let with = encode(context, sides, &groundwork, !clock.is_late())?;
-    if !with.encoded.has_keys {
-        return Ok(with);
-    }
-    let without = encode(context, sides, &groundwork, false)?;
-    // Keys that win a hurried race must win a slower one too: rules catch up with them late.
-    let large = context.large_trees();
-    let slower = large.in_share_of_time(1.0 - context.kept_share());
-    for shape in [large.hurried()].iter().chain(&slower) {
-        let race = |fold: &EncodedFold| {
-            shape.watch(vec![(&fold.encoded.rules, &fold.labelled, None)], clock)
+    let (mut folds, large) = (encode(wanted)?, context.large_trees());
+    if EncodedFold::found(&folds).constructed {
+        let rival = Sought {
+            constructed: false,
+            ..wanted
         };
-        let (ours, theirs) = parallel::join(|| race(&with), || race(&without));
-        let noise = (with.held.n_rows() as f64).sqrt().recip();
-        if ours?.loss > theirs?.loss * (1.0 - 0.01 - noise) {
-            return Ok(without);
+        let without = encode(rival)?;
+        if gain(&large.hurried(), &folds, &without, clock)? < LEAST_GAIN {
+            (folds, wanted) = (without, rival);
         }
     }
-    Ok(with)
+    if EncodedFold::found(&folds).keys {
+        let without = encode(Sought {
+            keys: false,
+            ..wanted
+        })?;
+        let least = 0.01 + (folds[0].held.n_rows() as f64).sqrt().recip();
+        // Keys that win a hurried race must win a slower one too: rules catch up with them late.
+        let slower = large.in_share_of_time(1.0 - context.kept_share());
+        for shape in [large.hurried()].iter().chain(&slower) {
+            if gain(shape, &folds[..1], &without[..1], clock)? < least {
+                return Ok(without);
+            }
+        }
+    }
+    Ok(folds)
+}
+
+/// The share by which the held-out loss of such trees is less on `ours` than on `theirs`.
+fn gain(
+    shape: &Shape,
+    ours: &[EncodedFold],
+    theirs: &[EncodedFold],
+    clock: Clock<'_>,
+) -> Result<f64> {
+    let race = |folds| shape.watch(EncodedFold::for_rules(folds), clock);
+    let (ours, theirs) = parallel::join(|| race(ours), || race(theirs));
+    Ok(1.0 - ours?.loss / theirs?.loss.max(f64::MIN_POSITIVE))
 }

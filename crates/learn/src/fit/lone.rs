@@ -76,6 +76,7 @@ impl<'a> Lone<'a> {
             params,
             sample,
             inputs: Inputs {
+                pieces: Default::default(),
                 features: None,
                 scaling,
             },

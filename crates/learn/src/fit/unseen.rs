@@ -11,6 +11,7 @@ use crate::Result;
 use crate::cautions::{Likeness, in_order};
 use crate::encoded::{Context, Encoded};
 use crate::ending::Ending;
+use crate::features::Sought;
 use crate::inputs::View;
 use crate::rows::shuffled;
 
@@ -87,7 +88,12 @@ impl Levels {
             records.select(&train),
             records.select(&[&new[..], &seen].concat()),
         );
-        let encoded = Encoded::fit(context, &context.groundwork(&train, observer)?, false)?;
+        let plain = Sought::default();
+        let encoded = Encoded::fit(
+            context,
+            &context.groundwork(&train, plain, observer)?,
+            plain,
+        )?;
         let forest = context
             .large_trees()
             .hurried()

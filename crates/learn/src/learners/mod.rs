@@ -1,6 +1,7 @@
 //! Every learner, and every kind of term that one can leave in a model file.
 
 mod ncelm;
+mod pieces;
 mod rules;
 #[cfg(test)]
 mod toy;
@@ -11,9 +12,12 @@ use crate::learner::Learner;
 pub(crate) const ALL: &[&dyn Learner] = &[
     &rules::LargeTrees,
     &rules::SmallTrees,
-    &ncelm::Smooth,
+    &rules::DeepTrees,
+    &pieces::OnPieces::Kernel,
+    &pieces::OnPieces::Additive,
     #[cfg(test)]
     &toy::Line,
+    &ncelm::Smooth,
     &rules::OnResiduals,
 ];
 
@@ -61,6 +65,7 @@ macro_rules! saved {
 saved! {
     Forest: elm::Forest,
     Network: crate::network::Network,
+    Elm: elm::Elm,
     #[cfg(test)]
     Toy: super::toy::Slopes,
 }

@@ -39,7 +39,7 @@ struct Designed {
     /// The readout's `C`, and its steps.
     c: f64,
     steps: usize,
-    is_diagnosed: bool,
+    is_asked_for: bool,
 }
 
 impl Learner for Smooth {
@@ -48,7 +48,7 @@ impl Learner for Smooth {
     }
 
     fn round(&self) -> usize {
-        1
+        2
     }
 
     fn is_among(&self, parts: Parts) -> bool {
@@ -121,7 +121,7 @@ impl Learner for Smooth {
             networks,
             c,
             steps,
-            is_diagnosed: params.diagnose,
+            is_asked_for: params.diagnose || params.parts == Some(Parts::Smooth),
         })))
     }
 }
@@ -176,7 +176,7 @@ impl Candidate for Designed {
     }
 
     fn is_asked_for(&self) -> bool {
-        self.is_diagnosed
+        self.is_asked_for
     }
 
     fn describe(&self, share: f64, choices: &mut Choices) {

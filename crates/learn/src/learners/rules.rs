@@ -7,7 +7,6 @@ use linalg_core::parallel::Parallel;
 use crate::boosting::{Shape, Start, Watched};
 use crate::clock::Clock;
 use crate::encoded::{Context, Encoded, EncodedFold};
-use crate::inputs::View;
 use crate::learner::{Candidate, Learner, Trial};
 use crate::term::Term;
 use crate::{Parts, Result};
@@ -25,20 +24,31 @@ fn grow(
     folds: &[EncodedFold],
     clock: Clock<'_>,
 ) -> Result<Option<Box<dyn Candidate>>> {
-    let rows = folds
-        .iter()
-        .map(|fold| (&fold.encoded.rules, &fold.labelled, None));
-    let watched = shape.watch(rows.collect(), clock)?;
+    let watched = shape.watch(EncodedFold::for_rules(folds), clock)?;
     Ok(Some(Box::new(Grown {
         watched,
         base: None,
     })))
 }
 
+/// Further trees add less as the rows grow, and so get less time.
+fn grow_beside(
+    shape: &Shape,
+    context: &Context<'_>,
+    folds: &[EncodedFold],
+    clock: Clock<'_>,
+) -> Result<Option<Box<dyn Candidate>>> {
+    let Some(shape) = shape.in_share_of_time(1.0 - context.kept_share()) else {
+        return Ok(None);
+    };
+    clock.check("growing rules")?;
+    grow(&shape, folds, clock)
+}
+
 /// The scores that `base` gives the rows of the smooth neurons.
 fn base_scores(base: &dyn Term, rows: &Encoded) -> Result<Vec<f32>> {
     Ok(base
-        .scores(rows.smooth.x.view())?
+        .scores(rows.view(base.view()).view())?
         .view()
         .convert()
         .into_vec())
@@ -107,7 +117,7 @@ impl Learner for LargeTrees {
     }
 }
 
-/// Trees that err otherwise than the large ones. They add less as the rows grow, and so get less time.
+/// Trees that err otherwise than the large ones.
 pub(super) struct SmallTrees;
 
 impl Learner for SmallTrees {
@@ -134,11 +144,36 @@ impl Learner for SmallTrees {
             (earlier.iter().filter_map(Trial::as_a::<Grown>)).any(|it| it.watched.met_noise());
         let (params, n_scores) = (context.params, context.objective.n_scores());
         let shape = Shape::small(params.budget(), is_noisy, n_scores, params.seed);
-        let Some(shape) = shape.in_share_of_time(1.0 - context.kept_share()) else {
-            return Ok(None);
-        };
-        clock.check("growing rules")?;
-        grow(&shape, folds, clock)
+        grow_beside(&shape, context, folds, clock)
+    }
+}
+
+/// Trees that tell rows apart by their nearest neighbours.
+pub(super) struct DeepTrees;
+
+impl Learner for DeepTrees {
+    fn name(&self) -> &'static str {
+        "rules of deep trees"
+    }
+
+    fn round(&self) -> usize {
+        1
+    }
+
+    fn is_among(&self, parts: Parts) -> bool {
+        parts != Parts::Smooth
+    }
+
+    fn try_on(
+        &self,
+        context: &Context<'_>,
+        folds: &[EncodedFold],
+        _: &[Trial],
+        clock: Clock<'_>,
+    ) -> Result<Option<Box<dyn Candidate>>> {
+        let (params, n_scores) = (context.params, context.objective.n_scores());
+        let shape = Shape::deep(params.budget(), n_scores, params.seed);
+        grow_beside(&shape, context, folds, clock)
     }
 }
 
@@ -151,7 +186,7 @@ impl Learner for OnResiduals {
     }
 
     fn round(&self) -> usize {
-        2
+        3
     }
 
     fn is_among(&self, parts: Parts) -> bool {
@@ -165,19 +200,16 @@ impl Learner for OnResiduals {
         earlier: &[Trial],
         clock: Clock<'_>,
     ) -> Result<Option<Box<dyn Candidate>>> {
-        let best = |view: View| {
-            let trials = earlier
-                .iter()
-                .enumerate()
-                .filter(|(_, it)| it.candidate.of_fold(0).view() == view);
+        let best = |has_rules: bool| {
+            let trials = earlier.iter().enumerate();
+            let trials = trials.filter(|it| it.1.as_a::<Grown>().is_some() == has_rules);
             trials.min_by(|a, b| a.1.loss.total_cmp(&b.1.loss))
         };
         let is_worth = |(_, base): &(usize, &Trial)| {
             context.plain.leaves_a_trend_to_rules()
-                || best(View::Unscaled)
-                    .is_some_and(|(_, rules)| base.loss < WORTH_RULES * rules.loss)
+                || best(true).is_some_and(|(_, rules)| base.loss < WORTH_RULES * rules.loss)
         };
-        let Some((at, base)) = best(View::Scaled).filter(is_worth) else {
+        let Some((at, base)) = best(false).filter(is_worth) else {
             return Ok(None);
         };
         clock.check("growing rules")?;

@@ -20,7 +20,7 @@ Columns: TypeAlias = Sequence[str | int] | None
 #: NaN is missing.
 Numbers: TypeAlias = tuple[Literal["numbers", "booleans", "durations"], Floats]
 #: Each row's position among the texts (-1 if it is missing), and the texts.
-Texts: TypeAlias = tuple[Literal["texts", "strings", "categories"], Positions, list[str]]
+Texts: TypeAlias = tuple[Literal["texts", "strings", "categories", "ordered"], Positions, list[str]]
 #: The number of columns, and the three arrays of the CSR form.
 Sparse: TypeAlias = tuple[int, NDArray[np.uintp], NDArray[np.uint32], Floats]
 Values: TypeAlias = Numbers | Texts | Sparse

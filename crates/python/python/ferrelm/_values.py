@@ -43,8 +43,16 @@ def texts(column: Any, kind: TextKind = "categories") -> Texts:
 
 def _of_pandas(column: Any, name: str) -> Numbers | Texts:
     pandas = sys.modules["pandas"]
-    if column.dtype.name == "category" or str(column.dtype).startswith("dictionary"):
-        return texts(column)
+    if column.dtype.name == "category":
+        if not column.cat.ordered:
+            return texts(column)
+        codes = np.asarray(column.cat.codes, dtype=np.intp)
+        return "ordered", codes, [text(level) for level in column.cat.categories]
+    if str(column.dtype).startswith("dictionary"):
+        if not column.dtype.pyarrow_dtype.ordered:
+            return texts(column)
+        whole = column.array.__arrow_array__().combine_chunks()
+        return _of_pandas(whole.to_pandas(), name)
     kind = column.dtype.kind
     holds = pandas.api.types.infer_dtype(column) if kind in "OU" else ""
     if kind == "m" or holds in ("timedelta", "timedelta64"):
@@ -71,7 +79,10 @@ def _of_polars(column: Any, name: str) -> Numbers | Texts:
     if dtype == polars.Duration:
         ticks = column.to_physical().cast(polars.Float64).to_numpy()
         return "durations", _floats(ticks / _PER_SECOND[dtype.time_unit])
-    if dtype in (polars.Categorical, polars.Enum):
+    if dtype == polars.Enum:
+        codes = column.to_physical().cast(polars.Int64).fill_null(-1)
+        return "ordered", np.asarray(codes, dtype=np.intp), dtype.categories.to_list()
+    if dtype == polars.Categorical:
         return texts(column)
     if not (dtype.is_numeric() or dtype == polars.Boolean):
         return texts(column, "strings" if dtype == polars.String else "texts")

@@ -4,13 +4,8 @@ use linalg_core::Matrix;
 
 use super::{Coding, Encoder, batch::Batch, roles, value::Given};
 use crate::{
-    Frame, Header, Note, Place, Result, Role,
-    error::quoted,
-    frame::Slot,
-    header::Declared,
-    note::Respelling,
-    records::{Records, UNSEEN},
-    unit::Unit,
+    Frame, Header, Note, Place, Result, Role, error::quoted, frame::Slot, header::Declared,
+    note::Respelling, records::Records, unit::Unit,
 };
 
 /// An [`Encoder`] matched to the columns of one table. It counts the surprises that it meets.
@@ -91,7 +86,7 @@ impl Encoder {
                     ..
                 } => is_duration,
                 Coding::Number { unit, .. } => !is_duration && *unit != Some(Unit::Percent),
-                Coding::Category { .. } | Coding::Date { .. } => false,
+                Coding::Category { .. } | Coding::Ranks { .. } | Coding::Date { .. } => false,
             };
             dense.push(Dense {
                 input,
@@ -266,9 +261,7 @@ impl Binding<'_> {
                 .entry(index)
                 .or_insert_with(|| (how, header.place.at_line(frame.lines[row])));
         }
-        if value.is_nan() && !input.coding.has_flag() {
-            surprises.1 += 1;
-        } else if value == UNSEEN && matches!(input.coding, Coding::Category { .. }) {
+        if input.is_unseen(given, value) {
             surprises.0 += 1;
             self.first_unseen.get_or_insert_with(|| {
                 format!(
@@ -277,6 +270,8 @@ impl Binding<'_> {
                     frame.place(row, col)
                 )
             });
+        } else if value.is_nan() && !input.coding.has_flag() {
+            surprises.1 += 1;
         }
         Ok(value)
     }

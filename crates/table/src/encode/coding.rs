@@ -23,6 +23,8 @@ pub(crate) enum Coding {
         other: bool,
         flag: bool,
     },
+    /// The position of an ordered level, or the middle one. An unseen level counts as missing.
+    Ranks { levels: Vec<String>, flag: bool },
     /// Days since 1970 or `fill`, then the sine and cosine of each cycle.
     Date {
         order: Option<DateOrder>,
@@ -67,6 +69,10 @@ impl Coding {
                 other,
                 flag,
             },
+            Self::Ranks { ref levels, flag } => Field::Number {
+                fill: (levels.len() / 2) as f64,
+                flag,
+            },
             Self::Date {
                 fill, time, flag, ..
             } => Field::Date { fill, time, flag },
@@ -83,11 +89,18 @@ impl Coding {
         }
     }
 
+    pub(crate) fn levels(&self) -> &[String] {
+        match self {
+            Self::Category { levels, .. } | Self::Ranks { levels, .. } => levels,
+            _ => &[],
+        }
+    }
+
     /// The levels or the terms.
     pub(crate) fn texts(&self) -> &[String] {
         match self {
-            Self::Category { levels: texts, .. } | Self::Words { terms: texts, .. } => texts,
-            _ => &[],
+            Self::Words { terms, .. } => terms,
+            _ => self.levels(),
         }
     }
 
@@ -101,7 +114,7 @@ impl Coding {
                 splitter: Splitter::Items(_),
                 ..
             }
-        ) || matches!(self, Self::Category { levels, .. } if levels.iter().any(is_at_risk))
+        ) || self.levels().iter().any(is_at_risk)
     }
 
     pub(crate) fn has_flag(&self) -> bool {
@@ -110,7 +123,7 @@ impl Coding {
 
     pub(super) fn input_names(&self, column: &str) -> Vec<String> {
         let mut names = match self {
-            Self::Number { .. } | Self::Sparse => vec![column.to_owned()],
+            Self::Number { .. } | Self::Ranks { .. } | Self::Sparse => vec![column.to_owned()],
             Self::Words { terms, .. } => terms
                 .iter()
                 .map(|term| format!("{column}: {term}"))

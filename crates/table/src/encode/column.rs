@@ -87,12 +87,9 @@ impl Column {
         &self.reason
     }
 
-    /// The levels that have an input of their own, if it is an input of categories.
+    /// The levels that are told apart, if it is an input of categories. Ordered ones are in their order.
     pub fn levels(&self) -> &[String] {
-        match &self.coding {
-            Some(Coding::Category { levels, .. }) => levels,
-            _ => &[],
-        }
+        self.coding.as_ref().map_or(&[], Coding::levels)
     }
 
     /// The words and pairs of words that are counted, if it is an input of free text.

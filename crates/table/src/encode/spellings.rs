@@ -45,7 +45,9 @@ impl Encoder {
                 ends: None,
             },
             Coding::Date { numbered, .. } => Rule::Date(*numbered),
-            Coding::Category { levels, .. } => Rule::Levels(input.spellings(levels, &syntax)),
+            Coding::Category { levels, .. } | Coding::Ranks { levels, .. } => {
+                Rule::Levels(input.spellings(levels, &syntax))
+            }
             Coding::Words {
                 terms,
                 splitter: Splitter::Items(separator),

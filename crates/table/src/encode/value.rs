@@ -34,6 +34,10 @@ impl InputColumn {
             (Coding::Category { levels, other, .. }, _) => {
                 Ok(self.level(given, other.then_some(levels.len())))
             }
+            (Coding::Ranks { .. }, _) => Ok(match self.level(given, None) {
+                UNSEEN => f64::NAN,
+                rank => rank,
+            }),
             (_, Cell::Missing) => Ok(f64::NAN),
             (_, Cell::Text(text)) if number::is_placeholder(text) => Ok(f64::NAN),
             (
@@ -108,6 +112,15 @@ impl InputColumn {
             },
         };
         level.or(other).map_or(UNSEEN, |level| level as f64)
+    }
+
+    /// Whether the cell, which has this `value`, is a level that training did not have.
+    pub(super) fn is_unseen(&self, given: Given<'_>, value: f64) -> bool {
+        match self.coding {
+            Coding::Category { .. } => value == UNSEEN,
+            Coding::Ranks { .. } => value.is_nan() && self.level(given, None) == UNSEEN,
+            _ => false,
+        }
     }
 
     /// Adds the position and the count of each known term of `text`, in order.

@@ -97,7 +97,9 @@ impl Evidence<'_> {
                     ..self.as_numbers()
                 }
             } else {
-                self.text(words)
+                let plain = self.text(words);
+                let ranks = self.ranks(words).filter(|_| plain.kind == Kind::Category);
+                ranks.unwrap_or(plain)
             });
         }
         self.check_percent_signs(words)?;

@@ -8,6 +8,7 @@ use crate::{
     encode::Coding,
     error::counted,
     profile::tally::Words,
+    text::Lookup,
     words::{self, Splitter},
 };
 
@@ -133,6 +134,38 @@ impl Evidence<'_> {
         } else {
             self.category(words)
         }
+    }
+
+    /// `None` unless the column is an ordered category, whose order has each of its levels once.
+    pub(super) fn ranks(&self, words: &Words) -> Option<Decision> {
+        let (mut levels, seen) = (
+            self.header.orders.get(&self.col)?.clone(),
+            &words.levels.counts,
+        );
+        if levels.is_empty() {
+            let number = |level: &str| Some((level.parse::<f64>().ok()?, level.to_owned()));
+            let mut numbers = seen
+                .keys()
+                .map(|it| number(it))
+                .collect::<Option<Vec<_>>>()?;
+            numbers.sort_by(|a, b| a.0.total_cmp(&b.0));
+            levels = numbers.into_iter().map(|it| it.1).collect();
+        }
+        let known = Lookup::new(&levels);
+        let is_whole = seen
+            .keys()
+            .all(|it| known.exact(it).or(known.find(it)).is_some());
+        (is_whole && known.len() == levels.len() && !words.levels.overflowed).then(|| Decision {
+            kind: Kind::Category,
+            reason: format!(
+                "{} in order, as their ranks",
+                counted(levels.len(), "level")
+            ),
+            coding: Some(Coding::Ranks {
+                levels,
+                flag: self.tally.missing > 0,
+            }),
+        })
     }
 
     pub(super) fn category(&self, words: &Words) -> Decision {

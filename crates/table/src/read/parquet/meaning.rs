@@ -61,15 +61,17 @@ pub(super) struct Column {
     pub(super) leaf: usize,
     pub(super) meaning: Meaning,
     pub(super) declared: Declared,
+    /// If it is an ordered category, its levels as far as they are known.
+    pub(super) order: Option<Vec<String>>,
     /// Whether it names or parts the rows, and so is never the default target.
     pub(super) is_index: bool,
 }
 
 /// What Arrow's schema says of a column, and Parquet's cannot.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 enum Extra {
     Duration { tick: i64 },
-    Categories,
+    Categories { order: Option<Vec<String>> },
     Zoned,
     Wide { is_signed: bool },
 }
@@ -91,13 +93,8 @@ pub(super) fn columns(file: &FileMetaData, typing: Typing) -> Vec<Column> {
         .into_iter()
         .flatten()
         .filter(|_| typing == Typing::Full);
-    let numpy_types: foldhash::HashMap<_, _> = described
-        .filter_map(|column| {
-            Some((
-                column["field_name"].as_str()?,
-                column["numpy_type"].as_str()?,
-            ))
-        })
+    let described: foldhash::HashMap<_, _> = described
+        .filter_map(|column| Some((column["field_name"].as_str()?, column)))
         .collect();
     let is_spark = pairs
         .iter()
@@ -112,10 +109,9 @@ pub(super) fn columns(file: &FileMetaData, typing: Typing) -> Vec<Column> {
         if is_list && columns.last().is_some_and(|last| last.name == name) {
             continue;
         }
-        let (extra, numpy_type) = (
-            extras.get(&name).copied(),
-            numpy_types.get(&*name).copied().unwrap_or(""),
-        );
+        let (extra, described) = (extras.get(&name), described.get(&*name));
+        let numpy_type = described.and_then(|it| it["numpy_type"].as_str());
+        let numpy_type = numpy_type.unwrap_or("");
         let meaning = match (meaning(column), extra) {
             _ if is_list => Meaning::List,
             (Meaning::Plain, _) if let Some(periods) = periods(numpy_type) => periods,
@@ -123,27 +119,33 @@ pub(super) fn columns(file: &FileMetaData, typing: Typing) -> Vec<Column> {
             (Meaning::TimeOfDay { tick }, _) if numpy_type.starts_with("timedelta") => {
                 Meaning::Duration { tick }
             }
-            (Meaning::Plain, Some(Extra::Wide { is_signed })) => Meaning::Wide { is_signed },
+            (Meaning::Plain, Some(&Extra::Wide { is_signed })) => Meaning::Wide { is_signed },
             (Meaning::TimeOfDay { .. }, _) if typing == Typing::Bare => Meaning::Plain,
             (Meaning::Moment { tick, .. }, _) if typing == Typing::Bare => Meaning::Moment {
                 tick,
                 is_utc: false,
             },
-            (Meaning::Plain, Some(Extra::Duration { tick })) if typing > Typing::Bare => {
+            (Meaning::Plain, Some(&Extra::Duration { tick })) if typing > Typing::Bare => {
                 Meaning::Duration { tick }
             }
             // Spark stores instants in UTC in this type, and others store any time.
             (Meaning::Moment { tick, .. }, _) if column.physical_type() == Type::INT96 => {
                 Meaning::Moment {
                     tick,
-                    is_utc: is_spark || extra == Some(Extra::Zoned),
+                    is_utc: is_spark || extra == Some(&Extra::Zoned),
                 }
             }
             (meaning, _) => meaning,
         };
+        let order = match extra {
+            Some(Extra::Categories { order }) => order.clone(),
+            // fastparquet writes no schema of Arrow's.
+            _ => (described.filter(|it| it["metadata"]["ordered"] == true)).map(|_| Vec::new()),
+        };
         let declared = match (meaning, extra) {
             (Meaning::Duration { .. } | Meaning::Interval, _) => Declared::Durations,
-            (Meaning::Plain, Some(Extra::Categories)) => Declared::Category,
+            (Meaning::Plain, Some(Extra::Categories { .. })) => Declared::Category,
+            (Meaning::Plain, _) if order.is_some() => Declared::Category,
             (Meaning::Plain, _) if column.physical_type() == Type::BYTE_ARRAY => Declared::Strings,
             _ => Declared::Nothing,
         };
@@ -153,6 +155,7 @@ pub(super) fn columns(file: &FileMetaData, typing: Typing) -> Vec<Column> {
             leaf,
             meaning,
             declared,
+            order,
             is_index,
         });
     }
@@ -251,7 +254,21 @@ fn arrow_extras(encoded: &str) -> Option<foldhash::HashMap<String, Extra>> {
             let name = format!("{prefix}{}", field.name().ok()?.unwrap_or(""));
             room = room.checked_sub(1 + name.len() / 16)?;
             let extra = match field.type_().ok().flatten() {
-                _ if field.dictionary().ok()?.is_some() => Extra::Categories,
+                _ if let Some(dictionary) = field.dictionary().ok()? => {
+                    let mut pairs = field
+                        .custom_metadata()
+                        .ok()?
+                        .into_iter()
+                        .flatten()
+                        .flatten();
+                    let listed = pairs.find_map(|pair| {
+                        let is_enum = pair.key().ok()??.starts_with("_PL_ENUM_VALUES");
+                        super::order::of_polars(pair.value().ok()?.filter(|_| is_enum)?)
+                    });
+                    room = room.checked_sub(listed.as_ref().map_or(0, Vec::len))?;
+                    let order = listed.or(dictionary.is_ordered().ok()?.then(Vec::new));
+                    Extra::Categories { order }
+                }
                 Some(ipc::TypeRef::Timestamp(stamp)) if stamp.timezone().ok()?.is_some() => {
                     Extra::Zoned
                 }

@@ -3,6 +3,7 @@
 mod folder;
 mod guard;
 mod meaning;
+mod order;
 mod part;
 mod values;
 
@@ -164,6 +165,8 @@ fn header(part: &Part, key_names: &[String], place: Place) -> Result<Header> {
     for (declared, column) in header.declared.iter_mut().zip(&part.columns) {
         *declared = column.declared;
     }
+    let orders = part.columns.iter().enumerate();
+    header.orders = (orders.filter_map(|(col, it)| Some((col, it.order.clone()?)))).collect();
     // pandas writes its index after the last column, and polars its keys.
     header.default_target = part
         .columns

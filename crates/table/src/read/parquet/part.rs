@@ -10,6 +10,7 @@ use parquet::{
 use super::{
     guarded,
     meaning::{self, Column, Meaning},
+    order,
     values::Filler,
 };
 use crate::options::Typing;
@@ -29,7 +30,13 @@ impl Part {
     pub(super) fn open(file: File, place: Place, typing: Typing) -> Result<Self> {
         let (file, columns) = guarded(&place, || {
             let file = SerializedFileReader::new(file)?;
-            let columns = meaning::columns(file.metadata().file_metadata(), typing);
+            let mut columns = meaning::columns(file.metadata().file_metadata(), typing);
+            for column in &mut columns {
+                if let Some(levels) = column.order.as_mut().filter(|it| it.is_empty()) {
+                    // A column that cannot be read matters only if it is needed, and is refused then.
+                    *levels = order::of_dictionary(&file, column.leaf).unwrap_or_default();
+                }
+            }
             Ok((file, columns))
         })?;
         Ok(Self {

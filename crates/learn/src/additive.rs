@@ -1,0 +1,212 @@
+//! A sum of one function of each column: a ridge fit on pieces, whose ridges maximise the evidence.
+//!
+//! The lines, the curve of each number and the levels of each category each have a ridge. They are found by
+//! the fixed point of MacKay ("Bayesian interpolation"), and each is drawn towards that of all of its kind.
+
+use elm::{Elm, HiddenLayer, Loss, Targets};
+use linalg_core::{Cholesky, Gram, Matrix, Observer, axpy, dot, product};
+
+use crate::Result;
+use crate::pieces::{Kind, Role};
+
+/// Newton steps under a link, and the updates of the ridges among all steps.
+const NEWTON_STEPS: usize = 6;
+const UPDATES: usize = 24;
+/// A ridge is drawn towards that of its kind as by so many well-determined weights.
+const POOLED: f64 = 1.0;
+/// Rows that are weighted at once.
+const BAND: usize = 1024;
+
+/// The inverse prior variances of the weights, and the variance of the noise.
+struct Beliefs {
+    precisions: Vec<f64>,
+    noise: f64,
+}
+
+/// The weighted least squares of one Newton step. The last input is the intercept.
+struct Squares {
+    gram: Matrix,
+    /// A row for each score: the inputs times the weighted working targets.
+    cross: Matrix,
+    /// The weighted sum of the working targets' squares.
+    total: f64,
+}
+
+impl Squares {
+    fn new(x: &Matrix, targets: &Targets, scores: &[f32]) -> Result<Self> {
+        let ((slopes, curvatures), width) = (targets.derivatives(scores), targets.n_scores());
+        let root = |row: &[f32]| {
+            (f64::from(row.iter().sum::<f32>()) / freedom(targets))
+                .max(1e-6)
+                .sqrt()
+        };
+        let (roots, size) = (
+            Vec::from_iter(curvatures.chunks(width).map(root)),
+            x.n_cols(),
+        );
+        let mut sums = Gram::new(size + width);
+        for start in (0..x.n_rows()).step_by(BAND) {
+            let entry = |i: usize, k: usize| match k.checked_sub(size).map(|j| i * width + j) {
+                Some(at) => roots[i] * f64::from(scores[at]) - f64::from(slopes[at]) / roots[i],
+                None => roots[i] * x[(i, k)],
+            };
+            let rows = Matrix::from_fn(BAND.min(x.n_rows() - start), size + width, |i, k| {
+                entry(start + i, k)
+            });
+            sums.update(&[rows.view()])?;
+        }
+        let sums = sums.to_matrix();
+        Ok(Self {
+            gram: sums.view().rows(0..size).cols(0..size).to_matrix(),
+            cross: sums
+                .view()
+                .rows(size..size + width)
+                .cols(0..size)
+                .to_matrix(),
+            total: (size..size + width).map(|j| sums[(j, j)]).sum(),
+        })
+    }
+
+    fn factor(&self, beliefs: &Beliefs) -> Result<Cholesky> {
+        let mut hessian = self.gram.clone();
+        for k in 0..hessian.n_rows() {
+            let ridge = beliefs
+                .precisions
+                .get(k)
+                .map_or(1e-9, |it| it * beliefs.noise);
+            hessian[(k, k)] += ridge + 1e-12 * hessian[(k, k)];
+        }
+        Ok(Cholesky::new(hessian.view())?)
+    }
+}
+
+/// The scores of several classes have one degree of freedom less than their number.
+fn freedom(targets: &Targets) -> f64 {
+    (targets.n_scores() - usize::from(targets.loss() == Loss::Logistic)).max(1) as f64
+}
+
+impl Beliefs {
+    fn update(&mut self, squares: &Squares, roles: &[Role], targets: &Targets) -> Result<()> {
+        let inverse = squares.factor(self)?.inverse();
+        let weights = product(squares.cross.view(), inverse.view())?;
+        // For each weight: how far the rows determine it, from 0 to 1, and its mean square.
+        let each = Vec::from_iter((0..roles.len()).map(|k| {
+            let determined = 1.0 - self.noise * self.precisions[k] * inverse[(k, k)];
+            let square = weights.view().col(k).map(|it| it * it).sum::<f64>();
+            [determined.max(1e-12), square / freedom(targets)]
+        }));
+        let kind = |role: &Role| match role.kind {
+            Kind::Line => 0,
+            Kind::Indicator => 1,
+            _ => 2,
+        };
+        let (mut kinds, mut groups) = ([[0.0; 2]; 3], std::collections::BTreeMap::new());
+        for (role, each) in roles.iter().zip(&each) {
+            axpy(1.0, each, &mut kinds[kind(role)]);
+            axpy(
+                1.0,
+                each,
+                groups.entry((kind(role), role.group)).or_insert([0.0; 2]),
+            );
+        }
+        for (precision, role) in self.precisions.iter_mut().zip(roles) {
+            let (all, own) = (kinds[kind(role)], groups[&(kind(role), role.group)]);
+            *precision =
+                ((own[0] + POOLED) / (own[1] + POOLED * all[1] / all[0])).clamp(1e-6, 1e12);
+        }
+        if targets.loss() != Loss::Logistic {
+            let fitted = product(weights.view(), squares.gram.view())?;
+            let left = squares.total - 2.0 * dot(weights.as_slice(), squares.cross.as_slice())
+                + dot(weights.as_slice(), fitted.as_slice());
+            let spare = targets.n_rows() as f64 - 1.0 - kinds.iter().map(|it| it[0]).sum::<f64>();
+            self.noise = (left / freedom(targets) / spare.max(1.0)).max(1e-10);
+        }
+        Ok(())
+    }
+}
+
+/// The model of the pieces `x`.
+pub(crate) fn fit(
+    x: &Matrix,
+    roles: &[Role],
+    targets: &Targets,
+    observer: &dyn Observer,
+) -> Result<Elm> {
+    let read = Vec::from_iter((0..roles.len()).filter(|&k| roles[k].is_additive));
+    let inputs = Matrix::from_fn(x.n_rows(), read.len() + 1, |i, k| {
+        read.get(k).map_or(1.0, |&k| x[(i, k)])
+    });
+    let roles = Vec::from_iter(read.iter().map(|&k| roles[k]));
+    let weights = solve(&inputs, &roles, targets, observer)?;
+    let slopes = Matrix::from_fn(weights.n_rows(), x.n_cols(), |j, k| {
+        read.binary_search(&k).map_or(0.0, |k| weights[(j, k)])
+    });
+    let intercepts = weights.view().col(read.len()).collect();
+    Ok(Elm::from_parts(
+        HiddenLayer::direct(x.n_cols())?,
+        slopes,
+        intercepts,
+    )?)
+}
+
+/// A row of weights for each score. The last column of `x` is 1.
+fn solve(x: &Matrix, roles: &[Role], targets: &Targets, observer: &dyn Observer) -> Result<Matrix> {
+    let (width, n_inputs, constant) = (targets.n_scores(), roles.len(), targets.constant());
+    // The evidence has several peaks. The search starts from free lines and little else, so that it finds the simplest.
+    let prior = |role: &Role| {
+        if role.kind == Kind::Line {
+            0.01
+        } else {
+            100.0 * roles.len() as f64
+        }
+    };
+    let mut beliefs = Beliefs {
+        precisions: roles.iter().map(prior).collect(),
+        noise: if targets.loss() == Loss::Squared {
+            1e-3
+        } else {
+            1.0
+        },
+    };
+    let mut weights = Matrix::from_fn(width, n_inputs + 1, |j, k| {
+        constant[j] * f64::from(k == n_inputs)
+    });
+    let scores =
+        |weights: &Matrix| product(x.view(), weights.t()).map(|it| it.view().convert().into_vec());
+    let steps = if targets.loss() == Loss::Squared {
+        1
+    } else {
+        NEWTON_STEPS
+    };
+    for step in 0..steps {
+        let before = scores(&weights)?;
+        let squares = Squares::new(x, targets, &before)?;
+        for _ in 0..UPDATES / steps {
+            elm::Error::check_progress(observer, "fitting an additive model", step, steps)?;
+            beliefs.update(&squares, roles, targets)?;
+        }
+        let mut direction = squares.cross.clone();
+        squares.factor(&beliefs)?.solve_rows(direction.view_mut())?;
+        axpy(-1.0, weights.as_slice(), direction.as_mut_slice());
+        let penalty = |other: &Matrix| {
+            let of_row = |(a, b): (&[f64], &[f64])| {
+                (0..n_inputs)
+                    .map(|k| beliefs.precisions[k] * a[k] * b[k])
+                    .sum::<f64>()
+            };
+            beliefs.noise
+                * direction
+                    .iter_rows()
+                    .zip(other.iter_rows())
+                    .map(of_row)
+                    .sum::<f64>()
+        };
+        let length = targets.best_step(
+            &before,
+            &scores(&direction)?,
+            (penalty(&weights), penalty(&direction)),
+        );
+        axpy(length, direction.as_slice(), weights.as_mut_slice());
+    }
+    Ok(weights)
+}

@@ -1,0 +1,158 @@
+//! The third view of a row: each number as a line, as a clipped line, and as ramps between its quantiles.
+
+use elm::scaling::{Column, SOFT_LIMIT};
+use linalg_core::parallel::Parallel;
+use linalg_core::{LEAST_AVERAGED, Matrix, mean_around};
+use serde::{Deserialize, Serialize};
+
+use crate::features::Feature;
+use crate::{Result, check_size};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Pieces {
+    pub features: Vec<Feature>,
+    /// For each piece, the position of its feature, and its scaling.
+    pub of: Vec<usize>,
+    pub columns: Vec<Column>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// 0 or 1, less its mean.
+    Indicator,
+    /// Standardised.
+    Line,
+    /// The same, within a few deviations.
+    Clipped,
+    /// It rises by 1 between two quantiles.
+    Ramp,
+}
+
+/// What a fit knows of a piece.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Role {
+    pub kind: Kind,
+    /// The same for the pieces of one number, and for the levels of one category.
+    pub group: usize,
+    /// Whether radial neurons may read it.
+    pub is_radial: bool,
+    /// Whether it may be a term of a sum.
+    pub is_additive: bool,
+}
+
+/// A feature that may be cut.
+#[derive(Clone)]
+pub(crate) struct Whole {
+    pub feature: Feature,
+    pub n_ramps: usize,
+    pub is_radial: bool,
+    /// Whether its line goes on past the training rows, by as much again as they span.
+    pub goes_on: bool,
+}
+
+/// A constructed number may be missing.
+fn filled(value: f64) -> f64 {
+    if value.is_nan() { 0.0 } else { value }
+}
+
+/// Where ramps meet. A common value counts as a few rows, so that the others get ramps too.
+fn knots(values: &[f64], count: usize) -> Vec<f64> {
+    let mut sorted = values.to_vec();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let most = (values.len() / count).max(LEAST_AVERAGED);
+    let runs = sorted.chunk_by(|a, b| a == b);
+    let sorted = Vec::from_iter(runs.flat_map(|run| run.iter().take(most)).copied());
+    let mut knots =
+        Vec::from_iter((0..=count).map(|k| mean_around(&sorted, k * sorted.len() / count)));
+    knots.dedup_by(|high, low| *high < *low || !(*high - *low).is_normal());
+    knots
+}
+
+fn cut(whole: &Whole, values: &[f64], shares: &[f64]) -> Vec<(Kind, Column)> {
+    let mut line = Column::limited(values, shares);
+    if !std::mem::take(&mut line.soft) {
+        return vec![(Kind::Indicator, line)];
+    }
+    let (mut clipped, [low, high]) = (line, line.limits);
+    clipped.limits = [-SOFT_LIMIT, SOFT_LIMIT].map(|z| line.undo(z).max(low).min(high));
+    if whole.goes_on {
+        line.limits = [2.0 * low - high, 2.0 * high - low].map(|it| it.clamp(f64::MIN, f64::MAX));
+    }
+    let ramp = |ends: &[f64]| {
+        let within = Vec::from_iter(values.iter().map(|it| it.clamp(ends[0], ends[1])));
+        let mut ramp = Column::standardising(&within, shares);
+        (ramp.scale, ramp.limits) = (ends[1] - ends[0], [ends[0], ends[1]]);
+        (Kind::Ramp, ramp)
+    };
+    let knots = knots(values, whole.n_ramps.max(1));
+    let ramps = knots.windows(2).filter(|_| knots.len() > 2).map(ramp);
+    let clipped = whole.is_radial.then_some((Kind::Clipped, clipped));
+    [(Kind::Line, line)]
+        .into_iter()
+        .chain(clipped)
+        .chain(ramps)
+        .collect()
+}
+
+impl Pieces {
+    /// `x` has a column for each of `wholes`.
+    pub(crate) fn fit(wholes: Vec<Whole>, x: &Matrix, weights: &[f64]) -> (Self, Vec<Role>) {
+        let total: f64 = weights.iter().sum();
+        let shares = Vec::from_iter(weights.iter().map(|weight| weight / total));
+        let cuts = (wholes.iter().enumerate()).par_map(|(at, whole)| {
+            cut(
+                whole,
+                &Vec::from_iter(x.view().col(at).map(filled)),
+                &shares,
+            )
+        });
+        let is_number = |it: &Whole| !it.feature.is_indicator();
+        let (mut pieces, mut roles) = (Self::default(), Vec::new());
+        for (at, cuts) in cuts.enumerate() {
+            let is_kin = |other: &Whole| {
+                !is_number(other) && other.feature.value() == wholes[at].feature.value()
+            };
+            let first = wholes
+                .iter()
+                .position(is_kin)
+                .filter(|_| !is_number(&wholes[at]));
+            for (kind, column) in cuts {
+                pieces.of.push(at);
+                pieces.columns.push(column);
+                roles.push(Role {
+                    kind,
+                    group: first.unwrap_or(at),
+                    is_radial: wholes[at].is_radial && kind != Kind::Line,
+                    // A number that was constructed to fit these rows would seem to need no ridge.
+                    is_additive: !matches!(wholes[at].feature, Feature::Constructed { .. })
+                        && kind != Kind::Clipped,
+                });
+            }
+        }
+        pieces.features = wholes.into_iter().map(|it| it.feature).collect();
+        (pieces, roles)
+    }
+
+    /// The pieces of one row's `features`.
+    pub(crate) fn of_row<'a>(&'a self, features: &'a [f64]) -> impl Iterator<Item = f64> + 'a {
+        (self.of.iter().zip(&self.columns)).map(|(&at, column)| column.apply(filled(features[at])))
+    }
+
+    /// The same of many rows.
+    pub(crate) fn of_rows(&self, features: &Matrix) -> Matrix {
+        let mut x = Matrix::zeros(features.n_rows(), self.of.len());
+        for i in 0..x.n_rows() {
+            (x.row_mut(i).iter_mut().zip(self.of_row(features.row(i))))
+                .for_each(|(out, piece)| *out = piece);
+        }
+        x
+    }
+
+    /// Checks what was loaded, but for the features.
+    pub(crate) fn validate(&self) -> Result<()> {
+        let known = self.of.iter().filter(|&&at| at < self.features.len());
+        check_size("features of the pieces", self.of.len(), known.count())?;
+        check_size("scaled pieces", self.of.len(), self.columns.len())?;
+        Ok(Column::validate_each(&self.columns)?)
+    }
+}
