@@ -34,6 +34,26 @@ fn copies_stay_on_one_side_of_every_split() {
 }
 
 #[test]
+fn coarse_copies_may_recur_and_still_leave_scores_and_intervals_true() {
+    let rows = drawn(0, 2500, |_, rng| {
+        let [a, b, c, noise] = [(); 4].map(|()| (20.0 * normal(rng)).round());
+        format!("{a},{b},{c},{}.5", a + b + noise)
+    });
+    let (old, new) = rows.split_at(500);
+    let model = fit(fast(), csv("a,b,c,y", &[old, old].concat()));
+    let (found, members) = (
+        scores(&model, csv("a,b,c,y", new)),
+        model.predictor().ensemble(),
+    );
+    let promises = members.iter().filter_map(|it| it.held_out_loss);
+    let least = promises.min_by(f64::total_cmp).unwrap();
+    assert!(
+        least > 0.8 * found.rmse() && found.coverage() > 0.84,
+        "{least} {found:?}"
+    );
+}
+
+#[test]
 fn rows_that_agree_by_chance_are_not_copies() {
     // Each cell of the grid has a value of its own, so only its other rows can tell it.
     for (sides, n) in [([6, 6, 6], 900), ([150, 1, 1], 1500)] {

@@ -55,6 +55,7 @@ fn no_cell_is_in_the_file_as_a_number_or_as_text_or_between_two_edges() {
         (30, fast()),
         (60, fast()),
         (600, fast()),
+        (90, Params::new()),
         (200, fast().resumable(true)),
     ] {
         let mut rng = rng(n_rows as u64);

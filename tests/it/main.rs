@@ -18,5 +18,6 @@ mod plain_slices;
 mod real_tables;
 mod scoring;
 mod shapley;
+mod simple;
 mod splits;
 mod support;

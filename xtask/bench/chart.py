@@ -1,13 +1,15 @@
-"""The README's chart of loss against time."""
+"""The charts of the benchmarks."""
 
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 OURS, THEIRS = "#c2410c", "#475569"
 
 
 def loss_against_time(points: dict[str, tuple[float, float]], n_tables: int, path: Path) -> None:
     """Draws each model at its seconds, and its per cent of loss above LightGBM's."""
-    import matplotlib as mpl
     from matplotlib.figure import Figure
     from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
@@ -29,6 +31,29 @@ def loss_against_time(points: dict[str, tuple[float, float]], n_tables: int, pat
     axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{y:+g}%" if y else "0"))
+    save(figure, axes, path)
+
+
+def ranks_by_method(ranks: pd.DataFrame, path: Path) -> None:
+    """Draws a row for each method, with a mark for its mean rank on each set of tables."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7.5, 4.2), layout="constrained")
+    axes = figure.subplots()
+    colours = [OURS if name.startswith("ferrelm") else THEIRS for name in ranks.index]
+    for (title, column), marker in zip(ranks.items(), "ox", strict=True):
+        axes.scatter(column, list(ranks.index), c=colours, marker=marker)
+        axes.scatter([], [], c=THEIRS, marker=marker, label=f"{title} tables")
+    axes.set(xlim=(0, None), xlabel="mean rank among the published methods: lower is better")
+    axes.set_title("One fold of a part of TabArena")
+    axes.invert_yaxis()
+    axes.legend(frameon=False)
+    save(figure, axes, path)
+
+
+def save(figure: Any, axes: Any, path: Path) -> None:
+    import matplotlib as mpl
+
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
     with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "ferrelm"}):

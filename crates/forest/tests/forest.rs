@@ -387,3 +387,21 @@ fn appended_targets_move_to_the_origin_of_the_first() {
     first.append(&second).unwrap();
     assert_eq!(first.origin()[0] + first.constant()[0], 1e8 + 2.5);
 }
+
+#[test]
+fn extra_inputs_are_tested_only_if_that_is_allowed() {
+    let x = random(300, 11, 1);
+    let y = Matrix::from_fn(300, 1, |i, _| x[(i, 2)] + 3.0 * x[(i, 9)]);
+    let targets = Targets::new(Loss::Squared, &y).unwrap();
+    let binned = Binned::new(&Bins::fit(x.view(), 32), &[], x.view()).unwrap();
+    let binned = binned.with_extras(9);
+    for (extras, best) in [(true, 9), (false, 2)] {
+        let params = Forest::params().trees(10).leaves(4).extras(extras);
+        let forest = params
+            .grow((&binned, &targets), &Silent)
+            .unwrap()
+            .into_forest();
+        assert_eq!(largest(forest.gains()), best);
+        assert_eq!(forest.gains()[9] > 0.0, extras);
+    }
+}

@@ -5,8 +5,11 @@ use linalg_core::parallel::Parallel;
 use linalg_core::{LEAST_AVERAGED, Matrix, mean_around};
 use serde::{Deserialize, Serialize};
 
-use crate::features::Feature;
+use crate::features::{Feature, Whole};
 use crate::{Result, check_size};
+
+/// A value that is more deviations out than this is wild, and would decide a line's slope alone.
+const LINE_LIMIT: f64 = 20.0;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Pieces {
@@ -40,16 +43,6 @@ pub(crate) struct Role {
     pub is_additive: bool,
 }
 
-/// A feature that may be cut.
-#[derive(Clone)]
-pub(crate) struct Whole {
-    pub feature: Feature,
-    pub n_ramps: usize,
-    pub is_radial: bool,
-    /// Whether its line goes on past the training rows, by as much again as they span.
-    pub goes_on: bool,
-}
-
 /// A constructed number may be missing.
 fn filled(value: f64) -> f64 {
     if value.is_nan() { 0.0 } else { value }
@@ -74,10 +67,14 @@ fn cut(whole: &Whole, values: &[f64], shares: &[f64]) -> Vec<(Kind, Column)> {
         return vec![(Kind::Indicator, line)];
     }
     let (mut clipped, [low, high]) = (line, line.limits);
-    clipped.limits = [-SOFT_LIMIT, SOFT_LIMIT].map(|z| line.undo(z).max(low).min(high));
-    if whole.goes_on {
-        line.limits = [2.0 * low - high, 2.0 * high - low].map(|it| it.clamp(f64::MIN, f64::MAX));
-    }
+    let within = |deviations: f64, reach: f64| {
+        let margin = reach * high - reach * low;
+        [-deviations, deviations].map(|z| line.undo(z).max(low - margin).min(high + margin))
+    };
+    (clipped.limits, line.limits) = (
+        within(SOFT_LIMIT, 0.0),
+        within(LINE_LIMIT, whole.goes_on.into()),
+    );
     let ramp = |ends: &[f64]| {
         let within = Vec::from_iter(values.iter().map(|it| it.clamp(ends[0], ends[1])));
         let mut ramp = Column::standardising(&within, shares);

@@ -41,6 +41,8 @@ pub(crate) enum Benchmark {
     SvdMemory(svd_memory::Options),
     /// A whole maximum covariance analysis against xeofs; rewrites the table in docs/svd.md (Linux only)
     SvdXeofs(svd_xeofs::Options),
+    /// The default among TabArena's published results; rewrites the table and the chart in docs/accuracy.md
+    Tabarena(boosters::Options),
     #[command(hide = true)]
     Work(speed::ours::Options),
 }
@@ -61,6 +63,7 @@ impl Benchmark {
             Self::Speed(options) => speed::run(options),
             Self::SvdMemory(options) => svd_memory::run(options),
             Self::SvdXeofs(options) => svd_xeofs::run(options),
+            Self::Tabarena(options) => boosters::run("tabarena.py", options),
             Self::Work(options) => speed::ours::run(options),
         }
     }

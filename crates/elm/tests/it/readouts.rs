@@ -126,3 +126,37 @@ fn the_kernel_elm_is_the_direct_solve_and_nystrom_comes_near_it() {
     assert_eq!(nystrom.layer().n_neurons(), 250);
     assert_close(&nystrom.predict(&new).unwrap(), &expected, 0.1);
 }
+
+#[test]
+fn a_penalised_readout_is_the_solution_under_those_penalties() {
+    let ((x, y), layer) = (data(400), layer(30));
+    let blocks =
+        [(20, 1), (10, 2)].map(|(size, seed)| linalg_core::gram(random(40, size, seed).view()));
+    let targets = Targets::new(Loss::Squared, &y).unwrap();
+    let readout = Readout::new(&layer, &x, &targets, 1e9).unwrap();
+    let mut readout = readout.penalised(blocks.to_vec()).unwrap();
+    (0..40).for_each(|_| readout.step().unwrap());
+
+    let hidden = layer.transform(&x).unwrap();
+    let hidden = Matrix::from_fn(400, 31, |i, k| hidden.row(i).get(k).copied().unwrap_or(1.0));
+    let mut hessian = linalg_core::gram(hidden.view());
+    for (block, start) in blocks.iter().zip([0, 20]) {
+        for (i, row) in block.iter_rows().enumerate() {
+            linalg_core::axpy(
+                1.0,
+                row,
+                &mut hessian.row_mut(start + i)[start..][..row.len()],
+            );
+        }
+    }
+    let cross = product(hidden.t(), y.view()).unwrap();
+    let weights = Cholesky::new(hessian.view())
+        .unwrap()
+        .solve(cross.view())
+        .unwrap();
+    assert_close(
+        &readout.model().unwrap().predict(&x).unwrap(),
+        &product(hidden.view(), weights.view()).unwrap(),
+        1e-3,
+    );
+}

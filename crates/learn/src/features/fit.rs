@@ -10,10 +10,9 @@ use super::key::{Column, NONE, Part, Table, columns};
 use super::plain::INDICATED_ROWS;
 use super::residuals::Residuals;
 use super::terms::Terms;
-use super::{Feature, Features, constructed, select, sets, wholes};
+use super::{Feature, Features, Whole, constructed, select, sets, wholes};
 use crate::Result;
 use crate::Splitter;
-use crate::pieces::Whole;
 
 /// The statistics of one key, and of the sparse entries, when there are more scores than that.
 const KEY_WIDTH: usize = 3;

@@ -23,6 +23,7 @@ use linalg_core::parallel::Parallel;
 use records::{Records, Schema};
 use serde::{Deserialize, Serialize};
 pub(crate) use terms::Terms;
+pub(crate) use wholes::Whole;
 
 use crate::Result;
 

@@ -3,7 +3,6 @@
 use records::{Field, Records};
 
 use super::{Feature, Features};
-use crate::pieces::Whole;
 
 /// The most features, and the most pieces that radial neurons read.
 const MOST_WHOLES: usize = 400;
@@ -14,6 +13,16 @@ const BATCH: usize = 12;
 const SET_RAMPS: usize = 4;
 /// More constructed numbers than this would crowd out the columns.
 const CONSTRUCTED: usize = 6;
+
+/// A feature that may be cut.
+#[derive(Clone)]
+pub(crate) struct Whole {
+    pub feature: Feature,
+    pub n_ramps: usize,
+    pub is_radial: bool,
+    /// Whether its line goes on past the training rows, by as much again as they span.
+    pub goes_on: bool,
+}
 
 /// The smooth features by their `gains`, the time, the best `constructed` numbers and the means of `sets`.
 pub(super) fn list(
@@ -55,7 +64,8 @@ pub(super) fn list(
             }
             _ => None,
         });
-    // Columns that nearly cancel must not be held at limits of their own. A date levels off, unless folds in time can test its trend.
+    // Numbers that nearly cancel, as in a spectrum, must not be held at limits of their own. A date
+    // levels off, unless folds in time can test its trend.
     let whole = |feature: Feature, n_ramps, is_radial| Whole {
         goes_on: time.as_ref() == Some(&feature)
             || matches!(feature, Feature::Value { at, .. } if !features.is_date(at)),

@@ -10,9 +10,6 @@ use crate::encoded::{Context, Encoded, EncodedFold};
 use crate::features::Sought;
 use crate::split::{FOLDS, Sides, parts_of};
 
-/// Constructed numbers must lower the held-out loss by this share.
-const LEAST_GAIN: f64 = 0.005;
-
 pub(super) fn sides(context: &Context<'_>) -> Result<Vec<Sides>> {
     let (sample, params) = (context.sample, context.params);
     // Rows beyond the sample join one fold.
@@ -63,7 +60,7 @@ pub(super) fn encoded(
             ..wanted
         };
         let without = encode(rival)?;
-        if gain(&large.hurried(), &folds, &without, clock)? < LEAST_GAIN {
+        if gain(&large.hurried(), &folds, &without, clock)? <= 0.0 {
             (folds, wanted) = (without, rival);
         }
     }

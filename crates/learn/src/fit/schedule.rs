@@ -47,8 +47,8 @@ pub(super) fn try_all(
             }
         }
     }
-    // There must be a model, however late.
-    if trials.is_empty() {
+    // The first learner suits any table, so it must be there however late.
+    if left_out.first() == Some(&learners[0].name()) {
         let params = &context.params.clone().effort(Effort::Fast);
         let (context, clock) = (
             Context { params, ..*context },

@@ -13,11 +13,11 @@ pub(crate) const ALL: &[&dyn Learner] = &[
     &rules::LargeTrees,
     &rules::SmallTrees,
     &rules::DeepTrees,
+    &ncelm::Smooth,
     &pieces::OnPieces::Kernel,
     &pieces::OnPieces::Additive,
     #[cfg(test)]
     &toy::Line,
-    &ncelm::Smooth,
     &rules::OnResiduals,
 ];
 

@@ -48,7 +48,7 @@ impl Learner for Smooth {
     }
 
     fn round(&self) -> usize {
-        2
+        1
     }
 
     fn is_among(&self, parts: Parts) -> bool {

@@ -186,7 +186,7 @@ impl Learner for OnResiduals {
     }
 
     fn round(&self) -> usize {
-        3
+        2
     }
 
     fn is_among(&self, parts: Parts) -> bool {

@@ -147,11 +147,9 @@ fn it_is_blended_and_then_predicts_explains_saves_and_exports() -> Result<()> {
     let fitted = Params::new()
         .parts(Parts::Smooth)
         .fit(Task::Regress, &x, &y)?;
-    assert_eq!(
-        (&*fitted.ensemble()[0].name, fitted.ensemble().len()),
-        ("line", 1)
-    );
-    assert_eq!((fitted.choices().rules, fitted.n_neurons()), (0, 0));
+    let is_line = |it: &crate::Member| it.name == "line" && it.share > 0.3;
+    assert!(fitted.ensemble().iter().any(is_line));
+    assert_eq!(fitted.choices().rules, 0);
 
     let predictor: Predictor =
         rmp_serde::from_slice(&rmp_serde::to_vec_named(&fitted).unwrap()).unwrap();

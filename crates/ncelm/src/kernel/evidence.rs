@@ -20,8 +20,6 @@ const LEAST_CURVATURE: (f64, f64) = (0.04, 0.003);
 const RATE: f64 = 0.2;
 const DECAYS: [f64; 2] = [0.8, 0.95];
 const SLIGHT: f64 = 0.05;
-/// A short table's steps are cheap, so it gets up to this many times more.
-const MOST_SLOWNESS: f64 = 5.0;
 /// Through a link, a score moves no further in one step.
 const LONGEST_STEP: f64 = 3.0;
 
@@ -34,10 +32,7 @@ pub(super) fn climb(
     observer: &dyn Observer,
 ) -> Result<()> {
     let (n_rows, width) = (x.n_rows(), targets.n_scores());
-    let slowness = (settings.batch as f64 / n_rows as f64)
-        .powi(2)
-        .clamp(1.0, MOST_SLOWNESS);
-    let steps = (settings.metric_steps as f64 * slowness) as usize;
+    let steps = settings.lengthened(settings.metric_steps, n_rows);
     let (batch, constant) = (settings.batch.min(n_rows), targets.constant());
     let mut fitted = Matrix::<f64>::zeros(n_rows, width);
     let mut moments = vec![[0.0f64; 2]; metric.logs.len()];

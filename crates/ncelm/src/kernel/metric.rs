@@ -14,6 +14,8 @@ const OWN_DEVIATION: f64 = 0.7;
 const GROUP_DEVIATION: f64 = 0.9;
 /// A learner's logarithms differ from the metric's by this share of those.
 const SPREAD: f64 = 0.25;
+/// With this `e` the kernel is as good as Gaussian, and with more, single precision would lose its digits.
+const MOST_ROUNDING: f64 = 8.0;
 /// The settings of the whole kernel: `a`, `l`, `e` and the noise.
 pub(super) const WHOLE: usize = 4;
 
@@ -85,7 +87,7 @@ impl<'a> Metric<'a> {
             scales: (0..self.coordinates.len()).map(scale).collect(),
             radial,
             linear,
-            rounding,
+            rounding: rounding.min(MOST_ROUNDING),
             noise,
         }
     }

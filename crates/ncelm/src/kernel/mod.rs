@@ -18,6 +18,8 @@ use metric::Metric;
 
 /// A centre's neighbours are sought among this many rows for each centre.
 const POOL: usize = 8;
+/// A short table's steps are cheap, so it gets up to this many times more.
+const MOST_SLOWNESS: f64 = 5.0;
 
 /// How to fit an ensemble of kernel machines.
 ///
@@ -47,9 +49,9 @@ pub struct KernelNcelm {
     pub centres: usize,
     /// Whether the learners are solved together, and not each alone.
     pub is_coupled: bool,
-    /// The steps of the metric. A table of fewer rows than a batch gets more.
+    /// The steps of the metric.
     pub metric_steps: usize,
-    /// The rows that each of those steps draws.
+    /// The rows that each of those draws. A table of fewer rows gets more steps of both kinds.
     pub batch: usize,
     /// The steps of L-BFGS that fit the output weights.
     pub steps: usize,
@@ -96,13 +98,18 @@ impl KernelNcelm {
             let centres = neighbourhood_means(pool.view(), self.centres)?;
             Learner::new(kernel, coordinates, x.n_cols(), centres, targets.loss())
         })?;
+        let steps = self.lengthened(self.steps, n_rows);
         let teams = learners.chunks(if self.is_coupled { self.learners } else { 1 });
-        let solved =
-            teams.par_try(|team| learner::solve(team, x, targets, self.steps, observer))?;
+        let solved = teams.par_try(|team| learner::solve(team, x, targets, steps, observer))?;
 
         let scales = metric.kernel().scales;
         (coordinates.iter_mut().zip(scales)).for_each(|(it, scale)| it.scale = scale);
         learner::mean(&learners, &solved)
+    }
+
+    fn lengthened(&self, steps: usize, n_rows: usize) -> usize {
+        let slowness = (self.batch as f64 / n_rows as f64).powi(2);
+        (steps as f64 * slowness.clamp(1.0, MOST_SLOWNESS)) as usize
     }
 
     fn check(
