@@ -14,7 +14,7 @@ use ferrelm::{
 use rand::{RngExt, seq::IndexedRandom};
 use rmpv::Value;
 
-use crate::support::{csv, fit, rng, rows};
+use crate::support::{csv, drawn, fast, fit, normal, rng, rows};
 
 const HEADER_BYTES: usize = 24;
 
@@ -221,6 +221,23 @@ fn a_lie_in_any_one_field_is_harmless() {
         }
     }
     assert!(harmful.is_empty(), "{harmful:#?}");
+}
+
+#[test]
+fn a_lie_about_the_pieces_is_harmless() {
+    let rows = drawn(0, 30, |i, rng| format!("{i}.5,{}", i as f64 + normal(rng)));
+    let table = csv("a,y", &rows);
+    let file = fit(fast().parts(Parts::Smooth), table.clone())
+        .to_bytes()
+        .unwrap();
+    let mut lies = lies(&rmpv::decode::read_value(&mut body(&file)).unwrap());
+    lies.retain(|(what, _)| what.contains("pieces"));
+    assert!(lies.len() > 100);
+    for (what, model) in lies {
+        let mut bytes = Vec::new();
+        rmpv::encode::write_value(&mut bytes, &model).unwrap();
+        assert!(is_harmless(&sealed(&bytes, &file), &table), "{what}");
+    }
 }
 
 #[test]

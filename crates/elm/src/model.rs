@@ -78,7 +78,7 @@ impl Elm {
             x.as_matrix()?.view(),
             self.n_outputs(),
             PREDICTION_ROWS,
-            |hidden, mut out| {
+            &|hidden, mut out| {
                 let mut lines =
                     Matrix::from_fn(self.n_outputs(), hidden.n_cols(), |j, _| self.intercepts[j]);
                 gemm(lines.view_mut(), Store::Add, self.weights.view(), hidden)?;

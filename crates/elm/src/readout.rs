@@ -71,8 +71,16 @@ impl<'a> Readout<'a> {
         targets: &'a Targets,
         c: f64,
     ) -> Result<Self> {
-        let x = x.as_matrix()?;
-        let (x, neurons) = (x.view(), layer.n_neurons());
+        Self::of_view(layer, x.as_matrix()?.view(), targets, c)
+    }
+
+    fn of_view(
+        layer: &HiddenLayer,
+        x: MatrixView<'_>,
+        targets: &'a Targets,
+        c: f64,
+    ) -> Result<Self> {
+        let neurons = layer.n_neurons();
         layer.check_inputs(x)?;
         check_magnitude::<f32>("x", x)?;
         check_size("rows of the targets", x.n_rows(), targets.n_rows())?;

@@ -10,6 +10,8 @@ use crate::{Result, check_size};
 
 /// A value that is more deviations out than this is wild, and would decide a line's slope alone.
 const LINE_LIMIT: f64 = 20.0;
+/// A ramp that is narrower than so many deviations is a step, which rounding could tip.
+const LEAST_WIDTH: f64 = 1e-3;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Pieces {
@@ -49,7 +51,7 @@ fn filled(value: f64) -> f64 {
 }
 
 /// Where ramps meet. A common value counts as a few rows, so that the others get ramps too.
-fn knots(values: &[f64], count: usize) -> Vec<f64> {
+fn knots(values: &[f64], count: usize, unit: f64) -> Vec<f64> {
     let mut sorted = values.to_vec();
     sorted.sort_unstable_by(f64::total_cmp);
     let most = (values.len() / count).max(LEAST_AVERAGED);
@@ -57,7 +59,7 @@ fn knots(values: &[f64], count: usize) -> Vec<f64> {
     let sorted = Vec::from_iter(runs.flat_map(|run| run.iter().take(most)).copied());
     let mut knots =
         Vec::from_iter((0..=count).map(|k| mean_around(&sorted, k * sorted.len() / count)));
-    knots.dedup_by(|high, low| *high < *low || !(*high - *low).is_normal());
+    knots.dedup_by(|high, low| !(*high - *low > LEAST_WIDTH * unit && (*high - *low).is_normal()));
     knots
 }
 
@@ -81,7 +83,7 @@ fn cut(whole: &Whole, values: &[f64], shares: &[f64]) -> Vec<(Kind, Column)> {
         (ramp.scale, ramp.limits) = (ends[1] - ends[0], [ends[0], ends[1]]);
         (Kind::Ramp, ramp)
     };
-    let knots = knots(values, whole.n_ramps.max(1));
+    let knots = knots(values, whole.n_ramps.max(1), line.scale);
     let ramps = knots.windows(2).filter(|_| knots.len() > 2).map(ramp);
     let clipped = whole.is_radial.then_some((Kind::Clipped, clipped));
     [(Kind::Line, line)]

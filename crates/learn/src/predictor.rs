@@ -202,6 +202,11 @@ impl Predictor {
         self.statistics.is_some()
     }
 
+    /// Whether it reads records as they are, and not an input for each level and term.
+    pub fn takes_compact(&self) -> bool {
+        self.ensembles.iter().all(|it| it.inputs.features.is_some())
+    }
+
     /// The class for one row's probabilities: the most probable or, if the classes were
     /// [balanced](super::Params::balanced), the one that is most above its share in training.
     pub fn decide(&self, probabilities: &[f64]) -> usize {

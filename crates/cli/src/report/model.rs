@@ -2,7 +2,7 @@
 
 use ferrelm::{
     Model,
-    learn::{Choices, Family, Solver, Stop},
+    learn::{Family, Solver, Stop},
 };
 use serde_json::{Value, json};
 
@@ -40,7 +40,8 @@ pub(crate) fn json(model: &Model) -> Value {
 }
 
 /// The neurons that the predictions come from.
-fn parts(choices: &Choices) -> String {
+fn parts(model: &Model) -> String {
+    let (choices, members) = (model.predictor().choices(), model.predictor().ensemble());
     let neurons = format!("{} ({})", counted(choices.neurons, "neuron"), choices.layer);
     let smooth = match choices.model {
         Family::Elm => format!("ELM of {neurons}"),
@@ -51,6 +52,7 @@ fn parts(choices: &Choices) -> String {
         ),
     };
     match (choices.rules, choices.smooth_share) {
+        (0, ..1.0) => Vec::from_iter(members.iter().map(|it| &*it.name)).join(", "),
         (rules, 0.0) => counted(rules, "grown rule"),
         (0, _) => smooth,
         (rules, share) => format!(
@@ -93,7 +95,7 @@ pub(crate) fn text(model: &Model, more: impl IntoIterator<Item = [String; 2]>) -
             ),
         ],
     ];
-    lines.push(["model".into(), parts(choices)]);
+    lines.push(["model".into(), parts(model)]);
     if let members @ [_, _, ..] = model.predictor().ensemble() {
         let shares = members
             .iter()

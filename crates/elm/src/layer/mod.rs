@@ -255,7 +255,7 @@ impl HiddenLayer {
             x.as_matrix()?.view(),
             self.n_neurons(),
             TILE_ROWS,
-            |hidden, mut out| Ok(out.copy_from(hidden.t())?),
+            &|hidden, mut out| Ok(out.copy_from(hidden.t())?),
         )
     }
 
@@ -266,12 +266,13 @@ impl HiddenLayer {
     }
 
     /// Fills a matrix of `width` columns in parallel, from the hidden outputs of each tile of `x`.
+    /// It is not generic, so that the kernels are compiled here and not in each caller.
     pub(crate) fn map_tiles(
         &self,
         x: MatrixView<'_>,
         width: usize,
         tile_rows: usize,
-        finish: impl Fn(MatrixView<'_>, MatrixViewMut<'_>) -> Result<()> + Sync,
+        finish: &(dyn Fn(MatrixView<'_>, MatrixViewMut<'_>) -> Result<()> + Sync),
     ) -> Result<Matrix> {
         self.check_inputs(x)?;
         let mut result = Matrix::zeros(x.n_rows(), width);

@@ -55,11 +55,11 @@ impl Model {
         })
     }
 
-    /// The cells that a row takes on its way to the predictor. Only grown rules read records as they are.
+    /// The cells that a row takes on its way to the predictor.
     pub(super) fn row_width(&self) -> usize {
-        match self.predictor.choices().rules {
-            0 => self.encoder.n_inputs(),
-            _ => self.encoder.schema().n_values(),
+        match self.predictor.takes_compact() {
+            false => self.encoder.n_inputs(),
+            true => self.encoder.schema().n_values(),
         }
     }
 

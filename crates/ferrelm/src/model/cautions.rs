@@ -62,7 +62,7 @@ impl Notice for Finding {
                 let steps = steps.map(|(fate, names)| format!("{fate}: {}", names.join(", ")));
                 format!("the time limit {}", Vec::from_iter(steps).join("; and "))
             }
-            Caution::SmoothAlone => { "a model that is fitted like another has that one's smooth neurons and not its grown rules, so it may be less accurate".into()
+            Caution::SmoothAlone => { "a model that is fitted like another has that one's NCELM and not its grown rules or other learners, so it may be less accurate".into()
             }
             Caution::Memory(bytes) => format!(
                 "the least that a fit holds of so many classes or columns is about {} MB, which is more memory than was allowed",

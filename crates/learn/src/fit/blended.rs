@@ -1,6 +1,6 @@
 //! The default model: learners that are tried on the folds, blended there, and then fitted on all rows.
 
-use elm::{Forest, Targets};
+use elm::{Elm, Forest, Targets};
 use records::Records;
 
 use super::calibrate::{balance, calibrate};
@@ -16,6 +16,7 @@ use crate::features::{Features, Sought};
 use crate::inputs::{IMPORTANCE_ROWS, Inputs, View};
 use crate::learner::Trial;
 use crate::objective::Objective;
+use crate::pieces::Pieces;
 use crate::rows::spread;
 use crate::sample::Sample;
 use crate::source::Source;
@@ -142,6 +143,9 @@ pub(super) fn fit(
         ensemble.add(shares[at] * blend.gain, term);
         trials[at].seconds += seconds;
         trials[at].candidate.describe(shares[at], &mut choices);
+    }
+    if ensemble.all::<Elm>().next().is_none() {
+        ensemble.inputs.pieces = Pieces::default();
     }
     if !(windows.extend(
         source,
