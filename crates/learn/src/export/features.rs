@@ -220,7 +220,7 @@ impl<'g> Row<'g> {
                     Operation::Product => a * b,
                     Operation::Ratio => a / b,
                 };
-                exact + (exact - exact)
+                exact + exact * 0.0
             }
             Feature::Statistics(ref positions) => {
                 let sum = positions
