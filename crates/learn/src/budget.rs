@@ -51,7 +51,7 @@ pub(crate) struct Allowance {
     /// Whether constructed numbers and sets of columns are sought.
     pub searches: bool,
     /// The kernel NCELM of a blend, before the rows limit it.
-    pub kernel: Option<KernelNcelm>,
+    kernel: Option<KernelNcelm>,
 }
 
 const FAST: Allowance = Allowance {
@@ -156,8 +156,7 @@ impl Budget {
 
     /// The bytes that a sample of so many cells needs, if that is more than there are.
     pub(crate) fn overrun(self, cells: usize) -> Option<usize> {
-        Some(cells.saturating_mul(CELL_BYTES))
-            .filter(|&bytes| bytes > self.memory.max(LEAST_CELLS * CELL_BYTES))
+        Some(cells.saturating_mul(CELL_BYTES)).filter(|&bytes| bytes > self.bytes())
     }
 
     /// Whether `copies` Gram matrices of `neurons` fit.
@@ -167,19 +166,36 @@ impl Budget {
 
     /// The same, beside the least sample that any budget allows.
     pub(crate) fn holds_squares(self, copies: usize, width: usize) -> bool {
-        gram_bytes(copies, width) <= self.memory.max(LEAST_CELLS * CELL_BYTES) as f64
+        gram_bytes(copies, width) <= self.bytes() as f64
     }
 
-    /// Rows times neurons, of one smooth learner.
-    pub(crate) fn hidden_outputs(self) -> usize {
-        (self.allowance().hidden_outputs).min(self.memory.max(LEAST_CELLS * CELL_BYTES) / 8)
+    /// Small tables get this much, whatever is asked.
+    fn bytes(self) -> usize {
+        self.memory.max(LEAST_CELLS * CELL_BYTES)
+    }
+
+    /// The rows of `width` pieces that one learner holds, while others and other folds run beside it.
+    pub(crate) fn piece_rows(self, width: usize) -> usize {
+        (self.bytes() / 96 / width.max(1)).max(LEAST_ROWS)
+    }
+
+    /// The kernel NCELM for so many rows. Its hidden outputs take a sixth of the memory at most, and its squares about an eighth.
+    pub(crate) fn kernel(self, n_rows: usize) -> Option<KernelNcelm> {
+        let most = self.allowance().kernel?;
+        let outputs = self.allowance().hidden_outputs.min(self.bytes() / 24);
+        let by_squares = (self.bytes() / 256 / most.learners).isqrt();
+        let centres = (outputs / most.learners / n_rows).clamp(1, by_squares);
+        Some(KernelNcelm {
+            centres: centres.min(most.centres),
+            ..most
+        })
     }
 
     /// The rows that smooth neurons beside a forest are fitted on, at half the effort's most neurons.
     pub(crate) fn smooth_rows(self, scores: usize) -> usize {
+        let hidden_outputs = self.allowance().hidden_outputs.min(self.bytes() / 8);
         // A product with a few scores takes no longer than fetching its numbers does.
-        (2 * self.hidden_outputs() / scores.div_ceil(24) / self.allowance().most_neurons)
-            .max(LEAST_ROWS)
+        (2 * hidden_outputs / scores.div_ceil(24) / self.allowance().most_neurons).max(LEAST_ROWS)
     }
 
     /// Refuses a model whose Gram matrices do not fit. One that is resumable has one of all its neurons.

@@ -234,6 +234,11 @@ impl Encoded {
         self.add_to_rules(context.objective, records)
     }
 
+    /// The pieces of these training rows of the smooth neurons.
+    pub(crate) fn pieces(&self, rows: &[usize]) -> Matrix {
+        (self.inputs.pieces).of_rows(&self.wholes.view().select_rows(rows))
+    }
+
     /// The training rows of the smooth neurons, as pieces or as the scaled features.
     pub(crate) fn view(&self, view: View) -> Cow<'_, Matrix> {
         match view {

@@ -13,6 +13,7 @@ use crate::features::Feature;
 use crate::inputs::View;
 use crate::learner::{Candidate, Learner, Trial};
 use crate::pieces::Kind;
+use crate::rows::spread;
 use crate::term::Term;
 use crate::{Parts, Result, additive};
 
@@ -67,17 +68,17 @@ impl OnPieces {
         clock: Clock<'_>,
     ) -> Result<(Elm, Scales)> {
         clock.check("fitting pieces")?;
-        let (x, budget) = (rows.view(View::Pieces), context.params.budget());
-        let targets = (context.objective).targets_of(&rows.smooth.y, &rows.smooth.weights)?;
-        let Some(most) = budget.allowance().kernel.filter(|_| self == Self::Kernel) else {
+        let (budget, smooth) = (context.params.budget(), &rows.smooth);
+        let picked = spread(smooth.len(), budget.piece_rows(rows.roles.len()));
+        let targets = context.objective.targets_of(&smooth.y, &smooth.weights)?;
+        let (x, targets) = (rows.pieces(&picked), targets.select(&picked));
+        let Some(most) = budget.kernel(picked.len()).filter(|_| self == Self::Kernel) else {
             return Ok((
                 additive::fit(&x, &rows.roles, &targets, &clock)?,
                 Vec::new(),
             ));
         };
-        let affordable = budget.hidden_outputs() / most.learners / x.n_rows();
         let settings = KernelNcelm {
-            centres: most.centres.min(affordable).max(1),
             seed: context.params.seed,
             ..most
         };
@@ -124,7 +125,7 @@ impl Learner for OnPieces {
         _: &[Trial],
         clock: Clock<'_>,
     ) -> Result<Option<Box<dyn Candidate>>> {
-        let has_kernel = context.params.budget().allowance().kernel.is_some()
+        let has_kernel = context.params.budget().kernel(LEAST_ROWS).is_some()
             && folds.iter().all(|it| it.encoded.smooth.len() >= LEAST_ROWS);
         if context.params.describes_an_ncelm() || *self == Self::Kernel && !has_kernel {
             return Ok(None);
