@@ -1,7 +1,7 @@
 //! A sum of one function of each column: a ridge fit on pieces, whose ridges maximise the evidence.
 //!
 //! The lines, the curve of each number and the levels of each category each have a ridge. They are found by
-//! the fixed point of MacKay ("Bayesian interpolation"), and each is drawn towards that of all of its kind.
+//! MacKay's fixed point, and each is drawn towards that of all of its kind.
 
 use elm::{Elm, HiddenLayer, Loss, Targets};
 use linalg_core::{Cholesky, Gram, Matrix, Observer, axpy, dot, product};
