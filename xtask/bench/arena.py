@@ -20,6 +20,7 @@ import numpy as np
 import pandas as pd
 from chart import loss_against_time
 from contest import (
+    OURS,
     ROOT,
     Array,
     bold_least,
@@ -38,13 +39,6 @@ COLUMNS = ["table", "model", "loss", "auc", "fit", "predict", "megabytes"]
 STORED = Path(__file__).with_name("rivals.tsv")
 CLOCK = "lightgbm"
 RIVALS = ["catboost", "lightgbm-stopped", CLOCK, "xgboost"]
-OURS = {
-    "ferrelm": [],
-    "fast": ["--effort", "fast"],
-    "thorough": ["--effort", "thorough"],
-    "rules": ["--parts", "rules"],
-    "smooth": ["--parts", "smooth"],
-}
 TITLES = {
     "fast": "ferrelm, fast",
     "ferrelm": "ferrelm",

@@ -14,6 +14,13 @@ from numpy.typing import NDArray
 ROOT = Path(__file__).parents[2]
 BINARY = os.environ.get("FERRELM", str(ROOT / "target/release/ferrelm"))
 Array = NDArray[Any]
+OURS = {
+    "ferrelm": [],
+    "fast": ["--effort", "fast"],
+    "thorough": ["--effort", "thorough"],
+    "rules": ["--parts", "rules"],
+    "smooth": ["--parts", "smooth"],
+}
 
 
 def every(nth: int, y: Array, by_class: bool) -> Array:

@@ -18,18 +18,13 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import numpy as np
 import pandas as pd
 from chart import ranks_by_method
-from contest import ROOT, default_booster, ferrelm, markdown, publish
+from contest import OURS, ROOT, default_booster, ferrelm, markdown, publish
 from sklearn.metrics import log_loss, roc_auc_score, root_mean_squared_error
 
 COLUMNS = ["set", "table", "model", "seed", "error", "fit"]
 SETS = {"tables": "developed", "unseen": "untouched"}
 CLOCK = "lightgbm"
-OURS = {
-    "ferrelm": [],
-    "rules": ["--parts", "rules"],
-    "fast": ["--effort", "fast"],
-    "thorough": ["--effort", "thorough"],
-}
+MODELS = ["ferrelm", "rules", "fast", "thorough", CLOCK]
 TITLES = {
     "ferrelm": "ferrelm",
     "rules": "ferrelm, rules alone",
@@ -123,7 +118,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("cargo xtask bench tabarena", description=__doc__)
     add = parser.add_argument
     add("folder", type=Path, help=f"it holds the sets {' and '.join(SETS)}")
-    add("--models", nargs="*", choices=[*OURS, CLOCK], default=[*OURS, CLOCK])
+    add("--models", nargs="*", choices=MODELS, default=MODELS)
     add("--seeds", nargs="+", type=int, default=[0, 1, 2], help="thorough takes only the first")
     add("--sets", nargs="+", choices=[*SETS], default=[*SETS])
     add("--results", type=Path, default=ROOT / "target/tabarena.tsv", help="later lines count")

@@ -1,7 +1,7 @@
 //! Finds the best cut of each of the eight inputs of a histogram.
 
 #[cfg(target_arch = "x86_64")]
-use pulp::{cast, f32x8, i64x4, x86::V3};
+use pulp::{NullaryFnOnce, cast, f32x8, i64x4, x86::V3};
 
 use crate::lanes::{Cells, LANES, Sums, Vector, unpack};
 
@@ -39,10 +39,8 @@ impl<const N: usize> Scan<'_, N> {
     pub(crate) fn run(self) -> Best {
         #[cfg(target_arch = "x86_64")]
         if let Some(simd) = V3::try_new() {
-            return simd.vectorize(
-                #[inline(always)]
-                || self.with_avx2(simd),
-            );
+            // A closure that only borrows is called through a shim, which some builds leave without AVX2.
+            return simd.vectorize(WithAvx2(self, simd));
         }
         self.portable()
     }
@@ -149,6 +147,19 @@ impl<const N: usize> Scan<'_, N> {
             lanes
         });
         Best { scores, bins }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+struct WithAvx2<'a, const N: usize>(Scan<'a, N>, V3);
+
+#[cfg(target_arch = "x86_64")]
+impl<const N: usize> NullaryFnOnce for WithAvx2<'_, N> {
+    type Output = Best;
+
+    #[inline(always)]
+    fn call(self) -> Best {
+        self.0.with_avx2(self.1)
     }
 }
 

@@ -34,16 +34,9 @@ struct Squares {
 
 impl Squares {
     fn new(x: &Matrix, targets: &Targets, scores: &[f32]) -> Result<Self> {
-        let ((slopes, curvatures), width) = (targets.derivatives(scores), targets.n_scores());
-        let root = |row: &[f32]| {
-            (f64::from(row.iter().sum::<f32>()) / freedom(targets))
-                .max(1e-6)
-                .sqrt()
-        };
-        let (roots, size) = (
-            Vec::from_iter(curvatures.chunks(width).map(root)),
-            x.n_cols(),
-        );
+        let (slopes, weights) = targets.as_squares(scores);
+        let roots = Vec::from_iter(weights.iter().map(|it| it.max(1e-6).sqrt()));
+        let (size, width) = (x.n_cols(), targets.n_scores());
         let mut sums = Gram::new(size + width);
         for start in (0..x.n_rows()).step_by(BAND) {
             let entry = |i: usize, k: usize| match k.checked_sub(size).map(|j| i * width + j) {
@@ -80,11 +73,6 @@ impl Squares {
     }
 }
 
-/// The scores of several classes have one degree of freedom less than their number.
-fn freedom(targets: &Targets) -> f64 {
-    (targets.n_scores() - usize::from(targets.loss() == Loss::Logistic)).max(1) as f64
-}
-
 impl Beliefs {
     fn update(&mut self, squares: &Squares, roles: &[Role], targets: &Targets) -> Result<()> {
         let inverse = squares.factor(self)?.inverse();
@@ -93,7 +81,7 @@ impl Beliefs {
         let each = Vec::from_iter((0..roles.len()).map(|k| {
             let determined = 1.0 - self.noise * self.precisions[k] * inverse[(k, k)];
             let square = weights.view().col(k).map(|it| it * it).sum::<f64>();
-            [determined.max(1e-12), square / freedom(targets)]
+            [determined.max(1e-12), square / targets.freedom()]
         }));
         let kind = |role: &Role| match role.kind {
             Kind::Line => 0,
@@ -119,7 +107,7 @@ impl Beliefs {
             let left = squares.total - 2.0 * dot(weights.as_slice(), squares.cross.as_slice())
                 + dot(weights.as_slice(), fitted.as_slice());
             let spare = targets.n_rows() as f64 - 1.0 - kinds.iter().map(|it| it[0]).sum::<f64>();
-            self.noise = (left / freedom(targets) / spare.max(1.0)).max(1e-10);
+            self.noise = (left / targets.freedom() / spare.max(1.0)).max(1e-10);
         }
         Ok(())
     }

@@ -21,6 +21,8 @@ const NOISY_DISTANCE: f64 = 11.0;
 const FINAL_SLOWNESS: f64 = 2.0;
 /// It goes this much further, since it has more rows.
 const REACH: f64 = 1.15;
+/// Forests beside the large one go further still, since the blend averages out what they overfit.
+const BOLDNESS: f64 = 1.35;
 /// Trees in less than this share of their usual time add nothing to others.
 const LEAST_SLOWNESS: f64 = 0.2;
 /// Haste raises a rate no further.
@@ -78,6 +80,8 @@ pub(crate) struct Shape {
     slowness: f64,
     /// The sum of the rates that most tables need.
     usual_distance: f64,
+    /// Multiplies the steps of the final forest.
+    boldness: f64,
 }
 
 impl Shape {
@@ -97,6 +101,7 @@ impl Shape {
             stride: if slowness < 1.0 { STRIDE / 2 } else { STRIDE },
             slowness,
             usual_distance: NOISY_DISTANCE * haste(n_scores),
+            boldness: 1.0,
         }
     }
 
@@ -109,6 +114,7 @@ impl Shape {
             stride: STRIDE,
             slowness: 1.0,
             usual_distance: 0.0,
+            boldness: 1.0,
         }
     }
 
@@ -157,9 +163,9 @@ impl Shape {
     /// see no constructed numbers, so that one learner has the plain view.
     pub(crate) fn deep(budget: Budget, n_scores: usize, seed: u64) -> Self {
         let params = Forest::params().leaves(256).least_rows(2.0).focus(0.0);
-        let params = params.ridge(ridge(0.2, n_scores)).input_share(0.12);
-        let params = params.thresholds(8.0).extras(false).seed(seed ^ 2);
-        Self::new(budget, n_scores, params, 0.035, 400.0)
+        let params = params.ridge(ridge(0.6, n_scores)).input_share(0.07);
+        let params = params.thresholds(24.0).extras(false).seed(seed ^ 2);
+        Self::new(budget, n_scores, params, 0.03, 400.0)
     }
 
     /// Trees for what smooth neurons left.
@@ -197,6 +203,14 @@ impl Shape {
             most_trees: (self.most_trees as f64 * share) as usize,
             ..self.clone()
         })
+    }
+
+    /// The same trees, for a blend with others.
+    pub(crate) fn bold(self) -> Self {
+        Self {
+            boldness: BOLDNESS,
+            ..self
+        }
     }
 
     /// Trees for the sizes of errors, which are mostly noise.
@@ -317,7 +331,7 @@ impl Watched {
         share: f64,
         observer: &dyn Observer,
     ) -> Result<Forest> {
-        let distance = self.steps * share * REACH;
+        let distance = self.steps * share * REACH * self.shape.boldness;
         // Trees that were hurried stay so.
         let least = self.trees as f64 * share * REACH;
         let trees = (least * FINAL_SLOWNESS)

@@ -37,6 +37,8 @@ pub(crate) struct Allowance {
     /// The neurons of all learners for each row, and at most.
     pub neurons_per_row: f64,
     pub most_neurons: usize,
+    /// The most in a blend, whose kernel does better what more of them would.
+    pub joined_neurons: usize,
     /// The neurons of one learner, and of a pilot.
     pub learner_neurons: usize,
     pub pilot_neurons: usize,
@@ -61,6 +63,7 @@ const FAST: Allowance = Allowance {
     held_rows: 500,
     neurons_per_row: 0.4,
     most_neurons: 1200,
+    joined_neurons: 1200,
     learner_neurons: 300,
     pilot_neurons: 224,
     gram_work: 1e11,
@@ -92,6 +95,7 @@ const THOROUGH: Allowance = Allowance {
     held_rows: 20_000,
     neurons_per_row: 2.0,
     most_neurons: 12_000,
+    joined_neurons: 4000,
     learner_neurons: 1500,
     pilot_neurons: 1000,
     gram_work: 1e13,
@@ -100,11 +104,11 @@ const THOROUGH: Allowance = Allowance {
     centres: 8000,
     searches: true,
     kernel: Some(KernelNcelm {
-        learners: 6,
-        centres: 2000,
-        metric_steps: 80,
-        batch: 800,
-        steps: 32,
+        learners: 4,
+        centres: 1500,
+        metric_steps: 48,
+        batch: 600,
+        steps: 24,
         ..KernelNcelm::DEFAULT
     }),
 };

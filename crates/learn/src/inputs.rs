@@ -34,7 +34,6 @@ pub(crate) struct Inputs {
     /// Without them, a row's values are its expanded inputs, and only those are scaled.
     pub features: Option<Features>,
     pub scaling: Scaling,
-    #[serde(default)]
     pub pieces: Pieces,
 }
 

@@ -1,6 +1,5 @@
 //! The rows that are held in memory, and what one pass learns of the rest.
 
-use crate::split::Sides;
 use std::collections::{BTreeMap, HashSet};
 
 use linalg_core::mean_around;
@@ -11,6 +10,7 @@ use super::budget::Budget;
 use super::outliers::{END_ROWS, Slips, Weights, check_fill_values};
 use super::rows::{Rows, spread};
 use super::source::{self, Source, class_of};
+use super::split::Sides;
 use super::{Copies, Effort, Fences, Splitter, Task};
 use crate::{Result, unsuitable};
 use elm::scaling::UNBOUNDED;
@@ -241,6 +241,22 @@ impl Sample {
 
     /// Deals `records`, which are some of its own.
     pub(crate) fn splitter(&self, records: &Records, seed: u64) -> Splitter {
+        self.splitter_by(records, seed, |copies| copies.keys(records, 0))
+    }
+
+    /// Deals all its rows, and parts most of the copies if later rows may be copies too.
+    pub(crate) fn splitter_with_repeats(&self, seed: u64) -> Splitter {
+        self.splitter_by(&self.records, seed, |it| {
+            it.keys_with_repeats(&self.records)
+        })
+    }
+
+    fn splitter_by(
+        &self,
+        records: &Records,
+        seed: u64,
+        keys: impl Fn(&Copies) -> Vec<u64>,
+    ) -> Splitter {
         let (n_rows, is_event) = (records.n_rows(), |i: &usize| {
             records.targets[(*i, 0)] != 0.0
         });
@@ -251,18 +267,8 @@ impl Sample {
             _ => usize::from(are_rare && is_event(&i)),
         };
         let classes: Vec<usize> = (0..n_rows).map(class).collect();
-        let copies = self.copies.as_ref().map(|copies| copies.keys(records, 0));
         Splitter::new(&records.groups, &records.times, &classes, seed)
-            .with_copies(copies.unwrap_or_default())
-    }
-
-    /// Deals all its rows, and parts most of the copies if later rows may be copies too.
-    pub(crate) fn splitter_with_repeats(&self, seed: u64) -> Splitter {
-        let keys = self
-            .copies
-            .as_ref()
-            .map(|it| it.keys_with_repeats(&self.records));
-        (self.splitter(&self.records, seed)).with_copies(keys.unwrap_or_default())
+            .with_copies(self.copies.as_ref().map(keys).unwrap_or_default())
     }
 
     /// For each held-out row of each fold, whether no copy of it trains there.

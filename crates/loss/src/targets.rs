@@ -190,6 +190,21 @@ impl Targets {
         (slopes, curvatures)
     }
 
+    /// The scores of a row that are free. Those of classes have one degree of freedom less than their number.
+    pub fn freedom(&self) -> f64 {
+        (self.n_scores() - usize::from(self.loss() == Loss::Logistic)).max(1) as f64
+    }
+
+    /// A Newton step as weighted least squares: the slope of each of `scores`, and one curvature for each row.
+    pub fn as_squares(&self, scores: &[f32]) -> (Vec<f32>, Vec<f64>) {
+        let (slopes, curvatures) = self.derivatives(scores);
+        let weight = |row: &[f32]| f64::from(row.iter().sum::<f32>()) / self.freedom();
+        (
+            slopes,
+            curvatures.chunks(self.n_scores()).map(weight).collect(),
+        )
+    }
+
     /// The multiple of `direction` that, added to `scores`, gives the least loss plus the penalty
     /// whose slope and curvature at a multiple of 0 are `penalty`.
     pub fn best_step(&self, scores: &[f32], direction: &[f32], penalty: (f64, f64)) -> f64 {

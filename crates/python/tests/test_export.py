@@ -73,7 +73,12 @@ def test_every_learner_of_the_default_is_exported_saved_and_explained(tmp_path):
     new = X[700:].astype({"grade": object})
     new.loc[::9, ["debt", "a", "grade"]] = None, "new", "G"
 
-    predicted = model.predict(new)
+    names = {member["name"] for member in model.ensemble_}
+    assert {"kernel ncelm", "additive ridge"} <= names and any("rules" in it for it in names)
+
+    predicted, reasons = model.predict(new), model.explain(new[:20])
+    assert_allclose(reasons.base_values + reasons.values.sum(axis=1), predicted[:20], atol=1e-4)
+    assert reasons.feature_names[abs(reasons.values).mean(axis=0).argmin()] == "idle"
     assert_allclose(run(model.to_onnx(), new)["prediction"].ravel(), predicted, atol=1e-4)
     assert_allclose(model.predict(new[5:6]), predicted[5:6], atol=1e-5)
     model.save(tmp_path / "m")

@@ -34,13 +34,13 @@ def test_a_frame_gives_the_model_of_its_ranks(kind):
     assert np.sqrt(np.mean((found - 0.1 * RANKS[150:]) ** 2)) < 0.4
 
 
-@pytest.mark.parametrize("writer", ["pyarrow", "polars", "numbers"])
+@pytest.mark.parametrize("writer", ["pyarrow", "fastparquet", "polars"])
 def test_a_parquet_file_keeps_the_order(writer, cli, tmp_path):
     table = pd.DataFrame({"grade": GRADES, "y": Y})
-    if writer == "numbers":
-        table["grade"] = pd.Categorical(RANKS**2, ordered=True)
     if writer == "polars":
         FRAMES["polars"].with_columns(y=Y)[:150].write_parquet(tmp_path / "t.parquet")
+    elif writer == "fastparquet":
+        table[:150].to_parquet(tmp_path / "t.parquet", engine=writer, row_group_offsets=40)
     else:
         table[:150].to_parquet(tmp_path / "t.parquet", row_group_size=40)
     table[150:][table.grade[150:].isin(table.grade[:150])].to_csv(tmp_path / "new.csv", index=False)
@@ -49,3 +49,15 @@ def test_a_parquet_file_keeps_the_order(writer, cli, tmp_path):
     ranks = pd.Series(RANKS)[150:][table.grade[150:].isin(table.grade[:150])]
     errors = cli("predict m new.csv").iloc[:, -1].to_numpy() - 0.1 * ranks
     assert np.sqrt(np.mean(errors**2)) < 0.4
+
+
+@pytest.mark.parametrize("engine", ["pyarrow", "fastparquet"])
+def test_ordered_numbers_in_parquet_are_numbers_and_none_is_stored(engine, cli, tmp_path):
+    plain = pd.DataFrame({"grade": np.r_[7654321, RANKS[1:]], "y": Y})
+    plain.to_parquet(tmp_path / "plain.parquet")
+    ordered = plain.assign(grade=pd.Categorical(plain.grade, ordered=True))
+    ordered.to_parquet(tmp_path / "ordered.parquet", engine=engine)
+    for name in ("plain", "ordered"):
+        cli(f"fit {name}.parquet -o {name} --effort fast")
+    assert cli("predict ordered plain.parquet").equals(cli("predict plain plain.parquet"))
+    assert b"7654321" not in (tmp_path / "ordered").read_bytes()

@@ -165,6 +165,10 @@ impl HiddenLayer {
         )
     }
 
+    /// What a radial neuron adds to each squared distance. It rounds off the cusp at the centre, where the square root
+    /// would magnify the rounding error of the expanded square.
+    pub const RADIAL_SMOOTHING: f64 = 1e-4;
+
     /// Radial neurons `exp(-sqrt(|metric x - c|^2 + rounding^2))`, one for each row `c` of `centres`.
     pub fn radial(metric: Matrix, centres: Matrix, rounding: f64) -> Result<Self> {
         let n_inputs = metric.n_cols();

@@ -7,9 +7,7 @@ use crate::float::{Float, Weights};
 use linalg_core::elementary::exp;
 use linalg_core::fit::{check_positive, check_size};
 
-/// Added to each squared distance. It rounds off the cusp at the centre, where the square root
-/// would magnify the rounding error of the expanded square.
-const SMOOTHING: f64 = 1e-4;
+const SMOOTHING: f64 = super::HiddenLayer::RADIAL_SMOOTHING;
 
 /// Laplace neurons `exp(-|u - c|)`, where `u = scale L x`, with the square expanded as
 /// `|u|^2 - 2 c'u + |c|^2`.

@@ -178,11 +178,15 @@ fn as_ensemble(old: &mut Value) -> Value {
             .filter(|it| it.1 > 0.0)
             .map(|it| member(it.0, it.1)),
     );
-    let inputs =
-        ["features", "scaling"].map(|field| (field, take(old, &format!("recipe.{field}"))));
+    let pieces = ["features", "of", "columns"].map(|field| (field, Value::Array(Vec::new())));
+    let inputs = map([
+        ("features", take(old, "recipe.features")),
+        ("scaling", take(old, "recipe.scaling")),
+        ("pieces", map(pieces)),
+    ]);
     let ensemble = map([
         ("outputs", outputs),
-        ("inputs", map(inputs)),
+        ("inputs", inputs),
         ("terms", Value::from_iter(terms)),
         ("intercepts", intercepts),
         ("ending", ending),

@@ -49,8 +49,10 @@ impl Size {
             .min(n_rows.saturating_mul(8) + 64);
         let storable = if params.resumable {
             MOST_RESUMABLE
-        } else {
+        } else if is_lone {
             allowance.most_neurons
+        } else {
+            allowance.joined_neurons
         };
         let most_weights = if is_lone {
             MOST_WEIGHTS

@@ -36,8 +36,6 @@ struct Candidate<'a> {
     operation: Operation,
     operands: [&'a Operand<'a>; 2],
     score: f64,
-    /// How many had been taken when it was scored.
-    as_of: usize,
 }
 
 impl Candidate<'_> {
@@ -62,7 +60,7 @@ impl Candidate<'_> {
 
     /// How far the residuals of different parts agree within its bins, in deviations of chance.
     /// Products within a part are left out, since its rows may share a group or a time.
-    fn scored(self, parts: &[u32], residuals: &Residuals, as_of: usize) -> Self {
+    fn scored(self, parts: &[u32], residuals: &Residuals) -> Self {
         let (bins, mut sum, mut count) = (self.bins(), 0.0, 0.0);
         for j in 0..residuals.width() {
             let mut cells = [[[0.0; 2]; PARTS]; BINS + 2];
@@ -81,7 +79,6 @@ impl Candidate<'_> {
         }
         Self {
             score: sum / f64::max(count, 1.0).sqrt(),
-            as_of,
             ..self
         }
     }
@@ -142,7 +139,7 @@ pub(super) fn select(
 }
 
 /// The best, each for what those before it left.
-fn best(operands: &[Operand<'_>], parts: &[u32], mut residuals: Residuals) -> Vec<Feature> {
+fn best(operands: &[Operand<'_>], parts: &[u32], residuals: Residuals) -> Vec<Feature> {
     use Operation::{Difference, Product, Ratio, Sum};
     let with_earlier = |(at, b): (usize, _)| {
         let pairs = operands[..at].iter().map(|a| [a, b]);
@@ -156,30 +153,24 @@ fn best(operands: &[Operand<'_>], parts: &[u32], mut residuals: Residuals) -> Ve
                 operation,
                 operands,
                 score: 0.0,
-                as_of: 0,
             })
         });
-        Vec::from_iter(all.map(|it| it.scored(parts, &residuals, 0)))
+        Vec::from_iter(all.map(|it| it.scored(parts, &residuals)))
     };
     let mut found = Vec::from_iter(operands.iter().enumerate().par_map(with_earlier).flatten());
 
-    // A score mostly falls as others are taken, so the best is found by trying the leaders again.
-    let mut taken = Vec::new();
     found.sort_by(|a, b| a.score.total_cmp(&b.score));
     found.drain(..found.len().saturating_sub(MOST_RESCORED));
-    while taken.len() < MOST_TAKEN
-        && let Some(best) = found.pop().filter(|it| it.score > LEAST_SCORE)
-    {
-        if best.as_of < taken.len() {
-            let again = best.scored(parts, &residuals, taken.len());
-            found.insert(found.partition_point(|it| it.score < again.score), again);
-            continue;
-        }
-        best.explain(&mut residuals);
-        taken.push(Feature::Constructed {
-            operation: best.operation,
-            operands: Box::new(best.operands.map(|it| it.feature.clone())),
-        });
-    }
-    taken
+    let taken = residuals.take_best(
+        found,
+        |it| it.score,
+        (LEAST_SCORE, MOST_TAKEN),
+        |it, left| it.scored(parts, left),
+        Candidate::explain,
+    );
+    let feature = |it: &Candidate<'_>| Feature::Constructed {
+        operation: it.operation,
+        operands: Box::new(it.operands.map(|it| it.feature.clone())),
+    };
+    taken.iter().map(feature).collect()
 }

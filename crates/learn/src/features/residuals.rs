@@ -56,6 +56,35 @@ impl Residuals {
             / linalg_core::dot(&self.weights, &self.weights).max(1e-300)
     }
 
+    /// At most `most` of the `found` whose `score` is over `least`, each for what those before it left to `explain`.
+    /// A score mostly falls on the way, so the best is found by scoring only the leaders `again`.
+    pub(super) fn take_best<T>(
+        mut self,
+        found: Vec<T>,
+        score: fn(&T) -> f64,
+        (least, most): (f64, usize),
+        again: impl Fn(T, &Self) -> T,
+        explain: impl Fn(&T, &mut Self),
+    ) -> Vec<T> {
+        // Each with the number that had been taken when it was scored.
+        let mut found = Vec::from_iter(found.into_iter().map(|it| (it, 0)));
+        let mut taken = Vec::new();
+        while taken.len() < most {
+            found.sort_by(|a, b| score(&a.0).total_cmp(&score(&b.0)));
+            match found.pop().filter(|best| score(&best.0) > least) {
+                Some((best, as_of)) if as_of < taken.len() => {
+                    found.push((again(best, &self), taken.len()))
+                }
+                Some((best, _)) => {
+                    explain(&best, &mut self);
+                    taken.push(best);
+                }
+                None => break,
+            }
+        }
+        taken
+    }
+
     /// Takes a `share` of `fitted`, which has their shape, off the residuals.
     pub(super) fn subtract(&mut self, share: f64, fitted: &Matrix) {
         for (i, weight) in self.weights.iter().enumerate() {

@@ -54,7 +54,6 @@ pub(super) fn keys(columns: &[Column], parts: &[u32], residuals: &Residuals) -> 
 }
 
 /// At most `most` of the keys that gain over `least`, each after a `share` of the effects of those before it is taken off.
-/// A gain only falls on the way, so the best is found by trying the leaders again.
 pub(super) fn greedily(
     found: Vec<Candidate>,
     parts: &[u32],
@@ -63,25 +62,15 @@ pub(super) fn greedily(
     most: usize,
     share: f64,
 ) -> Vec<Candidate> {
-    let (mut left, mut taken) = (residuals.clone(), Vec::new());
-    let mut found: Vec<(Candidate, usize)> = found.into_iter().map(|key| (key, 0)).collect();
-    while taken.len() < most {
-        found.sort_by(|a, b| a.0.gain.total_cmp(&b.0.gain));
-        let Some((key, as_of)) = found.pop().filter(|best| best.0.gain > least) else {
-            break;
-        };
-        if as_of < taken.len() {
-            found.push((
-                Candidate::new(key.parts, key.coded, parts, &left),
-                taken.len(),
-            ));
-            continue;
-        }
+    let again =
+        |key: Candidate, left: &Residuals| Candidate::new(key.parts, key.coded, parts, left);
+    let explain = |key: &Candidate, left: &mut Residuals| {
         left.subtract(
             share,
-            &cross_fit(std::slice::from_ref(&key), parts, &left)[0].1,
+            &cross_fit(std::slice::from_ref(key), parts, left)[0].1,
         );
-        taken.push(key);
-    }
-    taken
+    };
+    residuals
+        .clone()
+        .take_best(found, |key| key.gain, (least, most), again, explain)
 }

@@ -78,7 +78,9 @@ impl OnPieces {
                 Vec::new(),
             ));
         };
+        // A fold's kernel only tells its share, and half the centres tell nearly the same.
         let settings = KernelNcelm {
+            centres: most.centres.div_ceil(1 + usize::from(learned.is_empty())),
             seed: context.params.seed,
             ..most
         };

@@ -42,7 +42,7 @@ fn grow_beside(
         return Ok(None);
     };
     clock.check("growing rules")?;
-    grow(&shape, folds, clock)
+    grow(&shape.bold(), folds, clock)
 }
 
 /// The scores that `base` gives the rows of the smooth neurons.

@@ -147,8 +147,9 @@ fn it_is_blended_and_then_predicts_explains_saves_and_exports() -> Result<()> {
     let fitted = Params::new()
         .parts(Parts::Smooth)
         .fit(Task::Regress, &x, &y)?;
-    let is_line = |it: &crate::Member| it.name == "line" && it.share > 0.3;
-    assert!(fitted.ensemble().iter().any(is_line));
+    // The additive ridge is exact too, and nothing else is.
+    let names = Vec::from_iter(fitted.ensemble().iter().map(|it| it.name.as_str()));
+    assert_eq!(names, ["additive ridge", "line"]);
     assert_eq!(fitted.choices().rules, 0);
 
     let predictor: Predictor =

@@ -3,7 +3,7 @@
 //! Any loss is a weighted least squares about the scores so far: the working targets are a Newton step
 //! from them, and each step of the metric moves the scores of its rows to their posterior mean.
 
-use elm::{Error, Loss, Result, Targets};
+use elm::{Error, Result, Targets};
 use linalg_core::{Cholesky, Matrix, Observer, dot, gram, product};
 use rand::RngExt;
 use rand::seq::index;
@@ -47,11 +47,7 @@ pub(super) fn climb(
         let before = fitted.view().select_rows(&rows);
         let scores = before.as_slice().iter().zip(constant.iter().cycle());
         let scores = Vec::from_iter(scores.map(|(own, constant)| (own + constant) as f32));
-        let (slopes, curvatures) = targets.select(&rows).derivatives(&scores);
-        // The scores of several classes have one degree of freedom less than their number.
-        let freedom = (width - usize::from(targets.loss() == Loss::Logistic)).max(1) as f64;
-        let weight = |row: &[f32]| f64::from(row.iter().sum::<f32>()) / freedom;
-        let weights = Vec::from_iter(curvatures.chunks(width).map(weight));
+        let (slopes, weights) = targets.select(&rows).as_squares(&scores);
         let least = (LEAST_CURVATURE.0 * linalg_core::mean(&weights)).max(LEAST_CURVATURE.1);
         let variances = Vec::from_iter(weights.iter().map(|weight| 1.0 / weight.max(least)));
         let working = Matrix::from_fn(width, batch, |j, i| {
@@ -63,7 +59,7 @@ pub(super) fn climb(
             &kernel.mapped(x, &rows),
             &working,
             &variances,
-            freedom,
+            targets.freedom(),
         )?;
         for (i, &row) in rows.iter().enumerate() {
             for (j, score) in fitted.row_mut(row).iter_mut().enumerate() {
@@ -175,6 +171,7 @@ fn gradient(
 
 #[cfg(test)]
 mod tests {
+    use elm::Loss;
     use linalg_core::SymmetricEigen;
 
     use super::*;

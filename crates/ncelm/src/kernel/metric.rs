@@ -1,14 +1,12 @@
 //! The kernel `a exp(e - sqrt(|u - v|^2 + e^2)) + l u'v`, where `u` is a row times a scale for each coordinate.
 
-use elm::Loss;
+use elm::{HiddenLayer, Loss};
 use linalg_core::Matrix;
 use linalg_core::elementary::exp;
 use pulp::{Arch, Simd, WithSimd};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, StandardNormal};
 
-/// What a radial neuron adds to each squared distance.
-const SMOOTHING: f64 = 1e-4;
 /// The prior deviations of the logarithms of a coordinate's own factor, and of a group's.
 const OWN_DEVIATION: f64 = 0.7;
 const GROUP_DEVIATION: f64 = 0.9;
@@ -119,7 +117,10 @@ impl Kernel {
     pub(super) fn distances(&self, products: &Matrix) -> Matrix {
         let n_rows = products.n_rows();
         let squares = Vec::from_iter((0..n_rows).map(|i| products[(i, i)]));
-        let (mut distances, least) = (products.clone(), self.rounding.powi(2) + SMOOTHING);
+        let (mut distances, least) = (
+            products.clone(),
+            self.rounding.powi(2) + HiddenLayer::RADIAL_SMOOTHING,
+        );
         for (row, own) in distances.as_mut_slice().chunks_mut(n_rows).zip(&squares) {
             for (entry, other) in row.iter_mut().zip(&squares) {
                 *entry = ((own + other - 2.0 * *entry).abs() + least).sqrt();

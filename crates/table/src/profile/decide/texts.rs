@@ -138,20 +138,8 @@ impl Evidence<'_> {
 
     /// `None` unless the column is an ordered category, whose order has each of its levels once.
     pub(super) fn ranks(&self, words: &Words) -> Option<Decision> {
-        let (mut levels, seen) = (
-            self.header.orders.get(&self.col)?.clone(),
-            &words.levels.counts,
-        );
-        if levels.is_empty() {
-            let number = |level: &str| Some((level.parse::<f64>().ok()?, level.to_owned()));
-            let mut numbers = seen
-                .keys()
-                .map(|it| number(it))
-                .collect::<Option<Vec<_>>>()?;
-            numbers.sort_by(|a, b| a.0.total_cmp(&b.0));
-            levels = numbers.into_iter().map(|it| it.1).collect();
-        }
-        let known = Lookup::new(&levels);
+        let (levels, seen) = (self.header.orders.get(&self.col)?, &words.levels.counts);
+        let known = Lookup::new(levels);
         let is_whole = seen
             .keys()
             .all(|it| known.exact(it).or(known.find(it)).is_some());
@@ -162,7 +150,7 @@ impl Evidence<'_> {
                 counted(levels.len(), "level")
             ),
             coding: Some(Coding::Ranks {
-                levels,
+                levels: levels.clone(),
                 flag: self.tally.missing > 0,
             }),
         })

@@ -142,11 +142,14 @@ pub(super) fn columns(file: &FileMetaData, typing: Typing) -> Vec<Column> {
             // fastparquet writes no schema of Arrow's.
             _ => (described.filter(|it| it["metadata"]["ordered"] == true)).map(|_| Vec::new()),
         };
+        let is_text = column.physical_type() == Type::BYTE_ARRAY;
         let declared = match (meaning, extra) {
             (Meaning::Duration { .. } | Meaning::Interval, _) => Declared::Durations,
+            // The file has no list of such levels, and numbers have an order of their own.
+            (Meaning::Plain, _) if order.is_some() && !is_text => Declared::Nothing,
             (Meaning::Plain, Some(Extra::Categories { .. })) => Declared::Category,
             (Meaning::Plain, _) if order.is_some() => Declared::Category,
-            (Meaning::Plain, _) if column.physical_type() == Type::BYTE_ARRAY => Declared::Strings,
+            (Meaning::Plain, _) if is_text => Declared::Strings,
             _ => Declared::Nothing,
         };
         let is_index = index.iter().any(|known| *known == *name);
