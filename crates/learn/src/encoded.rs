@@ -89,7 +89,6 @@ pub(crate) struct Encoded {
     /// What their pieces are cut from.
     wholes: Matrix,
     pub roles: Vec<Role>,
-    pub found: Sought,
 }
 
 /// One fold, under the features of its training rows.
@@ -101,16 +100,6 @@ pub(crate) struct EncodedFold {
 }
 
 impl EncodedFold {
-    /// The kinds of feature that any of them has.
-    pub(crate) fn found(folds: &[Self]) -> Sought {
-        let any = |has: fn(Sought) -> bool| folds.iter().any(|it| has(it.encoded.found));
-        Sought {
-            keys: any(|it| it.keys),
-            constructed: any(|it| it.constructed),
-            sets: any(|it| it.sets),
-        }
-    }
-
     pub(crate) fn for_rules(folds: &[Self]) -> Vec<Fold<'_>> {
         (folds
             .iter()
@@ -125,55 +114,63 @@ impl EncodedFold {
     }
 }
 
-impl Encoded {
-    pub(crate) fn fit(
-        context: &Context<'_>,
-        groundwork: &Groundwork<'_>,
-        wanted: Sought,
-    ) -> Result<Self> {
-        let (objective, records) = (context.objective, groundwork.records);
-        let Fitted {
-            features,
-            statistics,
-            stretches,
-            wholes,
-            found,
-        } = groundwork.fitted(wanted)?;
-        let own = |list, rows: &[usize]| {
-            let statistics: Vec<Matrix> = statistics
-                .iter()
-                .map(|block| block.view().select_rows(rows))
-                .collect();
-            features.matrix(list, &records.select(rows), Some(&statistics))
-        };
+/// Training rows as the rules read them. That is all that a race of features needs, and far less to hold.
+pub(crate) struct Ruled<'a> {
+    records: &'a Records,
+    pub fitted: Fitted,
+    pub rules: Labelled,
+}
 
-        let some = own(&features.rules, &spread(records.n_rows(), BAND));
-        let most_bins = ((records.n_rows() as f64).sqrt() * 2.0).max(64.0) as usize;
-        let bins = Bins::fit(some.view(), most_bins);
-        let is_all = records.n_rows() <= BAND;
-        let mut binned = Binned::new(
-            &bins,
-            &features.levels,
-            some.view().rows(0..if is_all { some.n_rows() } else { 0 }),
-        )?
-        .with_extras(
-            features
-                .rules
-                .partition_point(|it| !matches!(it, Feature::Constructed { .. })),
+impl<'a> Ruled<'a> {
+    pub(crate) fn fit(groundwork: &Groundwork<'a>, wanted: Sought) -> Result<Self> {
+        let (records, fitted) = (groundwork.records, groundwork.fitted(wanted)?);
+        let (n_rows, Features { rules, levels, .. }) = (records.n_rows(), &fitted.features);
+        let some = fitted.own(rules, records, &spread(n_rows, BAND));
+        let bins = Bins::fit(
+            some.view(),
+            ((n_rows as f64).sqrt() * 2.0).max(64.0) as usize,
         );
+        let is_all = n_rows <= BAND;
+        let first = some.view().rows(0..if is_all { n_rows } else { 0 });
+        let n_plain = rules.partition_point(|it| !matches!(it, Feature::Constructed { .. }));
+        let mut binned = Binned::new(&bins, levels, first)?.with_extras(n_plain);
         drop(some);
-        for start in (0..records.n_rows()).step_by(BAND).filter(|_| !is_all) {
-            binned.append(
-                own(
-                    &features.rules,
-                    &(start..records.n_rows().min(start + BAND)).collect::<Vec<_>>(),
-                )
-                .view(),
-            )?;
+        for start in (0..n_rows).step_by(BAND).filter(|_| !is_all) {
+            let rows = Vec::from_iter(start..n_rows.min(start + BAND));
+            binned.append(fitted.own(rules, records, &rows).view())?;
         }
+        let rules = (binned, groundwork.targets.clone());
+        Ok(Self {
+            records,
+            fitted,
+            rules,
+        })
+    }
 
+    /// Rows that it has not seen.
+    pub(crate) fn labelled(&self, objective: &Objective, records: &Records) -> Result<Labelled> {
+        let features = &self.fitted.features;
+        let x = features.matrix(&features.rules, records, None);
+        Ok((self.rules.0.like(x.view())?, objective.targets(records)?))
+    }
+}
+
+impl Encoded {
+    pub(crate) fn fit(context: &Context<'_>, ruled: Ruled<'_>) -> Result<Self> {
+        let (
+            objective,
+            Ruled {
+                records,
+                fitted,
+                rules,
+            },
+        ) = (context.objective, ruled);
+        let own = |list, rows| fitted.own(list, records, rows);
         let picked = spread(records.n_rows(), context.smooth_rows());
-        let (x, rows) = (own(&features.smooth, &picked), records.select(&picked));
+        let (x, rows) = (
+            own(&fitted.features.smooth, &picked),
+            records.select(&picked),
+        );
         let (weights, scaled) = (objective.weights(&rows), spread(picked.len(), 8192));
         let scaled_weights: Vec<f64> = scaled.iter().map(|&i| weights[i]).collect();
         let scaling = Scaling::fit(
@@ -181,35 +178,32 @@ impl Encoded {
             &scaled_weights,
             Column::limited,
         );
-        let scaling = scaling.stretched(&stretches);
+        let scaling = scaling.stretched(&fitted.stretches);
         let smooth = Rows {
             x: scaling.features(x.view())?,
             y: objective.outputs(&rows),
             weights,
         };
-        let list = Vec::from_iter(wholes.iter().map(|it| it.feature.clone()));
+        drop((x, rows));
+        let list = Vec::from_iter(fitted.wholes.iter().map(|it| it.feature.clone()));
         let uncut = own(&list, &picked);
-        let (pieces, roles) =
-            Pieces::fit(wholes, &uncut.view().select_rows(&scaled), &scaled_weights);
+        let (pieces, roles) = Pieces::fit(
+            fitted.wholes,
+            &uncut.view().select_rows(&scaled),
+            &scaled_weights,
+        );
         Ok(Self {
             wholes: uncut,
             roles,
             inputs: Inputs {
                 pieces,
-                features: Some(features),
+                features: Some(fitted.features),
                 scaling,
             },
             picked,
-            rules: (binned, groundwork.targets.clone()),
+            rules,
             smooth,
-            found,
         })
-    }
-
-    /// Rows that it has not seen, for the rules.
-    pub(crate) fn labelled(&self, objective: &Objective, records: &Records) -> Result<Labelled> {
-        let x = self.inputs.view(View::Unscaled, records, None)?;
-        Ok((self.rules.0.like(x.view())?, objective.targets(records)?))
     }
 
     /// Makes rows that it has not seen training rows of the rules.

@@ -232,6 +232,7 @@ impl Plan {
         let network = solve::network(
             &mut problem,
             &self.choices,
+            Vec::new(),
             self.ending.task,
             false,
             observer,

@@ -16,7 +16,8 @@ use crate::features::Row;
 use crate::inputs::View;
 use crate::network::Network;
 use crate::{
-    Caution, Choices, Error, Fences, HeldOut, Member, Report, Result, Task, check_size, unsuitable,
+    Caution, Choices, Error, Fences, HeldOut, Member, Penalty, Report, Result, Task, check_size,
+    unsuitable,
 };
 use linalg_core::AsMatrix;
 
@@ -52,6 +53,9 @@ impl Predictor {
     ) -> Result<Self> {
         if let Some(network) = ensemble.all::<Network>().next() {
             choices.precision = network.report.precision();
+            if let Penalty::Coupling(coupling) = &mut choices.penalty {
+                *coupling = network.report.coupling();
+            }
         }
         Stored {
             choices,

@@ -6,22 +6,31 @@ use ncelm::Problem;
 
 use crate::budget::Budget;
 use crate::network::Network;
-use crate::{Choices, Precision, Result, Task};
+use crate::{Choices, Penalty, Precision, Result, Task};
 
 /// Picard steps that a diagnosis follows, as in the paper's Figure 1.
 const DIAGNOSED_STEPS: usize = 10;
 
-/// The fixed point, with the convergence theory if it is to `diagnose`.
+/// The fixed point, with the convergence theory if it is to `diagnose`. If the solve stalls, it is
+/// that of the last of the `weaker` penalties at which it does not.
 pub(crate) fn network(
     problem: &mut Problem<'_>,
     choices: &Choices,
+    mut weaker: Vec<Penalty>,
     task: Task,
     diagnose: bool,
     observer: &dyn Observer,
 ) -> Result<Network> {
-    let mut network = Network::new(problem.solve(choices.penalty, observer)?, choices, task)?;
+    let mut penalty = choices.penalty;
+    let mut network = loop {
+        let network = Network::new(problem.solve(penalty, observer)?, choices, task)?;
+        match weaker.pop() {
+            Some(next) if !network.report.converged() => penalty = next,
+            _ => break network,
+        }
+    };
     if diagnose {
-        network.diagnosis = Some(problem.diagnose(choices.penalty, DIAGNOSED_STEPS, observer)?);
+        network.diagnosis = Some(problem.diagnose(penalty, DIAGNOSED_STEPS, observer)?);
     }
     Ok(network)
 }
@@ -68,4 +77,43 @@ pub(crate) fn problem<'a>(
         Problem::from_statistics(&params, &statistics)?,
         Some(statistics),
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use elm::{Activation, Block};
+    use linalg_core::{Matrix, Silent};
+
+    use super::*;
+    use crate::Params;
+
+    #[test]
+    fn a_coupling_at_which_the_solve_stalls_gives_way_to_a_weaker_one() -> Result<()> {
+        let x = Matrix::from_fn(200, 3, |i, j| ((i * i + 7 * j * (i + 1)) as f64).sin());
+        let y = Matrix::from_fn(200, 1, |i, _| x[(i, 0)] * x[(i, 1)] + x[(i, 2)]);
+        let layer = |s| HiddenLayer::random(3, 2, Activation::Relu, 0, s);
+        let layers = (0..8).map(layer).collect::<elm::Result<Vec<_>>>()?;
+        let choices = Choices {
+            penalty: Penalty::Coupling(1e4),
+            ..crate::design::given(&Params::new())
+        };
+        let report = |weaker: &[f64]| -> Result<_> {
+            let (budget, mut rows) = (Params::new().budget(), Block::new(&x, &y)?);
+            let (mut problem, _) = problem(&choices, &layers, budget, false, &mut rows, &Silent)?;
+            let weaker = weaker.iter().copied().map(Penalty::Coupling).collect();
+            Ok(network(
+                &mut problem,
+                &choices,
+                weaker,
+                Task::Regress,
+                false,
+                &Silent,
+            )?
+            .report)
+        };
+        assert!(!report(&[])?.converged());
+        let found = report(&[0.1, 1.0])?;
+        assert!(found.converged() && found.coupling() == 1.0);
+        Ok(())
+    }
 }

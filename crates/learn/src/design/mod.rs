@@ -242,6 +242,13 @@ impl Design {
         })
     }
 
+    /// The penalties below its own that it could have chosen, unless the user has set when a solve ends.
+    pub(crate) fn weaker(&self, params: &Params) -> Vec<Penalty> {
+        let is_free = params.max_iter.is_none() && params.tol.is_none() && params.preset.is_none();
+        let path = penalties(params).into_iter();
+        Vec::from_iter(path.take_while(|it| is_free && *it != self.choices.penalty))
+    }
+
     /// The layer of each learner, drawn on `rows`. `as_folds` says that those have the very features of the folds.
     pub(crate) fn layers(
         &self,

@@ -198,6 +198,13 @@ impl<'a> Groundwork<'a> {
 }
 
 impl Fitted {
+    /// These `features` of some `rows` of the `records` that it was fitted on.
+    pub(crate) fn own(&self, features: &[Feature], records: &Records, rows: &[usize]) -> Matrix {
+        let blocks = self.statistics.iter();
+        let statistics = Vec::from_iter(blocks.map(|block| block.view().select_rows(rows)));
+        (self.features).matrix(features, &records.select(rows), Some(&statistics))
+    }
+
     /// Stretches each smooth feature by the root of its column's gain. Of very many, the levels of the least useful columns go.
     fn weigh(&mut self, gains: &[f64]) {
         let mean = gains.iter().sum::<f64>() / gains.len() as f64;

@@ -9,7 +9,7 @@ use super::{folds, loss, schedule};
 use crate::blend::Blend;
 use crate::clock::Clock;
 use crate::design::given;
-use crate::encoded::{Context, Encoded, EncodedFold};
+use crate::encoded::{Context, Encoded, EncodedFold, Ruled};
 use crate::ending::Ending;
 use crate::ensemble::Ensemble;
 use crate::features::{Features, Sought};
@@ -49,7 +49,7 @@ pub(super) fn fit(
     };
 
     let sides = folds::sides(context)?;
-    let mut folds = folds::encoded(context, &sides, clock.share(FEATURES_SHARE))?;
+    let (mut folds, mut sought) = folds::encoded(context, &sides, clock.share(FEATURES_SHARE))?;
     let are_new = sample.are_new(&sides);
     let held_rows = Vec::from_iter(sides.into_iter().flat_map(|sides| sides.held));
     let held = sample.records.select(&held_rows);
@@ -89,7 +89,6 @@ pub(super) fn fit(
         (0..trials.len()).filter(|&at| shares[at] > 0.0 || trials[at].candidate.is_asked_for()),
     );
 
-    let mut sought = EncodedFold::found(&folds);
     sought.sets &= wanted.iter().any(|&at| trials[at].candidate.reads_sets());
     let first = folds.swap_remove(0);
     drop(folds);
@@ -224,7 +223,7 @@ fn all_rows(
     }
     drop(first);
     let groundwork = context.groundwork(&context.sample.records, sought, &clock)?;
-    let mut rows = Encoded::fit(context, &groundwork, sought)?;
+    let mut rows = Encoded::fit(context, Ruled::fit(&groundwork, sought)?)?;
     windows
         .join_first(source, &mut rows, None, clock)
         .map(|()| rows)

@@ -163,7 +163,14 @@ impl<'a> Lone<'a> {
         let (network, statistics, left_out) = self.on_all(source, |all| {
             let (mut problem, statistics) =
                 solve::problem(choices, &layers, budget, params.resumable, all, observer)?;
-            let network = solve::network(&mut problem, choices, task, params.diagnose, observer)?;
+            let network = solve::network(
+                &mut problem,
+                choices,
+                design.weaker(params),
+                task,
+                params.diagnose,
+                observer,
+            )?;
             let can_leave_out = tried.is_none()
                 && network.report.coupling() <= 1.0
                 && self.splitter.is_shuffled()

@@ -9,10 +9,9 @@ use records::{Field, Records};
 
 use crate::Result;
 use crate::cautions::{Likeness, in_order};
-use crate::encoded::{Context, Encoded};
+use crate::encoded::{Context, Ruled};
 use crate::ending::Ending;
 use crate::features::Sought;
-use crate::inputs::View;
 use crate::rows::shuffled;
 
 /// The rows that are tried, and those of one level if there are many levels.
@@ -89,16 +88,11 @@ impl Levels {
             records.select(&[&new[..], &seen].concat()),
         );
         let plain = Sought::default();
-        let encoded = Encoded::fit(
-            context,
-            &context.groundwork(&train, plain, observer)?,
-            plain,
-        )?;
-        let forest = context
-            .large_trees()
-            .hurried()
-            .grow(&encoded.rules, observer)?;
-        let scores = forest.predict(&encoded.inputs.view(View::Unscaled, &held, None)?)?;
+        let groundwork = context.groundwork(&train, plain, observer)?;
+        let Ruled { fitted, rules, .. } = Ruled::fit(&groundwork, plain)?;
+        let forest = context.large_trees().hurried().grow(&rules, observer)?;
+        let scores =
+            forest.predict(&fitted.features.matrix(&fitted.features.rules, &held, None))?;
         let predictions = Ending::of(objective).finished(&scores, &held.exposures);
         let sums = |rows: std::ops::Range<usize>| {
             let size = |j| {

@@ -157,6 +157,7 @@ impl Candidate for Designed {
         let mut network = solve::network(
             &mut problem,
             choices,
+            self.design.weaker(params),
             objective.task,
             params.diagnose,
             &clock,

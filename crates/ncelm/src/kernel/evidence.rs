@@ -17,8 +17,8 @@ const NEIGHBOURS: usize = 20_000;
 /// A row counts with at least this share of the mean curvature, and with at least so much.
 const LEAST_CURVATURE: (f64, f64) = (0.04, 0.003);
 /// Adam's rate for a logarithm whose prior deviation is 1, its two decays, and the slope below which it slows.
-const RATE: f64 = 0.2;
-const DECAYS: [f64; 2] = [0.8, 0.95];
+const RATE: f64 = 0.26;
+const DECAYS: [f64; 2] = [0.7, 0.95];
 const SLIGHT: f64 = 0.05;
 /// Through a link, a score moves no further in one step.
 const LONGEST_STEP: f64 = 3.0;
@@ -36,6 +36,10 @@ pub(super) fn climb(
     let (batch, constant) = (settings.batch.min(n_rows), targets.constant());
     let mut fitted = Matrix::<f64>::zeros(n_rows, width);
     let mut moments = vec![[0.0f64; 2]; metric.logs.len()];
+    // glibc keeps twice the largest block that it has freed. Else each step would ask the system for its matrices again.
+    drop(std::hint::black_box(Vec::<f64>::with_capacity(
+        8 * batch * batch,
+    )));
     for step in 0..steps {
         Error::check_progress(observer, "learning a metric", step, steps)?;
         let kernel = metric.kernel();

@@ -65,7 +65,7 @@ impl KernelNcelm {
         learners: 3,
         centres: 750,
         is_coupled: true,
-        metric_steps: 32,
+        metric_steps: 28,
         batch: 416,
         steps: 16,
         seed: 0,
