@@ -76,7 +76,7 @@ const FAST: Allowance = Allowance {
 const NORMAL: Allowance = Allowance {
     choosing_rows: 12_000,
     lone_held_rows: 800,
-    held_rows: 3000,
+    held_rows: 2500,
     neurons_per_row: 1.0,
     most_neurons: 4000,
     learner_neurons: 500,

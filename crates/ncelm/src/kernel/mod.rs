@@ -17,7 +17,7 @@ pub use metric::Coordinate;
 use metric::Metric;
 
 /// A centre's neighbours are sought among this many rows for each centre.
-const POOL: usize = 8;
+const POOL: usize = 4;
 /// A short table's steps are cheap, so it gets up to this many times more.
 const MOST_SLOWNESS: f64 = 5.0;
 
