@@ -187,9 +187,13 @@ impl Budget {
     pub(crate) fn kernel(self, n_rows: usize) -> Option<KernelNcelm> {
         let most = self.allowance().kernel?;
         let outputs = self.allowance().hidden_outputs.min(self.bytes() / 24);
-        let by_squares = (self.bytes() / 256 / most.learners).isqrt();
-        let centres = (outputs / most.learners / n_rows).clamp(1, by_squares);
+        // Few rows limit each learner's centres, so there are more learners.
+        let learners =
+            (most.learners * most.batch / n_rows).clamp(most.learners, 2 * most.learners);
+        let by_squares = (self.bytes() / 256 / learners).isqrt();
+        let centres = (outputs / learners / n_rows).clamp(1, by_squares);
         Some(KernelNcelm {
+            learners,
             centres: centres.min(most.centres),
             ..most
         })

@@ -91,10 +91,11 @@ mod tests {
     fn a_coupling_at_which_the_solve_stalls_gives_way_to_a_weaker_one() -> Result<()> {
         let x = Matrix::from_fn(200, 3, |i, j| ((i * i + 7 * j * (i + 1)) as f64).sin());
         let y = Matrix::from_fn(200, 1, |i, _| x[(i, 0)] * x[(i, 1)] + x[(i, 2)]);
-        let layer = |s| HiddenLayer::random(3, 2, Activation::Relu, 0, s);
+        let layer = |s| HiddenLayer::random(3, 30, Activation::Relu, 0, s);
         let layers = (0..8).map(layer).collect::<elm::Result<Vec<_>>>()?;
         let choices = Choices {
-            penalty: Penalty::Coupling(1e4),
+            penalty: Penalty::Coupling(1e6),
+            max_iter: 60,
             ..crate::design::given(&Params::new())
         };
         let report = |weaker: &[f64]| -> Result<_> {

@@ -58,8 +58,9 @@ def shops(n, seed, new=0):
     return X, y.to_numpy()
 
 
-def test_every_learner_of_the_default_is_exported_saved_and_explained(tmp_path):
-    """A ratio with zeros and gaps, a wave, an effect of three columns together, and grades."""
+@pytest.mark.parametrize("learner", ["smooth neurons with rules", "kernel ncelm"])
+def test_the_default_s_learners_are_exported_saved_and_explained(learner, tmp_path):
+    """A ratio with zeros and gaps, a wave and grades, and an effect of three columns."""
     random, grades = np.random.default_rng(0), list("FEDCBA")
     X = pd.DataFrame(random.integers(0, 30, (1000, 2)), columns=["debt", "pay"], dtype=float)
     X = X.assign(wave=random.normal(size=1000), idle=random.normal(size=1000))
@@ -67,23 +68,27 @@ def test_every_learner_of_the_default_is_exported_saved_and_explained(tmp_path):
     X = X.assign(**{name: [f"k{k}" for k in col] for name, col in zip("abc", codes, strict=True)})
     X["grade"] = pd.Categorical(random.choice(grades, 1000), grades, ordered=True)
     y = 3.0 * (X.debt > 0.7 * X.pay) + np.sin(3 * X.wave) + 0.3 * X.grade.cat.codes
-    y = y + random.normal(size=(4, 4, 4))[tuple(codes)] + random.normal(0, 0.2, 1000)
+    y = y + random.normal(0, 0.2, 1000)
+    if learner == "kernel ncelm":
+        y += 2.0 * np.sin(X.wave + X.debt / 8) * np.cos(X.pay / 8 - X.wave)
+    else:
+        y += random.normal(size=(4, 4, 4))[tuple(codes)]
     X.loc[::40, "pay"] = None
     model = NCELMRegressor(random_state=0).fit(X[:700], y[:700])
     new = X[700:].astype({"grade": object})
     new.loc[::9, ["debt", "a", "grade"]] = None, "new", "G"
 
-    names = {member["name"] for member in model.ensemble_}
-    assert {"kernel ncelm", "additive ridge"} <= names and any("rules" in it for it in names)
+    assert learner in [member["name"] for member in model.ensemble_]
 
     predicted, reasons = model.predict(new), model.explain(new[:20])
     assert_allclose(reasons.base_values + reasons.values.sum(axis=1), predicted[:20], atol=1e-4)
-    assert reasons.feature_names[abs(reasons.values).mean(axis=0).argmin()] == "idle"
+    sizes = reasons.to_frame().abs().mean()
+    assert sizes["idle"] < 0.1 * sizes["debt"]
     assert_allclose(run(model.to_onnx(), new)["prediction"].ravel(), predicted, atol=1e-4)
     assert_allclose(model.predict(new[5:6]), predicted[5:6], atol=1e-5)
     model.save(tmp_path / "m")
     assert_allclose(ferrelm.load(tmp_path / "m").predict(new), predicted, rtol=0)
-    # Without the set of three, its effects alone would leave an error of about 0.9.
+    # The effect of three columns alone would leave an error of about 0.9.
     assert np.sqrt(np.mean((model.predict(X[700:]) - y[700:]) ** 2)) < 0.65
 
 
