@@ -40,6 +40,12 @@ fn worded(notes: &[Note]) -> Vec<String> {
     notes.iter().map(|note| note.worded(&terms)).collect()
 }
 
+/// Each with whether it quotes a cell, and so must not be saved.
+fn marked(notes: &[Note]) -> Vec<(String, bool)> {
+    let marks = notes.iter().map(Note::quotes_a_cell);
+    worded(notes).into_iter().zip(marks).collect()
+}
+
 impl Model {
     /// The model, and as JSON the notes and held-out scores of its fit.
     fn of_fit(fit: Fit) -> (Self, String) {
@@ -52,7 +58,7 @@ impl Model {
                 .chain([("rows", json!(metrics.n_rows()))])
                 .collect::<Value>()
         });
-        let findings = json!({ "notes": worded(fit.notes()), "held_out": scores });
+        let findings = json!({ "notes": marked(fit.notes()), "held_out": scores });
         (Self(fit.into_model()), findings.to_string())
     }
 
@@ -197,7 +203,7 @@ impl Model {
             "importances": self.0.importances().map(|(_, share)| share).collect::<Vec<_>>(),
             "report": report,
             "notes": self.0.notes(),
-            "cautions": worded(&self.0.cautions()),
+            "cautions": marked(&self.0.cautions()),
             "diagnosis": predictor.diagnosis(),
         })
         .to_string()

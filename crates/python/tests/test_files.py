@@ -131,6 +131,20 @@ def test_a_loaded_estimator_is_the_saved_one(customers, labels, tmp_path):
     assert_array_equal(loaded.predict(X), saved.predict(X), strict=True)
 
 
+def test_a_note_that_quotes_a_cell_is_neither_saved_nor_pickled(tmp_path):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)), columns=["pay", "x"])
+    X, y = X.assign(same=1.0), X.x.copy()
+    X.loc[0, "pay"], y[1] = 987654.0, 123456.0
+    model = NCELMRegressor(effort="fast").fit(X, y)
+    model.save(tmp_path / "model")
+    pickled = pickle.dumps(model)
+    for quote in ("9.877e5", "123500"):
+        assert quote in " ".join(model.notes_)
+        assert quote.encode() not in pickled + (tmp_path / "model").read_bytes()
+    for copy in (ferrelm.load(tmp_path / "model"), pickle.loads(pickled)):
+        assert "same" in " ".join(copy.notes_)
+
+
 def test_a_loaded_regressor_keeps_the_shape_of_y(curved, tmp_path):
     ELMRegressor(n_neurons=5).fit(curved[0], curved[1][:, np.newaxis]).save(tmp_path / "model")
     assert ferrelm.load(tmp_path / "model").predict(curved[0]).shape == (300, 1)

@@ -144,7 +144,7 @@ impl Model {
 
 impl Note {
     /// Whether it has the content of a cell, which a model must not keep.
-    pub(super) fn quotes_a_cell(&self) -> bool {
+    pub fn quotes_a_cell(&self) -> bool {
         use table::Note::{PointIsDecimal, TitleRows};
         matches!(
             self,

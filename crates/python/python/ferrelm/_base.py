@@ -165,9 +165,20 @@ class Learner(BaseEstimator):
     def _noted(self, model: _native.Model, findings: str) -> _native.Model:
         """Takes what a first fit has found."""
         found = json.loads(findings)
-        self.notes_: list[str] = found["notes"]
+        self.notes_: list[str] = []
+        self._saved_notes: list[str] = []
+        self._add_notes(found["notes"])
         self.held_out_: dict[str, float | None] | None = found["held_out"]
         return model
+
+    def _add_notes(self, notes: list[tuple[str, bool]]) -> None:
+        harmless = [note for note, quotes_a_cell in notes if not quotes_a_cell]
+        self._saved_notes = self._saved_notes + harmless
+        self.notes_ = self.notes_ + [note for note, _ in notes]
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        return state | {"notes_": self._saved_notes} if "notes_" in state else state
 
     def _adopt(self, model: _native.Model, *, quiet: bool = False) -> "Self":
         description = json.loads(model.describe())
@@ -213,7 +224,7 @@ class Learner(BaseEstimator):
             model, notes = other._model.refit(rows, resumable, self.memory, threads(self.n_jobs))
             _warn_of(notes)
             self.held_out_ = None
-            self.notes_ = self.notes_ + json.loads(model.describe())["cautions"]
+            self._add_notes(json.loads(model.describe())["cautions"])
             return self._adopt(model)
 
     def _apply(self, what: str, X: Any, exposure: Any = None, **how: Any) -> Floats:

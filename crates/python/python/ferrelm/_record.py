@@ -46,7 +46,7 @@ def record_of(learner: Any) -> str:
         "is_flat": getattr(learner, "_is_flat", None),
         "label_type": _labels.type_of(learner.classes_) if hasattr(learner, "classes_") else None,
         "held_out": learner.held_out_,
-        "notes": learner.notes_,
+        "notes": learner._saved_notes,
     }
     return json.dumps(record, default=_plain)
 
@@ -101,4 +101,5 @@ def restore(learner: Any, model: _native.Model) -> Any:
     else:
         learner._is_flat = record["is_flat"]
     learner.notes_, learner.held_out_ = record["notes"], record["held_out"]
+    learner._saved_notes = record["notes"]
     return learner._adopt(model, quiet=True)
