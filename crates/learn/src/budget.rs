@@ -18,6 +18,8 @@ const CELL_BYTES: usize = 48;
 /// The sample that any budget allows. Up to this size, the model does not depend on the budget.
 const LEAST_CELLS: usize = 2_000_000;
 const LEAST_ROWS: usize = 1000;
+/// Fewer rows limit the centres of a kernel's learners so much that it gets more learners.
+const FEW_ROWS: usize = 400;
 /// The sample of an NCELM that stands alone, whose weights are then fitted on all rows.
 const LONE_ROWS: usize = 50_000;
 /// Under a time limit, the cells for each second whose features can be made in a part of it.
@@ -187,9 +189,7 @@ impl Budget {
     pub(crate) fn kernel(self, n_rows: usize) -> Option<KernelNcelm> {
         let most = self.allowance().kernel?;
         let outputs = self.allowance().hidden_outputs.min(self.bytes() / 24);
-        // Few rows limit each learner's centres, so there are more learners.
-        let learners =
-            (most.learners * most.batch / n_rows).clamp(most.learners, 2 * most.learners);
+        let learners = (most.learners * FEW_ROWS / n_rows).clamp(most.learners, 2 * most.learners);
         let by_squares = (self.bytes() / 256 / learners).isqrt();
         let centres = (outputs / learners / n_rows).clamp(1, by_squares);
         Some(KernelNcelm {
