@@ -56,6 +56,12 @@ fn each_learner_has_its_share_and_its_own_held_out_loss() {
     };
     assert!((only.held_out_loss.unwrap() / error(&rules).hypot(0.3) - 1.0).abs() < 0.1);
     assert_eq!((only.share, rules.choices().neurons), (1.0, 0));
+
+    let smooth = fit(fast().parts(Parts::Smooth), 3000, 0.3, 1);
+    let members = smooth.ensemble().iter();
+    let most = members.max_by(|a, b| a.share.total_cmp(&b.share)).unwrap();
+    assert!((most.held_out_loss.unwrap() / error(&smooth).hypot(0.3) - 1.0).abs() < 0.1);
+    assert_eq!((most.name.as_str(), smooth.choices().rules), ("ncelm", 0));
 }
 
 #[test]

@@ -186,7 +186,8 @@ impl Budget {
     }
 
     /// The kernel NCELM for so many rows. Its hidden outputs take a sixth of the memory at most, and its squares about an eighth.
-    pub(crate) fn kernel(self, n_rows: usize) -> Option<KernelNcelm> {
+    /// That of a fold only tells its share, and half the centres tell nearly the same.
+    pub(crate) fn kernel(self, n_rows: usize, is_fold: bool) -> Option<KernelNcelm> {
         let most = self.allowance().kernel?;
         let outputs = self.allowance().hidden_outputs.min(self.bytes() / 24);
         let learners = (most.learners * FEW_ROWS / n_rows).clamp(most.learners, 2 * most.learners);
@@ -194,7 +195,7 @@ impl Budget {
         let centres = (outputs / learners / n_rows).clamp(1, by_squares);
         Some(KernelNcelm {
             learners,
-            centres: centres.min(most.centres),
+            centres: centres.min(most.centres).div_ceil(1 + usize::from(is_fold)),
             ..most
         })
     }

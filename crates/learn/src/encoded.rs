@@ -2,24 +2,21 @@
 
 use std::borrow::Cow;
 
-use forest::{Binned, Bins};
 use linalg_core::{Matrix, Observer};
 use records::Records;
 
 use crate::boosting::{Fold, Labelled, Shape};
 use crate::budget;
-use crate::features::{Feature, Features, Fitted, Groundwork, Sought};
+use crate::features::{Features, Groundwork, Sought};
 use crate::inputs::{Inputs, View};
 use crate::objective::Objective;
 use crate::pieces::{Pieces, Role};
 use crate::rows::{Rows, spread};
+use crate::ruled::Ruled;
 use crate::sample::Sample;
 use crate::scaling::Scaling;
 use crate::{Params, Result};
 use elm::scaling::Column;
-
-/// Rows whose features are held at once, on their way to bins.
-const BAND: usize = 65_536;
 
 /// What every fold shares.
 #[derive(Clone, Copy)]
@@ -111,47 +108,6 @@ impl EncodedFold {
         let mut all = folds[0].held.select(&[]);
         folds.iter().try_for_each(|fold| all.append(&fold.held))?;
         Ok(all)
-    }
-}
-
-/// Training rows as the rules read them. That is all that a race of features needs, and far less to hold.
-pub(crate) struct Ruled<'a> {
-    records: &'a Records,
-    pub fitted: Fitted,
-    pub rules: Labelled,
-}
-
-impl<'a> Ruled<'a> {
-    pub(crate) fn fit(groundwork: &Groundwork<'a>, wanted: Sought) -> Result<Self> {
-        let (records, fitted) = (groundwork.records, groundwork.fitted(wanted)?);
-        let (n_rows, Features { rules, levels, .. }) = (records.n_rows(), &fitted.features);
-        let some = fitted.own(rules, records, &spread(n_rows, BAND));
-        let bins = Bins::fit(
-            some.view(),
-            ((n_rows as f64).sqrt() * 2.0).max(64.0) as usize,
-        );
-        let is_all = n_rows <= BAND;
-        let first = some.view().rows(0..if is_all { n_rows } else { 0 });
-        let n_plain = rules.partition_point(|it| !matches!(it, Feature::Constructed { .. }));
-        let mut binned = Binned::new(&bins, levels, first)?.with_extras(n_plain);
-        drop(some);
-        for start in (0..n_rows).step_by(BAND).filter(|_| !is_all) {
-            let rows = Vec::from_iter(start..n_rows.min(start + BAND));
-            binned.append(fitted.own(rules, records, &rows).view())?;
-        }
-        let rules = (binned, groundwork.targets.clone());
-        Ok(Self {
-            records,
-            fitted,
-            rules,
-        })
-    }
-
-    /// Rows that it has not seen.
-    pub(crate) fn labelled(&self, objective: &Objective, records: &Records) -> Result<Labelled> {
-        let features = &self.fitted.features;
-        let x = features.matrix(&features.rules, records, None);
-        Ok((self.rules.0.like(x.view())?, objective.targets(records)?))
     }
 }
 

@@ -37,6 +37,7 @@ mod plan;
 mod predictor;
 mod quantiles;
 mod rows;
+mod ruled;
 mod sample;
 mod scaled;
 mod scaling;

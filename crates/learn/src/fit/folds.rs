@@ -6,8 +6,9 @@ use crate::Result;
 use crate::boosting::{Labelled, Shape};
 use crate::budget::kept_share;
 use crate::clock::Clock;
-use crate::encoded::{Context, Encoded, EncodedFold, Ruled};
+use crate::encoded::{Context, Encoded, EncodedFold};
 use crate::features::Sought;
+use crate::ruled::Ruled;
 use crate::split::{FOLDS, Sides, parts_of};
 
 pub(super) fn sides(context: &Context<'_>) -> Result<Vec<Sides>> {

@@ -9,10 +9,11 @@ use records::{Field, Records};
 
 use crate::Result;
 use crate::cautions::{Likeness, in_order};
-use crate::encoded::{Context, Ruled};
+use crate::encoded::Context;
 use crate::ending::Ending;
 use crate::features::Sought;
 use crate::rows::shuffled;
+use crate::ruled::Ruled;
 
 /// The rows that are tried, and those of one level if there are many levels.
 const MOST_ROWS: usize = 3000;
@@ -89,10 +90,12 @@ impl Levels {
         );
         let plain = Sought::default();
         let groundwork = context.groundwork(&train, plain, observer)?;
-        let Ruled { fitted, rules, .. } = Ruled::fit(&groundwork, plain)?;
-        let forest = context.large_trees().hurried().grow(&rules, observer)?;
-        let scores =
-            forest.predict(&fitted.features.matrix(&fitted.features.rules, &held, None))?;
+        let ruled = Ruled::fit(&groundwork, plain)?;
+        let forest = context
+            .large_trees()
+            .hurried()
+            .grow(&ruled.rules, observer)?;
+        let scores = forest.predict(ruled.view(&held))?;
         let predictions = Ending::of(objective).finished(&scores, &held.exposures);
         let sums = |rows: std::ops::Range<usize>| {
             let size = |j| {

@@ -34,13 +34,13 @@ type Scales = Vec<(Feature, Vec<f64>)>;
 
 /// Each group starts with an equal share of the distance, unless the folds have `learned` better. A
 /// metric that started afresh could miss a faint column that theirs had found.
-fn coordinates(rows: &Encoded, learned: &Scales) -> Vec<Coordinate> {
+fn coordinates(rows: &Encoded, learned: Option<&Scales>) -> Vec<Coordinate> {
     let read = Vec::from_iter(rows.roles.iter().enumerate().filter(|it| it.1.is_radial));
     let n_groups = HashSet::<_>::from_iter(read.iter().map(|it| it.1.group)).len();
     let (pieces, mut coordinates) = (&rows.inputs.pieces, Vec::new());
     for own in read.chunk_by(|a, b| pieces.of[a.0] == pieces.of[b.0]) {
         let feature = &pieces.features[pieces.of[own[0].0]];
-        let learned = Vec::from_iter(learned.iter().filter(|it| it.0 == *feature));
+        let learned = Vec::from_iter(learned.into_iter().flatten().filter(|it| it.0 == *feature));
         for (k, &(input, role)) in own.iter().enumerate() {
             let scales = Vec::from_iter(learned.iter().filter_map(|it| it.1.get(k).copied()));
             let scale = match role.kind {
@@ -60,11 +60,12 @@ fn coordinates(rows: &Encoded, learned: &Scales) -> Vec<Coordinate> {
 }
 
 impl OnPieces {
+    /// The model of a fold or, after the folds have `learned` their scales, the final one.
     fn fit(
         self,
         context: &Context<'_>,
         rows: &Encoded,
-        learned: &Scales,
+        learned: Option<&Scales>,
         clock: Clock<'_>,
     ) -> Result<(Elm, Scales)> {
         clock.check("fitting pieces")?;
@@ -72,15 +73,14 @@ impl OnPieces {
         let picked = spread(smooth.len(), budget.piece_rows(rows.roles.len()));
         let targets = context.objective.targets_of(&smooth.y, &smooth.weights)?;
         let (x, targets) = (rows.pieces(&picked), targets.select(&picked));
-        let Some(most) = budget.kernel(picked.len()).filter(|_| self == Self::Kernel) else {
+        let kernel = budget.kernel(picked.len(), learned.is_none());
+        let Some(most) = kernel.filter(|_| self == Self::Kernel) else {
             return Ok((
                 additive::fit(&x, &rows.roles, &targets, &clock)?,
                 Vec::new(),
             ));
         };
-        // A fold's kernel only tells its share, and half the centres tell nearly the same.
         let settings = KernelNcelm {
-            centres: most.centres.div_ceil(1 + usize::from(learned.is_empty())),
             seed: context.params.seed,
             ..most
         };
@@ -127,7 +127,7 @@ impl Learner for OnPieces {
         _: &[Trial],
         clock: Clock<'_>,
     ) -> Result<Option<Box<dyn Candidate>>> {
-        let has_kernel = context.params.budget().kernel(LEAST_ROWS).is_some()
+        let has_kernel = context.params.budget().kernel(LEAST_ROWS, true).is_some()
             && folds.iter().all(|it| it.encoded.smooth.len() >= LEAST_ROWS);
         if context.params.describes_an_ncelm() || *self == Self::Kernel && !has_kernel {
             return Ok(None);
@@ -138,8 +138,7 @@ impl Learner for OnPieces {
             learned: Vec::new(),
             scores: Vec::new(),
         };
-        let fits =
-            (folds.iter()).par_try(|it| self.fit(context, &it.encoded, &Vec::new(), clock))?;
+        let fits = (folds.iter()).par_try(|it| self.fit(context, &it.encoded, None, clock))?;
         for ((model, scales), fold) in fits.into_iter().zip(folds) {
             let scores =
                 model.predict(fold.encoded.inputs.view(View::Pieces, &fold.held, None)?)?;
@@ -170,7 +169,9 @@ impl Candidate for Tried {
         clock: Clock<'_>,
     ) -> Result<Arc<dyn Term>> {
         Ok(Arc::new(
-            self.learner.fit(context, rows, &self.learned, clock)?.0,
+            self.learner
+                .fit(context, rows, Some(&self.learned), clock)?
+                .0,
         ))
     }
 

@@ -150,6 +150,7 @@ fn it_is_blended_and_then_predicts_explains_saves_and_exports() -> Result<()> {
     // The additive ridge is exact too, and nothing else is.
     let names = Vec::from_iter(fitted.ensemble().iter().map(|it| it.name.as_str()));
     assert_eq!(names, ["additive ridge", "line"]);
+    assert!(fitted.ensemble()[1].share > 0.3);
     assert_eq!(fitted.choices().rules, 0);
 
     let predictor: Predictor =
