@@ -8,6 +8,8 @@ use ferrelm::{Matrix, Model, linalg_core};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use crate::support::{csv, drawn, fast, fit, normal};
+
 /// The Shapley values of `n` players, from the worth of each coalition.
 fn shapley(n: usize, worth: impl Fn(usize) -> f64) -> Vec<f64> {
     let factorial = |k: usize| (1..=k).product::<usize>() as f64;
@@ -133,7 +135,8 @@ fn difference(learner: Params, task: Task, target: impl Fn(f64) -> String) -> f6
         })
     };
     let p = predict(rows.values.clone());
-    let attribution = Attribution::new(predictor, schema, Some(&background), false).unwrap();
+    let attribution =
+        Attribution::new(predictor, schema, Some(&background), None, Effort::Normal).unwrap();
     let (bases, contributions) = attribution.explain(&rows, &[last; 100]).unwrap();
     let (mut missed, mut sizes) = (0.0, 0.0);
     for i in 30..60 {
@@ -172,10 +175,7 @@ fn numbers_are_near_their_shapley_values() {
         Params::new().model(Family::Kernel),
     ];
     let found = learners.map(|learner| difference(learner, Task::Regress, |y| y.to_string()));
-    assert!(
-        found[0] < 0.1 && found[1] < 0.1 && found[2] < 0.15,
-        "{found:?}"
-    );
+    assert!(found.iter().all(|&share| share < 0.1), "{found:?}");
 }
 
 #[test]
@@ -197,12 +197,47 @@ fn rates_and_probabilities_are_near_their_shapley_values() {
         ),
         difference(Params::new(), Task::Classify, six),
     ];
-    // Columns that interact in the scores cross the link as if they did not, which is what is left.
-    assert!(
-        found
-            .iter()
-            .zip([0.35, 0.2, 0.4, 0.4, 0.5])
-            .all(|(&share, most)| share < most),
-        "{found:?}"
-    );
+    assert!(found.iter().all(|&share| share < 0.1), "{found:?}");
+}
+
+#[test]
+fn the_base_is_the_mean_prediction_of_a_rare_class_and_of_a_skewed_amount() {
+    let targets: [fn(f64, f64) -> String; 2] = [
+        |a, noise| (a + 0.5 * noise > 2.6).to_string(),
+        |a, noise| (1.5 * a + 0.5 * noise).exp().to_string(),
+    ];
+    for (seed, target) in (0..6).zip(targets.iter().cycle()) {
+        let rows = drawn(seed, 3000, |_, rng| {
+            let [a, b, noise] = [(); 3].map(|()| normal(rng));
+            format!("{a},{b},{}", target(a, noise))
+        });
+        let model = fit(fast(), csv("a,b,y", &rows));
+        let why = model.explain(csv("a,b,y", &rows[..2])).unwrap();
+        let all = model.predict(csv("a,b,y", &rows)).unwrap();
+        let mean = all.values().view().col(why.outputs()[0]).sum::<f64>() / 3000.0;
+        assert!(
+            (why.bases()[0] / mean - 1.0).abs() < 0.1,
+            "seed {seed}: {} for {mean}",
+            why.bases()[0]
+        );
+    }
+}
+
+#[test]
+fn levels_of_noise_rank_below_a_flag_that_matters() {
+    for seed in 0..3 {
+        let rows = drawn(seed, 2000, |_, rng| {
+            let late = rng.random_bool(0.1);
+            let y = rng.random_bool(if late { 0.5 } else { 0.2 });
+            format!(
+                "{},{},t{},{y}",
+                u8::from(late),
+                normal(rng),
+                rng.random_range(0..50)
+            )
+        });
+        let model = fit(Params::new(), csv("late,a,town,y", &rows));
+        let shares = Vec::from_iter(model.importances().map(|it| it.1));
+        assert!(shares[0] > shares[1] + shares[2], "{shares:?}");
+    }
 }

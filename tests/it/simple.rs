@@ -95,7 +95,13 @@ fn a_step_in_a_ratio_is_found_and_credited_to_its_two_columns() {
     // Only the pay differs between the row and its background.
     let rows = Matrix::from_vec(vec![1.0, 0.5, 1.0, 1.0, 5.0, 1.0], 2, 3).unwrap();
     let (schema, records) = predictor.records(rows.view()).unwrap();
-    let attribution = Attribution::new(&predictor, &schema, Some(&records.select(&[1])), true);
+    let attribution = Attribution::new(
+        &predictor,
+        &schema,
+        Some(&records.select(&[1])),
+        None,
+        ferrelm::learn::Effort::Thorough,
+    );
     let (_, reasons) = attribution
         .unwrap()
         .explain(&records.select(&[0]), &[0])

@@ -20,6 +20,7 @@ enum Status {
     Data = 1,
     Usage = 2,
     NotConverged = 3,
+    Drift = 4,
 }
 
 impl Failure {
@@ -41,6 +42,10 @@ impl Failure {
 
     pub(crate) fn not_converged(message: impl Into<String>) -> Self {
         Self::new(Status::NotConverged, message)
+    }
+
+    pub(crate) fn drift(message: impl Into<String>) -> Self {
+        Self::new(Status::Drift, message)
     }
 
     pub(crate) fn io(name: &str, error: &io::Error) -> Self {
@@ -74,7 +79,7 @@ impl Failure {
     pub(crate) fn report(self) -> ExitCode {
         if self.status != Status::PipeClosed {
             terminal::tell(
-                if self.status == Status::NotConverged {
+                if matches!(self.status, Status::NotConverged | Status::Drift) {
                     "warning"
                 } else {
                     "error"

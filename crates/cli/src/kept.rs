@@ -1,5 +1,6 @@
 //! The columns that `--keep` copies before the predictions.
 
+use std::collections::HashSet;
 use std::io::{Result, Write};
 
 use ferrelm::table::{self, CsvWriter, Frame, Header};
@@ -22,12 +23,9 @@ impl Kept {
         header: &Header,
         outputs: &[String],
     ) -> Result<()> {
+        let taken = HashSet::<&String>::from_iter(outputs);
         for name in self.columns().map(|col| &header.names()[col]) {
-            let suffix = if outputs.contains(name) {
-                "_actual"
-            } else {
-                ""
-            };
+            let suffix = if taken.contains(name) { "_actual" } else { "" };
             csv.text(&format!("{name}{suffix}"))?;
         }
         outputs.iter().try_for_each(|name| csv.text(name))?;

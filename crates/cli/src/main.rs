@@ -30,7 +30,7 @@ Examples:
   ferrelm fit sales.csv --target price -o sales.model
   ferrelm predict sales.model new.csv -o predicted.csv
 
-Exit status: 0 done, 1 bad data or file, 2 bad usage, 3 not converged."
+Exit status: 0 done, 1 bad data or file, 2 bad usage, 3 not converged, 4 drift under --fail."
 )]
 struct Cli {
     #[command(subcommand)]

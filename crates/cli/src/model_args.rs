@@ -17,9 +17,12 @@ use crate::{
     next_help_heading = "Model options (what is not given is chosen from the data, and reported)"
 )]
 pub(crate) struct ModelArgs {
-    /// An ensemble, one hidden layer, or a kernel ELM [default: ncelm]
-    #[arg(long, value_name = "KIND", value_parser = one_of::<Family>(&["ncelm", "elm", "kernel"]))]
+    /// An ensemble, one hidden layer, a kernel ELM, or a table of scores for each column [default: ncelm]
+    #[arg(long, value_name = "KIND", value_parser = one_of::<Family>(&["ncelm", "elm", "kernel", "additive"]))]
     model: Option<Family>,
+    /// Give the additive model up to N tables of two columns [default: 0]
+    #[arg(long, value_name = "N")]
+    pairs: Option<usize>,
     /// What training minimises; poisson is for counts, and tweedie for amounts with zeros [default: auto]
     #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(["auto", "squared", "logistic", "poisson", "tweedie"]))]
     loss: Option<String>,
@@ -90,6 +93,7 @@ impl ModelArgs {
             loss.fold(params, Params::loss),
             self,
             model,
+            pairs,
             parts,
             effort,
             time_limit,
@@ -111,7 +115,7 @@ impl ModelArgs {
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct DecisionArgs {
-    /// The class that --threshold, AUC and precision are about [default: the rarer of two]
+    /// The class that --threshold, AUC, precision, constraints and offsets are about [default: the rarer of two]
     #[arg(long, value_name = "LABEL", allow_hyphen_values = true, help_heading = None)]
     positive: Option<String>,
     /// Predict the positive class from this probability up

@@ -143,6 +143,23 @@ pub(crate) struct ColumnArgs {
     /// The column, such as years insured, that the predicted rate is multiplied by
     #[arg(long, value_name = "COL")]
     exposure: Option<String>,
+    /// The column that is added to the mean, the log rate or the log odds
+    #[arg(long, value_name = "COL")]
+    offset: Option<String>,
+    /// Columns along which the prediction, or the positive class's probability, never falls
+    #[arg(long, value_name = "COL,...")]
+    increasing: Option<Vec<String>>,
+    /// Columns along which it never rises
+    #[arg(long, value_name = "COL,...")]
+    decreasing: Option<Vec<String>>,
+    /// Codes among numbers, such as -7 for "no record"; each is a level of its own
+    #[arg(
+        long,
+        value_name = "VALUE,...",
+        value_delimiter = ',',
+        allow_hyphen_values = true
+    )]
+    special: Option<Vec<f64>>,
     /// The column with each row's weight
     #[arg(long, value_name = "COL")]
     weight: Option<String>,
@@ -173,6 +190,10 @@ impl ColumnArgs {
             group,
             time,
             exposure,
+            offset,
+            increasing,
+            decreasing,
+            special,
             weight,
             max_levels
         )

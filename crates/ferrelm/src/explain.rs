@@ -3,13 +3,12 @@
 use std::fmt;
 use std::ops::Range;
 
+use ferrelm_table::advice::quoted;
 use ferrelm_table::{Frame, Task, records::Records};
 use linalg_core::Matrix;
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 
-use crate::learn::Attribution;
-use crate::model::Note;
+use crate::learn::{Attribution, Effort};
+use crate::model::{Drawn, Note};
 use crate::{Batches, Data, Error, Model, Result};
 
 /// The rows that are drawn from a given background.
@@ -24,7 +23,7 @@ const MOST_CELLS: usize = 2 << 20;
 pub struct ExplainOptions {
     output: Option<String>,
     background: Option<Data>,
-    is_thorough: bool,
+    effort: Option<Effort>,
 }
 
 impl ExplainOptions {
@@ -50,10 +49,19 @@ impl ExplainOptions {
         }
     }
 
-    /// Compares every neuron with every background row. In a large model that takes up to 50 times as long.
+    /// How closely the contributions are brought to their Shapley values. The default aims at 5%, and
+    /// thorough at 1.5%. Fast works them out from the neurons alone, and can be far off where columns interact.
+    pub fn effort(self, effort: Effort) -> Self {
+        Self {
+            effort: Some(effort),
+            ..self
+        }
+    }
+
+    /// Whether the [effort](Self::effort) is thorough.
     pub fn thorough(self, is_thorough: bool) -> Self {
         Self {
-            is_thorough,
+            effort: is_thorough.then_some(Effort::Thorough),
             ..self
         }
     }
@@ -75,7 +83,7 @@ impl Explanations {
         &self.outputs
     }
 
-    /// For each row, the mean of that output on the background rows, times the row's exposure.
+    /// For each row, the mean of that output on the background rows, with the row's exposure and offset.
     pub fn bases(&self) -> &[f64] {
         &self.bases
     }
@@ -97,6 +105,14 @@ impl Explanations {
         columns.sort_by(|&a, &b| sizes[b].abs().total_cmp(&sizes[a].abs()));
         columns.truncate(count);
         columns
+    }
+
+    /// The positions of at most `count` columns that raise a row's total, largest first.
+    pub fn adverse(&self, row: usize, count: usize) -> Vec<usize> {
+        let raises = |&column: &usize| self.contributions[(row, column)] > 0.0;
+        (self.top(row, usize::MAX).into_iter().filter(raises))
+            .take(count)
+            .collect()
     }
 
     /// What the user should know, such as that the background rows are made up.
@@ -173,11 +189,12 @@ impl Model {
             Some(name) => Some(self.output_named(name)?),
             None => (self.task() != Task::Classify).then_some(0),
         };
+        let means = self.summary().filter(|_| background.is_none());
         let background = match background {
             Some(batches) => {
                 let mut drawn = Drawn::new(BACKGROUND_ROWS);
                 batches.try_for_each_records(|_, _, records| drawn.add(records))?;
-                drawn.into_records()
+                drawn.into_shuffled()
             }
             None => self.summary().map(|summary| summary.background()),
         };
@@ -189,7 +206,8 @@ impl Model {
                 predictor,
                 schema,
                 background.as_ref(),
-                options.is_thorough,
+                means.map(|summary| summary.means()),
+                options.effort.unwrap_or(Effort::Normal),
             )?,
             output,
             is_made_up: background.is_none(),
@@ -216,7 +234,8 @@ impl Model {
         };
         found.ok_or_else(|| {
             Error::Options(format!(
-                "there is no {kind} {name:?}: the model has {known}"
+                "there is no {kind} {name}: the model has {known}",
+                name = quoted(name)
             ))
         })
     }
@@ -308,44 +327,5 @@ impl<'a> Explainer<'a> {
             totals,
             notes: Vec::new(),
         })
-    }
-}
-
-/// A uniform sample of the records that have passed, in a random order.
-pub(crate) struct Drawn {
-    most: usize,
-    rng: ChaCha8Rng,
-    /// Each row draws a ticket, and the lowest stay.
-    tickets: Vec<u64>,
-    records: Option<Records>,
-}
-
-impl Drawn {
-    pub(crate) fn new(most: usize) -> Self {
-        Self {
-            most,
-            rng: ChaCha8Rng::seed_from_u64(0),
-            tickets: Vec::new(),
-            records: None,
-        }
-    }
-
-    pub(crate) fn add(&mut self, more: &Records) -> Result<()> {
-        match &mut self.records {
-            Some(records) => records.append(more)?,
-            None => self.records = Some(more.clone()),
-        }
-        self.tickets
-            .extend((0..more.n_rows()).map(|_| self.rng.random::<u64>()));
-        let mut order = Vec::from_iter(0..self.tickets.len());
-        order.sort_by_key(|&row| self.tickets[row]);
-        order.truncate(self.most);
-        self.tickets = order.iter().map(|&row| self.tickets[row]).collect();
-        self.records = self.records.as_ref().map(|records| records.select(&order));
-        Ok(())
-    }
-
-    pub(crate) fn into_records(self) -> Option<Records> {
-        self.records
     }
 }

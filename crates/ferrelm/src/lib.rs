@@ -16,6 +16,7 @@ mod onnx;
 mod output;
 #[cfg(feature = "report")]
 mod report;
+mod scorecard;
 #[cfg(feature = "svd")]
 pub mod svd;
 
@@ -25,8 +26,8 @@ pub use ferrelm_table as table;
 pub use file::ModelFile;
 pub use linalg_core::{self, Matrix, MatrixView, Observer, Progress, Silent};
 pub use model::{
-    Batch, Batches, CrossValidation, Data, Evaluation, Fit, Folds, Model, ModelParams, Note,
-    OutOfFold, Output, Prediction, Predictions, Summary,
+    Batch, Batches, ColumnDrift, CrossValidation, Data, Drift, Evaluation, Fit, Folds, Model,
+    ModelParams, Note, OutOfFold, Output, Prediction, Predictions, Summary,
 };
 pub use model_kind::ModelKind;
 pub use output::OutputFile;
@@ -37,5 +38,5 @@ pub use {csvd, elm, learn, ncelm};
 /// What the command line and the Python package share. It is not part of the promised interface.
 #[doc(hidden)]
 pub mod front {
-    pub use crate::model::{Bins, Distribution, Drift, Resumption, Seen, Watch, counted, short};
+    pub use crate::model::{Bins, Distribution, Resumption, Seen, Watch, apart, counted, short};
 }

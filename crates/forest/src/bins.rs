@@ -1,14 +1,14 @@
 //! Each input as one byte. Bin 0 is for missing values.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use linalg_core::MatrixView;
 use linalg_core::parallel::Parallel;
 
-use crate::Result;
 use crate::edges::edges;
 use crate::lanes::Group;
 use crate::lanes::LANES;
+use crate::{Constraints, Result};
 use linalg_core::fit::check_size;
 
 /// Rows that are stored, and tested, together.
@@ -46,6 +46,11 @@ impl Bins {
         }
     }
 
+    /// Those of one input, ascending. A value that equals an edge is below it.
+    pub fn edges(&self, input: usize) -> &[f64] {
+        &self.edges[input]
+    }
+
     #[inline]
     pub(crate) fn bin(&self, input: usize, value: f64) -> u8 {
         if value.is_nan() {
@@ -73,6 +78,7 @@ pub struct Binned {
     pub(crate) levels: Vec<usize>,
     /// The inputs from this position on are extra.
     pub(crate) first_extra: usize,
+    pub(crate) constraints: Arc<Constraints>,
     /// For each tile, a line for each input.
     lines: Vec<Line>,
     n_rows: usize,
@@ -86,6 +92,7 @@ impl Binned {
             bins: bins.clone(),
             levels: levels.to_vec(),
             first_extra: usize::MAX,
+            constraints: Arc::default(),
             lines: Vec::new(),
             n_rows: 0,
             groups: OnceLock::new(),
@@ -101,9 +108,20 @@ impl Binned {
         self
     }
 
+    /// Makes every forest that is grown on these rows obey `constraints`.
+    pub fn with_constraints(mut self, constraints: Constraints) -> Result<Self> {
+        for len in [constraints.directions.len(), constraints.terms.len()] {
+            check_size("constrained inputs", self.n_inputs() * len.min(1), len)?;
+        }
+        self.constraints = Arc::new(constraints);
+        self.groups.take();
+        Ok(self)
+    }
+
     /// Other rows, in the same bins.
     pub fn like(&self, x: MatrixView<'_>) -> Result<Self> {
-        Ok(Self::new(&self.bins, &self.levels, x)?.with_extras(self.first_extra))
+        let mut other = self.select(&[]);
+        other.append(x).map(|()| other)
     }
 
     /// These of its rows. Panics if one is out of range.
@@ -121,6 +139,7 @@ impl Binned {
             bins: self.bins.clone(),
             levels: self.levels.clone(),
             first_extra: self.first_extra,
+            constraints: self.constraints.clone(),
             lines: tiles.map(line).collect(),
             n_rows: rows.len(),
             groups: OnceLock::new(),
@@ -195,10 +214,12 @@ impl Group {
                 bins: [0; LANES],
                 has_missing: inputs.iter().any(|&input| has_missing(input)),
                 levels: [0.0; LANES],
+                directions: [0.0; LANES],
             };
             for (lane, &input) in inputs.iter().enumerate() {
                 group.bins[lane] = bins(input);
                 group.levels[lane] = f32::from(rows.levels.contains(&input));
+                group.directions[lane] = rows.constraints.direction(input).into();
                 let words = group.words.iter_mut();
                 words
                     .zip(rows.column(input))

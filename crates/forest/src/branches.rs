@@ -66,6 +66,33 @@ impl Trees {
         self.weights.len() / self.width.max(1)
     }
 
+    /// What the tree from `node` down adds to each score of a row.
+    pub fn of_row(&self, mut node: Node, row: &[f64]) -> &[f32] {
+        loop {
+            match node {
+                Node::Leaf(leaf) => return self.weights(leaf),
+                Node::Branch(at) => {
+                    let branch = &self.branches[at as usize];
+                    node = branch.next[usize::from(branch.passes(row))];
+                }
+            }
+        }
+    }
+
+    /// The input of each test from `node` down.
+    pub fn inputs(&self, node: Node) -> Vec<usize> {
+        let Node::Branch(at) = node else {
+            return Vec::new();
+        };
+        let Branch { input, next, .. } = self.branches[at as usize];
+        [
+            vec![input as usize],
+            self.inputs(next[0]),
+            self.inputs(next[1]),
+        ]
+        .concat()
+    }
+
     /// What a leaf adds to each score.
     #[inline(always)]
     pub fn weights(&self, leaf: u32) -> &[f32] {

@@ -34,6 +34,8 @@ pub(crate) struct Group {
     pub has_missing: bool,
     /// 1 in the lanes that hold levels.
     pub levels: Vector,
+    /// The way that the scores must go along each lane, or 0.
+    pub directions: Vector,
 }
 
 impl Group {

@@ -2,6 +2,7 @@
 
 mod bins;
 mod branches;
+mod constraints;
 mod edges;
 mod growth;
 mod lanes;
@@ -17,6 +18,7 @@ mod tree;
 
 pub use bins::{Binned, Bins};
 pub use branches::{Branch, Node, Trees};
+pub use constraints::Constraints;
 pub use growth::Growth;
 pub use linalg_core::fit::{Error, Result};
 pub use linalg_core::{AsMatrix, Matrix, MatrixView, Observer, Silent};

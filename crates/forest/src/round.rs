@@ -9,6 +9,7 @@ use rand_distr::StandardNormal;
 use crate::ForestParams;
 use crate::Result;
 use crate::bins::{Binned, TILE, mix};
+use crate::constraints::make_isotonic;
 use crate::lanes::pack;
 use crate::search::{Scratch, Search};
 use crate::tree::{Test, leaves};
@@ -210,20 +211,25 @@ impl Round<'_> {
                 break;
             }
         }
-        let weight = |at: usize| {
-            if counts[at / width] < LEAST_AVERAGED {
-                return 0.0;
-            }
-            let [slope, curvature] = [0, len].map(|k| {
-                bands
-                    .iter()
-                    .map(|band| f64::from(band[k + at]))
-                    .sum::<f64>()
-            });
-            -self.params.rate
-                * (slope / (curvature + f64::from(self.params.ridge))).clamp(-longest, longest)
+        let sum = |at: usize| bands.iter().map(|band| f64::from(band[at])).sum::<f64>();
+        let curvature = |at: usize| sum(len + at) + f64::from(self.params.ridge);
+        let weight = |at: usize| match counts[at / width] < LEAST_AVERAGED {
+            true => 0.0,
+            false => -self.params.rate * (sum(at) / curvature(at)).clamp(-longest, longest),
         };
-        (0..len).map(weight).collect()
+        let mut weights = Vec::from_iter((0..len).map(weight));
+        let order = self.binned.constraints.order(tests);
+        if !order.is_empty() {
+            let of_scores =
+                |leaves: [usize; 2]| (0..width).map(move |j| leaves.map(|it| it * width + j));
+            let curvatures = Vec::from_iter((0..len).map(|at| curvature(at).max(1e-9)));
+            make_isotonic(
+                &mut weights,
+                &curvatures,
+                &Vec::from_iter(order.into_iter().flat_map(of_scores)),
+            );
+        }
+        weights
     }
 }
 

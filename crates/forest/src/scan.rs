@@ -33,6 +33,8 @@ pub(crate) struct Scan<'a, const N: usize> {
     /// A bin is tried in a lane if its die is below the lane's odds.
     pub dice: &'a [f32],
     pub odds: Vector,
+    /// A cut is not tried if the step of one score goes against its lane's sign.
+    pub directions: Option<Vector>,
 }
 
 impl<const N: usize> Scan<'_, N> {
@@ -74,7 +76,13 @@ impl<const N: usize> Scan<'_, N> {
                     & (die < self.odds[lane]);
                 let (here, there) = (here + self.ridge, there + self.ridge);
                 let score = (ours[lane] * there + theirs[lane] * here) / (here * there);
-                if is_tried { score } else { 0.0 }
+                let slope = unpack(sums[lane][0])[0];
+                let rise = slope * there - (total[0][0] - slope) * here;
+                if is_tried && self.directions.is_none_or(|it| it[lane] * rise >= 0.0) {
+                    score
+                } else {
+                    0.0
+                }
             });
             let is_better = |lane: usize| scores[lane] > best.scores[lane];
             best = Best {
@@ -107,6 +115,7 @@ impl<const N: usize> Scan<'_, N> {
             simd.splat_f32x8(self.ridge),
             simd.splat_f32x8(self.least_curvature),
         );
+        let directions = self.directions.map(|it| cast(order.map(|lane| it[lane])));
         let kept = simd.splat_i64x4(-i64::from(self.cut != Cut::Only));
         let (first, total) = (usize::from(self.cut != Cut::Above), self.total.map(unpack));
         let (mut sums, mut bin) = (
@@ -127,11 +136,18 @@ impl<const N: usize> Scan<'_, N> {
             }
             let here = unpack_lanes(simd, sums, N - 1)[1];
             let there = simd.sub_f32x8(simd.splat_f32x8(total[N - 1][1]), here);
-            let is_tried = simd.and_m32x8(
+            let mut is_tried = simd.and_m32x8(
                 simd.cmp_ge_f32x8(simd.min_f32x8(here, there), least),
                 simd.cmp_lt_f32x8(simd.splat_f32x8(die), odds),
             );
             let (here, there) = (simd.add_f32x8(here, ridge), simd.add_f32x8(there, ridge));
+            if let Some(directions) = directions {
+                let slope = unpack_lanes(simd, sums, 0)[0];
+                let rest = simd.sub_f32x8(simd.splat_f32x8(total[0][0]), slope);
+                let rise = simd.sub_f32x8(simd.mul_f32x8(slope, there), simd.mul_f32x8(rest, here));
+                let is_along = simd.cmp_ge_f32x8(simd.mul_f32x8(directions, rise), zero);
+                is_tried = simd.and_m32x8(is_tried, is_along);
+            }
             let both = simd.add_f32x8(simd.mul_f32x8(ours, there), simd.mul_f32x8(theirs, here));
             let score = simd.div_f32x8(both, simd.mul_f32x8(here, there));
             let score = simd.select_f32x8(is_tried, score, zero);
@@ -205,6 +221,7 @@ mod tests {
             least_curvature: 5e3,
             dice: &rng.random::<[f32; 32]>().repeat(2),
             odds: [1.0, 0.0, 0.2, 0.3, 0.5, 0.6, 0.8, 0.9],
+            directions: (seed > 9).then_some([0.0, 1.0, -1.0, 1.0, -1.0, 0.0, 1.0, -1.0]),
         };
         let best = scan.portable();
         assert!(best.scores[0] > 0.0 && best.scores[1] == 0.0);

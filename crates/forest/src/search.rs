@@ -15,12 +15,23 @@ use crate::tree::Test;
 
 /// A tree of a wide table draws this many groups of inputs.
 const MOST_GROUPS: usize = 16;
+/// The share of the trees that test a pair of terms, if there are pairs.
+const PAIRED_SHARE: f64 = 0.5;
 /// Rows times groups in one task.
 const TASK_WORDS: usize = 1 << 15;
 
 /// Sums are exact, so sharing them between threads changes no bit.
 fn is_worth_sharing(words: usize, has_help: bool) -> bool {
     has_help && words > 2 * TASK_WORDS
+}
+
+fn may_test(binned: &Binned, terms: Option<[usize; 2]>, input: usize) -> bool {
+    let own = || binned.constraints.terms.get(input);
+    terms.is_none_or(|terms| own().is_some_and(|own| terms.contains(own)))
+}
+
+fn is_read(binned: &Binned, terms: Option<[usize; 2]>, group: &Group) -> bool {
+    (group.inputs.iter()).any(|&input| may_test(binned, terms, input))
 }
 
 type Histogram<const N: usize> = Vec<Cells<N>>;
@@ -60,6 +71,8 @@ pub(crate) struct Search<'a, const N: usize> {
     /// Each with the start of its part of a histogram.
     groups: Vec<(&'a Group, usize)>,
     height: usize,
+    /// The terms that the tree may test, once those are settled.
+    terms: Option<[usize; 2]>,
     /// Whether there are more threads than searches.
     has_help: bool,
     /// In the units of the sums.
@@ -170,8 +183,14 @@ impl<'a, const N: usize> Search<'a, N> {
         rng: &'a mut ChaCha8Rng,
         scratch: &'a mut Scratch<N>,
     ) -> Self {
-        let all = binned.groups(params.extras);
-        let mut drawn = index::sample(rng, all.len(), all.len().min(MOST_GROUPS)).into_vec();
+        // What a pair adds may not show in a first test, so it is drawn and not found.
+        let (all, pairs) = (binned.groups(params.extras), &binned.constraints.pairs);
+        let terms = (!pairs.is_empty() && rng.random_bool(PAIRED_SHARE))
+            .then(|| pairs[rng.random_range(0..pairs.len())]);
+        let mut drawn = match terms {
+            None => index::sample(rng, all.len(), all.len().min(MOST_GROUPS)).into_vec(),
+            _ => Vec::from_iter((0..all.len()).filter(|&at| is_read(binned, terms, &all[at]))),
+        };
         drawn.sort_unstable();
         let mut height = 0;
         let place = |at: usize| {
@@ -183,6 +202,7 @@ impl<'a, const N: usize> Search<'a, N> {
             binned,
             groups: drawn.into_iter().map(place).collect(),
             height,
+            terms,
             has_help,
             ridge: 0.0,
             least_curvature: 0.0,
@@ -212,6 +232,10 @@ impl<'a, const N: usize> Search<'a, N> {
             let Leaf { rows, total, .. } = &leaves[from];
             let (test, middle) = self.apply(from, split, rows.clone());
             tests.push((test, split.gain));
+            if let Some(&term) = self.binned.constraints.terms.get(test.input as usize) {
+                self.terms.get_or_insert([term; 2]);
+                (self.groups).retain(|group| is_read(self.binned, self.terms, group.0));
+            }
             if leaves.len() + 1 == self.params.leaves {
                 break;
             }
@@ -251,7 +275,7 @@ impl<'a, const N: usize> Search<'a, N> {
     fn histogram(&mut self, rows: Range<usize>) -> Histogram<N> {
         let mut histogram = self.scratch.histograms.pop().unwrap_or_default();
         let end = self.groups.last().map_or(0, |last| last.1) + 256;
-        histogram.resize(end, [[0; N]; LANES]);
+        histogram.resize(end.max(self.height), [[0; N]; LANES]);
         histogram[..self.height]
             .as_flattened_mut()
             .as_flattened_mut()
@@ -305,8 +329,9 @@ impl<'a, const N: usize> Search<'a, N> {
             let draws = self.rng.random::<u128>().to_le_bytes();
             let odds: [f32; LANES] = std::array::from_fn(|lane| match group.bins[lane] {
                 0 => 0.0,
+                _ if !may_test(self.binned, self.terms, group.inputs[lane]) => 0.0,
                 _ if all => 1.0,
-                _ if f32::from(draws[lane]) >= 256.0 * input_share => 0.0,
+                _ if self.terms.is_none() && f32::from(draws[lane]) >= 256.0 * input_share => 0.0,
                 bins => thresholds / bins as f32,
             });
             let level_odds = std::array::from_fn(|lane| odds[lane] * group.levels[lane]);
@@ -329,6 +354,7 @@ impl<'a, const N: usize> Search<'a, N> {
                     least_curvature: self.least_curvature,
                     dice: &self.dice[usize::from(draws[LANES])..],
                     odds,
+                    directions: Some(group.directions).filter(|it| N == 1 && *it != [0.0; LANES]),
                 }
                 .run();
                 for lane in 0..group.inputs.len() {

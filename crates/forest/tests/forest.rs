@@ -1,6 +1,6 @@
 //! Rules against searches and sums that are done by hand.
 
-use forest::{Binned, Bins, Forest, Loss, Matrix, Silent, Targets};
+use forest::{Binned, Bins, Constraints, Forest, Loss, Matrix, Silent, Targets};
 use rand::{RngExt, SeedableRng};
 
 fn random(rows: usize, cols: usize, seed: u64) -> Matrix {
@@ -404,4 +404,89 @@ fn extra_inputs_are_tested_only_if_that_is_allowed() {
         assert_eq!(largest(forest.gains()), best);
         assert_eq!(forest.gains()[9] > 0.0, extras);
     }
+}
+
+fn constrained(x: &Matrix, y: &Matrix, constraints: Constraints, seed: u64) -> Forest {
+    let binned = Binned::new(&Bins::fit(x.view(), 12), &[], x.view()).unwrap();
+    let (binned, targets) = (
+        binned.with_constraints(constraints).unwrap(),
+        Targets::new(Loss::Squared, y).unwrap(),
+    );
+    let params = Forest::params().trees(30).leaves(40).rate(0.5).seed(seed);
+    params
+        .grow((&binned, &targets), &Silent)
+        .unwrap()
+        .into_forest()
+}
+
+#[test]
+fn no_score_goes_against_a_direction_whatever_the_targets() {
+    for seed in 0..12 {
+        let (mut x, dice) = (random(600, 4, seed), random(600, 4, seed + 50));
+        let y = Matrix::from_fn(600, 1 + seed as usize % 2, |i, j| {
+            (4.0 * x[(i, j)] * x[(i, 2)]).sin() + x[(i, 0)] - x[(i, 1)] + dice[(i, 3)]
+        });
+        (0..600)
+            .filter(|&i| dice[(i, 0)] > 0.8)
+            .for_each(|i| x[(i, i % 4)] = f64::NAN);
+        let directions = vec![1, -1, [0, 1, -1][seed as usize % 3], 0];
+        let forest = constrained(
+            &x,
+            &y,
+            Constraints {
+                directions: directions.clone(),
+                ..Default::default()
+            },
+            seed,
+        );
+        for (input, &direction) in directions.iter().enumerate() {
+            let at = |k: i32| {
+                forest
+                    .predict(Matrix::from_fn(600, 4, |i, j| {
+                        if j == input {
+                            f64::from(k) / 12.0
+                        } else {
+                            x[(i, j)]
+                        }
+                    }))
+                    .unwrap()
+            };
+            let all = Vec::from_iter((-12..=12).map(at));
+            let rises = Vec::from_iter(all.windows(2).flat_map(|it| {
+                it[1]
+                    .as_slice()
+                    .iter()
+                    .zip(it[0].as_slice())
+                    .map(|(b, a)| b - a)
+            }));
+            assert!(
+                rises.iter().all(|rise| f64::from(direction) * rise >= 0.0),
+                "seed {seed}, input {input}"
+            );
+            assert!(input == 2 || rises.iter().any(|&rise| rise != 0.0));
+        }
+    }
+}
+
+#[test]
+fn a_tree_tests_one_term_or_one_pair() {
+    let x = random(800, 20, 1);
+    let y = Matrix::from_fn(800, 1, |i, _| {
+        x[(i, 0)] * x[(i, 19)] + x[(i, 2)] * x[(i, 4)] + x[(i, 7)]
+    });
+    let constraints = Constraints {
+        terms: (0..20).map(|input| input / 2).collect(),
+        pairs: vec![[0, 9]],
+        ..Default::default()
+    };
+    let trees = constrained(&x, &y, constraints, 0).parts().0;
+    let terms = |&root| {
+        std::collections::BTreeSet::from_iter(trees.inputs(root).into_iter().map(|input| input / 2))
+    };
+    let all = Vec::from_iter(trees.roots.iter().map(terms));
+    assert!(
+        all.iter().all(|it| it.len() <= 1 || *it == [0, 9].into()),
+        "{all:?}"
+    );
+    assert!(all.contains(&[0, 9].into()) && all.contains(&[3].into()));
 }

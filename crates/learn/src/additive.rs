@@ -17,6 +17,19 @@ const POOLED: f64 = 1.0;
 /// Rows that are weighted at once.
 const BAND: usize = 1024;
 
+/// Sweeps of coordinate descent end at this many, or at this gain in the log likelihood.
+const SWEEPS: usize = 300;
+const LEAST_GAIN: f64 = 1e-3;
+
+/// Every piece rises with its number, so a sum of them is monotone if their weights have one sign.
+fn signed(role: Option<&Role>, weight: f64) -> f64 {
+    if role.is_some_and(|role| f64::from(role.direction) * weight < 0.0) {
+        0.0
+    } else {
+        weight
+    }
+}
+
 /// The inverse prior variances of the weights, and the variance of the noise.
 struct Beliefs {
     precisions: Vec<f64>,
@@ -60,7 +73,7 @@ impl Squares {
         })
     }
 
-    fn factor(&self, beliefs: &Beliefs) -> Result<Cholesky> {
+    fn hessian(&self, beliefs: &Beliefs) -> Matrix {
         let mut hessian = self.gram.clone();
         for k in 0..hessian.n_rows() {
             let ridge = beliefs
@@ -69,13 +82,34 @@ impl Squares {
                 .map_or(1e-9, |it| it * beliefs.noise);
             hessian[(k, k)] += ridge + 1e-12 * hessian[(k, k)];
         }
-        Ok(Cholesky::new(hessian.view())?)
+        hessian
+    }
+
+    /// The best weights that have their signs, by coordinate descent from the best of all.
+    fn weights(&self, beliefs: &Beliefs, roles: &[Role]) -> Result<Matrix> {
+        let (hessian, mut weights) = (self.hessian(beliefs), self.cross.clone());
+        Cholesky::new(hessian.view())?.solve_rows(weights.view_mut())?;
+        for j in (0..weights.n_rows()).filter(|_| roles.iter().any(|role| role.direction != 0)) {
+            let weights = weights.row_mut(j);
+            for _ in 0..SWEEPS {
+                let mut gained = 0.0;
+                for (k, row) in hessian.iter_rows().enumerate() {
+                    let free = weights[k] + (self.cross[(j, k)] - dot(row, weights)) / row[k];
+                    let best = signed(roles.get(k), free);
+                    gained += row[k] * (best - std::mem::replace(&mut weights[k], best)).powi(2);
+                }
+                if gained < LEAST_GAIN * beliefs.noise {
+                    break;
+                }
+            }
+        }
+        Ok(weights)
     }
 }
 
 impl Beliefs {
     fn update(&mut self, squares: &Squares, roles: &[Role], targets: &Targets) -> Result<()> {
-        let inverse = squares.factor(self)?.inverse();
+        let inverse = Cholesky::new(squares.hessian(self).view())?.inverse();
         let weights = product(squares.cross.view(), inverse.view())?;
         // For each weight: how far the rows determine it, from 0 to 1, and its mean square.
         let each = Vec::from_iter((0..roles.len()).map(|k| {
@@ -173,8 +207,7 @@ fn solve(x: &Matrix, roles: &[Role], targets: &Targets, observer: &dyn Observer)
             elm::Error::check_progress(observer, "fitting an additive model", step, steps)?;
             beliefs.update(&squares, roles, targets)?;
         }
-        let mut direction = squares.cross.clone();
-        squares.factor(&beliefs)?.solve_rows(direction.view_mut())?;
+        let mut direction = squares.weights(&beliefs, roles)?;
         axpy(-1.0, weights.as_slice(), direction.as_mut_slice());
         let penalty = |other: &Matrix| {
             let of_row = |(a, b): (&[f64], &[f64])| {
@@ -194,7 +227,9 @@ fn solve(x: &Matrix, roles: &[Role], targets: &Targets, observer: &dyn Observer)
             &scores(&direction)?,
             (penalty(&weights), penalty(&direction)),
         );
-        axpy(length, direction.as_slice(), weights.as_mut_slice());
+        weights = Matrix::from_fn(width, n_inputs + 1, |j, k| {
+            signed(roles.get(k), weights[(j, k)] + length * direction[(j, k)])
+        });
     }
     Ok(weights)
 }

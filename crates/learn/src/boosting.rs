@@ -213,6 +213,22 @@ impl Shape {
         }
     }
 
+    /// The same for trees that each read one column or a pair, and so do less.
+    pub(crate) fn of_one_term(self, has_pairs: bool) -> Self {
+        let k = |n: &str, d: f64| std::env::var(n).map_or(d, |it| it.parse().unwrap());
+        Self {
+            params: self.params.leaves(if has_pairs {
+                k("PL", 6.0)
+            } else {
+                k("LV", 3.0)
+            } as usize),
+            rate: (k("RT", 2.0) * self.rate).min(0.5),
+            most_trees: k("MT", 3.0) as usize * self.most_trees,
+            stride: 4 * self.stride,
+            ..self
+        }
+    }
+
     /// Trees for the sizes of errors, which are mostly noise.
     pub(crate) fn scale(seed: u64) -> Self {
         let params = Forest::params().leaves(5).least_rows(25.0).ridge(10.0);

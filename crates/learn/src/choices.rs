@@ -42,7 +42,9 @@ named!(
         /// One hidden layer and one ridge solve.
         Elm = "elm",
         /// A radial neuron on each row, or on some of many rows, and one kernel ridge solve.
-        Kernel = "kernel"
+        Kernel = "kernel",
+        /// A table of scores for each column, and for a few pairs. Their sum is the score of a row.
+        Additive = "additive"
     }
 );
 

@@ -29,7 +29,7 @@ impl Cells for CellsOf<'_> {
 
     fn others(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
         let sparse = self.0.sparse.row(row).iter();
-        std::iter::once((0, self.0.exposure(row)))
+        std::iter::once((0, self.0.exposure(row) + self.0.offset(row)))
             .chain(sparse.map(|&(at, value)| (1 + at as usize, value)))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use forest::Targets;
 use linalg_core::{Matrix, Observer};
 use records::Records;
 
@@ -36,6 +37,14 @@ impl Context<'_> {
     pub(crate) fn large_trees(&self) -> Shape {
         let (budget, n_scores) = (self.params.budget(), self.objective.n_scores());
         Shape::large(budget, self.sample.len(), n_scores, self.params.seed)
+    }
+
+    /// `shape`, or for an additive model the like of it.
+    pub(crate) fn fitting(&self, shape: Shape) -> Shape {
+        match &self.plain.restraint {
+            it if it.is_additive => shape.of_one_term(!it.pairs.is_empty()),
+            _ => shape,
+        }
     }
 
     /// How much of the first fold's model the final fit keeps. If any, it keeps that fold's features.
@@ -184,9 +193,15 @@ impl Encoded {
         self.add_to_rules(context.objective, records)
     }
 
-    /// The pieces of these training rows of the smooth neurons.
-    pub(crate) fn pieces(&self, rows: &[usize]) -> Matrix {
-        (self.inputs.pieces).of_rows(&self.wholes.view().select_rows(rows))
+    /// The pieces and the targets of these training rows of the smooth neurons.
+    pub(crate) fn pieces(&self, rows: &[usize]) -> (Matrix, Targets) {
+        let pieces = (self.inputs.pieces).of_rows(&self.wholes.view().select_rows(rows));
+        (
+            pieces,
+            self.rules
+                .1
+                .select(&Vec::from_iter(rows.iter().map(|&i| self.picked[i]))),
+        )
     }
 
     /// The training rows of the smooth neurons, as pieces or as the scaled features.

@@ -9,7 +9,7 @@ use linalg_core::{Matrix, axpy};
 use records::Records;
 use serde::{Deserialize, Serialize};
 
-use crate::ending::{Ask, Ending};
+use crate::ending::{Ask, Ending, Known};
 use crate::features::Row;
 use crate::inputs::{Inputs, View};
 use crate::network::Network;
@@ -134,23 +134,19 @@ impl Ensemble {
                 statistics: statistics.row(0),
             };
             return self
-                .predict_row(row, records.exposure(0), out.as_mut_slice())
+                .predict_row(row, Known::of(records, 0), out.as_mut_slice())
                 .map(|()| out);
         }
         let bands = out.as_mut_slice().chunks_mut(BAND * width).enumerate();
         bands.par_try(|(at, out)| {
             let band = records.select(&Vec::from_iter(at * BAND..at * BAND + out.len() / width));
-            out.copy_from_slice(
-                self.ending
-                    .finished(&self.scores(&band)?, &band.exposures)
-                    .as_slice(),
-            );
+            out.copy_from_slice(self.ending.finished(&self.scores(&band)?, &band).as_slice());
             Ok::<_, crate::Error>(())
         })?;
         Ok(out)
     }
 
-    pub(crate) fn predict_row(&self, row: Row<'_>, exposure: f64, out: &mut [f64]) -> Result<()> {
+    pub(crate) fn predict_row(&self, row: Row<'_>, known: Known, out: &mut [f64]) -> Result<()> {
         thread_local!(static SCRATCH: Cell<[[Vec<f64>; 2]; 2]> = Cell::default());
         let mut scratch = SCRATCH.take();
         let [room, [scores, part]] = &mut scratch;
@@ -160,7 +156,7 @@ impl Ensemble {
             term.row_scores(self.inputs.row_view(term.view(), row, room)?, part)?;
             axpy(weight, part, scores);
         }
-        self.ending.finish(scores, exposure, out);
+        self.ending.finish(scores, known, out);
         SCRATCH.set(scratch);
         Ok(())
     }

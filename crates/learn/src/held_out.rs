@@ -54,7 +54,7 @@ impl HeldOut {
         Ok(Self::new(
             sample,
             rows,
-            ending.finished(&objective.score_matrix(scores)?, &held.exposures),
+            ending.finished(&objective.score_matrix(scores)?, &held),
         ))
     }
 

@@ -16,6 +16,11 @@ pub(crate) trait Learner: Sync {
 
     fn is_among(&self, parts: Parts) -> bool;
 
+    /// Whether it keeps the directions of columns, and can be additive.
+    fn can_be_restrained(&self) -> bool {
+        false
+    }
+
     /// Fits each fold, unless that is not worth the time. At the clock's deadline it gives what it has, or is cancelled.
     fn try_on(
         &self,

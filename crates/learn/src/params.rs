@@ -1,5 +1,7 @@
 use std::time::{Duration, Instant};
 
+use records::Constraint;
+
 use super::budget::{Budget, DEFAULT_MEMORY};
 use super::{Activation, Effort, Family, Loss, Parts, Penalty, Precision, Preset, Solver};
 
@@ -26,7 +28,10 @@ pub struct Params {
     pub(crate) memory: Option<usize>,
     pub(crate) reduce: Option<usize>,
     pub(crate) time_limit: Option<f64>,
-
+    pub(crate) pairs: Option<usize>,
+    pub(crate) positive: Option<usize>,
+    /// Empty if all are free.
+    pub(crate) constraints: Vec<Constraint>,
     pub(crate) started: Option<Instant>,
     pub(crate) seed: u64,
     pub(crate) balanced: bool,
@@ -85,6 +90,34 @@ impl Params {
         reduce: usize,
         /// Ends the fit near this many seconds, with the best model so far. The result then depends on the machine.
         time_limit: f64,
+        /// The most tables of two columns in an [additive](Family::Additive) model. Default 0.
+        pairs: usize,
+        /// Of two classes, the position of the one that directions and offsets are about. Default 1.
+        positive: usize,
+    }
+
+    /// What is known of each input column. The predictions obey it exactly.
+    pub fn constraints(self, mut constraints: Vec<Constraint>) -> Self {
+        if constraints.iter().all(Constraint::is_free) {
+            constraints.clear();
+        }
+        Self {
+            constraints,
+            ..self
+        }
+    }
+
+    pub(crate) fn is_additive(&self) -> bool {
+        self.model == Some(Family::Additive)
+    }
+
+    pub(crate) fn is_monotone(&self) -> bool {
+        self.constraints.iter().any(|it| it.direction != 0)
+    }
+
+    /// -1 if the one score is against the positive class, and otherwise 1.
+    pub(crate) fn sign(&self) -> i8 {
+        if self.positive == Some(0) { -1 } else { 1 }
     }
 
     /// Sets the penalty as a [`Penalty::Lambda`].

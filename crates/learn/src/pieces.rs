@@ -43,6 +43,8 @@ pub(crate) struct Role {
     pub is_radial: bool,
     /// Whether it may be a term of a sum.
     pub is_additive: bool,
+    /// The sign that its weight must have there, or 0.
+    pub direction: i8,
 }
 
 /// A constructed number may be missing.
@@ -125,6 +127,7 @@ impl Pieces {
                     // A number that was constructed to fit these rows would seem to need no ridge.
                     is_additive: !matches!(wholes[at].feature, Feature::Constructed { .. })
                         && kind != Kind::Clipped,
+                    direction: wholes[at].direction,
                 });
             }
         }

@@ -264,10 +264,11 @@ impl Predictor {
         );
         let can_refit = self.choices.model != Family::Kernel
             && !ensemble.ending.has_exposure
+            && ensemble.ending.offset_sign.is_none()
             && self.ensembles.len() == 1;
         let Some(network) = network.filter(|_| can_refit) else {
             return Err(unsuitable(
-                "a kernel ELM, a model with an exposure, or one whose targets had gaps, cannot be fitted again on other rows",
+                "a kernel ELM, a model with an exposure or an offset, or one whose targets had gaps, cannot be fitted again on other rows",
                 advice!["fit a new model, without {}", Setting::Like],
             ));
         };

@@ -10,7 +10,7 @@ use records::advice::Setting;
 use records::{Records, Schema};
 use serde::{Deserialize, Serialize};
 
-use crate::ending::Ending;
+use crate::ending::{Ending, Known};
 use crate::ensemble::Ensemble;
 use crate::features::Row;
 use crate::inputs::View;
@@ -265,7 +265,7 @@ impl Predictor {
         Ok((schema, inputs.compact(x)?))
     }
 
-    /// As [`predict`](Self::predict), times each row's exposure. One row needs no thread pool.
+    /// As [`predict`](Self::predict), with each row's exposure and offset. One row needs no thread pool.
     pub fn predict_records(&self, schema: &Schema, records: &Records) -> Result<Matrix> {
         Ok(self.gathered(self.each(schema, records, Ensemble::predict)?))
     }
@@ -293,7 +293,7 @@ impl Predictor {
                 },
             };
             own.resize(ensemble.outputs.len(), 0.0);
-            ensemble.predict_row(row, 1.0, own)?;
+            ensemble.predict_row(row, Known::NOTHING, own)?;
             (ensemble.outputs.iter().zip(&*own)).for_each(|(&j, &value)| outputs[j] = value);
         }
         SCRATCH.set(scratch);

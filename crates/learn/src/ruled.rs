@@ -31,7 +31,8 @@ impl<'a> Ruled<'a> {
         let is_all = n_rows <= BAND;
         let first = some.view().rows(0..if is_all { n_rows } else { 0 });
         let n_plain = rules.partition_point(|it| !matches!(it, Feature::Constructed { .. }));
-        let mut binned = Binned::new(&bins, levels, first)?.with_extras(n_plain);
+        let binned = Binned::new(&bins, levels, first)?.with_extras(n_plain);
+        let mut binned = binned.with_constraints(fitted.features.constraints())?;
         drop(some);
         for start in (0..n_rows).step_by(BAND).filter(|_| !is_all) {
             let rows = Vec::from_iter(start..n_rows.min(start + BAND));

@@ -304,7 +304,7 @@ fn canonical(records: &Records) -> Option<Records> {
             .copied()
             .chain(entries);
         let cells = cells.chain(
-            [&records.times, &records.exposures]
+            [&records.times, &records.exposures, &records.offsets]
                 .into_iter()
                 .filter_map(|part| part.get(i).copied()),
         );

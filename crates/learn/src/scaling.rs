@@ -61,7 +61,7 @@ impl Scaling {
             .modes
             .as_ref()
             .map_or(self.inputs.len(), Matrix::n_rows);
-        check_size("scaled inputs", rows.max(1), self.inputs.len())?;
+        check_size("scaled inputs", rows, self.inputs.len())?;
         Ok(Column::validate_each(&self.inputs)?)
     }
 

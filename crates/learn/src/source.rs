@@ -173,12 +173,12 @@ impl Source<'_> {
         }
     }
 
-    /// Whether the rows have exposures, by a look at the first.
-    pub(crate) fn has_exposure(&mut self) -> Result<bool> {
-        let mut found = false;
+    /// Whether the rows have exposures, and whether offsets, by a look at the first.
+    pub(crate) fn known_parts(&mut self) -> Result<[bool; 2]> {
+        let mut found = [false; 2];
         if let Self::Records(expanded) = self {
             let look = expanded.source.read(&mut |records| {
-                found = !records.exposures.is_empty();
+                found = [&records.exposures, &records.offsets].map(|it| !it.is_empty());
                 ControlFlow::Break(())
             });
             look.map_err(linalg_core::Error::Source)?;

@@ -18,6 +18,7 @@ pub(crate) struct Table {
     pub is_beyond_plain_inputs: bool,
     /// Whether the rows are a sample, from which to plan a fit by sums.
     pub is_planned: bool,
+    pub has_offset: bool,
 }
 
 fn refuse<T>(cause: impl Into<String>) -> Result<T> {
@@ -34,6 +35,20 @@ impl Strategy {
             (params.model == Some(Family::Kernel), "a kernel ELM"),
         ];
         let one_solve = one_solve.into_iter().find(|it| it.0).map(|it| it.1);
+        let asked = [
+            (params.is_additive(), "be additive"),
+            (
+                params.is_monotone(),
+                "keep a column increasing or decreasing",
+            ),
+            (!params.constraints.is_empty(), "set special values apart"),
+            (table.has_offset, "take an offset"),
+        ];
+        let given = (params.describes_an_ncelm() || params.diagnose)
+            .then_some("an ELM, or an NCELM that is diagnosed or whose settings are given,");
+        if let Some((what, (_, asked))) = one_solve.or(given).zip(asked.iter().find(|it| it.0)) {
+            return refuse(format!("{what} cannot {asked}; the automatic model can"));
+        }
         let needs_blend = params.loss.is_some_and(|loss| loss != Loss::Squared)
             || params.parts.is_some_and(|parts| parts != Parts::Smooth);
         match one_solve {
@@ -98,6 +113,9 @@ impl Params {
         }
         if self.diagnose && self.parts == Some(Parts::Rules) {
             return refuse("rules alone have no NCELM to diagnose");
+        }
+        if self.pairs.is_some_and(|pairs| pairs > 0) && !self.is_additive() {
+            return refuse("pairs are for the additive model");
         }
         if self.reduce == Some(0) {
             return refuse("reduce must be at least 1");

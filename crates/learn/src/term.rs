@@ -70,8 +70,8 @@ impl Term for Forest {
         })
     }
 
-    fn importances(&self, _: MatrixView<'_>) -> Result<Vec<f64>> {
-        Ok(self.gains().to_vec())
+    fn importances(&self, x: MatrixView<'_>) -> Result<Vec<f64>> {
+        Ok(self.parts().0.importances(x))
     }
 }
 

@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 use linalg_core::fit::{check_magnitude, check_size};
 use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, MatrixView};
@@ -15,6 +17,8 @@ pub struct Targets {
     origin: Vec<f64>,
     /// Empty if all are 1.
     weights: Vec<f32>,
+    /// Added to each row's one score. Empty if all are 0.
+    offsets: Vec<f32>,
 }
 
 impl Targets {
@@ -59,6 +63,7 @@ impl Targets {
             }),
             origin,
             weights: Vec::new(),
+            offsets: Vec::new(),
         })
     }
 
@@ -76,17 +81,35 @@ impl Targets {
         })
     }
 
+    /// Gives each row a known part of its one score. All scores here are what is left beside it.
+    pub fn offset(self, offsets: &[f64]) -> Result<Self> {
+        check_size("number of offsets", self.y.as_slice().len(), offsets.len())?;
+        check_size("scores of a row with an offset", 1, self.n_scores())?;
+        MatrixView::from_row(offsets).check_finite("the offsets")?;
+        Ok(Self {
+            offsets: offsets.iter().map(|&offset| offset as f32).collect(),
+            ..self
+        })
+    }
+
+    /// The `scores` of the rows from `start` on, with their offsets.
+    fn whole<'s>(&self, start: usize, scores: &'s [f32]) -> Cow<'s, [f32]> {
+        match self.offsets.get(start..) {
+            None | Some([]) => scores.into(),
+            Some(offsets) => scores.iter().zip(offsets).map(|(a, b)| a + b).collect(),
+        }
+    }
+
     /// These of its rows. Panics if one is out of range.
     #[must_use]
     pub fn select(&self, rows: &[usize]) -> Self {
+        let pick = |all: &[f32]| rows.iter().filter_map(|&i| all.get(i).copied()).collect();
         Self {
             loss: self.loss,
             y: self.y.view().select_rows(rows),
             origin: self.origin.clone(),
-            weights: rows
-                .iter()
-                .filter_map(|&row| self.weights.get(row).copied())
-                .collect(),
+            weights: pick(&self.weights),
+            offsets: pick(&self.offsets),
         }
     }
 
@@ -108,6 +131,11 @@ impl Targets {
             self.weights.resize(before, 1.0);
             self.weights.extend(&other.weights);
             self.weights.resize(self.n_rows(), 1.0);
+        }
+        if !(self.offsets.is_empty() && other.offsets.is_empty()) {
+            self.offsets.resize(before, 0.0);
+            self.offsets.extend(&other.offsets);
+            self.offsets.resize(self.n_rows(), 0.0);
         }
         Ok(())
     }
@@ -144,6 +172,12 @@ impl Targets {
 
     /// The scores of the best constant model.
     pub fn constant(&self) -> Vec<f64> {
+        if !self.offsets.is_empty() {
+            // Each search leaves a hundredth of the slope.
+            let all = |score: f64| vec![score as f32; self.n_rows()];
+            let better = |score, _| score + self.best_step(&all(score), &all(1.0), (0.0, 1e-6));
+            return vec![(0..3).fold(0.0, better)];
+        }
         let (mut means, total) = (vec![0.0; self.n_scores()], self.total_weight().max(1e-300));
         for (row, y) in self.y.iter_rows().enumerate() {
             for (mean, &y) in means.iter_mut().zip(y) {
@@ -157,7 +191,11 @@ impl Targets {
     pub fn means(&self, scores: &[f32]) -> Vec<f64> {
         let (mut means, total) = (vec![0.0; self.n_scores()], self.total_weight().max(1e-300));
         let mut row = means.clone();
-        for (i, scores) in scores.chunks_exact(self.n_scores()).enumerate() {
+        for (i, scores) in self
+            .whole(0, scores)
+            .chunks_exact(self.n_scores())
+            .enumerate()
+        {
             row.iter_mut()
                 .zip(scores)
                 .for_each(|(out, &score)| *out = score.into());
@@ -175,6 +213,7 @@ impl Targets {
             rows.map(|(row, scores)| self.weight(row) * self.loss.of_row(scores, self.y.row(row)))
                 .sum()
         };
+        let scores = self.whole(0, scores);
         let bands = scores.chunks(BAND * self.n_scores()).enumerate();
         bands.par_map(of_band).sum()
     }
@@ -273,7 +312,7 @@ impl Targets {
             slopes: &mut *slopes,
             curvatures: &mut *curvatures,
         };
-        self.loss.derive(width, scores, y, out);
+        self.loss.derive(width, &self.whole(start, scores), y, out);
         for values in [slopes, curvatures] {
             let weights = self.weights.get(start..).unwrap_or_default();
             for (row, weight) in values.chunks_exact_mut(width).zip(weights) {

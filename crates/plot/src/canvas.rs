@@ -109,17 +109,26 @@ pub(crate) fn text_width(text: &str, size: f64) -> f64 {
     size * text.chars().map(em).sum::<f64>()
 }
 
-/// The text, cut short with an ellipsis if it is wider than `room`.
+/// The text, without its middle if it is wider than `room`. Long names often differ only at their ends.
 pub(crate) fn shorten(text: &str, size: f64, room: f64) -> String {
     if text_width(text, size) <= room + 0.01 {
         return text.to_owned();
     }
-    let mut used = size;
-    let fits = |c: &char| {
-        used += text_width(c.encode_utf8(&mut [0; 4]), size);
-        used <= room
+    let fitting = |chars: &mut dyn Iterator<Item = char>, share: f64| {
+        let mut left = share * (room - size);
+        Vec::from_iter(chars.take_while(|c| {
+            left -= text_width(c.encode_utf8(&mut [0; 4]), size);
+            left >= 0.0
+        }))
     };
-    text.chars().take_while(fits).chain(['…']).collect()
+    let (head, tail) = (
+        fitting(&mut text.chars(), 0.6),
+        fitting(&mut text.chars().rev(), 0.4),
+    );
+    head.into_iter()
+        .chain(['…'])
+        .chain(tail.into_iter().rev())
+        .collect()
 }
 
 pub(crate) struct Canvas<'a>(DrawingArea<SVGBackend<'a>, Shift>);
@@ -219,6 +228,10 @@ impl Canvas<'_> {
         let style = font
             .color(&paint(set.colour))
             .pos(Pos::new(set.anchor, VPos::Center));
-        let _ = self.0.draw_text(&text, &style, zoom(at));
+        let _ = self.0.draw_text(
+            &crate::direction::isolated(&text, "\u{2067}", "\u{2069}"),
+            &style,
+            zoom(at),
+        );
     }
 }

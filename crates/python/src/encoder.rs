@@ -1,5 +1,7 @@
 //! What each column is, as the command line decides it.
 
+use std::collections::HashMap;
+
 use ferrelm::table::{self, Note, Role};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -80,9 +82,12 @@ impl Encoder {
         self.0.targets().filter_map(position).collect()
     }
 
+    /// The position of the exposure and of the offset, for those that there are.
     #[getter]
-    fn exposure(&self) -> Option<usize> {
-        (self.0.columns().iter()).position(|column| column.role() == Role::Exposure)
+    fn known(&self) -> HashMap<String, usize> {
+        let roles = self.0.columns().iter().map(|it| it.role()).enumerate();
+        let known = roles.filter(|(_, role)| Role::KNOWN.contains(role));
+        known.map(|(at, role)| (role.to_string(), at)).collect()
     }
 
     #[getter]

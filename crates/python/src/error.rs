@@ -2,7 +2,7 @@
 
 use std::io;
 
-use ferrelm::table::advice::{Mention, Setting};
+use ferrelm::table::advice::{Mention, Setting, quoted};
 use ferrelm::{Error, csvd, elm, linalg_core, table};
 use pyo3::PyErr;
 use pyo3::exceptions::{PyOSError, PyValueError};
@@ -34,6 +34,9 @@ pub(crate) fn terms(mention: &Mention) -> Option<String> {
         Setting::Group => ("groups", false),
         Setting::Time => ("time", false),
         Setting::Exposure => ("exposure", false),
+        Setting::Offset => ("offset", false),
+        Setting::By => ("by", false),
+        Setting::Reference => ("reference", false),
         Setting::MaxLevels => ("max_levels", false),
         Setting::Loss => ("loss", false),
         Setting::Effort => ("effort", false),
@@ -52,6 +55,9 @@ pub(crate) fn terms(mention: &Mention) -> Option<String> {
         Setting::Lag => ("lag", false),
         Setting::Pca => ("pca", false),
         Setting::Block => ("block", false),
+        Setting::Model if mention.value.as_deref() == Some("additive") => {
+            return Some("AdditiveClassifier or AdditiveRegressor".into());
+        }
         Setting::Patterns => return Some("patterns=True".into()),
         Setting::KeepFillValues => return Some("keep_fill_values=True".into()),
         Setting::Balanced => return Some("class_weight=\"balanced\"".into()),
@@ -60,14 +66,14 @@ pub(crate) fn terms(mention: &Mention) -> Option<String> {
     };
     Some(match &mention.value {
         None => format!("{name}="),
-        Some(column) if is_list => format!("{name}=[{column:?}]"),
+        Some(column) if is_list => format!("{name}=[{}]", quoted(column)),
         Some(column)
             if matches!(
                 mention.setting,
                 Setting::Group | Setting::Time | Setting::Exposure
             ) =>
         {
-            format!("{name}=X[{column:?}]")
+            format!("{name}=X[{}]", quoted(column))
         }
         Some(number) if number.parse::<f64>().is_ok() => format!("{name}={number}"),
         Some(word) => format!("{name}={word:?}"),

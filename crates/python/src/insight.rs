@@ -1,11 +1,12 @@
-//! A model's explanations, its report and its ONNX form.
+//! A model's explanations, scores, drift, report and its ONNX form.
 
 use std::path::PathBuf;
 
 use ferrelm::Note;
 use ferrelm::table::{self, advice::Notice};
-use ferrelm::{ExplainOptions, Explanations, Matrix, OutputFile, elm};
+use ferrelm::{Batches, ExplainOptions, Explanations, Matrix, OutputFile, elm};
 use pyo3::prelude::*;
+use serde_json::json;
 
 use crate::arrays::{NewArray, give};
 use crate::error::{Failure, Result, terms};
@@ -31,10 +32,10 @@ pub(crate) fn explain<'py>(
     x: &Frame,
     background: Option<&Frame>,
     output: Option<String>,
-    thorough: bool,
+    effort: &str,
     threads: usize,
 ) -> Result<Explained<'py>> {
-    let (model, options) = (&model.0, ExplainOptions::new().thorough(thorough));
+    let (model, options) = (&model.0, ExplainOptions::new().effort(effort.parse()?));
     let options = output.into_iter().fold(options, ExplainOptions::output);
     let (all, notes, caution) = run(py, threads, |observer| {
         let open = |frame: &Frame| Ok::<_, Failure>(model.batches_of(frame.take()?)?);
@@ -49,14 +50,76 @@ pub(crate) fn explain<'py>(
     let ends = Matrix::from_fn(all.bases().len(), 3, |i, j| {
         [all.bases()[i], all.totals()[i], all.outputs()[i] as f64][j]
     });
-    let is_news = |note: &&Note| !matches!(note, Note::Table(table::Note::ByPosition));
-    let notes = notes.iter().filter(is_news).map(|note| note.worded(&terms));
     Ok((
         give(py, all.contributions().clone())?,
         give(py, ends)?,
-        notes.collect(),
+        worded(&notes),
         caution,
     ))
+}
+
+/// The weight of each row; and the name of a column to score by, with its values.
+#[derive(FromPyObject)]
+pub(crate) struct Scoring(Option<Vec<f64>>, Option<(String, Vec<String>)>);
+
+impl Scoring {
+    fn open<'a>(self, model: &'a ferrelm::Model, rows: &Frame) -> Result<Batches<'a>> {
+        let batches = model
+            .batches_of(rows.take()?)?
+            .weighted(self.0.unwrap_or_default());
+        Ok(self
+            .1
+            .into_iter()
+            .fold(batches, |it, (name, values)| it.by_values(name, values)))
+    }
+}
+
+/// The scores as JSON.
+#[pyfunction]
+pub(crate) fn evaluate(
+    py: Python<'_>,
+    model: &Model,
+    rows: &Frame,
+    scoring: Scoring,
+    decision: Decision,
+    threads: usize,
+) -> Result<String> {
+    run(py, threads, |_| {
+        let model = model.0.clone().with_decision(decision.0, decision.1)?;
+        let evaluation = model.evaluate_on(scoring.open(&model, rows)?)?;
+        let mut scores = evaluation.json();
+        scores["notes"] = worded(evaluation.notes()).into();
+        Ok(scores.to_string())
+    })
+}
+
+/// The drift as JSON.
+#[pyfunction]
+pub(crate) fn drift(
+    py: Python<'_>,
+    model: &Model,
+    rows: &Frame,
+    reference: Option<&Frame>,
+    threads: usize,
+) -> Result<String> {
+    run(py, threads, |_| {
+        let open = |frame: &Frame| Ok::<_, Failure>(model.0.batches_of(frame.take()?)?);
+        Ok(json!(
+            model
+                .0
+                .drift_on(open(rows)?, reference.map(open).transpose()?)?
+        )
+        .to_string())
+    })
+}
+
+fn worded(notes: &[Note]) -> Vec<String> {
+    let is_news = |note: &&Note| !matches!(note, Note::Table(table::Note::ByPosition));
+    notes
+        .iter()
+        .filter(is_news)
+        .map(|note| note.worded(&terms))
+        .collect()
 }
 
 #[pyfunction]
@@ -64,13 +127,14 @@ pub(crate) fn report(
     py: Python<'_>,
     model: &Model,
     rows: &Frame,
+    scoring: Scoring,
     decision: Decision,
     path: Option<PathBuf>,
     threads: usize,
 ) -> Result<String> {
     run(py, threads, |observer| {
         let model = model.0.clone().with_decision(decision.0, decision.1)?;
-        let report = model.report_on(model.batches_of(rows.take()?)?, observer)?;
+        let report = model.report_on(scoring.open(&model, rows)?, observer)?;
         path.map_or(Ok(()), |path| OutputFile::write(path, report.html()))?;
         Ok(report.html().into())
     })

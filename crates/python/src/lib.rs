@@ -21,7 +21,7 @@ mod _native {
     use crate::{
         encoder::Encoder,
         frame::Frame,
-        insight::{explain, report, to_onnx},
+        insight::{drift, evaluate, explain, report, to_onnx},
         model::{Model, load},
         plan::{Plan, Sums, sample_positions},
         svd::{SvdModel, SvdState},

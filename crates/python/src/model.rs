@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use ferrelm::table::advice::Notice;
-use ferrelm::{Fit, ModelFile, ModelKind};
+use ferrelm::{Fit, ModelFile, ModelKind, metrics::Metrics};
 use ferrelm::{Note, Output, front::Resumption};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::arrays::{NewArray, give};
 use crate::encoder::Encoder;
@@ -49,15 +49,7 @@ fn marked(notes: &[Note]) -> Vec<(String, bool)> {
 impl Model {
     /// The model, and as JSON the notes and held-out scores of its fit.
     fn of_fit(fit: Fit) -> (Self, String) {
-        let scores = fit.held_out().map(|metrics| {
-            let named = metrics
-                .named()
-                .into_iter()
-                .map(|(key, it)| (key, json!(it)));
-            named
-                .chain([("rows", json!(metrics.n_rows()))])
-                .collect::<Value>()
-        });
+        let scores = fit.held_out().map(Metrics::named_json);
         let findings = json!({ "notes": marked(fit.notes()), "held_out": scores });
         (Self(fit.into_model()), findings.to_string())
     }
@@ -94,6 +86,10 @@ impl Model {
         Ok(py.detach(|| self.0.clone().with_estimator(record).save(path))?)
     }
 
+    fn to_tables(&self) -> Result<Vec<Vec<String>>> {
+        Ok(self.0.to_tables()?)
+    }
+
     #[getter]
     fn disclosure(&self) -> Option<&str> {
         self.0.disclosure()
@@ -118,7 +114,13 @@ impl Model {
         if learner.has_log_link() {
             rows.check_not_negative()?;
         }
-        let params = ferrelm::Model::params().learner(learner);
+        let mut params = ferrelm::Model::params().learner(learner);
+        // As in scikit-learn, directions and log odds are those of the second class.
+        if let [_, second] = encoder.labels()
+            && encoder.takes_a_side()
+        {
+            params = params.positive(second);
+        }
         let (fit, _) = rows.run(options.py(), encoder, threads, |source, observer| {
             Ok(params.fit_records(encoder, notes, source, n_rows, observer)?)
         })?;

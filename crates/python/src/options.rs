@@ -65,6 +65,10 @@ fn texts(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<Vec<String>
     get(options, name, "a list of strings")
 }
 
+fn numbers(options: &Bound<'_, PyDict>, name: &str) -> PyResult<Option<Vec<f64>>> {
+    get(options, name, "a list of numbers")
+}
+
 macro_rules! set {
     ($params:expr, $options:ident, $($setter:ident = $read:ident($name:literal)),+) => {{
         let mut params = $params;
@@ -84,7 +88,7 @@ pub(crate) fn learner(options: &Bound<'_, PyDict>) -> PyResult<Params> {
     }
     Ok(set! {
         Params::new(), options,
-        model = choice("model"), loss = loss("loss"), parts = choice("parts"),
+        model = choice("model"), pairs = count("pairs"), loss = loss("loss"), parts = choice("parts"),
         preset = choice("preset"), effort = choice("effort"), time_limit = number("time_limit"),
         learners = count("n_learners"), neurons = count("n_neurons"), activation = choice("activation"),
         c = number("C"), lambda = number("lam"), coupling = number("coupling"),
@@ -106,7 +110,8 @@ pub(crate) fn columns(options: &Bound<'_, PyDict>) -> PyResult<ColumnOptions> {
         ColumnOptions::new().task(task), options,
         targets = texts("targets"), labels = texts("labels"), categorical = texts("categorical"),
         numeric = texts("numeric"), text = texts("text"), max_levels = count("max_levels"),
-        group = column("groups"), time = column("time"), exposure = column("exposure"),
+        group = column("groups"), time = column("time"), exposure = column("exposure"), offset = column("offset"),
+        increasing = texts("increasing"), decreasing = texts("decreasing"), special = numbers("special"),
         sampled_from = count("sampled_from")
     })
 }

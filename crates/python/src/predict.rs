@@ -51,7 +51,13 @@ impl Query<'_> {
                 })?
             }
         };
-        let is_news = |note: &Note| !matches!(note, Note::Table(table::Note::ByPosition));
+        // scikit-learn's partial dependence holds a column at one value.
+        let is_news = |note: &Note| {
+            !matches!(
+                note,
+                Note::Table(table::Note::ByPosition) | Note::Drift { is_held: true, .. }
+            )
+        };
         Ok((all, notes.into_iter().filter(is_news).collect()))
     }
 

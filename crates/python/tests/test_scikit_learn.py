@@ -8,6 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
 from ferrelm import (
+    AdditiveRegressor,
     CrossSVD,
     ELMClassifier,
     ELMRegressor,
@@ -18,7 +19,7 @@ from ferrelm import (
 )
 
 ESTIMATORS = [ELMClassifier, ELMRegressor, NCELMClassifier, NCELMRegressor, CrossSVD]
-ESTIMATORS += [KernelELMClassifier, KernelELMRegressor]
+ESTIMATORS += [KernelELMClassifier, KernelELMRegressor, AdditiveRegressor]
 
 
 @pytest.mark.parametrize("kind", ESTIMATORS)
@@ -33,7 +34,7 @@ def test_check_estimator_passes_with_the_defaults(kind):
 
 @pytest.mark.parametrize("kind", ESTIMATORS)
 def test_feature_names_are_checked_as_scikit_learn_checks_them(kind):
-    estimator = kind() if kind is CrossSVD else kind(n_neurons=10)
+    estimator = kind() if kind in (CrossSVD, AdditiveRegressor) else kind(n_neurons=10)
     estimator_checks.check_dataframe_column_names_consistency(kind.__name__, estimator)
 
 

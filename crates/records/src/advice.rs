@@ -41,14 +41,14 @@ settings! {
     // Columns.
     Target = "target", Task = "task", Ignore = "ignore", Categorical = "categorical",
     Numeric = "numeric", Text = "text", MaxLevels = "max-levels", Weight = "weight",
-    Group = "group", Time = "time", Exposure = "exposure",
+    Group = "group", Time = "time", Exposure = "exposure", Offset = "offset",
     // Training.
     Model = "model", Loss = "loss", Effort = "effort", Parts = "parts", Neurons = "neurons", Learners = "learners",
     Reduce = "reduce", Balanced = "balanced", Resumable = "resumable", Like = "like",
     Memory = "memory", Precision = "precision",
     // Predicting and scoring.
     Folds = "folds", Proba = "proba", Positive = "positive", Threshold = "threshold",
-    Interval = "interval", Quantiles = "quantiles",
+    Interval = "interval", Quantiles = "quantiles", By = "by", Reference = "reference",
     // Paired streams.
     X = "x", Y = "y", Key = "key", Lag = "lag", Missing = "missing", Method = "method",
     Modes = "modes", WorkingRank = "working-rank", Patterns = "patterns", Pca = "pca", Block = "block",
@@ -236,10 +236,20 @@ pub trait Notice {
     }
 }
 
-/// A user's text for a message: quoted, cut short, and with control characters escaped.
+/// A user's text for a message: quoted, without the middle if it is long, and with what does not show escaped.
 pub fn quoted(text: &str) -> String {
-    match text.char_indices().nth(60) {
-        Some((end, _)) => format!("{:?}...", &text[..end]),
-        None => format!("{text:?}"),
-    }
+    let starts = || text.char_indices().map(|it| it.0);
+    let shown = match (starts().nth(60), starts().nth_back(30)) {
+        (Some(head), Some(tail)) if text[head..].chars().nth(40).is_some() => {
+            [&text[..head], "...", &text[tail..]].concat()
+        }
+        _ => text.into(),
+    };
+    let escaped = |c: char| match c {
+        // The joiners are part of how Persian and Hindi are spelled.
+        '\'' | '\u{200c}' | '\u{200d}' => c.into(),
+        // A combining mark is left as it is only after another character.
+        _ => String::from_iter(format!(" {c}").escape_debug().skip(1)),
+    };
+    format!("\"{}\"", String::from_iter(shown.chars().map(escaped)))
 }

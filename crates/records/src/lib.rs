@@ -8,7 +8,7 @@ mod task;
 use std::ops::ControlFlow;
 
 use linalg_core::{Matrix, SourceError};
-pub use schema::{Field, PERIODS, Schema, UNSEEN};
+pub use schema::{Constraint, Field, PERIODS, Schema, UNSEEN};
 pub use sparse::SparseRows;
 pub use task::Task;
 
@@ -29,6 +29,8 @@ pub struct Records {
     pub times: Vec<f64>,
     /// Above zero. The prediction is a rate times this.
     pub exposures: Vec<f64>,
+    /// Finite. Each is added to its row's score on the scale of the link.
+    pub offsets: Vec<f64>,
     /// The number in each row's id, if the table has one that is left out. NaN if it has none.
     pub ids: Vec<f64>,
 }
@@ -44,6 +46,7 @@ impl Records {
             groups: Vec::new(),
             times: Vec::new(),
             exposures: Vec::new(),
+            offsets: Vec::new(),
             ids: Vec::new(),
         }
     }
@@ -63,6 +66,11 @@ impl Records {
         self.exposures.get(row).copied().unwrap_or(1.0)
     }
 
+    /// The offset of a row: 0 if there are none.
+    pub fn offset(&self, row: usize) -> f64 {
+        self.offsets.get(row).copied().unwrap_or(0.0)
+    }
+
     /// These rows, in this order.
     pub fn select(&self, rows: &[usize]) -> Self {
         fn pick<T: Copy>(part: &[T], rows: &[usize]) -> Vec<T> {
@@ -76,6 +84,7 @@ impl Records {
             groups: pick(&self.groups, rows),
             times: pick(&self.times, rows),
             exposures: pick(&self.exposures, rows),
+            offsets: pick(&self.offsets, rows),
             ids: pick(&self.ids, rows),
         }
     }
@@ -98,6 +107,7 @@ impl Records {
         self.groups.extend(&other.groups);
         self.times.extend(&other.times);
         self.exposures.extend(&other.exposures);
+        self.offsets.extend(&other.offsets);
         self.ids.extend(&other.ids);
         Ok(())
     }

@@ -106,6 +106,22 @@ impl Field {
     }
 }
 
+/// What is known of an input column of numbers before any row is seen.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Constraint {
+    /// 1 if the prediction must never fall as the column rises, -1 if it must never rise, and otherwise 0.
+    pub direction: i8,
+    /// Codes among the numbers. Each is a level of its own, outside their order.
+    pub special: Vec<f64>,
+}
+
+impl Constraint {
+    /// Whether it says nothing.
+    pub fn is_free(&self) -> bool {
+        self.direction == 0 && self.special.is_empty()
+    }
+}
+
 /// The fields of a table's input columns, in their order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Vec<Field>", into = "Vec<Field>")]

@@ -44,6 +44,9 @@ pub(crate) struct Args {
     /// Write text that starts with = + - or @ as it is, with no apostrophe before it
     #[arg(long, requires = "output")]
     verbatim: bool,
+    /// Give the scores for each value of this column too, which need not be an input
+    #[arg(long, value_name = "COL")]
+    by: Option<String>,
     #[command(flatten)]
     decision: DecisionArgs,
     #[command(flatten)]
@@ -74,7 +77,10 @@ impl Args {
             .learner(self.model.learner())
             .columns(self.columns.options());
         let data = files::data(&self.data, &self.read, &self.memory);
-        let validation = params.cross_validation(data, folds)?;
+        let validation = self
+            .by
+            .iter()
+            .try_fold(params.cross_validation(data, folds)?, |it, by| it.by(by))?;
         results.of_scores(&match self.output {
             Some(_) => self.write_predictions(validation)?,
             None => validation.run(|_| Ok::<_, Failure>(()))?,

@@ -76,7 +76,9 @@ impl Args {
             test.display()
         ))?;
         let scored = model.report(&*test)?;
-        let evaluation = scored.evaluation();
+        let evaluation = scored
+            .evaluation()
+            .ok_or(Failure::data("the demo's rows have no target"))?;
         OutputFile::write(&page, scored.html())?;
         files::print(report::scores::text(evaluation))?;
         let panels = plots::of_scores(evaluation.metrics())

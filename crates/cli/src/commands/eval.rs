@@ -16,12 +16,15 @@ The plot is a confusion matrix and a reliability curve, or predicted against act
 
 Examples:
   ferrelm eval sales.model test.csv --plot scores.svg
-  ferrelm eval loans.model test.csv --positive default --threshold 0.1")]
+  ferrelm eval loans.model test.csv --positive default --threshold 0.1 --by region")]
 pub(crate) struct Args {
     /// The model file
     model: PathBuf,
     /// The table; - is standard input
     data: PathBuf,
+    /// Give the scores for each value of this column too, which need not be an input
+    #[arg(long, value_name = "COL")]
+    by: Option<String>,
     #[command(flatten)]
     decision: DecisionArgs,
     #[command(flatten)]
@@ -35,10 +38,9 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(&self) -> Result {
         let results = self.results.open(&[&self.model, &self.data], &None)?;
-        results.of_scores(&self.decision.model(&self.model)?.evaluate(files::data(
-            &self.data,
-            &self.read,
-            &self.memory,
-        ))?)
+        let model = self.decision.model(&self.model)?;
+        let batches = model.batches(files::data(&self.data, &self.read, &self.memory))?;
+        results
+            .of_scores(&model.evaluate_on(self.by.iter().try_fold(batches, |it, by| it.by(by))?)?)
     }
 }

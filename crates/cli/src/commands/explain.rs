@@ -1,7 +1,9 @@
-use std::{io::Write, path::PathBuf};
+use std::{collections::HashSet, io::Write, path::PathBuf};
 
+use ferrelm::table::advice::quoted;
 use ferrelm::{
-    ExplainOptions, Explainer, Explanations, Model,
+    ExplainOptions, Explainer, Model,
+    learn::Effort,
     table::{CsvWriter, Task},
 };
 
@@ -24,7 +26,7 @@ predicted class). base is its mean on the background: 100 rows that are spread a
 
 Examples:
   ferrelm explain sales.model new.csv --keep id -o why.csv
-  ferrelm explain loans.model new.csv --top 3
+  ferrelm explain loans.model new.csv --top 4 --adverse
   ferrelm explain loans.model new.csv --background approved.csv")]
 pub(crate) struct Args {
     /// The model file
@@ -34,6 +36,9 @@ pub(crate) struct Args {
     /// Write only the K largest reasons of each row, with the cells' values
     #[arg(long, value_name = "K", value_parser = clap::value_parser!(u32).range(1..))]
     top: Option<u32>,
+    /// With --top, only the reasons that raise the prediction, or the positive class's probability
+    #[arg(long, requires = "top")]
+    adverse: bool,
     /// Columns of DATA to copy before the explanations
     #[arg(long, value_name = "COL,...")]
     keep: Vec<String>,
@@ -46,9 +51,12 @@ pub(crate) struct Args {
     /// Compare with up to 100 random rows of this table
     #[arg(long, value_name = "FILE")]
     background: Option<PathBuf>,
-    /// Compare every neuron with every background row, which takes up to 50 times as long
+    /// Bring the contributions within about 1.5% of their Shapley values, and not 5%; it takes about 10 times as long
     #[arg(long)]
     thorough: bool,
+    /// Work them out from the neurons alone: many times faster, and up to 50% off where columns interact
+    #[arg(long, conflicts_with = "thorough")]
+    fast: bool,
     #[command(flatten)]
     csv: CsvArgs,
     #[command(flatten)]
@@ -82,9 +90,21 @@ impl Args {
             let explainer = self.explainer(&model)?;
             let (names, top) = (
                 explainer.columns(),
-                self.top.map(|count| sources.len().min(count as usize)),
+                self.top.map(|count| {
+                    (count as usize).min(if self.adverse {
+                        MOST_SPELLED.max(sources.len())
+                    } else {
+                        sources.len()
+                    })
+                }),
             );
             let has_class = explainer.output().is_none();
+            if self.adverse && has_class {
+                return Err(Failure::usage(
+                    "of more than two classes, --adverse needs to know the one that is adverse",
+                )
+                .help("pass --positive LABEL"));
+            }
             let header =
                 top.map_or_else(|| full_header(&names), |count| top_header(count, has_class));
             kept.write_header(csv, batches.header(), &header)?;
@@ -98,9 +118,20 @@ impl Args {
                     match top {
                         None => (why.contributions().row(i).iter())
                             .try_for_each(|&it| csv.number(it))?,
-                        Some(count) => write_reasons(csv, why, i, count, |at| {
-                            (names[at], frame.text(row, sources[at]).into_owned())
-                        })?,
+                        Some(count) => {
+                            let reasons = if self.adverse {
+                                why.adverse(i, count)
+                            } else {
+                                why.top(i, count)
+                            };
+                            write_reasons(
+                                csv,
+                                why.contributions().row(i),
+                                &reasons,
+                                count,
+                                |at| (names[at], frame.text(row, sources[at]).into_owned()),
+                            )?;
+                        }
                     }
                     csv.number(why.totals()[i])?;
                     csv.end_row()?;
@@ -114,6 +145,9 @@ impl Args {
 
     fn explainer<'a>(&self, model: &'a Model) -> Result<Explainer<'a>> {
         let mut options = ExplainOptions::new().thorough(self.thorough);
+        if self.fast {
+            options = options.effort(Effort::Fast);
+        }
         if let Some(path) = &self.background {
             options = options.background(files::data(path, &self.read, &self.memory));
         }
@@ -132,8 +166,8 @@ impl Args {
             Some(name) => options = options.output(name),
             None => terminal::notes((targets.len() > 1).then(|| {
                 format!(
-                    "{:?} is explained; --target chooses another of the {} targets",
-                    targets[0],
+                    "{} is explained; --target chooses another of the {} targets",
+                    quoted(targets[0]),
                     targets.len()
                 )
             })),
@@ -148,7 +182,10 @@ impl Args {
             .output()
             .and_then(|class| model.labels().get(class))
         {
-            terminal::notes([format!("total is the probability of {label:?}")]);
+            terminal::notes([format!(
+                "total is the probability of {label}",
+                label = quoted(label)
+            )]);
         }
         Ok(explainer)
     }
@@ -156,16 +193,20 @@ impl Args {
 
 /// A column that is itself called `base` or `total` gets a suffix.
 fn full_header(names: &[&str]) -> Vec<String> {
+    let taken = HashSet::<&str>::from_iter(names.iter().copied());
     let heading = |&name: &&str| {
         let mut heading = name.to_owned();
-        while ["base", "total"].contains(&&*heading)
-            || heading != name && names.contains(&&*heading)
+        while ["base", "total"].contains(&&*heading) || heading != name && taken.contains(&*heading)
         {
             heading += "_contribution";
         }
-        terminal::notes(
-            (heading != name).then(|| format!("column {name:?} is written as {heading:?}")),
-        );
+        terminal::notes((heading != name).then(|| {
+            format!(
+                "column {name} is written as {heading}",
+                name = quoted(name),
+                heading = quoted(&heading)
+            )
+        }));
         heading
     };
     let headings = std::iter::once("base".into()).chain(names.iter().map(heading));
@@ -186,24 +227,21 @@ fn top_header(count: usize, has_class: bool) -> Vec<String> {
         .collect()
 }
 
-/// `cell` gives the name and the value of an input column.
+/// Fills `count` places with the `reasons`. `cell` gives the name and the value of an input column.
 fn write_reasons<'n>(
     csv: &mut CsvWriter<impl Write>,
-    why: &Explanations,
-    row: usize,
+    contributions: &[f64],
+    reasons: &[usize],
     count: usize,
     cell: impl Fn(usize) -> (&'n str, String),
 ) -> std::io::Result<()> {
-    let (contributions, ranked) = (why.contributions().row(row), why.top(row, usize::MAX));
-    for &at in &ranked[..count] {
+    let mut others = contributions.to_vec();
+    for &at in reasons {
         let (name, value) = cell(at);
         csv.text(name)?;
         csv.text(&value)?;
-        csv.number(contributions[at])?;
+        csv.number(std::mem::take(&mut others[at]))?;
     }
-    csv.number(
-        ranked[count..]
-            .iter()
-            .fold(0.0, |sum, &at| sum + contributions[at]),
-    )
+    (3 * reasons.len()..3 * count).try_for_each(|_| csv.text(""))?;
+    csv.number(others.iter().sum())
 }

@@ -17,6 +17,7 @@ Examples:
   ferrelm fit sales.csv --target price -o sales.model
   ferrelm fit visits.csv --group patient --time date -o visits.model
   ferrelm fit policies.csv --target claims --loss poisson --exposure years -o claims.model
+  ferrelm fit loans.csv --positive bad --increasing debt --special -9 --model additive -o loans.model
   ferrelm fit huge.csv.gz --memory 512MB --resumable -o huge.model
   ferrelm fit qsar.csv --preset paper --solver picard --diagnose --plot steps.svg")]
 pub(crate) struct Args {

@@ -3,6 +3,7 @@
 mod completions;
 mod cv;
 mod demo;
+mod drift;
 mod eval;
 mod explain;
 mod export;
@@ -29,6 +30,7 @@ pub(crate) enum Command {
     Cv(cv::Args),
     Explain(explain::Args),
     Report(report::Args),
+    Drift(drift::Args),
     Export(export::Args),
     Transform(transform::Args),
     Inspect(inspect::Args),
@@ -48,6 +50,7 @@ impl Command {
             Self::Cv(args) => args.run(),
             Self::Explain(args) => args.run(),
             Self::Report(args) => args.run(),
+            Self::Drift(args) => args.run(),
             Self::Export(args) => args.run(),
             Self::Transform(args) => args.run(),
             Self::Inspect(args) => args.run(),

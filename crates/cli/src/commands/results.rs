@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ferrelm::{Evaluation, Fit, Model};
+use ferrelm::{Evaluation, Fit, Model, metrics::Metrics};
 use serde_json::{Value, json};
 
 use crate::{
@@ -106,7 +106,7 @@ impl Results {
                 value["diagnosis"] = json!(diagnosis);
             }
             if let Some((fit, (read, train))) = fit.zip(seconds) {
-                value["held_out"] = fit.held_out().map(report::scores::brief_json).into();
+                value["held_out"] = fit.held_out().map(Metrics::brief_json).into();
                 value["rows_without_target"] = json!(fit.n_dropped());
                 value["seconds"] = json!({ "read": read, "train": train });
                 value["notes"] = fit.notes().iter().map(ToString::to_string).collect();
@@ -142,13 +142,12 @@ impl Results {
             evaluation.time_training().as_secs_f64(),
         );
         let json = || {
-            let mut value = report::scores::json(evaluation);
+            let mut value = evaluation.json();
             if let Some(folds) = folds {
                 value["folds"] = json!(folds);
                 value["converged"] = json!(evaluation.n_unconverged() == 0);
                 value["seconds"] = json!({ "read": read, "train": train });
             }
-            value["notes"] = evaluation.notes().iter().map(ToString::to_string).collect();
             value
         };
         let intro = folds

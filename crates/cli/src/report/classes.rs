@@ -1,29 +1,15 @@
 //! The tables that follow the scores of classes.
 
-use ferrelm::metrics::{ClassMetrics, Cut};
+use ferrelm::metrics::ClassMetrics;
 
 use crate::terminal::columns;
 
 /// A confusion matrix of more classes does not fit a terminal.
 const MAX_SHOWN_CLASSES: usize = 15;
 
-const THRESHOLDS: [f64; 16] = [
-    0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95,
-];
-
-pub(super) fn cuts(scores: &ClassMetrics) -> Vec<Cut> {
-    scores.cuts(&THRESHOLDS)
-}
-
-/// Precision and recall by threshold, without those that pick no rows or no more than the next.
+/// Precision and recall by threshold.
 pub(super) fn thresholds(scores: &ClassMetrics) -> Option<String> {
-    let (label, mut cuts) = (&scores.labels()[scores.positive()?], cuts(scores));
-    cuts.retain(|cut| cut.n_rows > 0);
-    // Below the highest threshold that finds the whole class, there are only more false alarms.
-    let first = cuts.iter().rposition(|cut| cut.recall == 1.0);
-    cuts.drain(..first.unwrap_or(0));
-    cuts.reverse();
-    cuts.dedup_by_key(|cut| cut.n_rows);
+    let (label, cuts) = (&scores.labels()[scores.positive()?], scores.telling_cuts());
     let head = [
         &format!("threshold for {label}"),
         "rows",
@@ -31,7 +17,7 @@ pub(super) fn thresholds(scores: &ClassMetrics) -> Option<String> {
         "recall",
     ]
     .map(String::from);
-    let rows = cuts.iter().rev().map(|cut| {
+    let rows = cuts.iter().map(|cut| {
         [
             cut.threshold.to_string(),
             cut.n_rows.to_string(),

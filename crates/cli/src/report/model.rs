@@ -52,6 +52,9 @@ fn parts(model: &Model) -> String {
         ),
     };
     match (choices.rules, choices.smooth_share) {
+        (cells, _) if choices.model == Family::Additive => {
+            format!("additive, with {}", counted(cells, "score"))
+        }
         (0, ..1.0) => Vec::from_iter(members.iter().map(|it| &*it.name)).join(", "),
         (rules, 0.0) => counted(rules, "grown rule"),
         (0, _) => smooth,
@@ -96,6 +99,21 @@ pub(crate) fn text(model: &Model, more: impl IntoIterator<Item = [String; 2]>) -
         ],
     ];
     lines.push(["model".into(), parts(model)]);
+    let about = model.positive().map_or("the prediction".into(), |label| {
+        format!("the probability of {label}")
+    });
+    for (name, direction, never) in [("increasing", 1, "falls"), ("decreasing", -1, "rises")] {
+        let inputs = encoder
+            .inputs()
+            .filter(|it| it.0.constraint().direction == direction);
+        let names = Vec::from_iter(inputs.map(|it| it.0.name()));
+        lines.extend((!names.is_empty()).then(|| {
+            [
+                name.into(),
+                format!("{about} never {never} with {}", names.join(", ")),
+            ]
+        }));
+    }
     if let members @ [_, _, ..] = model.predictor().ensemble() {
         let shares = members
             .iter()

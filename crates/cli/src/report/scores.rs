@@ -1,90 +1,13 @@
-//! Scores, as text and as JSON.
+//! Scores, as text.
 
 use ferrelm::{
     Evaluation,
     metrics::{Metrics, NumberMetrics},
 };
-use serde_json::{Value, json};
 
 use super::classes;
 use crate::terminal::{columns, counted, short};
-
-/// The confusion matrix of more classes is given only for the main scores.
-const MAX_BRIEF_CLASSES: usize = 100;
-
-pub(crate) fn json(evaluation: &Evaluation) -> Value {
-    let mut value = metrics_json(evaluation.metrics(), usize::MAX);
-    value["baseline"] = evaluation.baseline().map(brief_json).into();
-    if !evaluation.folds().is_empty() {
-        value["spread"] = evaluation.spread().into_iter().collect();
-        value["fold_scores"] = evaluation.folds().iter().map(named_json).collect();
-    }
-    value
-}
-
-pub(crate) fn brief_json(metrics: &Metrics) -> Value {
-    metrics_json(metrics, MAX_BRIEF_CLASSES)
-}
-
-fn named_json(metrics: &Metrics) -> Value {
-    let rows = ("rows", json!(metrics.n_rows()));
-    let scores = metrics
-        .named()
-        .into_iter()
-        .map(|(key, it)| (key, json!(it)));
-    std::iter::once(rows).chain(scores).collect()
-}
-
-fn metrics_json(metrics: &Metrics, max_classes: usize) -> Value {
-    let mut value = named_json(metrics);
-    match metrics {
-        Metrics::Classes(scores) => {
-            let classes = 0..scores.labels().len();
-            let row = |actual| {
-                let counts = classes
-                    .clone()
-                    .map(|predicted| scores.count(actual, predicted));
-                counts.collect::<Value>()
-            };
-            let cuts = classes::cuts(scores).into_iter().map(|cut| {
-                json!({
-                    "threshold": cut.threshold,
-                    "rows": cut.n_rows,
-                    "precision": cut.precision,
-                    "recall": cut.recall,
-                })
-            });
-            value["task"] = json!("classify");
-            value["classes"] = json!(scores.labels());
-            value["positive"] = json!(scores.positive().map(|class| &scores.labels()[class]));
-            value["confusion"] = (classes.len() <= max_classes)
-                .then(|| classes.clone().map(row).collect::<Value>())
-                .into();
-            value["thresholds"] = cuts.collect();
-        }
-        Metrics::Numbers(scores) => {
-            let targets = scores.targets().iter().map(|target| {
-                json!({
-                    "name": target.name(),
-                    "rmse": target.rmse(),
-                    "mae": target.mae(),
-                    "r2": target.r2(),
-                    "deviance": target.deviance(),
-                    "coverage": target.coverage(),
-                    "interval_width": target.interval_width(),
-                    "actual_mean": target.actual_mean(),
-                    "predicted_mean": target.predicted_mean(),
-                })
-            });
-            value["task"] = json!("regress");
-            value["deviance_power"] = json!(scores.deviance_power());
-            value["interval_level"] = json!(scores.level());
-            value["targets"] = targets.collect();
-        }
-        _ => {}
-    }
-    value
-}
+use ferrelm::front::apart;
 
 /// What people call a score, if it is worth showing to them.
 fn title(key: &str, metrics: &Metrics) -> Option<String> {
@@ -100,7 +23,7 @@ fn title(key: &str, metrics: &Metrics) -> Option<String> {
         ("average_precision", Some(label), _) => format!("average precision of {label}"),
         ("coverage", ..) => format!("in {}% interval", 100.0 * level),
         ("r2", ..) => "R²".into(),
-        ("auc" | "rmse" | "mae", ..) => key.to_uppercase(),
+        ("auc" | "ks" | "rmse" | "mae", ..) => key.to_uppercase(),
         _ => key.replace('_', " "),
     })
 }
@@ -115,11 +38,15 @@ fn figure(key: &str, score: f64) -> String {
     }
 }
 
+fn main_scores(metrics: &Metrics) -> impl Iterator<Item = (&'static str, f64)> {
+    const MAIN: [&str; 6] = ["accuracy", "log_loss", "auc", "rmse", "r2", "deviance"];
+    (metrics.named().into_iter())
+        .filter(|(key, _)| MAIN.contains(key) && title(key, metrics).is_some())
+}
+
 /// The main scores in one line.
 pub(crate) fn line(metrics: &Metrics) -> String {
-    const MAIN: [&str; 6] = ["accuracy", "log_loss", "auc", "rmse", "r2", "deviance"];
-    let main = metrics.named().into_iter();
-    let main = main.filter(|(key, score)| MAIN.contains(key) && !score.is_nan());
+    let main = main_scores(metrics).filter(|it| !it.1.is_nan());
     let worded = |(key, score)| Some(format!("{} {}", title(key, metrics)?, figure(key, score)));
     let scores: Vec<_> = main.filter_map(worded).collect();
     format!(
@@ -136,29 +63,86 @@ pub(crate) fn text(evaluation: &Evaluation) -> String {
         Metrics::Numbers(scores) => [Some(targets(scores)), None],
         _ => [None, None],
     };
-    let tables = std::iter::once(summary(evaluation)).chain(details.into_iter().flatten());
+    let tables = std::iter::once(summary(evaluation)).chain(
+        details
+            .into_iter()
+            .chain([deciles(metrics), by(evaluation)])
+            .flatten(),
+    );
     tables.collect::<Vec<_>>().join("\n\n")
 }
 
-/// Each score, with its spread between the folds and that of the baseline.
+/// Each score, with its interval, its spread between the folds and that of the baseline.
 fn summary(evaluation: &Evaluation) -> String {
-    let metrics = evaluation.metrics();
-    let mut sides = vec![("model", metrics.named())];
-    sides.extend([("sd of folds", evaluation.spread())]);
-    sides.extend(evaluation.baseline().map(|it| ("baseline", it.named())));
-    sides.retain(|(_, scores)| !scores.is_empty());
-    let head = sides.iter().map(|(name, _)| name.to_string());
-    let head = std::iter::once(counted(metrics.n_rows(), "row")).chain(head);
-    let rows = sides[0]
-        .1
-        .iter()
-        .enumerate()
-        .filter_map(|(at, &(key, score))| {
-            let figures = sides.iter().map(|(_, scores)| figure(key, scores[at].1));
-            let title = title(key, metrics).filter(|_| !score.is_nan())?;
-            Some(std::iter::once(title).chain(figures).collect::<Vec<_>>())
-        });
-    columns("<>>>", std::iter::once(head.collect()).chain(rows))
+    let (metrics, spread) = (evaluation.metrics(), evaluation.spread());
+    let baseline = evaluation.baseline().map(Metrics::named);
+    let mut head = vec![
+        counted(metrics.n_rows(), "row"),
+        "model".into(),
+        "95% interval".into(),
+    ];
+    head.extend(spread.first().map(|_| "sd of folds".into()));
+    head.extend(baseline.iter().map(|_| "baseline".into()));
+    let all = metrics
+        .named()
+        .into_iter()
+        .zip(evaluation.intervals())
+        .enumerate();
+    let rows = all.filter_map(|(at, ((key, score), (_, [low, high])))| {
+        let mut row = vec![
+            title(key, metrics).filter(|_| !score.is_nan())?,
+            figure(key, score),
+        ];
+        row.push(format!("{} to {}", figure(key, low), figure(key, high)));
+        row.extend(
+            (spread
+                .get(at)
+                .into_iter()
+                .chain(baseline.iter().map(|it| &it[at])))
+            .map(|it| figure(key, it.1)),
+        );
+        Some(row)
+    });
+    columns("<>>>>", std::iter::once(head).chain(rows))
+}
+
+fn deciles(metrics: &Metrics) -> Option<String> {
+    let head = ["decile", "rows", "predicted", "actual", "captured"].map(String::from);
+    let deciles = Some(metrics.deciles()).filter(|it| it.len() > 1)?;
+    let rows = deciles.iter().zip(1..).map(|(it, k): (_, usize)| {
+        let means = apart(&[it.predicted, it.actual]);
+        [
+            k.to_string(),
+            it.rows.to_string(),
+            means[0].clone(),
+            means[1].clone(),
+            figure("coverage", it.captured),
+        ]
+    });
+    Some(columns("<>>>>", std::iter::once(head).chain(rows)))
+}
+
+/// The main scores for each value of the column.
+fn by(evaluation: &Evaluation) -> Option<String> {
+    let (name, metrics) = (evaluation.by_column()?, evaluation.metrics());
+    let titles = main_scores(metrics).map(|(key, _)| title(key, metrics).unwrap_or_default());
+    let head = [name.into(), "rows".into()]
+        .into_iter()
+        .chain(titles)
+        .collect();
+    let row = |(value, own): &(String, Evaluation)| {
+        let value = if value.is_empty() { "(missing)" } else { value };
+        let scores = main_scores(own.metrics()).map(|(key, score)| figure(key, score));
+        Vec::from_iter(
+            [value.into(), own.metrics().n_rows().to_string()]
+                .into_iter()
+                .chain(scores),
+        )
+    };
+    Some(columns(
+        "<>>>>",
+        std::iter::once(head).chain(evaluation.by().iter().map(row)),
+    ))
 }
 
 fn targets(scores: &NumberMetrics) -> String {
@@ -172,10 +156,11 @@ fn targets(scores: &NumberMetrics) -> String {
         "its width",
     ];
     let rows = scores.targets().iter().map(|target| {
+        let means = apart(&[target.actual_mean(), target.predicted_mean()]);
         [
             target.name().into(),
-            short(target.actual_mean()),
-            short(target.predicted_mean()),
+            means[0].clone(),
+            means[1].clone(),
             short(target.rmse()),
             figure("r2", target.r2()),
             figure("coverage", target.coverage()),

@@ -17,6 +17,9 @@ pub(crate) fn column_json(column: &Column) -> Value {
     if !column.levels().is_empty() {
         value["levels"] = json!(column.levels());
     }
+    if !column.constraint().is_free() {
+        value["constraint"] = json!(column.constraint());
+    }
     value
 }
 

@@ -1,11 +1,15 @@
 use std::collections::BTreeMap;
 
-use super::ranking::{Curve, Cut, Ranking};
+use super::ranking::{Curve, Cut, Decile, RANKED, Ranking};
 
 const BINS: usize = 10;
-/// The different probabilities that the rankings of all classes tell apart, and that each one does.
-const RANKED: usize = 1 << 19;
+/// The rankings of all classes share their room, and each has at least this.
 const LEAST_RANKED: usize = 128;
+
+/// Those that a table of thresholds has.
+const THRESHOLDS: [f64; 16] = [
+    0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95,
+];
 
 /// A class that the model cannot predict costs this much probability, and not an infinite loss.
 const LEAST_PROBABILITY: f64 = 1e-15;
@@ -63,14 +67,12 @@ impl ClassMetrics {
         }
     }
 
-    /// Adds a class, and returns its index.
-    pub(crate) fn add_label(&mut self, label: &str) -> usize {
+    pub(super) fn add_label(&mut self, label: &str) {
         self.labels.push(label.into());
-        self.labels.len() - 1
     }
 
     /// Adds a row, with the probability of each class of the model.
-    pub(crate) fn add(
+    pub(super) fn add(
         &mut self,
         actual: usize,
         predicted: usize,
@@ -143,6 +145,13 @@ impl ClassMetrics {
         (all > 0.0).then(|| found.map_or(0.0, |cell| cell.1) / all)
     }
 
+    /// The share of the rows that were predicted as a class that are of it, if there were any.
+    pub fn precision(&self, class: usize) -> Option<f64> {
+        let weight = |actual| self.counts.get(&(actual, class)).map_or(0.0, |cell| cell.1);
+        let all: f64 = (0..self.labels.len()).map(weight).sum();
+        (all > 0.0).then(|| weight(class) / all)
+    }
+
     /// The share of rows predicted right.
     pub fn accuracy(&self) -> f64 {
         self.mean_over_bins(|bin| bin.right)
@@ -181,6 +190,34 @@ impl ClassMetrics {
     /// The precision averaged over the recall, for the same classes as the [`auc`](Self::auc).
     pub fn average_precision(&self) -> f64 {
         self.mean_over_curves(Curve::average_precision)
+    }
+
+    /// The Kolmogorov-Smirnov statistic, for the same classes.
+    pub fn ks(&self) -> f64 {
+        self.mean_over_curves(Curve::ks)
+    }
+
+    /// By the probability of the positive class, from the top down. Empty if there is no such class.
+    pub fn deciles(&self) -> Vec<Decile> {
+        self.positive
+            .map_or(Vec::new(), |_| self.rankings[0].deciles(false))
+    }
+
+    /// The [cuts](Self::cuts) at round thresholds from 0.001 to 0.95.
+    pub fn usual_cuts(&self) -> Vec<Cut> {
+        self.cuts(&THRESHOLDS)
+    }
+
+    /// Those of them that pick some rows, and pick them otherwise than the next does.
+    pub fn telling_cuts(&self) -> Vec<Cut> {
+        let mut cuts = self.usual_cuts();
+        cuts.retain(|cut| cut.n_rows > 0);
+        // Below the highest threshold that finds the whole class, there are only more false alarms.
+        cuts.drain(..cuts.iter().rposition(|cut| cut.recall == 1.0).unwrap_or(0));
+        cuts.reverse();
+        cuts.dedup_by_key(|cut| cut.n_rows);
+        cuts.reverse();
+        cuts
     }
 
     /// The precision and recall of the positive class at each threshold. Empty if there is no such

@@ -1,3 +1,4 @@
+use super::ranking::{Decile, RANKED, Ranking};
 use super::squares::Squares;
 
 /// Points kept for a plot: between this many and half as many.
@@ -6,8 +7,10 @@ const MAX_POINTS: usize = 4_000;
 /// Scores of predicted numbers. Those of the whole are means over the targets.
 #[derive(Clone, Debug)]
 pub struct NumberMetrics {
-    pub(crate) targets: Vec<TargetMetrics>,
+    targets: Vec<TargetMetrics>,
     level: f64,
+    /// Of the first target.
+    ranking: Ranking,
 }
 
 /// Scores of one target.
@@ -47,7 +50,7 @@ fn tweedie_deviance(y: f64, mean: f64, power: f64) -> f64 {
 
 impl TargetMetrics {
     /// Adds a row, unless its `actual` value is NaN. The ends of its interval are NaN if it has none.
-    pub(crate) fn add(&mut self, actual: f64, predicted: f64, [low, high]: [f64; 2], weight: f64) {
+    fn add(&mut self, actual: f64, predicted: f64, [low, high]: [f64; 2], weight: f64) {
         if actual.is_nan() {
             return;
         }
@@ -153,7 +156,25 @@ impl NumberMetrics {
                 })
                 .collect(),
             level,
+            ranking: Ranking::new(RANKED / 8),
         }
+    }
+
+    /// `outputs` has each target's prediction, and the two ends of its interval.
+    pub(super) fn add(&mut self, actual: &[f64], outputs: &[f64], weight: f64) {
+        for ((target, &actual), outputs) in
+            self.targets.iter_mut().zip(actual).zip(outputs.chunks(3))
+        {
+            target.add(actual, outputs[0], [outputs[1], outputs[2]], weight);
+        }
+        if !actual[0].is_nan() {
+            self.ranking.add_number(outputs[0], actual[0], weight);
+        }
+    }
+
+    /// By the prediction of the first target, from the top down.
+    pub fn deciles(&self) -> Vec<Decile> {
+        self.ranking.deciles(true)
     }
 
     /// The targets that some row had.

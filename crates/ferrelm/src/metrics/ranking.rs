@@ -12,7 +12,26 @@ pub struct Cut {
     pub precision: f64,
     /// The share of the class that is among them.
     pub recall: f64,
+    /// The share of the other rows that is among them.
+    pub false_alarms: f64,
 }
+
+/// About a tenth of the rows, by their prediction. Rows with the same prediction stay together.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Decile {
+    /// Their number.
+    pub rows: usize,
+    /// Their mean prediction.
+    pub predicted: f64,
+    /// Their mean actual value, or the share of them that are of the class.
+    pub actual: f64,
+    /// The share of the actual total that is in this decile and the higher ones.
+    pub captured: f64,
+}
+
+/// The different predictions that are told apart.
+pub(super) const RANKED: usize = 1 << 19;
 
 /// The rows at each probability. It is exact up to `room` different probabilities. Beyond that,
 /// those that agree in their leading bits count as tied, so that memory stays bounded.
@@ -28,9 +47,11 @@ pub(super) struct Ranking {
 struct Tie {
     key: u64,
     n_rows: usize,
-    /// The weight of the rows of the class, and of the rest.
+    /// The weight of the rows of the class, and of the rest. For numbers: their weighted sum, and their weight.
     hits: f64,
     others: f64,
+    /// The weighted sum of the predictions.
+    predicted: f64,
 }
 
 impl Tie {
@@ -38,6 +59,7 @@ impl Tie {
         self.n_rows += other.n_rows;
         self.hits += other.hits;
         self.others += other.others;
+        self.predicted += other.predicted;
     }
 }
 
@@ -74,12 +96,63 @@ impl Ranking {
 
     pub(super) fn add(&mut self, p: f64, is_hit: bool, weight: f64) {
         let (hits, others) = if is_hit { (weight, 0.0) } else { (0.0, weight) };
-        let tie = Tie {
+        self.push(Tie {
             key: key(p),
             n_rows: 1,
             hits,
             others,
+            predicted: weight * p,
+        });
+    }
+
+    /// The same for a ranking of numbers, which has only deciles.
+    pub(super) fn add_number(&mut self, predicted: f64, actual: f64, weight: f64) {
+        let bits = (predicted + 0.0).to_bits();
+        let key = if predicted < 0.0 {
+            !bits
+        } else {
+            bits | 1 << 63
         };
+        self.push(Tie {
+            key,
+            n_rows: 1,
+            hits: weight * actual,
+            others: weight,
+            predicted: weight * predicted,
+        });
+    }
+
+    /// From the highest predictions down.
+    pub(super) fn deciles(&self, are_numbers: bool) -> Vec<Decile> {
+        let mut ties = self.ties.clone();
+        settle(&mut ties, self.mask);
+        let weight = |tie: &Tie| tie.others + if are_numbers { 0.0 } else { tie.hits };
+        let (total, hits) = (
+            ties.iter().map(weight).sum::<f64>(),
+            ties.iter().map(|it| it.hits).sum::<f64>(),
+        );
+        let (mut tenths, mut passed, mut captured) = ([Tie::default(); 10], 0.0, 0.0);
+        for tie in &ties {
+            tenths[((10.0 * (passed + weight(tie) / 2.0) / total) as usize).min(9)].add(tie);
+            passed += weight(tie);
+        }
+        let decile = |tie: &Tie| {
+            captured += tie.hits / hits;
+            Decile {
+                rows: tie.n_rows,
+                predicted: tie.predicted / weight(tie),
+                actual: tie.hits / weight(tie),
+                captured,
+            }
+        };
+        tenths
+            .iter()
+            .filter(|tie| tie.n_rows > 0)
+            .map(decile)
+            .collect()
+    }
+
+    fn push(&mut self, tie: Tie) {
         match self.ties.last_mut().filter(|last| last.key == tie.key) {
             Some(last) => last.add(&tie),
             None => self.ties.push(tie),
@@ -137,6 +210,15 @@ impl Curve {
         self.sum(|from, to| (to[0] - from[0]) * to[0] / (to[0] + to[1])) / self.hits
     }
 
+    /// The widest gap between the shares of the class and of the rest that a threshold picks.
+    pub(super) fn ks(&self) -> f64 {
+        let gaps = self
+            .above
+            .iter()
+            .map(|it| (it.hits / self.hits - it.others / self.others).abs());
+        gaps.fold(0.0, f64::max)
+    }
+
     pub(super) fn cut(&self, threshold: f64) -> Cut {
         let least = key(threshold) & self.mask;
         let picked = &self.above[..self.above.partition_point(|tie| tie.key >= least)];
@@ -151,6 +233,7 @@ impl Curve {
             n_rows,
             precision: hits / (hits + others),
             recall: hits / self.hits,
+            false_alarms: others / self.others,
         }
     }
 }

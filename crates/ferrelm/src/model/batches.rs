@@ -5,7 +5,7 @@ use std::ops::Range;
 use ferrelm_table::{self as table, Binding, Frame, Header, Table, records::Records};
 use linalg_core::Matrix;
 
-use super::{Data, Model, Note, Watch, data::Passes, note::of_table};
+use super::{Data, Model, Note, Watch, data::Passes, grouping::Grouping, note::of_table};
 use crate::Result;
 
 /// 32 MB, even for hidden outputs.
@@ -18,6 +18,9 @@ pub struct Batches<'a> {
     table: Table,
     binding: Binding<'a>,
     cells: usize,
+    pub(super) grouping: Option<Grouping>,
+    /// Empty unless they were given beside the table.
+    pub(super) weights: Vec<f64>,
 }
 
 /// Some consecutive rows of a table.
@@ -52,6 +55,8 @@ impl Model {
             binding: self.encoder.bind(table.header())?,
             table,
             cells: MOST_CELLS,
+            grouping: None,
+            weights: Vec::new(),
         })
     }
 
@@ -65,7 +70,7 @@ impl Model {
 
     /// Starts to compare new rows with those of training, if the model remembers them.
     pub fn watch(&self) -> Option<Watch<'_>> {
-        Some(Watch::new(self.summary()?, &self.encoder))
+        self.summary().map(|summary| summary.watch(&self.encoder))
     }
 }
 
@@ -78,6 +83,32 @@ impl Batches<'_> {
     /// Keeps the cells of a column as they were typed, for [`Frame::text`].
     pub fn keep_spelling(&mut self, col: usize) {
         self.table.keep_spelling(col);
+    }
+
+    /// Has the rows scored for each value of this column too, which need not be an input.
+    pub fn by(mut self, column: &str) -> Result<Self> {
+        let grouping = Some(Grouping::of_column(&mut self.table, column)?);
+        Ok(Self { grouping, ..self })
+    }
+
+    /// The same, by one of `values` for each row, which are called `name`.
+    #[must_use]
+    pub fn by_values(self, name: String, values: Vec<String>) -> Self {
+        Self {
+            grouping: Some(Grouping::of_values(name, values)),
+            ..self
+        }
+    }
+
+    #[cfg(feature = "report")]
+    pub(crate) fn is_grouped(&self) -> bool {
+        self.grouping.is_some()
+    }
+
+    /// Has each row scored with its one of `weights`.
+    #[must_use]
+    pub fn weighted(self, weights: Vec<f64>) -> Self {
+        Self { weights, ..self }
     }
 
     /// Gives every row to `visit`, and returns what the user should know about them. A file with no rows is an error.
@@ -102,24 +133,49 @@ impl Batches<'_> {
     }
 
     fn pass<E: From<table::Error>>(
-        mut self,
+        self,
         width: usize,
         mut visit: impl FnMut(&Frame, Range<usize>, &Records) -> Result<(), E>,
+    ) -> Result<Vec<Note>, E> {
+        let mut watch = self.model.watch();
+        let mut notes = self.read(width, watch.as_mut(), |frame, rows, records| {
+            visit(frame, rows, records).map(|()| None)
+        })?;
+        notes.extend(watch.iter().flat_map(Watch::notes));
+        Ok(notes)
+    }
+
+    /// Shows the records to `watch`, with any predictions that `visit` gives. The notes are not about drift.
+    pub(crate) fn watched_by(
+        self,
+        watch: Option<&mut Watch<'_>>,
+        visit: impl FnMut(&Frame, Range<usize>, &Records) -> Result<Option<Matrix>>,
+    ) -> Result<Vec<Note>> {
+        let width = self.model.row_width();
+        self.read(width, watch, visit)
+    }
+
+    fn read<E: From<table::Error>>(
+        mut self,
+        width: usize,
+        mut watch: Option<&mut Watch<'_>>,
+        mut visit: impl FnMut(&Frame, Range<usize>, &Records) -> Result<Option<Matrix>, E>,
     ) -> Result<Vec<Note>, E> {
         let predictor = &self.model.predictor;
         let neurons = predictor.n_neurons();
         let max_rows = (self.cells / (width + neurons + predictor.n_outputs())).clamp(16, 8192);
-        let (mut watch, sources) = (self.model.watch(), Vec::from_iter(self.binding.sources()));
         self.table.try_for_each(|frame| {
             for start in (0..frame.n_rows()).step_by(max_rows) {
                 let rows = start..frame.n_rows().min(start + max_rows);
                 let records = self.binding.records(frame, rows.clone())?;
+                let predictions = visit(frame, rows, &records)?;
                 if let Some(watch) = &mut watch {
-                    watch.add(&records, |row, input| {
-                        cell(frame, start + row, sources[input])
+                    watch.add(&records, |row, col| {
+                        (self.binding.position(col))
+                            .map_or(String::new(), |col| cell(frame, start + row, col))
                     });
+                    predictions.iter().for_each(|it| watch.add_predictions(it));
                 }
-                visit(frame, rows, &records)?;
             }
             Ok::<_, E>(())
         })?;
@@ -129,9 +185,7 @@ impl Batches<'_> {
             use table::Note::{NewGaps, UnseenLevels};
             watch.is_none() || !matches!(note, UnseenLevels { .. } | NewGaps { .. })
         });
-        let mut notes = of_table(self.table.notes().iter().chain(&surprises));
-        notes.extend(watch.iter().flat_map(Watch::notes));
-        Ok(notes)
+        Ok(of_table(self.table.notes().iter().chain(&surprises)))
     }
 }
 
@@ -145,6 +199,6 @@ fn cell(frame: &Frame, row: usize, col: usize) -> String {
         .unwrap_or("");
     match frame.cell(row, col) {
         table::Cell::Number(_) => format!("{shown} at {source}{line}"),
-        _ => format!("{shown:?} at {source}{line}"),
+        _ => format!("{} at {source}{line}", table::advice::quoted(&shown)),
     }
 }

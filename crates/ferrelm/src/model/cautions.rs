@@ -1,4 +1,4 @@
-use ferrelm_table::advice::{Advice, Notice, Setting};
+use ferrelm_table::advice::{Advice, Notice, Setting, quoted};
 use ferrelm_table::{Role, advice};
 
 use super::{Model, counted, short};
@@ -22,34 +22,34 @@ impl Finding {
 
 impl Notice for Finding {
     fn fact(&self) -> String {
-        let name = &self.column;
+        let name = quoted(&self.column);
         match self.caution {
             Caution::WildInput(_, value) => format!(
-                "column {name:?} has values far from the rest, as far as {value:.3e}, which count only as very large or small"
+                "column {name} has values far from the rest, as far as {value:.3e}, which count only as very large or small"
             ),
             Caution::Slips(slips) => format!(
-                "left out {} in which the target {name:?} is far beyond all its other values, as far as {}",
+                "left out {} in which the target {name} is far beyond all its other values, as far as {}",
                 counted(slips.count, "row"),
                 short(slips.farthest)
             ),
             Caution::GroupEffect(share) => format!(
-                "the group {name:?} is not an input, and it explains about {:.0}% of the target, which is far more than the model does",
+                "the group {name} is not an input, and it explains about {:.0}% of the target, which is far more than the model does",
                 100.0 * share
             ),
-            Caution::GivesAway(_, share) => format!("column {name:?} all but gives away the target: alone it explains {:.1}% of it", 100.0 * share),
+            Caution::GivesAway(_, share) => format!("column {name} all but gives away the target: alone it explains {:.1}% of it", 100.0 * share),
             Caution::TellingId(share) => format!(
-                "the row id {name:?} predicts the target ({:.0}% of it), so the rows were sorted, or collected in batches that differ; it is left out, and other columns may carry the same leak",
+                "the row id {name} predicts the target ({:.0}% of it), so the rows were sorted, or collected in batches that differ; it is left out, and other columns may carry the same leak",
                 100.0 * share
             ),
             Caution::Subjects(..) => format!(
-                "rows with the same {name:?} are alike, and shuffled folds put them on both sides, so scores will be too kind for new values of it"
+                "rows with the same {name} are alike, and shuffled folds put them on both sides, so scores will be too kind for new values of it"
             ),
             Caution::Neighbours(date, correlation) => format!(
                 "rows that are neighbours in {} have alike errors (correlation {correlation:.2}), so scores from shuffled folds are too kind",
-                date.map_or("the table".into(), |_| format!("{name:?}"))
+                date.map_or("the table".into(), |_| name.clone())
             ),
             Caution::Series => "each row is much like the one before it, in the target and the inputs, so scores from shuffled folds are too kind".into(),
-            Caution::Trend(_) => format!("the target moves with {name:?}, so scores from shuffled folds are too kind for later rows"),
+            Caution::Trend(_) => format!("the target moves with {name}, so scores from shuffled folds are too kind for later rows"),
             Caution::OneClass => "only one class has any weight, so the model predicts it for every row".into(),
 
             Caution::Incomplete(rows) => format!(

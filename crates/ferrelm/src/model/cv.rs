@@ -5,9 +5,10 @@ use linalg_core::Observer;
 
 use super::{
     Data, Evaluation, Folds, Model, ModelParams, Prediction,
+    actuals::Actuals,
     data::Passes,
-    evaluate::Actuals,
     folds::Dealt,
+    grouping::Grouping,
     note::of_table,
     scores::{Scored, Scores},
 };
@@ -24,6 +25,7 @@ pub struct CrossValidation {
     encoder: Encoder,
     count: usize,
     dealt: Dealt,
+    grouping: Option<Grouping>,
     observer: Arc<dyn Observer + Send>,
 }
 
@@ -77,6 +79,7 @@ impl ModelParams {
             encoder,
             count: folds.count,
             dealt,
+            grouping: None,
             observer,
         })
     }
@@ -98,6 +101,12 @@ impl CrossValidation {
         self.table.keep_spelling(col);
     }
 
+    /// Scores the rows for each value of this column too, which need not be an input.
+    pub fn by(mut self, column: &str) -> Result<Self> {
+        let grouping = Some(Grouping::of_column(&mut self.table, column)?);
+        Ok(Self { grouping, ..self })
+    }
+
     /// Fits every fold, and then gives every row to `visit` in the table's order.
     pub fn run<E: From<Error> + From<ferrelm_table::Error>>(
         mut self,
@@ -106,14 +115,14 @@ impl CrossValidation {
         let (started, read_before) = (Instant::now(), self.table.time_reading());
         let models = self.fit_folds()?;
         let training = (started.elapsed()).saturating_sub(self.table.time_reading() - read_before);
-        let mut scorer = FoldScorer::new(&models, self.table.header())?;
+        let mut scorer = FoldScorer::new(&models, self.table.header(), self.grouping.take())?;
         let width = models[0].row_width() + 3 * self.encoder.n_outputs();
         let (batch_rows, mut start) = ((BATCH_CELLS / width).clamp(16, 8192), 0);
         self.table.try_for_each(|frame| {
             for first in (0..frame.n_rows()).step_by(batch_rows) {
                 let rows = first..frame.n_rows().min(first + batch_rows);
                 let fold_of = |row| self.dealt.scoring(start + row);
-                for (row, scored) in rows.clone().zip(scorer.add(frame, rows, fold_of)?) {
+                for (row, scored) in rows.clone().zip(scorer.add(frame, start, rows, fold_of)?) {
                     visit(OutOfFold { frame, row, scored })?;
                 }
             }
@@ -128,14 +137,11 @@ impl CrossValidation {
         let mut found = models.iter().rev().map(|it| self.params.learner_notes(it));
         notes.extend(found.find(|notes| !notes.is_empty()).unwrap_or_default());
         notes.extend(scorer.actuals.notes(&models[0], &scorer.pooled));
-        Ok(Evaluation {
-            scores: scorer.pooled,
-            folds: scorer.folds.into_iter().map(|fold| fold.metrics).collect(),
-            notes,
-            n_unconverged: models.iter().filter(|it| it.missed_tolerance()).count(),
-            reading: self.table.time_reading(),
-            training,
-        })
+        let mut evaluation = Evaluation::new(scorer.pooled, scorer.grouping, notes);
+        evaluation.folds = scorer.folds.into_iter().map(|fold| fold.metrics).collect();
+        evaluation.n_unconverged = models.iter().filter(|it| it.missed_tolerance()).count();
+        (evaluation.reading, evaluation.training) = (self.table.time_reading(), training);
+        Ok(evaluation)
     }
 
     fn fit_folds(&mut self) -> Result<Vec<Model>> {
@@ -169,25 +175,25 @@ struct FoldScorer<'a> {
     actuals: Actuals,
     pooled: Scores,
     folds: Vec<Scores>,
+    grouping: Option<Grouping>,
 }
 
 impl<'a> FoldScorer<'a> {
-    fn new(models: &'a [Model], header: &Header) -> Result<Self> {
+    fn new(models: &'a [Model], header: &Header, grouping: Option<Grouping>) -> Result<Self> {
         let bindings = models.iter().map(|model| model.encoder.bind(header));
         let bindings: Vec<_> = bindings.collect::<Result<_, _>>()?;
         // Deviances add up only at one power, and exist only if every fold has a log link.
         let powers = models.iter().map(|model| model.predictor.tweedie_power());
         let pooled = Scores::new(&models[0], powers.reduce(Option::and).flatten());
-        let fold = Scores {
-            baseline: None,
-            ..pooled.clone()
-        };
+        let mut fold = pooled.clone();
+        fold.baseline = None;
         Ok(Self {
             models,
             actuals: Actuals::new(&bindings[0], header)?,
             bindings,
             pooled,
             folds: vec![fold; models.len()],
+            grouping,
         })
     }
 
@@ -195,6 +201,7 @@ impl<'a> FoldScorer<'a> {
     fn add(
         &mut self,
         frame: &Frame,
+        start: usize,
         rows: Range<usize>,
         fold_of: impl Fn(usize) -> Option<usize>,
     ) -> Result<Vec<Option<(usize, Prediction<'a>)>>> {
@@ -219,6 +226,11 @@ impl<'a> FoldScorer<'a> {
                 };
                 self.pooled.add(model, row);
                 self.folds[fold].add(model, row);
+                if let Some(grouping) = &mut self.grouping {
+                    grouping
+                        .scores(frame, start, members[i], &self.pooled)?
+                        .add(model, row);
+                }
                 let values = outputs.iter().copied().step_by(step).collect();
                 predictions[members[i] - rows.start] = Some((fold, model.prediction(values)));
             }

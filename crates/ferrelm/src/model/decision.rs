@@ -1,5 +1,6 @@
 //! From the probabilities of a row to its class.
 
+use ferrelm_table::advice::quoted;
 use ferrelm_table::{Encoder, Task, advice, advice::Setting};
 use serde::{Deserialize, Serialize};
 
@@ -25,8 +26,9 @@ impl Decision {
                 "a threshold must be a probability from 0 to 1, found {p}"
             )),
             (Some(label), _) if encoder.class_of(label).is_none() => refuse(format!(
-                "there is no class {label:?}: the classes are {}",
-                listed(encoder.labels())
+                "there is no class {label}: the classes are {}",
+                listed(encoder.labels()),
+                label = quoted(label)
             )),
             (None, _) if encoder.labels().len() != 2 => Err(Error::unsuitable(
                 "a threshold needs a positive class, which is implied only if there are two classes",

@@ -1,10 +1,12 @@
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::VecDeque, ops::Range, time::Duration};
 
-use ferrelm_table::{Binding, Frame, Header, Task, limits, records::Records};
-use linalg_core::Matrix;
+use ferrelm_table::{Binding, Frame, Task, records::Records};
+use serde_json::{Value, json};
 
 use super::{
     Batches, Data, Model, Note,
+    actuals::Actuals,
+    grouping::Grouping,
     scores::{Scored, Scores},
 };
 use crate::{
@@ -15,7 +17,10 @@ use crate::{
 /// The scores of a model on rows with known targets, or of a cross-validation.
 #[derive(Clone, Debug)]
 pub struct Evaluation {
-    pub(super) scores: Scores,
+    scores: Scores,
+    by: Option<(String, Vec<(String, Self)>)>,
+    /// It is one of so many.
+    parts: usize,
     pub(super) folds: Vec<Metrics>,
     pub(super) notes: Vec<Note>,
     pub(super) n_unconverged: usize,
@@ -24,6 +29,79 @@ pub struct Evaluation {
 }
 
 impl Evaluation {
+    pub(super) fn new(scores: Scores, grouping: Option<Grouping>, notes: Vec<Note>) -> Self {
+        let by = grouping.map(|grouping| {
+            let (name, found) = grouping.finish(&scores);
+            let parts = found.len();
+            let own = |(value, scores)| {
+                (
+                    value,
+                    Self {
+                        parts,
+                        ..Self::new(scores, None, Vec::new())
+                    },
+                )
+            };
+            (name, found.into_iter().map(own).collect())
+        });
+        Self {
+            scores,
+            by,
+            parts: 1,
+            folds: Vec::new(),
+            notes,
+            n_unconverged: 0,
+            reading: Duration::ZERO,
+            training: Duration::ZERO,
+        }
+    }
+
+    /// For each [named](Metrics::named) score, the interval that has its value on endless such rows 95 times
+    /// in 100, if the rows are independent.
+    pub fn intervals(&self) -> Vec<(&'static str, [f64; 2])> {
+        self.scores.intervals(self.parts)
+    }
+
+    /// The name of the column that the rows were scored [by](Batches::by).
+    pub fn by_column(&self) -> Option<&str> {
+        self.by.as_ref().map(|by| &*by.0)
+    }
+
+    /// Each of its values, with the scores of the rows that have it. A missing one is empty.
+    pub fn by(&self) -> &[(String, Self)] {
+        self.by.as_ref().map_or(&[], |by| &by.1)
+    }
+
+    /// As the command line and Python give it.
+    #[doc(hidden)]
+    pub fn json(&self) -> Value {
+        let mut value = if self.parts > 1 {
+            self.metrics().brief_json()
+        } else {
+            self.metrics().json(usize::MAX)
+        };
+        value["intervals"] = self
+            .intervals()
+            .into_iter()
+            .map(|(key, ends)| (key, json!(ends)))
+            .collect();
+        value["baseline"] = self.baseline().map(Metrics::brief_json).into();
+        if !self.folds.is_empty() {
+            value["spread"] = self.spread().into_iter().collect();
+            value["fold_scores"] = self.folds.iter().map(Metrics::named_json).collect();
+        }
+        let of_value = |(text, own): &(String, Self)| {
+            let mut scores = own.json();
+            scores["value"] = json!(Some(text).filter(|text| !text.is_empty()));
+            scores
+        };
+        if self.by.is_some() {
+            value["by"] = self.by().iter().map(of_value).collect();
+        }
+        value["notes"] = self.notes.iter().map(ToString::to_string).collect();
+        value
+    }
+
     /// The scores.
     pub fn metrics(&self) -> &Metrics {
         &self.scores.metrics
@@ -72,163 +150,118 @@ impl Evaluation {
     }
 }
 
-/// Reads the targets of rows to score.
-#[derive(Default)]
-pub(super) struct Actuals {
-    /// The target columns of the table.
-    pub(super) columns: Vec<usize>,
-    /// Its column of weights, if training had one and it has too.
-    weight: Option<usize>,
-    /// Classes that only the rows have, with their positions in the metrics.
-    strangers: BTreeMap<String, usize>,
-    first_negative: Option<String>,
-}
-
-impl Actuals {
-    pub(super) fn new(binding: &Binding<'_>, header: &Header) -> Result<Self> {
-        Ok(Self {
-            columns: binding.targets(header)?,
-            weight: binding.weight_column(),
-            ..Self::default()
-        })
-    }
-
-    pub(super) fn weights(&self, frame: &Frame, rows: &[usize]) -> Result<Vec<f64>> {
-        let weight = |&row: &usize| self.weight.map_or(Ok(1.0), |col| frame.weight(row, col));
-        Ok(rows.iter().map(weight).collect::<Result<_, _>>()?)
-    }
-
-    /// For `rows` that all have a target: its values, with NaN for any other that they lack, or the position of its class in `scores`.
-    pub(super) fn read(
-        &mut self,
-        model: &Model,
-        frame: &Frame,
-        rows: &[usize],
-        scores: &mut Scores,
-    ) -> Result<Matrix> {
-        if model.task() == Task::Classify {
-            let class = |&row: &usize| self.class(model, frame, row, scores);
-            let classes = rows.iter().map(class).collect::<Result<_>>()?;
-            return Ok(Matrix::from_vec(classes, rows.len(), 1)?);
-        }
-        let values = (frame.select_rows(rows.iter().copied())).numbers(&self.columns)?;
-        if let Some(at) = values.as_slice().iter().position(|&value| value < 0.0) {
-            let width = self.columns.len();
-            let place = frame.place(rows[at / width], self.columns[at % width]);
-            if model.memo.not_negative {
-                let cause = format!("{place}: a count or an amount cannot be negative");
-                return Err(Error::unsuitable(cause, "correct the cell"));
-            }
-            self.first_negative.get_or_insert(place.to_string());
-        }
-        Ok(values)
-    }
-
-    fn class(
-        &mut self,
-        model: &Model,
-        frame: &Frame,
-        row: usize,
-        scores: &mut Scores,
-    ) -> Result<f64> {
-        let label = frame.text(row, self.columns[0]);
-        let class = model.encoder.class_of(&label).unwrap_or_else(|| {
-            let stranger = self.strangers.entry(label.to_string());
-            *stranger.or_insert_with(|| scores.add_label(&label))
-        });
-        if class >= limits::CLASSES {
-            let place = frame.place(row, self.columns[0]);
-            return Err(Error::unsuitable(
-                format!("{place}: there are more than {} classes", limits::CLASSES),
-                "check that this column holds the labels",
-            ));
-        }
-        Ok(class as f64)
-    }
-
-    pub(super) fn notes(self, model: &Model, scores: &Scores) -> impl Iterator<Item = Note> {
-        let count = self.strangers.len();
-        let has_power =
-            matches!(&scores.metrics, Metrics::Numbers(it) if it.deviance_power() > 0.0);
-        let negative = self.first_negative.filter(|_| has_power);
-        [
-            (self.strangers.into_keys().next()).map(|first| Note::UnknownClasses { count, first }),
-            negative.map(|first| Note::NegativeActuals { first }),
-        ]
-        .into_iter()
-        .flatten()
-        .chain(scores.notes(model))
-    }
-}
-
 impl Model {
     /// Scores the model on a table that has the target. A file of any length is streamed.
     ///
     /// Rows with no target are dropped, and those of a class that the model does not know count as wrong.
     /// If training had a column of weights and the table has it too, the scores are weighted.
     pub fn evaluate(&self, data: impl Into<Data>) -> Result<Evaluation> {
-        self.evaluate_batches(self.batches(data)?, |_, _, _, _| Ok(()))
+        self.evaluate_on(self.batches(data)?)
     }
 
-    /// `visit` sees a frame, its rows that have the first target, their records with the actual targets, and their [outputs](Scores::outputs).
-    pub(crate) fn evaluate_batches(
-        &self,
-        mut batches: Batches<'_>,
-        mut visit: impl FnMut(&Frame, &[usize], &Records, &Matrix) -> Result<()>,
-    ) -> Result<Evaluation> {
-        let binding = self.encoder.bind(batches.header())?;
-        let mut actuals = Actuals::new(&binding, batches.header())?;
-        if self.task() == Task::Classify {
-            batches.keep_spelling(actuals.columns[0]);
-        }
-        let (mut scores, mut n_dropped) = (Scores::new(self, self.predictor.tweedie_power()), 0);
-        let mut labelled = std::collections::VecDeque::new();
-        let mut notes = batches.try_for_each_records(|frame, rows, records| {
-            if rows.start == 0 {
-                labelled = binding.rows_with_target(frame, &actuals.columns).into();
-            }
-            let count = labelled.partition_point(|&row| row < rows.end);
-            let scored: Vec<usize> = labelled.drain(..count).collect();
-            n_dropped += rows.len() - count;
-            let actual = actuals.read(self, frame, &scored, &mut scores)?;
-            let (outputs, weights) = (
-                Scores::outputs(self, records)?,
-                actuals.weights(frame, &scored)?,
-            );
-            for (i, at) in scored.iter().map(|row| row - rows.start).enumerate() {
-                let row = Scored {
-                    actual: actual.row(i),
-                    outputs: outputs.row(at),
-                    exposure: records.exposure(at),
-                    weight: weights[i],
-                };
-                scores.add(self, row);
-            }
-            let known = Vec::from_iter((0..scored.len()).filter(|&i| !actual[(i, 0)].is_nan()));
-            let scored = Vec::from_iter(known.iter().map(|&i| scored[i]));
-            let kept = Vec::from_iter(scored.iter().map(|row| row - rows.start));
-            let records = Records {
-                targets: actual.view().select_rows(&known),
-                weights: known.iter().map(|&i| weights[i]).collect(),
-                ..records.select(&kept)
-            };
-            visit(frame, &scored, &records, &outputs.view().select_rows(&kept))
+    /// The same for a table that is open, which may be scored [by](Batches::by) a column.
+    pub fn evaluate_on(&self, mut batches: Batches<'_>) -> Result<Evaluation> {
+        let mut scorer = Scorer::new(self, &mut batches)?;
+        let notes = batches.try_for_each_records(|frame, rows, records| {
+            scorer.add(frame, rows, records).map(drop)
         })?;
-        if scores.metrics.n_rows() == 0 {
-            return Err(Error::unsuitable(
+        scorer.finish(notes).ok_or_else(|| {
+            Error::unsuitable(
                 "no row has a target, and any weight, to score against",
                 "use `predict` for such rows",
-            ));
-        }
-        notes.extend(Note::no_target(n_dropped));
-        notes.extend(actuals.notes(self, &scores));
-        Ok(Evaluation {
-            scores,
-            folds: Vec::new(),
-            notes,
-            n_unconverged: 0,
-            reading: Duration::ZERO,
-            training: Duration::ZERO,
+            )
         })
+    }
+}
+
+/// Scores a table as it passes.
+pub(crate) struct Scorer<'a> {
+    model: &'a Model,
+    binding: Binding<'a>,
+    actuals: Actuals,
+    scores: Scores,
+    grouping: Option<Grouping>,
+    weights: Vec<f64>,
+    /// The rows of the frame that have a target and are still to come.
+    labelled: VecDeque<usize>,
+    n_passed: usize,
+    n_dropped: usize,
+}
+
+impl<'a> Scorer<'a> {
+    pub(crate) fn new(model: &'a Model, batches: &mut Batches<'_>) -> Result<Self> {
+        let binding = model.encoder.bind(batches.header())?;
+        let actuals = Actuals::new(&binding, batches.header())?;
+        if model.task() == Task::Classify {
+            batches.keep_spelling(actuals.columns[0]);
+        }
+        Ok(Self {
+            model,
+            binding,
+            actuals,
+            scores: Scores::new(model, model.predictor.tweedie_power()),
+            grouping: batches.grouping.take(),
+            weights: std::mem::take(&mut batches.weights),
+            labelled: VecDeque::new(),
+            n_passed: 0,
+            n_dropped: 0,
+        })
+    }
+
+    /// Gives those of the `rows` that have the first target and a weight, and their records with both.
+    pub(crate) fn add(
+        &mut self,
+        frame: &Frame,
+        rows: Range<usize>,
+        records: &Records,
+    ) -> Result<(Vec<usize>, Records)> {
+        let (model, start) = (self.model, self.n_passed - rows.start);
+        if rows.start == 0 {
+            self.labelled = self
+                .binding
+                .rows_with_target(frame, &self.actuals.columns)
+                .into();
+        }
+        let count = self.labelled.partition_point(|&row| row < rows.end);
+        let scored: Vec<usize> = self.labelled.drain(..count).collect();
+        (self.n_passed, self.n_dropped) = (start + rows.end, self.n_dropped + rows.len() - count);
+        let mut records =
+            records.select(&Vec::from_iter(scored.iter().map(|row| row - rows.start)));
+        records.targets = self.actuals.read(model, frame, &scored, &mut self.scores)?;
+        records.weights = match &self.weights[..] {
+            [] => self.actuals.weights(frame, &scored)?,
+            given => scored
+                .iter()
+                .map(|row| given.get(start + row).copied().unwrap_or(0.0))
+                .collect(),
+        };
+        for (i, outputs) in Scores::outputs(model, &records)?.iter_rows().enumerate() {
+            let row = Scored {
+                actual: records.targets.row(i),
+                outputs,
+                exposure: records.exposure(i),
+                weight: records.weights[i],
+            };
+            self.scores.add(model, row);
+            if let Some(grouping) = &mut self.grouping {
+                grouping
+                    .scores(frame, start, scored[i], &self.scores)?
+                    .add(model, row);
+            }
+        }
+        let counts = |&i: &usize| !records.targets[(i, 0)].is_nan() && records.weights[i] > 0.0;
+        let known = Vec::from_iter((0..count).filter(counts));
+        Ok((
+            known.iter().map(|&i| scored[i]).collect(),
+            records.select(&known),
+        ))
+    }
+
+    /// `None` if no row was scored.
+    pub(crate) fn finish(self, mut notes: Vec<Note>) -> Option<Evaluation> {
+        notes.extend(Note::no_target(self.n_dropped));
+        notes.extend(self.actuals.notes(self.model, &self.scores));
+        (self.scores.metrics.n_rows() > 0)
+            .then(|| Evaluation::new(self.scores, self.grouping, notes))
     }
 }

@@ -113,16 +113,30 @@ impl ModelParams {
         observer: &dyn Observer,
     ) -> Result<Model> {
         self.decision.check(encoder)?;
-        let (task, learner) = (encoder.task(), &self.learner);
+        let (task, mut decision) = (encoder.task(), self.decision.clone());
         let mut source = Summarising::new(source, task);
+        let constraints = encoder.inputs().map(|it| it.0.constraint().clone());
+        let mut learner = self.learner.clone().constraints(constraints.collect());
+        if encoder.labels().len() == 2
+            && encoder.takes_a_side()
+            && let Some(class) = decision.positive(encoder, source.targets()?)
+        {
+            (learner, decision.positive) = (
+                learner.positive(class),
+                Some(encoder.labels()[class].clone()),
+            );
+        }
         let predictor: Predictor = match n_rows {
             None => learner.fit_records(task, &mut source, observer)?,
             Some(n_rows) => learner.plan_records(task, &mut source, n_rows, observer)?,
         };
         let has_exposure = (encoder.columns().iter()).any(|it| it.role() == Role::Exposure);
+        let special = Vec::from_iter(encoder.inputs().map(|it| &it.0.constraint().special[..]));
         let (n_rows, summary) = (
             source.n_rows() - predictor.n_incomplete(),
-            source.within(&predictor.fences).summary(None)?,
+            source
+                .within(&predictor.fences)
+                .summary(None, &predictor, &special)?,
         );
         Ok(Model {
             layout: None,
@@ -131,7 +145,7 @@ impl ModelParams {
             predictor,
             memo: Memo {
                 summary,
-                decision: self.decision.clone(),
+                decision,
                 not_negative: learner.has_log_link() || has_exposure,
                 ..Memo::default()
             },

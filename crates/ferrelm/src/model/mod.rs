@@ -1,14 +1,17 @@
 //! A model of a table: how to read it, how to encode it, and the predictor on those numbers.
 
+mod actuals;
 mod batches;
 mod cautions;
-
 mod cv;
 mod data;
 mod decision;
+mod drawn;
 mod evaluate;
 mod fit;
 mod folds;
+mod grouping;
+mod monitor;
 mod note;
 mod output;
 mod predict;
@@ -24,18 +27,22 @@ pub use batches::{Batch, Batches};
 pub use cv::{CrossValidation, OutOfFold};
 pub use data::Data;
 use decision::Decision;
+pub(crate) use drawn::Drawn;
 pub use evaluate::Evaluation;
+#[cfg(feature = "report")]
+pub(crate) use evaluate::Scorer;
 use ferrelm_table::{Encoder, Layout, Task};
 pub use fit::{Fit, ModelParams};
 pub use folds::Folds;
+pub use monitor::{ColumnDrift, Drift};
 pub use note::Note;
 pub use output::Output;
 pub use predict::{Prediction, Predictions};
 pub use resume::Resumption;
 use serde::{Deserialize, Serialize};
-pub use summary::{Bins, Distribution, Drift, Seen, Summary, Watch};
-pub(crate) use wording::listed;
-pub use wording::{counted, short};
+pub use summary::{Bins, Distribution, Seen, Summary, Watch};
+pub use wording::{apart, counted, short};
+pub(crate) use wording::{date, listed};
 
 use crate::{
     Error, ModelFile, ModelKind, OutputFile, Result, file,

@@ -1,5 +1,6 @@
 //! What the user should know about a fit, a prediction or a score. Each front end words the way out.
 
+use ferrelm_table::advice::quoted;
 use ferrelm_table::{
     self as table, advice,
     advice::{Advice, Notice, Setting},
@@ -31,6 +32,8 @@ pub enum Note {
         fact: String,
         /// Whether it is only their distribution, while each value is ordinary.
         is_shift: bool,
+        /// Whether a column is only held at one value, as it is in a question of "what if".
+        is_held: bool,
     },
     FullPrecision {
         ridge: f64,
@@ -78,16 +81,20 @@ impl Notice for Note {
                 target,
                 are_classes,
             } => format!(
-                "on the rows that were scored, the model is no better than the baseline, which gives every row {} of {target:?} in training",
+                "on the rows that were scored, the model is no better than the baseline, which gives every row {} of {target} in training",
                 if *are_classes {
                     "the class shares"
                 } else {
                     "the mean"
-                }
+                },
+                target = quoted(target)
             ),
-            Self::NewClasses { count, first } => format!("new classes: {count}, from {first:?}"),
+            Self::NewClasses { count, first } => {
+                format!("new classes: {count}, from {first}", first = quoted(first))
+            }
             Self::UnknownClasses { count, first } => format!(
-                "classes that the model does not know count as wrong: {count}, such as {first:?}"
+                "classes that the model does not know count as wrong: {count}, such as {first}",
+                first = quoted(first)
             ),
             Self::HardlyFound {
                 label,
@@ -101,8 +108,9 @@ impl Notice for Note {
                     more => format!(" ({more} more fare alike)"),
                 };
                 format!(
-                    "the rare class {label:?} is hardly ever predicted: {found} of its {} are found{others}",
-                    counted(*support, "row")
+                    "the rare class {label} is hardly ever predicted: {found} of its {} are found{others}",
+                    counted(*support, "row"),
+                    label = quoted(label)
                 )
             }
             Self::NegativeActuals { first } => format!(

@@ -191,7 +191,7 @@ impl Model {
         let incomplete = Some(rows.n_incomplete()).filter(|&rows| rows > 0);
         let predictor = predictor.with_cautions(incomplete.map(Caution::Incomplete));
         let n_rows = n_rows - predictor.n_incomplete();
-        let theirs = source.summary(self.summary())?;
+        let theirs = source.summary(self.summary(), &predictor, &[])?;
         let (n_rows, summary) = match how {
             Resumption::Refit { .. } => (n_rows, theirs),
             Resumption::Update => {

@@ -5,7 +5,7 @@ use linalg_core::Matrix;
 
 use super::{Model, Note, Output};
 use crate::Result;
-use crate::metrics::{ClassMetrics, Metrics, NumberMetrics, TargetMetrics};
+use crate::metrics::{Bootstrap, ClassMetrics, Metrics, NumberMetrics, Outcome, TargetMetrics};
 
 /// The share of values that the intervals under test are meant to cover.
 const LEVEL: f64 = 0.9;
@@ -16,6 +16,9 @@ const NO_BETTER: (f64, usize) = (0.99, 20);
 pub(super) struct Scores {
     pub(super) metrics: Metrics,
     pub(super) baseline: Option<Metrics>,
+    /// The metrics of no rows.
+    empty: Metrics,
+    bootstrap: Bootstrap,
 }
 
 /// One row to score.
@@ -42,8 +45,25 @@ impl Scores {
         };
         Self {
             baseline: model.summary().map(|_| metrics.clone()),
+            empty: metrics.clone(),
+            bootstrap: Bootstrap::default(),
             metrics,
         }
+    }
+
+    /// Of no rows, with the same classes.
+    pub(super) fn emptied(&self) -> Self {
+        Self {
+            metrics: self.empty.clone(),
+            baseline: self.baseline.as_ref().map(|_| self.empty.clone()),
+            empty: self.empty.clone(),
+            bootstrap: Bootstrap::default(),
+        }
+    }
+
+    /// It is one of so many `parts` that share the work.
+    pub(super) fn intervals(&self, parts: usize) -> Vec<(&'static str, [f64; 2])> {
+        self.bootstrap.intervals(&self.metrics, &self.empty, parts)
     }
 
     /// What is scored: probabilities, or each value with the ends of its interval.
@@ -97,50 +117,42 @@ impl Scores {
         .flatten()
     }
 
-    /// Adds a class that only the rows have, and returns its position.
-    pub(super) fn add_label(&mut self, label: &str) -> usize {
-        let all = self.baseline.iter_mut().chain([&mut self.metrics]);
-        all.fold(0, |position, metrics| match metrics {
-            Metrics::Classes(metrics) => metrics.add_label(label),
-            Metrics::Numbers(_) => position,
-        })
+    /// Adds the classes, after its own, that only the rows have.
+    pub(super) fn extend_labels(&mut self, labels: &[String]) {
+        let all = self
+            .baseline
+            .iter_mut()
+            .chain([&mut self.metrics, &mut self.empty]);
+        all.for_each(|metrics| metrics.extend_labels(labels));
     }
 
     pub(super) fn add(&mut self, model: &Model, row: Scored<'_>) {
         if row.weight == 0.0 {
             return;
         }
-        match &mut self.metrics {
-            Metrics::Classes(metrics) => metrics.add(
-                row.actual[0] as usize,
-                model.decide(row.outputs),
-                row.outputs,
-                row.weight,
-            ),
-            Metrics::Numbers(metrics) => {
-                let targets = metrics.targets.iter_mut().zip(row.actual);
-                for ((target, &actual), outputs) in targets.zip(row.outputs.chunks(3)) {
-                    target.add(actual, outputs[0], [outputs[1], outputs[2]], row.weight);
-                }
-            }
-        }
-        let Some((baseline, summary)) = self.baseline.as_mut().zip(model.summary()) else {
-            return;
+        let are_classes = model.task() == Task::Classify;
+        let outcome = Outcome {
+            actual: row.actual,
+            outputs: row.outputs,
+            class: if are_classes {
+                model.decide(row.outputs)
+            } else {
+                0
+            },
+            weight: row.weight,
         };
-        match (baseline, summary.means()) {
-            (Metrics::Classes(metrics), shares) => metrics.add(
-                row.actual[0] as usize,
-                elm::largest(shares),
-                shares,
-                row.weight,
-            ),
-            (Metrics::Numbers(metrics), means) => {
-                for ((target, &actual), mean) in
-                    metrics.targets.iter_mut().zip(row.actual).zip(means)
-                {
-                    target.add(actual, mean * row.exposure, [f64::NAN; 2], row.weight);
-                }
-            }
+        self.metrics.add(outcome);
+        self.bootstrap.add(outcome, model.labels().len());
+        if let Some((baseline, summary)) = self.baseline.as_mut().zip(model.summary()) {
+            let (means, guess) = (summary.means(), |mean: &f64| {
+                [mean * row.exposure, f64::NAN, f64::NAN]
+            });
+            let guesses = Vec::from_iter(means.iter().filter(|_| !are_classes).flat_map(guess));
+            baseline.add(Outcome {
+                outputs: if are_classes { means } else { &guesses },
+                class: elm::largest(means),
+                ..outcome
+            });
         }
     }
 

@@ -34,7 +34,7 @@ impl Model {
         self.positive_class().map(|class| &*self.labels()[class])
     }
 
-    pub(super) fn positive_class(&self) -> Option<usize> {
+    pub(crate) fn positive_class(&self) -> Option<usize> {
         let shares = self.summary().map_or(&[][..], |summary| summary.means());
         self.memo.decision.positive(&self.encoder, shares)
     }

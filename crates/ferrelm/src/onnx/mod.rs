@@ -2,6 +2,7 @@
 
 mod inputs;
 
+use ferrelm_table::advice::quoted;
 use ferrelm_table::{Column, Layout, Role, Rule, Task, advice, advice::Setting};
 use learn::onnx::{DOUBLE, Graph, STRING, Tensor, Value};
 
@@ -13,14 +14,15 @@ const MOST_BYTES: usize = i32::MAX as usize;
 impl Model {
     /// The content of an ONNX file that predicts as this model does.
     ///
-    /// Each input column, and any exposure, is an input of shape `[rows, 1]` under its own name: doubles with
+    /// Each input column, and any exposure or offset, is an input of shape `[rows, 1]` under its own name: doubles with
     /// NaN for missing, strings with `""` for missing, and dates as doubles in seconds since 1970, or as the numbers that training had for them. The
     /// outputs are `prediction`, or `label` and `probabilities`. A column of free text is refused.
     pub fn to_onnx(&self) -> Result<Vec<u8>> {
         let encoder = self.encoder();
         let columns = encoder.columns().iter();
-        let given =
-            Vec::from_iter(columns.filter(|it| matches!(it.role(), Role::Input | Role::Exposure)));
+        let given = Vec::from_iter(
+            columns.filter(|it| matches!(it.role(), Role::Input | Role::Exposure | Role::Offset)),
+        );
         let names = Vec::from_iter(given.iter().map(|column| column.name()));
         let rules = encoder.rules(self.layout());
         self.check_expressible(&names, &rules)?;
@@ -30,11 +32,18 @@ impl Model {
             Graph::new(&names),
             encoder.schema().fields().iter().zip(rules),
         );
-        let (mut values, mut exposure) = (Vec::new(), None);
+        let (mut values, mut exposure, mut offset) = (Vec::new(), None, None);
         for column in given {
             match column.role() {
                 Role::Exposure => {
                     exposure = Some(graph.input(column.name(), DOUBLE, "the exposure"))
+                }
+                Role::Offset => {
+                    offset = Some(graph.input(
+                        column.name(),
+                        DOUBLE,
+                        "the offset, on the scale of the link",
+                    ))
                 }
                 _ => values.extend(fields.next().map(|(&field, rule)| {
                     inputs::read(&graph, column.name(), field, rule, &marked)
@@ -43,7 +52,7 @@ impl Model {
         }
         let outputs = self
             .predictor()
-            .to_graph(&graph, encoder.schema(), &values)?;
+            .to_graph(&graph, encoder.schema(), &values, offset)?;
         let width = Some(encoder.n_outputs());
         let (key, order): (_, Vec<&str>) = if self.task() == Task::Classify {
             graph.output(
@@ -93,7 +102,10 @@ impl Model {
         };
         match inputs.iter().find(|name| outputs.contains(name)) {
             Some(name) => Err(Error::unsuitable(
-                format!("column {name:?} has the name of an output, which ONNX does not allow"),
+                format!(
+                    "column {name} has the name of an output, which ONNX does not allow",
+                    name = quoted(name)
+                ),
                 "rename the column, and fit again",
             )),
             None => Ok(()),

@@ -1,84 +1,123 @@
-//! The confusion matrix and the curves of a classifier.
+//! The threshold and the curves of a classifier.
 
 use ferrelm_plot::{Panel, Series};
 
-use super::evidence::Evidence;
+use super::confusion::{self, worst_classes};
+use super::evidence::Scored;
 use super::page::{Cell, Chart, Page, clipped};
-use super::{mean, percent};
-use crate::metrics::ClassMetrics;
+use super::words::{grouped, keyed, number, percent};
+use crate::Model;
+use crate::metrics::{ClassMetrics, Cut};
 
-const MOST_CLASSES: usize = 20;
-const MOST_CURVES: usize = 6;
+const MOST_CURVES: usize = 4;
 /// A curve gets a point when it has moved this far.
 const LEAST_STEP: f64 = 0.004;
 
-pub(super) fn write(page: &mut Page, evidence: &Evidence<'_>, metrics: &ClassMetrics) {
-    let classes = evidence.shown_classes(MOST_CURVES);
-    let [roc, precision] = curves(evidence, &classes);
-    page.charts([roc, precision, calibration(evidence, metrics.positive())]);
-    if classes.len() > 1 && classes.len() < evidence.model.labels().len() {
-        page.aside(&format!(
-            "The curves are of the {} most frequent classes, each against the rest.",
-            classes.len()
-        ));
+pub(super) fn write(page: &mut Page, scored: &Scored<'_>, metrics: &ClassMetrics) {
+    let (model, threshold) = (scored.model, threshold(scored.model));
+    page.paragraph(&match (model.positive(), threshold) {
+        (Some(label), Some(at)) => format!(
+            "The threshold is {}: a row is called “{}” from that probability up.",
+            number(at),
+            clipped(label)
+        ),
+        _ if model.predictor().choices().balanced => {
+            "There is no threshold: a row gets the class that is most above its share in training."
+                .into()
+        }
+        _ => "There is no threshold: a row gets its likeliest class.".into(),
+    });
+    let mut classes = metrics
+        .positive()
+        .map_or_else(|| worst_classes(metrics, MOST_CURVES), |class| vec![class]);
+    classes.retain(|&class| class < model.labels().len());
+    let [roc, precision] = curves(scored, &classes);
+    page.charts([roc, precision, calibration(scored, metrics.positive())]);
+    if metrics.positive().is_none() && classes.len() < model.labels().len() {
+        page.aside("The curves are of the classes with the lowest recall, each against the rest.");
     }
-    confusion(page, metrics);
+    confusion::write(page, metrics);
+    thresholds(page, metrics, threshold);
 }
 
-fn confusion(page: &mut Page, metrics: &ClassMetrics) {
-    let (labels, mut classes) = (metrics.labels(), Vec::from_iter(0..metrics.labels().len()));
-    classes.sort_by_cached_key(|&class| std::cmp::Reverse(metrics.support(class)));
-    classes.truncate(MOST_CLASSES);
-    classes.sort_unstable();
-    page.heading("Confusion matrix");
-    page.paragraph(
-        "A line for each actual class, and a column for what the model said. Recall is the share of a class that it \
-         finds. Precision is how often it is right when it names that class.",
-    );
-    let line = |&actual: &usize| {
-        let (support, right) = (
-            metrics.support(actual) as f64,
-            metrics.count(actual, actual) as f64,
-        );
-        let named: usize = (0..labels.len())
-            .map(|other| metrics.count(other, actual))
-            .sum();
-        let counts = classes.iter().map(|&said| {
-            let count = metrics.count(actual, said);
-            Cell::Count(count, count as f64 / support, said == actual)
-        });
-        let shares =
-            [right / support, right / named as f64].map(|share| Cell::Number(percent(share)));
-        [Cell::name(&labels[actual])]
+/// The probability from which the positive class is named, if one number says that.
+fn threshold(model: &Model) -> Option<f64> {
+    let class = model.positive_class().filter(|_| model.labels().len() == 2);
+    model.threshold().or(class.map(|class| {
+        let (mut low, mut high) = (0.0, 1.0);
+        for _ in 0..60 {
+            let p = f64::midpoint(low, high);
+            let is_named = model.decide(&if class == 0 {
+                [p, 1.0 - p]
+            } else {
+                [1.0 - p, p]
+            }) == class;
+            *(if is_named { &mut high } else { &mut low }) = p;
+        }
+        number(high).parse().unwrap_or(high)
+    }))
+}
+
+fn thresholds(page: &mut Page, metrics: &ClassMetrics, in_use: Option<f64>) {
+    let mut cuts = metrics.cuts(in_use.as_slice());
+    cuts.extend(
+        metrics
+            .telling_cuts()
             .into_iter()
-            .chain(counts)
-            .chain(shares)
+            .filter(|cut| Some(cut.threshold) != in_use),
+    );
+    cuts.sort_by(|a, b| a.threshold.total_cmp(&b.threshold));
+    let Some(class) = metrics.positive().filter(|_| !cuts.is_empty()) else {
+        return;
+    };
+    page.heading("Thresholds");
+    page.paragraph(&format!(
+        "What each threshold for “{}” would do. False alarms are the share of the other rows that are flagged.",
+        clipped(&metrics.labels()[class])
+    ));
+    let line = |cut: &Cut| {
+        let name = format!(
+            "{}{}",
+            cut.threshold,
+            if Some(cut.threshold) == in_use {
+                " (in use)"
+            } else {
+                ""
+            }
+        );
+        let shares = [cut.precision, cut.recall, cut.false_alarms].map(percent);
+        [Cell::Text(name), Cell::Number(grouped(cut.n_rows))]
+            .into_iter()
+            .chain(shares.map(Cell::Number))
             .collect()
     };
-    let header = ["Actual"]
-        .into_iter()
-        .chain(classes.iter().map(|&class| &*labels[class]));
     page.table(
-        &Vec::from_iter(header.chain(["Recall", "Precision"])),
-        classes.iter().map(line),
+        &[
+            "Threshold",
+            "Rows flagged",
+            "Precision",
+            "Recall",
+            "False alarms",
+        ],
+        cuts.iter().map(line),
     );
-    if classes.len() < labels.len() {
-        page.aside(&format!(
-            "These are the {MOST_CLASSES} most frequent of {} classes.",
-            labels.len()
-        ));
-    }
 }
 
-/// For each row of the sample, the probability of `class` and whether the row is of it.
-fn guesses(evidence: &Evidence<'_>, class: impl Fn(&[f64]) -> usize) -> Vec<(f64, bool)> {
-    let rows = evidence
-        .predictions
-        .iter_rows()
-        .zip(evidence.sample.targets.view().col(0));
-    let mut guesses =
-        Vec::from_iter(rows.map(|(all, actual)| (all[class(all)], class(all) == actual as usize)));
-    guesses.sort_by(|a, b| b.0.total_cmp(&a.0));
+struct Guess {
+    row: usize,
+    probability: f64,
+    is_hit: bool,
+}
+
+/// For each row of the sample, the probability of `class` and whether the row is of it. The surest come first.
+fn guesses(scored: &Scored<'_>, class: impl Fn(&[f64]) -> usize) -> Vec<Guess> {
+    let guess = |(row, all): (usize, &[f64])| Guess {
+        row,
+        probability: all[class(all)],
+        is_hit: class(all) == scored.actual(row) as usize,
+    };
+    let mut guesses = Vec::from_iter(scored.predictions.iter_rows().enumerate().map(guess));
+    guesses.sort_by(|a, b| b.probability.total_cmp(&a.probability));
     guesses
 }
 
@@ -93,33 +132,35 @@ fn diagonal() -> Series {
     Series::line("", [(0.0, 0.0), (1.0, 1.0)]).style(6, 2)
 }
 
-fn curves(evidence: &Evidence<'_>, classes: &[usize]) -> [Chart; 2] {
-    let square = |title| Panel::new(title).x_range(0.0, 1.0).y_range(0.0, 1.02);
-    let mut roc = square("ROC curve").axes(
+fn curves(scored: &Scored<'_>, classes: &[usize]) -> [Chart; 2] {
+    let square = || Panel::new("").x_range(0.0, 1.0).y_range(0.0, 1.02);
+    let mut roc = square().axes(
         "share of the other rows that are flagged",
         "share of the class that is found",
     );
-    let mut precision = square("Precision and recall").axes(
+    let mut precision = square().axes(
         "share of the class that is found",
         "share of the flags that are right",
     );
-    for (colour, &class) in classes.iter().enumerate() {
-        // The rows of the class, and all rows, down to each probability.
-        let (guesses, mut counts) = (guesses(evidence, |_| class), Vec::new());
-        for tie in guesses.chunk_by(|a, b| a.0 == b.0) {
-            let (hits, all) = counts.last().copied().unwrap_or((0.0, 0.0));
-            counts.push((
-                hits + tie.iter().filter(|it| it.1).count() as f64,
-                all + tie.len() as f64,
-            ));
+    let (names, key) = keyed(classes.iter().map(|&class| &scored.model.labels()[class]));
+    for (k, &class) in classes.iter().enumerate() {
+        // The weight of the class, and of all rows, down to each probability.
+        let (guesses, mut counts) = (guesses(scored, |_| class), Vec::new());
+        for tie in guesses.chunk_by(|a, b| a.probability == b.probability) {
+            let add = |(hits, all): (f64, f64), it: &Guess| {
+                let weight = scored.sample.weight(it.row);
+                (hits + weight * f64::from(it.is_hit), all + weight)
+            };
+            counts.push(
+                tie.iter()
+                    .fold(counts.last().copied().unwrap_or_default(), add),
+            );
         }
         let (n_hits, n_rows) = counts.last().copied().unwrap_or_default();
         if n_hits == 0.0 {
             continue;
         }
-        let line = |points| {
-            Series::line(clipped(&evidence.model.labels()[class]), points).style(colour, 0)
-        };
+        let line = |points| Series::line(&names[k], points).style(k, k);
         let rates = counts
             .iter()
             .map(|&(hits, all)| ((all - hits) / (n_rows - n_hits), hits / n_hits));
@@ -131,44 +172,65 @@ fn curves(evidence: &Evidence<'_>, classes: &[usize]) -> [Chart; 2] {
         )));
     }
     [
-        (roc.series(diagonal()), "Each threshold trades finding a class against false alarms. The top left corner is perfect, and the diagonal is guessing.".into()),
-        (precision, "To find more of a class, the model must flag rows that it is less sure of. The top right corner is perfect.".into()),
+        Chart::new(
+            "ROC curve",
+            roc.series(diagonal()),
+            format!(
+                "Each threshold trades finding a class against false alarms. The top left corner is perfect, and the diagonal is guessing.{key}"
+            ),
+        ),
+        Chart::new(
+            "Precision and recall",
+            precision,
+            format!(
+                "To find more of a class, the model must flag rows that it is less sure of. The top right corner is perfect.{key}"
+            ),
+        ),
     ]
 }
 
-fn calibration(evidence: &Evidence<'_>, positive: Option<usize>) -> Chart {
-    let guesses = guesses(evidence, |all| {
-        positive.unwrap_or_else(|| elm::largest(all))
-    });
-    let tenth = |guess: &(f64, bool)| (10.0 * guess.0).min(9.0) as usize;
-    let bins = guesses
+fn calibration(scored: &Scored<'_>, positive: Option<usize>) -> Chart {
+    let guesses = guesses(scored, |all| positive.unwrap_or_else(|| elm::largest(all)));
+    let tenth = |guess: &Guess| (10.0 * guess.probability).min(9.0) as usize;
+    let point = |bin: &[Guess]| {
+        let weights = Vec::from_iter(bin.iter().map(|it| scored.sample.weight(it.row)));
+        let total: f64 = weights.iter().sum();
+        let mean = |value: fn(&Guess) -> f64| {
+            bin.iter()
+                .zip(&weights)
+                .map(|(it, weight)| value(it) * weight / total)
+                .sum::<f64>()
+        };
+        // Wilson's 95% interval, at the effective number of rows.
+        let (share, k) = (
+            mean(|it| it.is_hit.into()).min(1.0),
+            (1.96 * linalg_core::norm(&weights) / total).powi(2),
+        );
+        let half = (k * share * (1.0 - share) + k * k / 4.0).sqrt();
+        let ends = (
+            (share + k / 2.0 - half) / (1.0 + k),
+            (share + k / 2.0 + half) / (1.0 + k),
+        );
+        ((mean(|it| it.probability), share), ends)
+    };
+    let (points, band): (Vec<_>, Vec<_>) = guesses
         .chunk_by(|a, b| tenth(a) == tenth(b))
         .rev()
-        .map(|bin| {
-            // Wilson's 95% interval.
-            let (share, k) = (
-                mean(bin.iter().map(|it| f64::from(it.1))),
-                1.96f64.powi(2) / bin.len() as f64,
-            );
-            let half = (k * share * (1.0 - share) + k * k / 4.0).sqrt();
-            let ends = (
-                (share + k / 2.0 - half) / (1.0 + k),
-                (share + k / 2.0 + half) / (1.0 + k),
-            );
-            ((mean(bin.iter().map(|it| it.0)), share), ends)
-        });
-    let (points, band): (Vec<_>, Vec<_>) = bins.unzip();
+        .map(point)
+        .unzip();
     let name = positive.map_or("the likeliest class".into(), |class| {
-        clipped(&evidence.model.labels()[class])
+        format!("“{}”", clipped(&scored.model.labels()[class]))
     });
-    let panel =
-        Panel::new("Calibration").axes("probability that the model gave", "share that came true");
+    let panel = Panel::new("").axes("probability that the model gave", "share that came true");
     let panel = panel
         .x_range(0.0, 1.0)
         .y_range(0.0, 1.02)
         .series(diagonal());
-    (
-        panel.series(Series::points(name, points).band(band).style(0, 0)),
-        "On the diagonal, a probability of 70% comes true 70% of the time. The bars show what chance alone could do.".into(),
+    Chart::new(
+        "Calibration",
+        panel.series(Series::points("", points).band(band).style(0, 0)),
+        format!(
+            "On the diagonal, a probability of 70% for {name} comes true 70% of the time. The bars show what chance alone could do."
+        ),
     )
 }

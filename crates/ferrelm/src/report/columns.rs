@@ -1,87 +1,15 @@
-//! How the columns differ from training, how each was read, and the notes.
+//! How each column was read, and the notes.
 
 use ferrelm_table::Role;
 
 use super::evidence::Evidence;
 use super::page::{Cell, Page};
-use super::{grouped, percent};
-use crate::model::{Drift, Seen};
+use super::words::grouped;
+use crate::learn::Family;
 
-const MOST_DRIFTS: usize = 12;
 const MOST_COLUMNS: usize = 300;
 
-pub(super) fn write_drift(page: &mut Page, evidence: &Evidence<'_>) {
-    let columns = evidence.watch.as_ref().map(|watch| watch.columns());
-    let Some(columns) = columns.filter(|columns| !columns.is_empty()) else {
-        return page.paragraph(match columns {
-            None => "The model did not keep a summary of its training rows, so drift cannot be measured. A new fit keeps one.",
-            Some(_) => "Drift is not measured for free text and sparse columns, which are all that this model reads.",
-        });
-    };
-    let mut found = Vec::from_iter(columns.iter().map(|seen| (seen, seen.drift(columns.len()))));
-    found.sort_by(|a, b| {
-        (a.1.is_empty().cmp(&b.1.is_empty())).then(b.0.distance().total_cmp(&a.0.distance()))
-    });
-    page.lead(&match found.iter().filter(|(_, drift)| !drift.is_empty()).count() {
-        0 => "No column differs from training by more than chance, and by enough to matter.".into(),
-        count => format!(
-            "{count} of {} columns {} unlike training. The model may be less reliable on such rows.",
-            columns.len(),
-            if count == 1 { "is" } else { "are" }
-        ),
-    });
-    page.table(
-        &["Column", "Spread", "Moved", "Finding"],
-        found
-            .iter()
-            .take(MOST_DRIFTS)
-            .map(|(seen, drift)| drift_line(seen, drift)),
-    );
-    page.aside(
-        "Grey bars are the training rows and blue bars these rows, by tenths of training or by level. “Moved” is the share \
-         of the rows that would have to change for the two to match. The columns that differ most are listed.",
-    );
-}
-
-fn drift_line(seen: &Seen<'_>, drift: &[Drift]) -> Vec<Cell> {
-    let n_values = seen.counts.iter().sum::<usize>() as f64;
-    let shares = seen.training.shares.iter().zip(&seen.counts);
-    let of_rows = |count: usize| percent(count as f64 / seen.n_rows() as f64);
-    let finding = |drift: &Drift| match *drift {
-        Drift::Moved(_) => "Its values have shifted.".into(),
-        Drift::OutOfRange(count) => {
-            format!("Far outside the range of training: {}.", super::rows(count))
-        }
-        Drift::UnseenLevels(count) => format!(
-            "With a level that training did not have: {}.",
-            super::rows(count)
-        ),
-        Drift::Gaps(count) => format!(
-            "Missing: {}, against {} in training.",
-            of_rows(count),
-            percent(seen.training.missing)
-        ),
-    };
-    vec![
-        Cell::name(seen.column.name()),
-        Cell::Shares(
-            shares
-                .map(|(&share, &count)| [share, count as f64 / n_values])
-                .collect(),
-        ),
-        Cell::Number(percent(if n_values > 0.0 {
-            seen.distance()
-        } else {
-            f64::NAN
-        })),
-        Cell::Prose(match drift {
-            [] => "Nothing of note.".into(),
-            _ => Vec::from_iter(drift.iter().map(finding)).join(" "),
-        }),
-    ]
-}
-
-pub(super) fn write_reading(page: &mut Page, evidence: &Evidence<'_>) {
+pub(super) fn write(page: &mut Page, evidence: &Evidence<'_>) {
     let (model, mut columns) = (
         evidence.model,
         Vec::from_iter(evidence.model.encoder().columns()),
@@ -112,10 +40,13 @@ pub(super) fn write_reading(page: &mut Page, evidence: &Evidence<'_>) {
 
     let choices = model.predictor().choices();
     page.heading("The fit");
+    let members = Vec::from_iter(model.predictor().ensemble().iter().map(|it| &*it.name));
+    let kind = match choices.model {
+        Family::Additive => format!("An additive model of {} scores", grouped(choices.rules)),
+        _ => format!("An extreme learning machine ({})", members.join(", ")),
+    };
     page.paragraph(&format!(
-        "An extreme learning machine of {} rules and {} other neurons, under the {} loss. This page is by ferrelm {}.",
-        grouped(choices.rules),
-        grouped(if choices.smooth_share > 0.0 { model.predictor().n_neurons() } else { 0 }),
+        "{kind}, under the {} loss. This page is by ferrelm {}.",
         choices.loss,
         env!("CARGO_PKG_VERSION")
     ));
@@ -129,8 +60,8 @@ pub(super) fn write_reading(page: &mut Page, evidence: &Evidence<'_>) {
         [] => page.paragraph("The fit had no notes."),
         notes => page.list(notes),
     }
-    if !evidence.evaluation.notes().is_empty() {
+    if !evidence.notes.is_empty() {
         page.heading("Notes on these rows");
-        page.list(evidence.evaluation.notes());
+        page.list(&evidence.notes);
     }
 }

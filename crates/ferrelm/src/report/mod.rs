@@ -2,27 +2,36 @@
 
 mod classes;
 mod columns;
+mod confusion;
+mod curves;
+mod drift;
 mod effects;
 mod evidence;
+mod input;
 mod numbers;
 mod overlap;
 mod page;
+mod periods;
 mod scores;
-mod weaknesses;
+mod segments;
+mod slices;
+mod words;
+mod worst_rows;
 
 use evidence::Evidence;
 use linalg_core::Observer;
 use page::{Page, clipped};
+use words::rows;
 
 use crate::metrics::Metrics;
-use crate::model::short;
-use crate::{Batches, Data, Evaluation, ExplainOptions, Model, Result, Silent};
+use crate::{Batches, Data, Evaluation, ExplainOptions, Model, Note, Result, Silent};
 
 /// A report on a model, as one HTML page that needs no other file and no network.
 #[derive(Clone, Debug)]
 pub struct HtmlReport {
     html: String,
-    evaluation: Evaluation,
+    evaluation: Option<Evaluation>,
+    notes: Vec<Note>,
     overlap: Option<String>,
 }
 
@@ -32,9 +41,14 @@ impl HtmlReport {
         &self.html
     }
 
-    /// The scores that it shows, and the notes on the table.
-    pub fn evaluation(&self) -> &Evaluation {
-        &self.evaluation
+    /// The scores that it shows, if the table has the target.
+    pub fn evaluation(&self) -> Option<&Evaluation> {
+        self.evaluation.as_ref()
+    }
+
+    /// What the user should know about the table.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
     }
 
     /// The page's warning, if the rows look like those that the model was trained on.
@@ -44,87 +58,59 @@ impl HtmlReport {
 }
 
 impl Model {
-    /// Reports on how it does on a table that has the target. A file of any length is streamed.
+    /// Reports on how it does on a table. With no target there are no scores. A file of any length is streamed.
     pub fn report(&self, data: impl Into<Data>) -> Result<HtmlReport> {
         self.report_on(self.batches(data)?, &Silent)
     }
 
-    /// The same for a table that is open.
+    /// The same for a table that is open, which may be scored [by](Batches::by) a column.
     pub fn report_on(&self, batches: Batches<'_>, observer: &dyn Observer) -> Result<HtmlReport> {
-        let evidence = Evidence::gather(self, batches, observer)?;
-        let (explainer, mut page) = (self.explainer(ExplainOptions::new())?, Page::default());
-        page.aside(&format!(
-            "Scored on {} of {}. The model learned from {}.",
-            rows(evidence.evaluation.metrics().n_rows()),
-            clipped(&evidence.source),
-            rows(self.n_rows())
-        ));
-        evidence
-            .overlap
-            .iter()
-            .for_each(|warning| page.warning(warning));
+        let (evidence, mut page) = (Evidence::gather(self, batches, observer)?, Page::default());
+        let (source, learned) = (clipped(&evidence.source), rows(self.n_rows()));
+        page.aside(&match &evidence.scored {
+            Some(it) => format!("Scored on {} of {source}. The model learned from {learned}.", rows(it.evaluation.metrics().n_rows())),
+            None => format!("On {} of {source}, which have no target to score against. The model learned from {learned}.", rows(evidence.n_rows)),
+        });
+        (evidence.overlap.iter()).for_each(|warning| page.warning(warning));
 
-        page.section("How good it is");
-        scores::write(&mut page, &evidence);
-        match evidence.evaluation.metrics() {
-            Metrics::Classes(metrics) => classes::write(&mut page, &evidence, metrics),
-            Metrics::Numbers(metrics) => numbers::write(&mut page, &evidence, metrics)?,
+        let explainer = self.explainer(ExplainOptions::new())?;
+        if let Some(scored) = &evidence.scored {
+            page.section("How good it is");
+            scores::write(&mut page, scored);
+            match scored.evaluation.metrics() {
+                Metrics::Classes(metrics) => classes::write(&mut page, scored, metrics),
+                Metrics::Numbers(metrics) => numbers::write(&mut page, scored, metrics)?,
+            }
+            scores::write_deciles(&mut page, scored);
         }
         page.section("What it goes by");
-        effects::write(&mut page, &evidence, &explainer, observer)?;
-        page.section("Where it does worst");
-        weaknesses::write(&mut page, &evidence, &explainer)?;
+        let ranked = effects::write(&mut page, &evidence, &explainer)?;
+        curves::write(&mut page, &evidence, &ranked, observer)?;
+        if let Some(scored) = &evidence.scored {
+            page.section("Where it does worst");
+            scores::write_by(&mut page, scored);
+            segments::write(&mut page, scored);
+            periods::write(&mut page, scored);
+            worst_rows::write(&mut page, scored, &explainer)?;
+        }
         page.section("Drift from training");
-        columns::write_drift(&mut page, &evidence);
+        drift::write(&mut page, &evidence);
         page.section("Columns and notes");
-        columns::write_reading(&mut page, &evidence);
+        columns::write(&mut page, &evidence);
 
-        let title = format!("A model that predicts {}", evidence.target_names());
+        let title = match self.encoder().targets().len() {
+            1 => format!("A model that predicts {}", input::target(self)),
+            count => format!(
+                "A model that predicts {} and {} more",
+                input::target(self),
+                count - 1
+            ),
+        };
         Ok(HtmlReport {
             html: page.finish(&title),
+            evaluation: evidence.scored.map(|it| it.evaluation),
+            notes: evidence.notes,
             overlap: evidence.overlap,
-            evaluation: evidence.evaluation,
         })
     }
-}
-
-/// With a comma between thousands.
-fn grouped(count: usize) -> String {
-    match count {
-        0..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
-    }
-}
-
-fn rows(count: usize) -> String {
-    format!(
-        "{} row{}",
-        grouped(count),
-        if count == 1 { "" } else { "s" }
-    )
-}
-
-/// Only all is 100%, and only none is 0%.
-fn percent(share: f64) -> String {
-    match share {
-        _ if !share.is_finite() => "n/a".into(),
-        _ if 0.0 < share && share < 0.0005 => "under 0.1%".into(),
-        _ if (0.9995..1.0).contains(&share) => "over 99.9%".into(),
-        _ => format!("{:.1}%", 100.0 * share),
-    }
-}
-
-fn number(value: f64) -> String {
-    if value.is_nan() {
-        "n/a".into()
-    } else {
-        short(value)
-    }
-}
-
-fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    let (sum, count) = values
-        .into_iter()
-        .fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
-    sum / count
 }

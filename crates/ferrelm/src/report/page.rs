@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use ferrelm_plot::{Figure, Panel};
+use ferrelm_plot::{Figure, Panel, isolated};
 
-/// Names and cells are cut to this many characters.
-const MOST_CHARACTERS: usize = 60;
+/// Names and cells lose their middle past twice this many characters.
+const END_CHARACTERS: usize = 120;
 
 /// `text` as it must be written to stay text. Characters that do not show, or that reorder others, are spelled out.
 fn escaped(text: &str) -> String {
@@ -21,14 +21,18 @@ fn escaped(text: &str) -> String {
             _ => out.push(c),
         }
     }
-    out
+    isolated(&out, "<bdi>", "</bdi>")
 }
 
 /// A name or a cell, short enough for a table.
 pub(super) fn clipped(text: &str) -> String {
-    match text.char_indices().nth(MOST_CHARACTERS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.into(),
+    let starts = || text.char_indices().map(|it| it.0);
+    match (
+        starts().nth(END_CHARACTERS),
+        starts().nth_back(END_CHARACTERS),
+    ) {
+        (Some(head), Some(tail)) if head < tail => format!("{}…{}", &text[..head], &text[tail..]),
+        _ => text.into(),
     }
 }
 
@@ -39,8 +43,8 @@ pub(super) enum Cell {
     Prose(String),
     /// Of this share of the full length.
     Bar(f64),
-    /// A count, shaded by this share; and whether it is on the diagonal.
-    Count(usize, f64, bool),
+    /// A number, shaded by this share; and whether it is good news.
+    Shaded(String, f64, bool),
     /// Pairs of shares, as a small histogram.
     Shares(Vec<[f64; 2]>),
 }
@@ -55,7 +59,7 @@ impl Cell {
             Self::Text(_) | Self::Prose(_) => "text",
             Self::Number(_) => "number",
             Self::Bar(_) => "bar",
-            Self::Count(..) => "count",
+            Self::Shaded(..) => "count",
             Self::Shares(_) => "shares",
         }
     }
@@ -76,14 +80,14 @@ impl Cell {
                 String::new(),
                 format!("<i style=\"width:{:.1}%\"></i>", percent(*share)),
             ),
-            Self::Count(count, share, is_right) => {
+            Self::Shaded(count, share, is_right) => {
                 let (colour, opacity) = (
                     if *is_right { "0,114,178" } else { "213,94,0" },
                     0.55 * percent(share.sqrt()),
                 );
                 (
                     format!(" style=\"background:rgba({colour},{opacity:.0}%)\""),
-                    count.to_string(),
+                    escaped(count),
                 )
             }
             Self::Shares(pairs) => {
@@ -104,8 +108,58 @@ impl Cell {
     }
 }
 
-/// A panel, and how to read it.
-pub(super) type Chart = (Panel, String);
+pub(super) enum Drawing {
+    Panel(Box<Panel>),
+    /// With its header.
+    Table(Vec<String>, Vec<Vec<Cell>>),
+}
+
+/// The title is not part of the drawing, so that a long one can wrap.
+pub(super) struct Chart {
+    pub title: String,
+    pub drawing: Drawing,
+    /// How to read it.
+    pub caption: String,
+}
+
+impl Chart {
+    pub(super) fn new(title: impl Into<String>, panel: Panel, caption: impl Into<String>) -> Self {
+        Self {
+            title: title.into(),
+            drawing: Drawing::Panel(panel.into()),
+            caption: caption.into(),
+        }
+    }
+}
+
+fn table(header: &[impl AsRef<str>], rows: &[Vec<Cell>]) -> String {
+    let Some(first) = rows.first() else {
+        return String::new();
+    };
+    let heading = |(name, cell): (&str, &Cell)| {
+        format!(
+            "<th class=\"{}\">{}</th>",
+            cell.class(),
+            escaped(&clipped(name))
+        )
+    };
+    let line = |row: &Vec<Cell>| {
+        format!(
+            "<tr>{}</tr>\n",
+            String::from_iter(row.iter().map(Cell::html))
+        )
+    };
+    let layout = match first[..] {
+        [.., Cell::Prose(_)] => format!(" class=\"prose\" style=\"--span:{}\"", first.len() - 1),
+        _ if first.len() > 10 => " class=\"dense\"".into(),
+        _ => String::new(),
+    };
+    format!(
+        "<div class=\"scroll\"><table{layout}><tr>{}</tr>\n{}</table></div>",
+        String::from_iter(header.iter().map(AsRef::as_ref).zip(first).map(heading)),
+        String::from_iter(rows.iter().map(line))
+    )
+}
 
 #[derive(Default)]
 pub(super) struct Page {
@@ -156,41 +210,25 @@ impl Page {
         self.add(format_args!("<ul>{}</ul>", String::from_iter(items)));
     }
 
-    pub(super) fn table(&mut self, header: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) {
-        let rows = Vec::from_iter(rows);
-        let Some(first) = rows.first() else { return };
-        let heading = |(name, cell): (&&str, &Cell)| {
-            format!(
-                "<th class=\"{}\">{}</th>",
-                cell.class(),
-                escaped(&clipped(name))
-            )
-        };
-        let line = |row: &Vec<Cell>| {
-            format!(
-                "<tr>{}</tr>\n",
-                String::from_iter(row.iter().map(Cell::html))
-            )
-        };
-        let layout = match first.last() {
-            Some(Cell::Prose(_)) => {
-                format!(" class=\"prose\" style=\"--span:{}\"", first.len() - 1)
-            }
-            _ => String::new(),
-        };
-        self.add(format_args!(
-            "<div class=\"scroll\"><table{layout}><tr>{}</tr>\n{}</table></div>",
-            String::from_iter(header.iter().zip(first).map(heading)),
-            String::from_iter(rows.iter().map(line))
-        ));
+    pub(super) fn table(
+        &mut self,
+        header: &[impl AsRef<str>],
+        rows: impl IntoIterator<Item = Vec<Cell>>,
+    ) {
+        self.add(format_args!("{}", table(header, &Vec::from_iter(rows))));
     }
 
     pub(super) fn charts(&mut self, charts: impl IntoIterator<Item = Chart>) {
-        let figure = |(panel, caption): Chart| {
-            let svg = Figure::new("").panel(panel).panel_size(370, 290).to_svg();
+        let figure = |chart: Chart| {
+            let drawing = match chart.drawing {
+                Drawing::Panel(panel) => {
+                    Figure::new("").panel(*panel).panel_size(370, 280).to_svg()
+                }
+                Drawing::Table(header, rows) => table(&header, &rows),
+            };
+            let [title, caption] = [chart.title, chart.caption].map(|it| escaped(&it));
             format!(
-                "<figure>{svg}<figcaption>{}</figcaption></figure>\n",
-                escaped(&caption)
+                "<figure><h4>{title}</h4>{drawing}<figcaption>{caption}</figcaption></figure>\n"
             )
         };
         self.add(format_args!(
@@ -201,6 +239,7 @@ impl Page {
 
     /// The whole document. Its policy lets it load nothing and run nothing.
     pub(super) fn finish(self, title: &str) -> String {
+        let name = escaped(title).replace("<bdi>", "").replace("</bdi>", "");
         let (title, top, style) = (escaped(title), &self.top, include_str!("page.css"));
         let (mut links, mut sections) = (String::new(), String::new());
         for (k, (name, content)) in self.sections.iter().enumerate() {
@@ -211,7 +250,7 @@ impl Page {
             "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"/>\n\
              <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\"/>\n\
              <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\"/>\n\
-             <title>{title}</title>\n<style>\n{style}</style></head>\n\
+             <title>{name}</title>\n<style>\n{style}</style></head>\n\
              <body><main><h1>{title}</h1>\n{top}<nav>{links}</nav>\n{sections}</main></body></html>\n"
         )
     }

@@ -1,6 +1,7 @@
 //! The columns of one side: choosing them, and finding them again.
 
 use ferrelm_table::advice::Setting;
+use ferrelm_table::advice::quoted;
 use ferrelm_table::{Header, Layout, ReadOptions, Reader, advice};
 use serde::{Deserialize, Serialize};
 
@@ -57,7 +58,11 @@ impl Columns {
             let find = |name: &String| match header.find(name)? {
                 col if same(name, &header.names()[col]) => Ok(col),
                 _ => Err(unsuitable(
-                    format!("{}: there is no column {name:?}", header.source()),
+                    format!(
+                        "{}: there is no column {name}",
+                        header.source(),
+                        name = quoted(name)
+                    ),
                     "give a table with the model's columns",
                 )),
             };

@@ -93,9 +93,9 @@ impl Keys {
     fn repeated(&self, side: usize, (frame, row): &Row) -> Error {
         unsuitable(
             format!(
-                "{}: the key {:?} was already used by an earlier row",
+                "{}: the key {} was already used by an earlier row",
                 frame.place(*row, self.cols[side]),
-                frame.text(*row, self.cols[side])
+                advice::quoted(&frame.text(*row, self.cols[side]))
             ),
             advice![
                 "give {} a column that is different in every row",

@@ -2,6 +2,7 @@ use std::path::Path;
 
 use csvd::{Analysis, CrossSvd, Gaps, Triplets};
 use ferrelm_table::advice::Setting;
+use ferrelm_table::advice::quoted;
 use ferrelm_table::{ReadOptions, advice};
 use linalg_core::{LEAST_AVERAGED, MatrixView, Observer};
 use serde::{Deserialize, Serialize};
@@ -84,7 +85,8 @@ fn named(error: csvd::Error, columns: &[Columns; 2]) -> Error {
         };
         return unsuitable(
             format!(
-                "{value} looks like a fill value, in the column {name:?} of {side}, and would make a false mode"
+                "{value} looks like a fill value, in the column {name} of {side}, and would make a false mode",
+                name = quoted(name)
             ),
             advice![
                 "if it means missing, pass it to {} with {}", Setting::Na, Setting::Missing.to("drop");

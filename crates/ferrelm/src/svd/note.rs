@@ -1,4 +1,5 @@
 use ferrelm_table::advice;
+use ferrelm_table::advice::quoted;
 use ferrelm_table::advice::{Advice, Notice, Setting};
 
 use super::Side;
@@ -29,11 +30,7 @@ fn counted(n: u64, noun: &str) -> String {
 
 fn columns(names: &[String]) -> String {
     const SHOWN: usize = 5;
-    let shown: Vec<String> = names
-        .iter()
-        .take(SHOWN)
-        .map(|name| format!("{name:?}"))
-        .collect();
+    let shown: Vec<String> = names.iter().take(SHOWN).map(|name| quoted(name)).collect();
     match names.len() {
         1 => format!("the column {}", shown[0]),
         0..=SHOWN => format!("the columns {}", shown.join(", ")),
@@ -51,8 +48,7 @@ impl Notice for Note {
                 format!("left out of {}, as naming the rows: {}", side.name(), columns(names))
             }
             Self::UnevenKeys { before, after } => format!(
-                "the keys are not evenly spaced: {after:?} follows {before:?}, and counts as one row later"
-            ),
+                "the keys are not evenly spaced: {after} follows {before}, and counts as one row later", after = quoted(after), before = quoted(before)),
             Self::LagRestarts { rows } => format!(
                 "a saved model holds no rows, so the lag pairs nothing with the last {} that it saw",
                 counted(*rows as u64, "row")

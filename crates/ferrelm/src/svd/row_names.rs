@@ -158,8 +158,8 @@ pub fn refuse_row_names(names: [&[String]; 2], rows: [MatrixView<'_>; 2]) -> Res
     shared(&heads).first().map_or(Ok(()), |&[col, _]| {
         Err(unsuitable(
             format!(
-                "the column {:?} of both sides seems to name the rows",
-                names[0][col]
+                "the column {} of both sides seems to name the rows",
+                ferrelm_table::advice::quoted(&names[0][col])
             ),
             "make it the index or drop it; if it is data, rename it on one side",
         ))

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use ferrelm_table::advice::Setting;
+use ferrelm_table::advice::quoted;
 use ferrelm_table::{Cell, Frame, Reader, advice};
 
 use super::cells::{Empty, read_row};
@@ -278,7 +279,8 @@ impl Tables {
 pub(super) fn differs(name: &str) -> crate::Error {
     unsuitable(
         format!(
-            "the column {name:?} seems to name the rows of both tables, but its values differ between them"
+            "the column {name} seems to name the rows of both tables, but its values differ between them",
+            name = quoted(name)
         ),
         advice![
         "pair the rows by passing it to {}", Setting::Key;

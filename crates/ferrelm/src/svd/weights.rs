@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use ferrelm_table::advice::quoted;
 use ferrelm_table::{Header, Input, ReadOptions, Reader};
 
 use super::{Note, unsuitable};
@@ -48,7 +49,11 @@ pub(super) fn read(
                 Err(_) => {
                     return refuse(
                         name_col,
-                        &format!("{} has no column {name:?}", headers[0].source()),
+                        &format!(
+                            "{} has no column {name}",
+                            headers[0].source(),
+                            name = quoted(&name)
+                        ),
                     );
                 }
             };
@@ -57,7 +62,10 @@ pub(super) fn read(
             } else if given.insert(col, weight).is_some() {
                 return refuse(
                     name_col,
-                    &format!("the column {name:?} has a weight already"),
+                    &format!(
+                        "the column {name} has a weight already",
+                        name = quoted(&name)
+                    ),
                 );
             }
         }

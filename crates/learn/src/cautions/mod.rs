@@ -6,7 +6,7 @@ mod leaks;
 mod likeness;
 
 use linalg_core::parallel::Parallel;
-use records::{Field, Schema};
+use records::{Constraint, Field, Schema};
 
 use super::Task;
 use super::copies;
@@ -61,17 +61,17 @@ pub enum Caution {
 /// The rows that are looked at.
 const MOST_ROWS: usize = 50_000;
 
-pub(crate) fn find(sample: &Sample) -> Vec<Caution> {
+pub(crate) fn find(sample: &Sample, constraints: &[Constraint]) -> Vec<Caution> {
     let rows = sample
         .records
         .select(&super::rows::spread(sample.len(), MOST_ROWS));
-    let farthest = |at: usize| {
+    let farthest = |at: usize, special: &[f64]| {
         let known = rows
             .values
             .view()
             .col(at)
             .enumerate()
-            .filter(|cell| !cell.1.is_nan());
+            .filter(|cell| !cell.1.is_nan() && !special.contains(&cell.1));
         let (values, weights): (Vec<f64>, Vec<f64>) =
             known.map(|(i, value)| (value, rows.weight(i))).unzip();
         let total: f64 = weights.iter().sum();
@@ -83,9 +83,13 @@ pub(crate) fn find(sample: &Sample) -> Vec<Caution> {
     };
     let numbers = places(&sample.schema)
         .into_iter()
-        .filter(|(_, place)| matches!(place.0, Field::Number { .. }));
+        .enumerate()
+        .filter(|(_, (_, place))| matches!(place.0, Field::Number { .. }));
+    let special = |field: usize| constraints.get(field).map_or(&[][..], |it| &it.special);
     let mut cautions: Vec<_> = numbers
-        .par_map(|(input, (_, at))| Some(Caution::WildInput(input, farthest(at)?)))
+        .par_map(|(field, (input, (_, at)))| {
+            Some(Caution::WildInput(input, farthest(at, special(field))?))
+        })
         .flatten()
         .collect();
     cautions.extend(sample.slips.iter().copied().map(Caution::Slips));

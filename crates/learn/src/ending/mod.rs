@@ -12,13 +12,31 @@ pub(crate) use spread::{Ask, Errors, Spread};
 
 use crate::calibration::{Calibration, OutOfFold};
 use crate::inputs::{Inputs, View};
-use crate::objective::Objective;
+use crate::objective::{LOG_LIMIT, Objective};
 use crate::rows::Rows;
 use crate::{Result, Task, check_size, unsuitable};
 use elm::scaling::{Column, UNBOUNDED};
 
-/// The logarithm of a rate over the mean rate is held within this, so that it stays positive and finite.
-pub(crate) const LOG_LIMIT: f64 = 30.0;
+/// The parts of a row's prediction that are not learned.
+#[derive(Clone, Copy)]
+pub(crate) struct Known {
+    exposure: f64,
+    offset: f64,
+}
+
+impl Known {
+    pub(crate) const NOTHING: Self = Self {
+        exposure: 1.0,
+        offset: 0.0,
+    };
+
+    pub(crate) fn of(records: &Records, row: usize) -> Self {
+        Self {
+            exposure: records.exposure(row),
+            offset: records.offset(row),
+        }
+    }
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Ending {
@@ -37,6 +55,8 @@ pub(crate) struct Ending {
     /// For each number. Without them, all rows have intervals of one width.
     pub spreads: Vec<Spread>,
     pub has_exposure: bool,
+    /// If training had offsets, what multiplies them: -1 if they favour the first of two classes.
+    pub offset_sign: Option<f64>,
 }
 
 impl Ending {
@@ -59,11 +79,15 @@ impl Ending {
             are_rows_weighted: false,
             spreads: Vec::new(),
             has_exposure: false,
+            offset_sign: None,
         }
     }
 
-    pub(crate) fn of(objective: &Objective) -> Self {
+    /// For rows that have the parts of `records`.
+    pub(crate) fn of(objective: &Objective, records: &Records) -> Self {
         Self {
+            has_exposure: !records.exposures.is_empty(),
+            offset_sign: records.offsets.first().map(|_| objective.offset_sign),
             bounds: objective.bounds.clone(),
             ..Self::new(objective.task, objective.loss, objective.units.clone())
         }
@@ -78,8 +102,7 @@ impl Ending {
         let fit = || Calibration::fit(objective.task, &Self::means(objective, held, scores)?);
         Ok(Self {
             calibration: (objective.loss != Loss::Logistic).then(fit).transpose()?,
-            has_exposure: !held.exposures.is_empty(),
-            ..Self::of(objective)
+            ..Self::of(objective, held)
         })
     }
 
@@ -89,10 +112,10 @@ impl Ending {
         held: &Records,
         scores: &[f32],
     ) -> Result<OutOfFold> {
-        let ending = Self::of(objective);
+        let ending = Self::of(objective, held);
         let mut outputs = objective.score_matrix(scores)?;
         match ending.loss {
-            Loss::Logistic => outputs = ending.finished(&outputs, &[]),
+            Loss::Logistic => outputs = ending.finished(&outputs, held),
             _ => (outputs.as_mut_slice().iter_mut()).for_each(|score| *score = ending.mean(*score)),
         }
         Ok(OutOfFold {
@@ -114,6 +137,7 @@ impl Ending {
         let valid = n_outputs > 0
             && n_scores == n_outputs - usize::from(is_binary)
             && Column::validate_each(&self.units).is_ok()
+            && self.offset_sign.is_none_or(|sign| sign.abs() == 1.0)
             && self.bounds.len() == n_numbers
             && [0, n_numbers].contains(&self.spreads.len())
             && (self.spreads.iter()).all(|it| it.is_valid(inputs.width(View::Unscaled), n_values))
@@ -166,6 +190,15 @@ impl Ending {
         self.loss.variance_power().is_some()
     }
 
+    /// What 1 of a score is, on the scale of the link.
+    pub(crate) fn score_unit(&self, score: usize) -> f64 {
+        if self.has_log_link() {
+            1.0
+        } else {
+            self.units[score].scale
+        }
+    }
+
     /// The mean that a score stands for, in the units of the objective.
     fn mean(&self, score: f64) -> f64 {
         if self.has_log_link() {
@@ -176,11 +209,13 @@ impl Ending {
     }
 
     /// The prediction of one target.
-    pub(crate) fn number(&self, target: usize, score: f64, exposure: f64) -> f64 {
-        let [floor, ceiling] = self.bounds[target];
-        (exposure * self.units[target].undo(self.mean(score)))
-            .max(floor)
-            .min(ceiling)
+    pub(crate) fn number(&self, target: usize, score: f64, known: Known) -> f64 {
+        let ([floor, ceiling], unit) = (self.bounds[target], self.units[target]);
+        let whole = match self.has_log_link() {
+            true => known.exposure * unit.undo(self.mean(score)) * self.mean(known.offset),
+            false => unit.undo(score) + known.offset,
+        };
+        whole.max(floor).min(ceiling)
     }
 
     /// A class's score on the scale of log odds.
@@ -197,25 +232,24 @@ impl Ending {
     }
 
     /// Writes one row's prediction.
-    pub(crate) fn finish(&self, scores: &[f64], exposure: f64, out: &mut [f64]) {
+    pub(crate) fn finish(&self, scores: &[f64], known: Known, out: &mut [f64]) {
         if self.task == Task::Classify {
             self.logits(scores, out);
+            if let (Some(sign), [_, second]) = (self.offset_sign, &mut *out) {
+                *second += sign * known.offset;
+            }
             softmax(out);
         } else {
             (out.iter_mut().enumerate())
-                .for_each(|(j, out)| *out = self.number(j, scores[j], exposure));
+                .for_each(|(j, out)| *out = self.number(j, scores[j], known));
         }
     }
 
-    /// The predictions for rows of `scores`. `exposures` may be empty.
-    pub(crate) fn finished(&self, scores: &Matrix, exposures: &[f64]) -> Matrix {
+    /// The predictions for `records`, from their `scores`.
+    pub(crate) fn finished(&self, scores: &Matrix, records: &Records) -> Matrix {
         let mut out = Matrix::zeros(scores.n_rows(), self.units.len());
         for i in 0..scores.n_rows() {
-            self.finish(
-                scores.row(i),
-                exposures.get(i).copied().unwrap_or(1.0),
-                out.row_mut(i),
-            );
+            self.finish(scores.row(i), Known::of(records, i), out.row_mut(i));
         }
         out
     }

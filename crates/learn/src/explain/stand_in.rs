@@ -9,6 +9,7 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use records::{Field, Records, Schema, UNSEEN};
 
+use crate::Result;
 use crate::features::Feature;
 use crate::inputs::Inputs;
 use elm::scaling::Column;
@@ -49,12 +50,12 @@ impl Known {
     }
 }
 
-/// Records as the model's features read them. Sparse columns and texts are empty.
-pub(super) fn rows(inputs: &Inputs, schema: &Schema) -> Records {
+/// Records of the `wanted` schema. Sparse columns and texts are empty.
+pub(super) fn rows(inputs: &Inputs, wanted: &Schema) -> Result<Records> {
     let schema = inputs
         .features
         .as_ref()
-        .map_or(schema, |features| &features.schema);
+        .map_or(wanted, |features| &features.schema);
     let (mut known, mut columns) = (
         vec![Known::default(); schema.n_values()],
         &inputs.scaling.inputs[..],
@@ -110,8 +111,9 @@ pub(super) fn rows(inputs: &Inputs, schema: &Schema) -> Records {
         }
     }
     let records = Records::new(values);
-    match inputs.features {
-        Some(_) => records,
-        None => Records::new(schema.expand(&records)),
-    }
+    Ok(if schema == wanted {
+        records
+    } else {
+        wanted.compact(schema.expand(&records).view())?
+    })
 }

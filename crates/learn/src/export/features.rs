@@ -174,7 +174,18 @@ impl<'g> Row<'g> {
     fn feature(&self, feature: &Feature) -> Value<'g> {
         let values = &self.values;
         match *feature {
-            Feature::Value { at, fill } => fill.map_or(values[at], |fill| values[at].filled(fill)),
+            Feature::Value {
+                at,
+                fill,
+                ref special,
+            } => {
+                let without = |value: Value<'g>, &code: &f64| {
+                    value.with("Equal", code).choose(f64::NAN, value)
+                };
+                let ordinary = special.iter().fold(values[at], without);
+                fill.map_or(ordinary, |fill| ordinary.filled(fill))
+            }
+            Feature::Code { at, code } => values[at].indicator("Equal", code),
             Feature::Missing { at } => missing(values[at]),
             Feature::Level { at, level } => values[at].indicator("Equal", level as f64),
             Feature::Phase { at, period, shift } => {

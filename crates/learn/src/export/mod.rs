@@ -9,9 +9,10 @@ use linalg_core::Matrix;
 use records::Schema;
 
 use crate::calibration::Calibration;
-use crate::ending::{Ending, LOG_LIMIT};
+use crate::ending::Ending;
 use crate::ensemble::Ensemble;
 use crate::inputs::View;
+use crate::objective::LOG_LIMIT;
 use crate::onnx::{Attribute, Graph, Tensor, Value};
 use crate::pieces::Pieces;
 use crate::scaling::Scaling;
@@ -25,13 +26,14 @@ impl Predictor {
         graph: &'g Graph,
         schema: &Schema,
         fields: &[Value<'g>],
+        offset: Option<Value<'g>>,
     ) -> Result<Value<'g>> {
         if let [only] = &self.ensembles[..] {
-            return predictions(only, graph, schema, fields);
+            return predictions(only, graph, schema, fields, offset);
         }
         let mut columns = vec![fields[0]; self.n_outputs()];
         for ensemble in &self.ensembles {
-            let own = predictions(ensemble, graph, schema, fields)?;
+            let own = predictions(ensemble, graph, schema, fields, offset)?;
             (ensemble.outputs.iter().enumerate()).for_each(|(k, &j)| columns[j] = own.column(k));
         }
         Ok(graph.join(&columns))
@@ -110,6 +112,7 @@ fn predictions<'g>(
     graph: &'g Graph,
     schema: &Schema,
     fields: &[Value<'g>],
+    offset: Option<Value<'g>>,
 ) -> Result<Value<'g>> {
     let inputs = &ensemble.inputs;
     let row = (inputs.features.as_ref())
@@ -161,11 +164,12 @@ fn predictions<'g>(
         } else {
             scores
         },
+        offset,
     ))
 }
 
 /// As [`Ending::finish`], for a score of each output.
-fn finished<'g>(ending: &Ending, scores: Value<'g>) -> Value<'g> {
+fn finished<'g>(ending: &Ending, scores: Value<'g>, offset: Option<Value<'g>>) -> Value<'g> {
     let graph = scores.graph;
     if ending.task == Task::Regress {
         let means = if ending.has_log_link() {
@@ -175,6 +179,11 @@ fn finished<'g>(ending: &Ending, scores: Value<'g>) -> Value<'g> {
         };
         let numbers = means * graph.numbers(ending.units.iter().map(|it| it.scale))
             + graph.numbers(ending.units.iter().map(|it| it.undo(0.0)));
+        let numbers = match offset {
+            Some(offset) if ending.has_log_link() => numbers * offset.clamp(LOG_LIMIT).map("Exp"),
+            Some(offset) => numbers + offset,
+            None => numbers,
+        };
         let bound = |end: usize| graph.numbers(ending.bounds.iter().map(|it| it[end]));
         return numbers.with("Max", bound(0)).with("Min", bound(1));
     }
@@ -187,6 +196,10 @@ fn finished<'g>(ending: &Ending, scores: Value<'g>) -> Value<'g> {
         }
         _ => scores,
     };
+    let offset = offset.zip(ending.offset_sign);
+    let logits = offset.map_or(logits, |(offset, sign)| {
+        logits + offset * graph.numbers([0.0, sign])
+    });
     match ending.row_weights() {
         [] => logits,
         weights => logits - graph.numbers(weights.iter().map(|weight| weight.ln())),

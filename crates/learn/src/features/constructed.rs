@@ -115,7 +115,9 @@ pub(super) fn select(
     let is_number = |k: usize| x.view().col(k).any(|it| it != 0.0 && it != 1.0);
     let numbers = features.rules.iter().enumerate();
     let mut numbers = Vec::from_iter(numbers.filter_map(|(k, feature)| match *feature {
-        Feature::Value { at, .. } if is_number(k) => Some((k, at)),
+        Feature::Value { at, .. } if features.restraint.is_free(at) && is_number(k) => {
+            Some((k, at))
+        }
         _ => None,
     }));
     numbers.sort_by(|a, b| f64::total_cmp(&gains[b.1], &gains[a.1]));

@@ -25,8 +25,15 @@ impl Row<'_> {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Feature {
-    /// The value, or `fill` where it is missing.
-    Value { at: usize, fill: Option<f64> },
+    /// The value, or `fill` where it is missing or `special`.
+    Value {
+        at: usize,
+        fill: Option<f64>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        special: Vec<f64>,
+    },
+    /// 1 where it is this special value.
+    Code { at: usize, code: f64 },
     /// 1 where it is missing.
     Missing { at: usize },
     /// 1 where it is this level.
@@ -77,12 +84,26 @@ impl Operation {
 }
 
 impl Feature {
+    pub(crate) fn plain(at: usize, fill: Option<f64>) -> Self {
+        Self::Value {
+            at,
+            fill,
+            special: Vec::new(),
+        }
+    }
+
     #[inline]
     pub(crate) fn of(&self, row: Row<'_>) -> f64 {
         match *self {
-            Self::Value { at, fill } => fill
-                .filter(|_| row.values[at].is_nan())
-                .unwrap_or(row.values[at]),
+            Self::Value {
+                at,
+                fill,
+                ref special,
+            } => match row.values[at] {
+                value if value.is_nan() || special.contains(&value) => fill.unwrap_or(f64::NAN),
+                value => value,
+            },
+            Self::Code { at, code } => f64::from(row.values[at] == code),
             Self::Missing { at } => f64::from(row.values[at].is_nan()),
             Self::Level { at, level } => f64::from(row.values[at] == level as f64),
             Self::Phase { at, period, shift } => {
@@ -120,13 +141,17 @@ impl Feature {
     }
 
     pub(crate) fn is_indicator(&self) -> bool {
-        matches!(self, Self::Level { .. } | Self::Missing { .. })
+        matches!(
+            self,
+            Self::Level { .. } | Self::Missing { .. } | Self::Code { .. }
+        )
     }
 
     /// The position of the value that it reads.
     pub(crate) fn value(&self) -> Option<usize> {
         match *self {
             Self::Value { at, .. }
+            | Self::Code { at, .. }
             | Self::Missing { at }
             | Self::Level { at, .. }
             | Self::Phase { at, .. }

@@ -129,6 +129,7 @@ impl<'a> Groundwork<'a> {
             fitted.add_table(table, own);
         }
 
+        columns.retain(|column| plain.restraint.is_free(column.part.at));
         columns.sort_by(|a, b| f64::total_cmp(&gains[b.part.at], &gains[a.part.at]));
         columns.truncate(MOST_COLUMNS);
         let residuals = Residuals::new(&targets, &scores, KEY_WIDTH)?;
@@ -310,7 +311,10 @@ impl Fitted {
 
     fn add_terms(&mut self, records: &Records, parts: &[u32], residuals: &Residuals) {
         let (terms, own) = Terms::cross_fit(&self.features.schema, records, parts, residuals);
-        (self.add_statistics(own).into_iter()).for_each(|it| self.features.add(it));
+        let is_kept = !self.features.restraint.is_additive;
+        if is_kept {
+            (self.add_statistics(own).into_iter()).for_each(|it| self.features.add(it));
+        }
         let strengths = terms.strengths(records);
         let mut leading: Vec<usize> = (0..strengths.len()).collect();
         leading.sort_by(|&a, &b| strengths[b].total_cmp(&strengths[a]));
@@ -333,6 +337,6 @@ impl Fitted {
                     .then_some(Feature::Entry { position, is_term }),
             );
         }
-        self.features.terms = Some(terms);
+        self.features.terms = is_kept.then_some(terms);
     }
 }

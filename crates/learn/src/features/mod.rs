@@ -7,6 +7,7 @@ mod fit;
 mod key;
 mod plain;
 mod residuals;
+mod restraint;
 mod season;
 mod select;
 mod sets;
@@ -21,6 +22,9 @@ pub(crate) use key::{Rounding, SINGLE_LIMIT};
 use linalg_core::Matrix;
 use linalg_core::parallel::Parallel;
 use records::{Records, Schema};
+pub(crate) use residuals::Residuals;
+pub(crate) use restraint::Restraint;
+pub use restraint::Subject;
 use serde::{Deserialize, Serialize};
 pub(crate) use terms::Terms;
 pub(crate) use wholes::Whole;
@@ -42,6 +46,9 @@ pub(crate) struct Features {
     /// A row's statistics are those of each table, and then those of the terms.
     pub tables: Vec<Table>,
     pub terms: Option<Terms>,
+    /// Only a fit needs it.
+    #[serde(skip)]
+    pub restraint: Restraint,
 }
 
 impl Features {

@@ -1,12 +1,14 @@
 //! The features that hold nothing of the targets.
 
-use records::{Field, Records, Schema};
+use linalg_core::{LEAST_AVERAGED, mean};
+use records::{Constraint, Field, Records, Schema};
 
 use super::season::has_season;
-use super::{Feature, Features};
+use super::{Feature, Features, Restraint};
+use crate::Params;
 
 /// The year, the week and the day, in days, each with the shift that starts it on its first day.
-const CYCLES: [(f64, f64); 3] = [(365.2425, 0.0), (7.0, 3.0), (1.0, 0.0)];
+pub(super) const CYCLES: [(f64, f64); 3] = [(365.2425, 0.0), (7.0, 3.0), (1.0, 0.0)];
 /// The levels of a column that rules can name.
 const NAMED_LEVELS: usize = 250;
 /// The levels of a column that get an input of the smooth neurons, and the rows that each needs.
@@ -17,7 +19,12 @@ const FEW_LEVELS: usize = 16;
 
 impl Features {
     /// `has_rules` says whether the model may have any.
-    pub(crate) fn plain(schema: &Schema, records: &Records, has_rules: bool) -> Self {
+    pub(crate) fn plain(
+        schema: &Schema,
+        records: &Records,
+        params: &Params,
+        has_rules: bool,
+    ) -> Self {
         let mut plain = Self {
             schema: schema.clone(),
             rules: Vec::new(),
@@ -25,12 +32,20 @@ impl Features {
             smooth: Vec::new(),
             tables: Vec::new(),
             terms: None,
+            restraint: Restraint::new(schema, params),
         };
-        for (field, at) in schema.places() {
+        let free = Constraint::default();
+        for (k, (field, at)) in schema.places().enumerate() {
+            let constraint = params.constraints.get(k).unwrap_or(&free);
             match field {
-                Field::Number { fill, flag } => plain.add_number(at, fill, flag),
+                Field::Number { fill, flag } => {
+                    plain.add_number(at, fill, flag, constraint, records)
+                }
+                Field::Date { fill, flag, .. } if constraint.direction != 0 => {
+                    plain.add_number(at, fill, flag, constraint, records)
+                }
                 Field::Date { fill, time, flag } => {
-                    plain.add_number(at, fill, flag);
+                    plain.add_number(at, fill, flag, &free, records);
                     let span = plain.add_cycles(at, &CYCLES[..2 + usize::from(time)], records);
                     // The date fixes the season, so a later one brings a pair that training never had,
                     // where smooth neurons run away. So they get only one of the two, and the rules both.
@@ -72,17 +87,42 @@ impl Features {
         (self.schema.places()).any(|it| matches!(it.0, Field::Date { .. }) && it.1 == at)
     }
 
-    fn add_number(&mut self, at: usize, fill: f64, flag: bool) {
+    fn add_number(
+        &mut self,
+        at: usize,
+        mut fill: f64,
+        flag: bool,
+        constraint: &Constraint,
+        records: &Records,
+    ) {
+        let (special, values) = (&constraint.special, records.values.view().col(at));
+        let seen = Vec::from_iter(
+            special
+                .iter()
+                .filter(|&&code| values.clone().any(|it| it == code)),
+        );
+        if !seen.is_empty() {
+            let ordinary =
+                Vec::from_iter(values.filter(|it| !(it.is_nan() || special.contains(it))));
+            fill = if ordinary.len() < LEAST_AVERAGED {
+                0.0
+            } else {
+                mean(&ordinary)
+            };
+        }
+        let value = |fill| Feature::Value {
+            at,
+            fill,
+            special: special.clone(),
+        };
         // Where training had no gaps, no rule has learned a side for them.
-        self.rules.push(Feature::Value {
-            at,
-            fill: (!flag).then_some(fill),
-        });
-        self.smooth.push(Feature::Value {
-            at,
-            fill: Some(fill),
-        });
+        self.rules.push(value((!flag).then_some(fill)));
+        self.smooth.push(value(Some(fill)));
         self.smooth.extend(flag.then_some(Feature::Missing { at }));
+        // A test of the value must follow its direction, and a gap need not.
+        self.rules
+            .extend((flag && constraint.direction != 0).then_some(Feature::Missing { at }));
+        (seen.into_iter()).for_each(|&code| self.add(Feature::Code { at, code }));
     }
 
     /// Gives the span of the dates.

@@ -6,7 +6,7 @@ use linalg_core::{Matrix, SymmetricEigen, gram, product};
 use crate::Result;
 
 #[derive(Clone, Debug)]
-pub(super) struct Residuals {
+pub(crate) struct Residuals {
     /// For each row, its weight times its residuals.
     pub pulls: Matrix,
     /// They average 1.
@@ -15,7 +15,7 @@ pub(super) struct Residuals {
 
 impl Residuals {
     /// With more scores than `most`, along their leading principal directions.
-    pub(super) fn new(targets: &Targets, scores: &[f32], most: usize) -> Result<Self> {
+    pub(crate) fn new(targets: &Targets, scores: &[f32], most: usize) -> Result<Self> {
         /// Past this many scores, the directions are sought among those of the largest residuals.
         const MOST_DECOMPOSED: usize = 128;
         let (slopes, curvatures) = targets.derivatives(scores);
@@ -46,19 +46,19 @@ impl Residuals {
         Ok(Self { pulls, weights })
     }
 
-    pub(super) fn width(&self) -> usize {
+    pub(crate) fn width(&self) -> usize {
         self.pulls.n_cols()
     }
 
     /// The variance of a row's residuals, summed over the scores.
-    pub(super) fn variance(&self) -> f64 {
+    pub(crate) fn variance(&self) -> f64 {
         linalg_core::dot(self.pulls.as_slice(), self.pulls.as_slice())
             / linalg_core::dot(&self.weights, &self.weights).max(1e-300)
     }
 
     /// At most `most` of the `found` whose `score` is over `least`, each for what those before it left to `explain`.
     /// A score mostly falls on the way, so the best is found by scoring only the leaders `again`.
-    pub(super) fn take_best<T>(
+    pub(crate) fn take_best<T>(
         mut self,
         found: Vec<T>,
         score: fn(&T) -> f64,
@@ -86,7 +86,7 @@ impl Residuals {
     }
 
     /// Takes a `share` of `fitted`, which has their shape, off the residuals.
-    pub(super) fn subtract(&mut self, share: f64, fitted: &Matrix) {
+    pub(crate) fn subtract(&mut self, share: f64, fitted: &Matrix) {
         for (i, weight) in self.weights.iter().enumerate() {
             linalg_core::axpy(-share * weight, fitted.row(i), self.pulls.row_mut(i));
         }

@@ -22,6 +22,8 @@ pub(crate) struct Whole {
     pub is_radial: bool,
     /// Whether its line goes on past the training rows, by as much again as they span.
     pub goes_on: bool,
+    /// The way that the scores must go along it, or 0.
+    pub direction: i8,
 }
 
 /// The smooth features by their `gains`, the time, the best `constructed` numbers and the means of `sets`.
@@ -57,10 +59,7 @@ pub(super) fn list(
         .places()
         .find_map(|(field, at)| match field {
             Field::Number { fill, .. } | Field::Date { fill, .. } if is_time(at) => {
-                Some(Feature::Value {
-                    at,
-                    fill: Some(fill),
-                })
+                Some(Feature::plain(at, Some(fill)))
             }
             _ => None,
         });
@@ -69,6 +68,7 @@ pub(super) fn list(
     let whole = |feature: Feature, n_ramps, is_radial| Whole {
         goes_on: time.as_ref() == Some(&feature)
             || matches!(feature, Feature::Value { at, .. } if !features.is_date(at)),
+        direction: features.direction(&feature),
         feature,
         n_ramps,
         is_radial,

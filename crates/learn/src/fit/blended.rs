@@ -1,5 +1,6 @@
 //! The default model: learners that are tried on the folds, blended there, and then fitted on all rows.
 
+use elm::scaling::UNBOUNDED;
 use elm::{Elm, Forest, Targets};
 use records::Records;
 
@@ -21,7 +22,9 @@ use crate::rows::spread;
 use crate::ruled::Ruled;
 use crate::sample::Sample;
 use crate::source::Source;
-use crate::{Caution, Choices, HeldOut, Member, Params, Parts, Predictor, Result, learners};
+use crate::{
+    Caution, Choices, HeldOut, Member, Params, Parts, Predictor, Result, learners, scorecard,
+};
 
 /// The shares of the time that is left which the choice of features may take, and each step of the final fit.
 const FEATURES_SHARE: f64 = 0.3;
@@ -37,11 +40,20 @@ pub(super) fn fit(
     clock: Clock<'_>,
 ) -> Result<Predictor> {
     let has_rules = parts != Parts::Smooth;
-    let plain = Features::plain(&sample.schema, &sample.records, has_rules);
-    let objective = &Objective::new(
+    let mut plain = Features::plain(&sample.schema, &sample.records, params, has_rules);
+    let mut objective = Objective::new(
         sample,
         loss::choose(params, sample, &plain, clock.observer)?,
     );
+    objective.offset_sign = params.sign().into();
+    if params.is_additive() {
+        // Its tables are all that there is.
+        objective.bounds.fill(UNBOUNDED);
+        let count = params.pairs.unwrap_or(0) * usize::from(has_rules);
+        plain.restraint.pairs =
+            scorecard::pairs(&plain, &sample.records, &objective, count, clock.observer)?;
+    }
+    let objective = &objective;
     let context = &Context {
         params,
         sample,
@@ -60,12 +72,10 @@ pub(super) fn fit(
         .in_time(windows.join_first(source, &mut folds[0].encoded, Some(&held), early))?
         .is_some();
 
-    let learners = Vec::from_iter(
-        learners::ALL
-            .iter()
-            .copied()
-            .filter(|it| it.is_among(parts)),
-    );
+    let learners =
+        Vec::from_iter(learners::ALL.iter().copied().filter(|it| {
+            it.is_among(parts) && (plain.restraint.is_none() || it.can_be_restrained())
+        }));
     // No fold has the latest rows, so with times the final fit is never left out, and the trials leave it room.
     let must_finish = !sample.records.times.is_empty();
     let (reserved, count) = (
@@ -158,6 +168,9 @@ pub(super) fn fit(
     }
     choices.effort = params.budget().effort;
     (choices.loss, choices.rules) = (objective.loss, ensemble.all().map(Forest::n_rules).sum());
+    if params.is_additive() {
+        choices.rules = scorecard::condense(&mut ensemble, &plain, &sample.records, objective)?;
+    }
     if params.balanced {
         ensemble.ending.class_weights = elm::balanced_weights(&sample.totals());
     }

@@ -65,7 +65,7 @@ pub(super) fn calibrate(
         objective,
     } = *context;
     let (held, seed) = (&sample.records.select(rows), params.seed);
-    let predictions = (ensemble.ending).finished(&objective.score_matrix(scores)?, &held.exposures);
+    let predictions = (ensemble.ending).finished(&objective.score_matrix(scores)?, held);
     if sample.task == Task::Classify {
         return Ok(HeldOut::new(sample, rows, predictions));
     }

@@ -34,10 +34,13 @@ pub(super) fn encoded(
     sides: &[Sides],
     clock: Clock<'_>,
 ) -> Result<(Vec<EncodedFold>, Sought)> {
-    let (records, has_time) = (&context.sample.records, !clock.is_late());
-    let searches = has_time && context.params.budget().allowance().searches;
+    let (records, may_search) = (
+        &context.sample.records,
+        !(clock.is_late() || context.params.is_additive()),
+    );
+    let searches = may_search && context.params.budget().allowance().searches;
     let mut wanted = Sought {
-        keys: has_time,
+        keys: may_search,
         constructed: searches,
         sets: searches && context.kept_share() < 0.5,
     };

@@ -208,7 +208,9 @@ impl<'a> Lone<'a> {
         self.ending.calibration = Some(Calibration::fit(task, &evidence.held_out)?);
         let rows = Vec::from_iter(evidence.sides.into_iter().flat_map(|sides| sides.held));
         let held_out = (!rows.is_empty() && self.sample.len() > 1).then(|| {
-            let predictions = self.ending.finished(&evidence.held_out.outputs, &[]);
+            let predictions = self
+                .ending
+                .finished(&evidence.held_out.outputs, &self.sample.records);
             HeldOut::new(self.sample, &rows, predictions).with_intervals(&self.ending, &[])
         });
         let ensemble = Ensemble::new(self.inputs, vec![0.0; self.sample.n_outputs()], self.ending);

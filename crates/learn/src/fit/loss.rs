@@ -10,7 +10,7 @@ use records::advice::Setting;
 use crate::boosting::{Labelled, Shape};
 use crate::clock::Clock;
 use crate::features::Features;
-use crate::objective::Objective;
+use crate::objective::{LOG_LIMIT, Objective};
 use crate::sample::Sample;
 use crate::split::FOLDS;
 use crate::{HeldOut, Loss, Params, Result, Task, unsuitable};
@@ -71,9 +71,23 @@ pub(super) fn choose(
             advice!["correct it"; "leave out {} and {}", Setting::Loss, Setting::Exposure],
         ));
     }
+    let is_linked = has_exposure || params.has_log_link() || sample.task == Task::Classify;
+    let offsets = &sample.records.offsets;
+    if let Some(offset) = offsets.iter().find(|it| is_linked && it.abs() > LOG_LIMIT) {
+        return Err(unsuitable(
+            format!("an offset is a logarithm here, of a rate or of the odds, and one is {offset}"),
+            advice!["give the logarithm"; "for a factor of a rate, pass {}", Setting::Exposure],
+        ));
+    }
+    let needs_log_odds = params.is_additive() || params.is_monotone() || !offsets.is_empty();
     let (other, allowed) = match (params.loss, sample.task) {
         (Some(Loss::Logistic), _) if sample.n_outputs() == 1 => return Ok(Loss::Squared),
         (Some(loss), _) => return Ok(loss),
+        (None, Task::Classify) if sample.n_outputs() > 1 && needs_log_odds => {
+            return Ok(Loss::Logistic);
+        }
+        // An offset is on the scale of the link, so the rows must not choose that.
+        (None, Task::Regress) if !offsets.is_empty() && !has_exposure => return Ok(Loss::Squared),
         (None, Task::Classify) if sample.n_outputs() > 1 => (Loss::Logistic, CLEARLY),
         (None, Task::Regress) if least >= 0.0 => match log_loss(sample) {
             Some(found) => found,

@@ -17,9 +17,9 @@ mod unseen;
 mod windows;
 
 use linalg_core::{Block, Observer, RowSource, Silent};
-use records::RecordSource;
 use records::advice;
 use records::advice::Setting;
+use records::{Constraint, Field, RecordSource};
 
 use crate::clock::Clock;
 use crate::sample::Sample;
@@ -27,7 +27,8 @@ use crate::source::{Expanded, Source};
 use crate::split::FOLDS;
 use crate::strategy::{Strategy, Table};
 use crate::{
-    Caution, Loss, Params, Plan, Precision, Predictor, Result, Task, cautions, unsuitable,
+    Caution, Error, Loss, Params, Plan, Precision, Predictor, Result, Task, cautions, check_size,
+    unsuitable,
 };
 use linalg_core::AsMatrix;
 
@@ -142,12 +143,14 @@ impl Params {
         clock: Clock<'_>,
     ) -> Result<Predictor> {
         self.check(task, source.rows())?;
-        let has_exposure = source.has_exposure()?;
+        let [has_exposure, has_offset] = source.known_parts()?;
         let table = Table {
             is_beyond_plain_inputs: has_exposure || source.schema().n_sparse() > 0,
             is_planned: planned.is_some(),
+            has_offset,
         };
         let strategy = Strategy::choose(self, table)?;
+        self.check_constraints(task, &mut source, has_offset)?;
         let is_blend = matches!(strategy, Strategy::Blend(_));
         let count = Sample::size(&mut source, self.budget(), is_blend);
         // A preset asks for a published method as it is.
@@ -171,7 +174,7 @@ impl Params {
         let mut cautions = if self.preset.is_some() {
             Vec::new()
         } else {
-            cautions::find(&sample)
+            cautions::find(&sample, &self.constraints)
         };
         let cells = sample
             .len()
@@ -201,6 +204,45 @@ impl Params {
         }
         (predictor.fences, predictor.is_pilot) = (sample.fences, planned.is_some());
         Ok(predictor.with_cautions(cautions))
+    }
+
+    fn check_constraints(
+        &self,
+        task: Task,
+        source: &mut Source<'_>,
+        has_offset: bool,
+    ) -> Result<()> {
+        let (schema, n_outputs) = (source.schema(), source.rows().n_outputs());
+        if !self.constraints.is_empty() {
+            check_size("constraints", schema.fields().len(), self.constraints.len())?;
+        }
+        let is_valid = |(field, it): (&Field, &Constraint)| {
+            it.is_free()
+                || matches!(field, Field::Number { .. } | Field::Date { .. })
+                    && it.special.iter().all(|code| code.is_finite())
+        };
+        if !schema.fields().iter().zip(&self.constraints).all(is_valid) {
+            return Err(Error::Options("only a column of numbers can have a direction or special values, which must be finite".into()));
+        }
+        let is_about_one = has_offset || self.is_monotone();
+        if task == Task::Classify && is_about_one && n_outputs != 2 {
+            return Err(unsuitable(
+                format!(
+                    "a direction or an offset needs numbers or two classes, and there are {n_outputs} classes"
+                ),
+                advice!["if the target is a number, pass {}", Setting::Task.to("regress"); "fit one class against the rest"],
+            ));
+        }
+        if task == Task::Classify
+            && (is_about_one || self.is_additive())
+            && self.loss == Some(Loss::Squared)
+        {
+            return Err(Error::Options(
+                "classes with a direction, an offset or an additive model have the logistic loss"
+                    .into(),
+            ));
+        }
+        Ok(())
     }
 
     fn check(&self, task: Task, source: &dyn RowSource) -> Result<()> {

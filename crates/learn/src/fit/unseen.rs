@@ -96,7 +96,7 @@ impl Levels {
             .hurried()
             .grow(&ruled.rules, observer)?;
         let scores = forest.predict(ruled.view(&held))?;
-        let predictions = Ending::of(objective).finished(&scores, &held.exposures);
+        let predictions = Ending::of(objective, &held).finished(&scores, &held);
         let sums = |rows: std::ops::Range<usize>| {
             let size = |j| {
                 rows.clone()

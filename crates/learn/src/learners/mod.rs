@@ -66,6 +66,7 @@ saved! {
     Forest: elm::Forest,
     Network: crate::network::Network,
     Elm: elm::Elm,
+    Tables: crate::scorecard::Tables,
     #[cfg(test)]
     Toy: super::toy::Slopes,
 }

@@ -66,6 +66,10 @@ impl Learner for Smooth {
         let Context {
             params, objective, ..
         } = *context;
+        // Its design is chosen by least squares, which have no log odds to add to.
+        if objective.offsets_the_scores(&context.sample.records) {
+            return Ok(None);
+        }
         let best = earlier.iter().min_by(|a, b| a.loss.total_cmp(&b.loss));
         let means = |best: &Trial| {
             Ending::means(

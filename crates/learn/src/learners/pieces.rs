@@ -71,8 +71,7 @@ impl OnPieces {
         clock.check("fitting pieces")?;
         let (budget, smooth) = (context.params.budget(), &rows.smooth);
         let picked = spread(smooth.len(), budget.piece_rows(rows.roles.len()));
-        let targets = context.objective.targets_of(&smooth.y, &smooth.weights)?;
-        let (x, targets) = (rows.pieces(&picked), targets.select(&picked));
+        let (x, targets) = rows.pieces(&picked);
         let kernel = budget.kernel(picked.len(), learned.is_none());
         let Some(most) = kernel.filter(|_| self == Self::Kernel) else {
             return Ok((
@@ -118,6 +117,10 @@ impl Learner for OnPieces {
 
     fn is_among(&self, parts: Parts) -> bool {
         parts != Parts::Rules
+    }
+
+    fn can_be_restrained(&self) -> bool {
+        *self == Self::Additive
     }
 
     fn try_on(

@@ -20,11 +20,14 @@ struct Grown {
 }
 
 fn grow(
-    shape: &Shape,
+    shape: Shape,
+    context: &Context<'_>,
     folds: &[EncodedFold],
     clock: Clock<'_>,
 ) -> Result<Option<Box<dyn Candidate>>> {
-    let watched = shape.watch(EncodedFold::for_rules(folds), clock)?;
+    let watched = context
+        .fitting(shape)
+        .watch(EncodedFold::for_rules(folds), clock)?;
     Ok(Some(Box::new(Grown {
         watched,
         base: None,
@@ -42,7 +45,7 @@ fn grow_beside(
         return Ok(None);
     };
     clock.check("growing rules")?;
-    grow(&shape.bold(), folds, clock)
+    grow(shape.bold(), context, folds, clock)
 }
 
 /// The scores that `base` gives the rows of the smooth neurons.
@@ -106,6 +109,10 @@ impl Learner for LargeTrees {
         parts != Parts::Smooth
     }
 
+    fn can_be_restrained(&self) -> bool {
+        true
+    }
+
     fn try_on(
         &self,
         context: &Context<'_>,
@@ -113,7 +120,7 @@ impl Learner for LargeTrees {
         _: &[Trial],
         clock: Clock<'_>,
     ) -> Result<Option<Box<dyn Candidate>>> {
-        grow(&context.large_trees(), folds, clock)
+        grow(context.large_trees(), context, folds, clock)
     }
 }
 
@@ -131,6 +138,10 @@ impl Learner for SmallTrees {
 
     fn is_among(&self, parts: Parts) -> bool {
         parts != Parts::Smooth
+    }
+
+    fn can_be_restrained(&self) -> bool {
+        true
     }
 
     fn try_on(
@@ -164,6 +175,10 @@ impl Learner for DeepTrees {
         parts != Parts::Smooth
     }
 
+    fn can_be_restrained(&self) -> bool {
+        true
+    }
+
     fn try_on(
         &self,
         context: &Context<'_>,
@@ -191,6 +206,10 @@ impl Learner for OnResiduals {
 
     fn is_among(&self, parts: Parts) -> bool {
         parts == Parts::Both
+    }
+
+    fn can_be_restrained(&self) -> bool {
+        true
     }
 
     fn try_on(
@@ -227,8 +246,9 @@ impl Learner for OnResiduals {
                 Some(Start::Scores(train, held)),
             ))
         })?;
-        let watched =
-            Shape::residual(params.budget(), n_scores, params.seed).watch(starts, clock)?;
+        let watched = context
+            .fitting(Shape::residual(params.budget(), n_scores, params.seed))
+            .watch(starts, clock)?;
         Ok((watched.trees > 0).then(|| {
             Box::new(Grown {
                 watched,

@@ -162,14 +162,20 @@ fn it_is_blended_and_then_predicts_explains_saves_and_exports() -> Result<()> {
     assert!((predictor.importances()[7] - 25.0 / 60.0).abs() < 0.02);
 
     let (schema, records) = predictor.records(x.view())?;
-    let (_, reasons) = Attribution::new(&predictor, &schema, Some(&records), true)?
-        .explain(&records.select(&[255]), &[0])?;
+    let (_, reasons) = Attribution::new(
+        &predictor,
+        &schema,
+        Some(&records),
+        None,
+        crate::Effort::Thorough,
+    )?
+    .explain(&records.select(&[255]), &[0])?;
     assert!((0..8).all(|j| (reasons[(0, j)] - slope(j) / 2.0).abs() < 1e-4));
 
     #[cfg(feature = "onnx")]
     {
         let graph = crate::onnx::Graph::new(&[]);
-        predictor.to_graph(&graph, &schema, &[graph.numbers([0.0]); 8])?;
+        predictor.to_graph(&graph, &schema, &[graph.numbers([0.0]); 8], None)?;
         let slopes = predictor.ensembles[0].all::<Slopes>().next().unwrap();
         let (bytes, wanted) = (
             graph.encode(std::iter::empty()),

@@ -1,6 +1,8 @@
 """Learning without backpropagation: scikit-learn estimators over the ferrelm crates."""
 
 from ._estimators import (
+    AdditiveClassifier,
+    AdditiveRegressor,
     ELMClassifier,
     ELMRegressor,
     KernelELMClassifier,
@@ -17,6 +19,8 @@ from ._warnings import DriftWarning, PairingWarning
 
 __version__ = VERSION
 __all__ = [
+    "AdditiveClassifier",
+    "AdditiveRegressor",
     "ConvergenceReport",
     "CrossSVD",
     "DriftWarning",

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native, _pairing, _partners, _reader, _tables
 from ._common import all_or_nothing, options, threads, warn
-from ._partners import Partners
+from ._partners import Known, Partners
 from ._reader import Reader, Targets
 from ._record import model_for, record_of, restore
 from ._report import complaint, report_of
@@ -127,40 +127,43 @@ class Learner(BaseEstimator):
         return cells, weights, groups, _partners.times(partners.time, n_rows)
 
     def _more_rows(self, X: Any, y: Any, partners: Partners, min_rows: int = 1) -> Rows:
-        reader, table, exposure = self._table(X, partners.exposure, min_rows)
+        reader, table, known = self._table(X, partners, min_rows)
         values = self._given_y(X, y, partners)
         targets, weights = self._labelled(values, table.shape[0], partners)
-        cells: Cells = reader.cells(table, targets, exposure)
+        cells: Cells = reader.cells(table, targets, known)
         return cells, weights, None, None
 
-    def _table(self, X: Any, exposure: Any = None, min_rows: int = 1) -> tuple[Reader, Any, Any]:
-        """Further rows, checked against the columns of the first; their reader and exposure."""
-        reader, has_names = self._reader, hasattr(self, "feature_names_in_")
-        if isinstance(exposure, str):
-            exposure = _tables.select(X, [exposure])[exposure]
+    def _table(self, X: Any, partners: Partners, min_rows: int = 1) -> tuple[Reader, Any, Known]:
+        """Further rows, checked against the columns of the first; their reader and known parts."""
+        reader, has_names, known = (
+            self._reader,
+            hasattr(self, "feature_names_in_"),
+            partners.known(),
+        )
+        if known:
+            _pairing.check_rows(X, **partners.arrays())
+            known |= {k: _tables.select(X, [v])[v] for k, v in known.items() if isinstance(v, str)}
         if has_names and (given := _tables.column_names(X)):
             columns, names = reader.encoder.columns, self.feature_names_in_.tolist()
             roles = [columns[place][1] for place in reader.places]
-            needed = [
-                j
-                for j, role in enumerate(roles)
-                if role == "input" or (role == "exposure" and exposure is None)
-            ]
-            optional = {names[j] for j, role in enumerate(roles) if role in ("group", "exposure")}
+            unknown = {role: at for role, at in reader.encoder.known.items() if role not in known}
+            needed = [j for j, role in enumerate(roles) if role == "input" or role in unknown]
+            optional = {
+                names[j] for j, role in enumerate(roles) if role in ("group", "exposure", "offset")
+            }
             lacks_optional = given != names and given == [
                 n for n in names if n in given or n not in optional
             ]
             if self._by_name or lacks_optional:
-                place = reader.encoder.exposure
-                if exposure is None and place is not None and columns[place][0] in given:
-                    exposure = X[columns[place][0]]
+                found = {role: columns[place][0] for role, place in unknown.items()}
+                known |= {role: X[name] for role, name in found.items() if name in given}
                 table = _tables.as_table(_tables.select(X, [names[j] for j in needed]), min_rows)
-                return replace(reader, places=[reader.places[j] for j in needed]), table, exposure
+                return replace(reader, places=[reader.places[j] for j in needed]), table, known
         table = _tables.as_table(X, min_rows)
         if type(X) is not np.ndarray or has_names or table.shape[1] != self.n_features_in_:
             seen = X if hasattr(X, "columns") else table
             validate_data(self, seen, reset=False, skip_check_array=True)
-        return reader, table, exposure
+        return reader, table, known
 
     def _noted(self, model: _native.Model, findings: str) -> _native.Model:
         """Takes what a first fit has found."""
@@ -227,26 +230,26 @@ class Learner(BaseEstimator):
             self._add_notes(json.loads(model.describe())["cautions"])
             return self._adopt(model)
 
-    def _apply(self, what: str, X: Any, exposure: Any = None, **how: Any) -> Floats:
+    def _apply(self, what: str, X: Any, partners: Partners, **how: Any) -> Floats:
         if not hasattr(self, "_model"):
             check_is_fitted(self)
-        if exposure is not None:
-            _pairing.check_rows(X, exposure=exposure)
-        elif what in ("scores", "hidden") and self._reader.encoder.exposure is not None:
-            exposure = 1.0
-        reader, table, exposure = self._table(X, exposure)
-        inputs = reader.inputs(table, exposure)
+        reader, table, known = self._table(X, partners)
+        inputs = reader.inputs(table, known)
         outputs, notes = self._model.apply(what, inputs, threads(self.n_jobs), **how)
         _warn_of([note for note, is_shift in notes if not (is_shift and self._sees_partitions)])
         return outputs
 
     def raw_scores(self, X: Any) -> Floats:
         """The ensemble's output before rescaling and calibration: a column for each output."""
-        return self._apply("scores", X)
+        return self._apply("scores", X, self._neutral())
 
     def hidden(self, X: Any) -> Floats:
         """The outputs of the hidden neurons, learner after learner."""
-        return self._apply("hidden", X)
+        return self._apply("hidden", X, self._neutral())
+
+    def _neutral(self) -> Partners:
+        check_is_fitted(self)
+        return Partners(**self._reader.neutral())
 
     def _disclose(self) -> None:
         if disclosure := self._model.disclosure:

@@ -1,10 +1,14 @@
 """The estimators. scikit-learn reads their parameters from each one's own signature."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ._insight import Tabled
 from ._resumable import ResumableClassifier, ResumableRegressor
 from ._tasks import Classifier, Regressor
 from ._types import Columns, RandomState
+
+Directions = Mapping[str, int] | Sequence[int] | None
 
 _PARAMETERS = """
     Parameters
@@ -21,7 +25,12 @@ _PARAMETERS = """
     max_iter, tol : the most iterations, and the relative residual that ends them (NCELM).
     diagnose : whether to put the convergence theory in ``report_.diagnosis`` (NCELM).
     parts : "both", "rules" or "smooth": the neurons of the automatic model (NCELM).
-    time_limit : ends the fit near so many seconds, with the best model so far (NCELM).
+    time_limit : ends the fit near so many seconds, with the best model so far (NCELM, additive).
+    monotonic_cst : 1 where the prediction, or the probability of ``classes_[1]``, must never fall
+        as a column rises, -1 where it must never rise, or 0: for each column, or a dict by name
+        (NCELM, additive).
+    special : codes among numbers, such as -7; each is a level of its own (NCELM, additive).
+    pairs : the most tables of two columns (additive).
     class_weight : "balanced", or a weight for each label (classifiers).
     loss : "auto", "squared", "logistic" (classifiers), or "poisson" and "tweedie" (regressors).
     effort : "fast", "normal" or "thorough"; trades time for accuracy.
@@ -126,6 +135,8 @@ class NCELMClassifier(ResumableClassifier):
         diagnose: bool = False,
         parts: str | None = None,
         time_limit: float | None = None,
+        monotonic_cst: Directions = None,
+        special: Sequence[float] | None = None,
         class_weight: str | dict[Any, float] | None = None,
         loss: str = "auto",
         effort: str = "normal",
@@ -164,6 +175,8 @@ class NCELMRegressor(ResumableRegressor):
         diagnose: bool = False,
         parts: str | None = None,
         time_limit: float | None = None,
+        monotonic_cst: Directions = None,
+        special: Sequence[float] | None = None,
         loss: str = "auto",
         effort: str = "normal",
         preset: str | None = None,
@@ -215,6 +228,57 @@ class KernelELMRegressor(Regressor):
         *,
         n_neurons: int | None = None,
         C: float | None = None,
+        loss: str = "auto",
+        effort: str = "normal",
+        memory: int | None = None,
+        categorical: Columns = None,
+        numeric: Columns = None,
+        text: Columns = None,
+        max_levels: int | None = None,
+        random_state: RandomState = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+
+class AdditiveClassifier(Classifier, Tabled):
+    __doc__ = "A table of scores for each column, and for a few pairs, which add up to log odds.\n"
+    __doc__ += _PARAMETERS
+    _family = "additive"
+
+    def __init__(
+        self,
+        *,
+        pairs: int = 0,
+        monotonic_cst: Directions = None,
+        special: Sequence[float] | None = None,
+        time_limit: float | None = None,
+        class_weight: str | dict[Any, float] | None = None,
+        loss: str = "auto",
+        effort: str = "normal",
+        memory: int | None = None,
+        categorical: Columns = None,
+        numeric: Columns = None,
+        text: Columns = None,
+        max_levels: int | None = None,
+        random_state: RandomState = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+
+class AdditiveRegressor(Regressor, Tabled):
+    __doc__ = "A table of scores for each column, and for a few pairs, which add up to a number.\n"
+    __doc__ += _PARAMETERS
+    _family = "additive"
+
+    def __init__(
+        self,
+        *,
+        pairs: int = 0,
+        monotonic_cst: Directions = None,
+        special: Sequence[float] | None = None,
+        time_limit: float | None = None,
         loss: str = "auto",
         effort: str = "normal",
         memory: int | None = None,

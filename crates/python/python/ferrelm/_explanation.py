@@ -30,15 +30,29 @@ class Explanation:
     def _cells(self) -> NDArray[Any]:
         if _tables.is_sparse(self.data):
             return np.asarray(self.data.toarray())
-        return np.asarray(self.data.to_numpy() if _tables.is_frame(self.data) else self.data)
+        if not _tables.is_frame(self.data):
+            return np.asarray(self.data)
+        # Column by column, since one type for all would turn dates and gaps into other things.
+        cells = np.empty(self.data.shape, dtype=object)
+        for j in range(cells.shape[1]):
+            cells[:, j] = _tables.column_at(self.data, j).to_list()
+        return cells
 
-    def top(self, k: int = 3) -> list[list[tuple[str, Any, float]]]:
-        """For each row, its ``k`` largest reasons: the column, its value and its contribution."""
+    def top(self, k: int = 3, *, adverse: bool = False) -> list[list[tuple[str, Any, float]]]:
+        """For each row, its ``k`` largest reasons: the column, its value and its contribution.
+
+        With ``adverse``, only those that raise the total, so there may be fewer.
+        """
         if k < 1:
             raise ValueError(f"k must be at least 1, found {k!r}")
-        ranked = np.argsort(-np.abs(self.values), axis=1, kind="stable")[:, :k]
+        sizes = self.values if adverse else np.abs(self.values)
+        ranked = np.argsort(-sizes, axis=1, kind="stable")[:, :k]
         return [
-            [(self.feature_names[j], cells[j], float(values[j])) for j in columns]
+            [
+                (self.feature_names[j], cells[j], float(values[j]))
+                for j in columns
+                if values[j] > 0 or not adverse
+            ]
             for cells, values, columns in zip(self._cells(), self.values, ranked, strict=True)
         ]
 
@@ -67,9 +81,9 @@ class Explanation:
 
 def _as_numbers(cells: NDArray[Any]) -> Floats:
     """The numbers themselves, or else each value's rank among the different ones."""
+    pandas = import_module("pandas")
     try:
-        return cells.astype(np.float64)
+        return np.where(pandas.isna(cells), np.nan, cells).astype(np.float64)
     except (TypeError, ValueError):
-        pandas = import_module("pandas")
         codes = pandas.factorize(pandas.Series(cells).infer_objects(), sort=True)[0]
         return np.where(codes < 0, np.nan, codes)

@@ -12,12 +12,21 @@ def explain(
     x: Frame,
     background: Frame | None,
     output: str | None,
-    thorough: bool,
+    effort: str,
     threads: int,
 ) -> tuple[Floats, Floats, list[str], str | None]: ...
+def evaluate(
+    model: Model,
+    rows: Frame,
+    scoring: tuple[Floats | None, tuple[str, list[str]] | None],
+    decision: tuple[str | None, float | None],
+    threads: int,
+) -> str: ...
+def drift(model: Model, rows: Frame, reference: Frame | None, threads: int) -> str: ...
 def report(
     model: Model,
     rows: Frame,
+    scoring: tuple[Floats | None, tuple[str, list[str]] | None],
     decision: tuple[str | None, float | None],
     path: Path | None,
     threads: int,
@@ -43,7 +52,7 @@ class Encoder:
     @property
     def targets(self) -> list[int]: ...
     @property
-    def exposure(self) -> int | None: ...
+    def known(self) -> dict[str, int]: ...
     @property
     def labels(self) -> list[str]: ...
 
@@ -68,6 +77,7 @@ class Model:
         levels: list[float] = ...,
         decision: tuple[str | None, float | None] = ...,
     ) -> tuple[Floats, list[tuple[str, bool]]]: ...
+    def to_tables(self) -> list[list[str]]: ...
     def describe(self) -> str: ...
     def save(self, path: Path, record: str) -> None: ...
     @property

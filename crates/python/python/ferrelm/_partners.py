@@ -1,4 +1,4 @@
-"""What goes with each row of X besides its target: a weight, a group, a time and an exposure."""
+"""What goes with each row of X besides its target, such as a weight, a group or an exposure."""
 
 from dataclasses import dataclass, replace
 from numbers import Number
@@ -11,7 +11,9 @@ from . import _tables, _values
 from ._types import Floats, Texts
 
 #: Those that may be given as the name of a column of X.
-ROLES = ("groups", "time", "exposure")
+ROLES = ("groups", "time", "exposure", "offset")
+#: The exposure and the offset, for those that are given.
+Known = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,12 @@ class Partners:
     groups: Any = None
     time: Any = None
     exposure: Any = None
+    offset: Any = None
+
+    def known(self) -> Known:
+        """The parts of a prediction that are not learned."""
+        both = {"exposure": self.exposure, "offset": self.offset}
+        return {role: given for role, given in both.items() if given is not None}
 
     def arrays(self) -> dict[str, Any]:
         """Those that have a value for each row."""

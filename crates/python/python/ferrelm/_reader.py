@@ -1,4 +1,4 @@
-"""Lays out X, y and the exposure as the table that the command line would read."""
+"""Lays out X, y, the exposure and the offset as the table that the command line would read."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _native, _partners, _tables, _values
-from ._partners import Partners
+from ._partners import Known, Partners
 from ._types import Cells, Floats, Numbers, Texts, Values
 
 #: A column for each target, or each row's class.
@@ -46,6 +46,22 @@ def _positions(given: Any, option: str, table: Any) -> list[int]:
     return found
 
 
+def _directions(given: Any, table: Any) -> dict[str, list[int]]:
+    """The columns of ``monotonic_cst``: 1, -1 or 0 for each column of X, or for some by name."""
+    if given is None:
+        return {}
+    if not isinstance(given, dict):
+        if np.shape(given) != (table.shape[1],):
+            shape, width = np.shape(given), table.shape[1]
+            raise ValueError(f"monotonic_cst has the shape {shape}, and X has {width} columns")
+        given = dict(enumerate(given))
+    if odd := [sign for sign in given.values() if sign not in (-1, 0, 1)]:
+        raise ValueError(f"monotonic_cst must hold -1, 0 or 1, found {odd[0]!r}")
+    signs = dict(zip(_positions(list(given), "monotonic_cst", table), given.values(), strict=True))
+    ways = {"increasing": 1, "decreasing": -1}
+    return {way: [j for j in signs if signs[j] == sign] for way, sign in ways.items()}
+
+
 @dataclass(frozen=True)
 class Reader:
     """How the columns of X stand among those of an encoder."""
@@ -56,19 +72,19 @@ class Reader:
     #: Whether finite numbers are the inputs as they are.
     is_plain: bool = False
 
-    def inputs(self, table: Any, exposure: Any = None) -> Floats | _native.Frame:
+    def inputs(self, table: Any, known: Known) -> Floats | _native.Frame:
         """Rows to predict for."""
-        if self.is_plain and exposure is None and _tables.finite_sums(table) is not None:
+        if self.is_plain and not known and _tables.finite_sums(table) is not None:
             return table  # type: ignore[no-any-return]
-        return self.frame(table, None, exposure)
+        return self.frame(table, None, known)
 
-    def cells(self, table: Any, y: Targets, exposure: Any) -> Cells:
+    def cells(self, table: Any, y: Targets, known: Known) -> Cells:
         """More rows to learn from."""
-        if self.is_plain and exposure is None and _tables.finite_sums(table) is not None:
+        if self.is_plain and not known and _tables.finite_sums(table) is not None:
             return table, _as_matrix(y)
-        return self.frame(table, y, exposure)
+        return self.frame(table, y, known)
 
-    def frame(self, table: Any, y: Targets | None, exposure: Any) -> _native.Frame:
+    def frame(self, table: Any, y: Targets | None, known: Known) -> _native.Frame:
         """It has every column of the encoder, in order. Those that are not needed are blank."""
         n_rows, columns = table.shape[0], self.encoder.columns
         given: dict[int, Values | None] = {}
@@ -79,14 +95,14 @@ class Reader:
         else:
             for j, place in enumerate(self.places):
                 name, role = columns[place]
-                if role in ("input", "exposure"):
+                if role in ("input", "exposure", "offset"):
                     given[place] = _values.of_column(_tables.column_at(table, j), name)
         if y is not None:
             targets, found = self.encoder.targets, _target_columns(y)
             if len(found) != len(targets):
                 raise ValueError(f"y has {len(found)} targets, and the model has {len(targets)}")
             given.update(zip(targets, found, strict=True))
-        self._add_exposure(given, table, exposure)
+        self._add_known(given, n_rows, known)
         blank: Numbers = "numbers", np.broadcast_to(np.nan, n_rows)
         ones: Numbers = "numbers", np.broadcast_to(1.0, n_rows)
         # Only a first fit splits its rows, so any group will do.
@@ -101,17 +117,20 @@ class Reader:
         ]
         return _native.Frame([(name, values) for name, values in laid if values is not None])
 
-    def _add_exposure(self, given: dict[int, Values | None], table: Any, exposure: Any) -> None:
-        place = self.encoder.exposure
-        if place is None:
-            if exposure is not None:
-                raise ValueError("exposure is given, and the model was fitted without one")
-        elif exposure is not None:
-            given[place] = "numbers", _partners.numbers(exposure, "exposure", table.shape[0])
-        elif place not in given:
-            raise ValueError(
-                "the model was fitted with an exposure: pass exposure=, or exposure=1 for the rates"
-            )
+    def _add_known(self, given: dict[int, Values | None], n_rows: int, known: Known) -> None:
+        places = self.encoder.known
+        for role in known.keys() - places.keys():
+            raise ValueError(f"{role} is given, and the model was fitted without one")
+        for role, place in places.items():
+            if role in known:
+                given[place] = "numbers", _partners.numbers(known[role], role, n_rows)
+            elif place not in given:
+                bare = "exposure=1 for the rates" if role == "exposure" else "offset=0 for none"
+                raise ValueError(f"the model was fitted with an {role}: pass {role}=, or {bare}")
+
+    def neutral(self) -> Known:
+        """An exposure and an offset that change nothing."""
+        return {role: float(role == "exposure") for role in self.encoder.known}
 
 
 def first(
@@ -130,7 +149,9 @@ def first(
         option: _positions(options.get(option), option, table)
         for option in ("categorical", "numeric", "text")
     }
-    is_bare = partners.exposure is None and not (listed["categorical"] or listed["text"])
+    listed |= _directions(options.get("monotonic_cst"), table)
+    is_bare = not (partners.known() or any(v for k, v in listed.items() if k != "numeric"))
+    is_bare &= options.get("special") is None
     if is_bare and (sums := _tables.finite_sums(table)) is not None:
         encoder = _native.Encoder.identity((sums / n_rows).tolist(), len(target_names), labels)
         return Reader(encoder, places, is_plain=True), (table, _as_matrix(y))
@@ -147,9 +168,10 @@ def first(
     )
     numbers = places if not has_names else [j for j in places if values[j][0] == "numbers"]
     more, more_values = list(target_names), _target_columns(y)
-    if partners.exposure is not None and not isinstance(partners.exposure, str):
-        more.append(str(getattr(partners.exposure, "name", None) or "exposure"))
-        more_values.append(("numbers", _partners.numbers(partners.exposure, "exposure", n_rows)))
+    beside = {role: it for role, it in partners.known().items() if not isinstance(it, str)}
+    for role, given in beside.items():
+        more.append(str(getattr(given, "name", None) or role))
+        more_values.append(("numbers", _partners.numbers(given, role, n_rows)))
     values += more_values
     names += _unused_names(more, names)
     frame = _native.Frame(
@@ -167,8 +189,7 @@ def first(
     columns |= {
         role: name for role in _partners.ROLES if isinstance(name := getattr(partners, role), str)
     }
-    if len(more) > len(target_names):
-        columns["exposure"] = spelled([end])[0]
+    columns |= dict(zip(beside, spelled(range(end, end + len(beside))), strict=True))
     columns |= {
         "targets": spelled(range(width, end)),
         "labels": labels,

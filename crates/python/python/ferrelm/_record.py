@@ -11,7 +11,7 @@ from ._reader import Reader
 from ._types import Path
 from ._values import text
 
-_FAMILIES = {"elm": "ELM", "ncelm": "NCELM", "kernel": "KernelELM"}
+_FAMILIES = {"elm": "ELM", "ncelm": "NCELM", "kernel": "KernelELM", "additive": "Additive"}
 
 
 def estimator_name(model: _native.Model | _native.SvdModel) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.metrics import r2_score
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags, assert_all_finite, check_array
 
 from . import _labels, _pairing, _tables, _values
@@ -55,31 +55,46 @@ class Classifier(ClassifierMixin, Understood):
             weights = factors[codes] if weights is None else weights * factors[codes]
         return ("categories", codes, [_values.text(label) for label in self.classes_]), weights
 
+    def _actual(self, y: Any) -> Targets:
+        # A class that the model does not know counts as wrong.
+        known = dict(zip(self.classes_.tolist(), self.classes_, strict=True))
+        present = _labels.distinct(y)
+        labels = [known.get(key, it) for key, it in zip(present.tolist(), present, strict=True)]
+        return "categories", _labels.positions(y, present), [_values.text(it) for it in labels]
+
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, time: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        time: Any = None,
+        offset: Any = None,
     ) -> "Self":
         """Fit an array, a sparse matrix or a frame.
 
         With ``groups``, the fit's own splits keep each group on one side. With ``time``, they train
-        on earlier rows and score later ones. Each is a value for each row, or a column's name.
+        on earlier rows and score later ones. ``offset`` is added to the log odds of ``classes_[1]``.
+        Each is a value for each row, or a column's name.
         """
-        return self._fit(X, y, Partners(sample_weight, groups, time))
+        return self._fit(X, y, Partners(sample_weight, groups, time, offset=offset))
 
     def fit_like(self, other: "Self", X: Any, y: Any, sample_weight: Any = None) -> "Self":
         """Fit these rows alone, with the columns, settings and hidden layers of ``other``."""
         return self._fit_like(other, X, y, Partners(sample_weight))
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Any, *, offset: Any = None) -> Floats:
         """The calibrated probability of each of ``classes_``."""
-        return self._apply("values", X)
+        return self._apply("values", X, Partners(offset=offset))
 
-    def predict_log_proba(self, X: Any) -> Floats:
+    def predict_log_proba(self, X: Any, *, offset: Any = None) -> Floats:
         """The natural logarithm of ``predict_proba``."""
         with np.errstate(divide="ignore"):
-            return np.log(self._apply("values", X))
+            return np.log(self.predict_proba(X, offset=offset))
 
     def predict(
-        self, X: Any, *, threshold: float | None = None, positive: Any = None
+        self, X: Any, *, threshold: float | None = None, positive: Any = None, offset: Any = None
     ) -> NDArray[Any]:
         """The class of each row: the most probable, unless ``class_weight`` is "balanced".
 
@@ -87,14 +102,14 @@ class Classifier(ClassifierMixin, Understood):
         classes it is by default the rarer in training.
         """
         label = None if positive is None else _values.text(positive)
-        chosen = self._apply("classes", X, decision=(label, threshold))
+        chosen = self._apply("classes", X, Partners(offset=offset), decision=(label, threshold))
         labels: NDArray[Any] = self.classes_[chosen[:, 0].astype(np.intp)]
         return labels
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None, *, offset: Any = None) -> float:
         """The share of the rows whose class is predicted right."""
         _pairing.check_rows(X, y=y, sample_weight=sample_weight)
-        return float(super().score(X, y, sample_weight))
+        return float(accuracy_score(y, self.predict(X, offset=offset), sample_weight=sample_weight))
 
 
 class Regressor(RegressorMixin, Understood):
@@ -151,14 +166,16 @@ class Regressor(RegressorMixin, Understood):
         groups: Any = None,
         time: Any = None,
         exposure: Any = None,
+        offset: Any = None,
     ) -> "Self":
         """Fit an array, a sparse matrix or a frame.
 
         With ``groups``, the fit's own splits keep each group on one side. With ``time``, they train
         on earlier rows and score later ones. With ``exposure``, the prediction is a rate times it.
+        ``offset`` is added to the mean or, under a log link, to its logarithm.
         Each is a value for each row, or a column's name.
         """
-        return self._fit(X, y, Partners(sample_weight, groups, time, exposure))
+        return self._fit(X, y, Partners(sample_weight, groups, time, exposure, offset))
 
     def fit_like(
         self, other: "Self", X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None
@@ -166,34 +183,38 @@ class Regressor(RegressorMixin, Understood):
         """Fit these rows alone, with the columns, settings and hidden layers of ``other``."""
         return self._fit_like(other, X, y, Partners(sample_weight, exposure=exposure))
 
-    def predict(self, X: Any, *, exposure: Any = None) -> Floats:
-        """The mean of each target. A model that was fitted with an ``exposure`` needs one."""
-        values = self._apply("values", X, exposure)
+    def predict(self, X: Any, *, exposure: Any = None, offset: Any = None) -> Floats:
+        """The mean of each target. It needs an ``exposure`` or an ``offset`` if the fit had one."""
+        values = self._apply("values", X, Partners(exposure=exposure, offset=offset))
         return values[:, 0] if self._is_flat else values
 
-    def _by_level(self, what: str, X: Any, exposure: Any, levels: list[float]) -> Floats:
+    def _by_level(self, what: str, X: Any, known: Partners, levels: list[float]) -> Floats:
         """An array of rows, then targets if there are several, then levels."""
-        values = self._apply(what, X, exposure, levels=levels)
+        values = self._apply(what, X, known, levels=levels)
         values = values.reshape(len(values), len(self._reader.encoder.targets), -1)
         return (values[:, 0] if self._is_flat else values)[..., 1:]
 
     def predict_interval(
-        self, X: Any, level: float = 0.9, *, exposure: Any = None
+        self, X: Any, level: float = 0.9, *, exposure: Any = None, offset: Any = None
     ) -> tuple[Floats, Floats]:
         """The low and high ends of intervals that cover a share ``level`` of new rows."""
-        ends = self._by_level("interval", X, exposure, [level])
+        ends = self._by_level("interval", X, Partners(exposure=exposure, offset=offset), [level])
         return ends[..., 0], ends[..., 1]
 
     def predict_quantiles(
-        self, X: Any, quantiles: Sequence[float], *, exposure: Any = None
+        self, X: Any, quantiles: Sequence[float], *, exposure: Any = None, offset: Any = None
     ) -> Floats:
         """Each row's quantiles, along the last axis. They never cross."""
-        return self._by_level("quantiles", X, exposure, np.ravel(quantiles).tolist())
+        return self._by_level(
+            "quantiles", X, Partners(exposure=exposure, offset=offset), np.ravel(quantiles).tolist()
+        )
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> float:
+    def score(
+        self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None, offset: Any = None
+    ) -> float:
         """The share of the variance that the predictions explain, R²."""
         _pairing.check_rows(X, y=y, sample_weight=sample_weight)
-        predicted, actual = self.predict(X, exposure=exposure), self._check_y(y)
+        predicted, actual = self.predict(X, exposure=exposure, offset=offset), self._check_y(y)
         actual, predicted = (it.reshape(len(it), -1).T for it in (actual, predicted))
         weights = np.ones(actual.shape[1]) if sample_weight is None else np.asarray(sample_weight)
         scores = []

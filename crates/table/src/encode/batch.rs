@@ -1,5 +1,6 @@
 use linalg_core::Matrix;
 
+use crate::Role;
 use crate::records::{Records, SparseRows};
 
 /// Rows on their way to being [`Records`].
@@ -13,10 +14,19 @@ pub(super) struct Batch {
     pub(super) groups: Vec<u64>,
     pub(super) times: Vec<f64>,
     pub(super) exposures: Vec<f64>,
+    pub(super) offsets: Vec<f64>,
     pub(super) ids: Vec<f64>,
 }
 
 impl Batch {
+    /// The exposures or the offsets.
+    pub(super) fn known(&mut self, role: Role) -> &mut Vec<f64> {
+        match role {
+            Role::Exposure => &mut self.exposures,
+            _ => &mut self.offsets,
+        }
+    }
+
     /// There must be a row.
     pub(super) fn into_records(self) -> Records {
         let matrix = |values: Vec<f64>| {
@@ -31,6 +41,7 @@ impl Batch {
             groups: self.groups,
             times: self.times,
             exposures: self.exposures,
+            offsets: self.offsets,
             ids: self.ids,
         }
     }

@@ -130,6 +130,18 @@ impl Binding<'_> {
             .transpose()
     }
 
+    /// The columns of the exposure and of the offset, which must be there if training had them.
+    pub(super) fn known(&self, header: &Header) -> Result<Vec<(Role, usize)>> {
+        let with_column = |role| {
+            Some(
+                self.required_for(role, header)
+                    .transpose()?
+                    .map(|col| (role, col)),
+            )
+        };
+        Role::KNOWN.into_iter().filter_map(with_column).collect()
+    }
+
     /// The index in the table of the column of weights, if training had one and it is there.
     pub fn weight_column(&self) -> Option<usize> {
         self.found[self.encoder.with_role(Role::Weight)?]
@@ -158,7 +170,7 @@ impl Binding<'_> {
             .collect()
     }
 
-    /// These rows of `frame`, which must have the columns that were bound: their inputs, and their exposures if training had them.
+    /// These rows of `frame`, which must have the columns that were bound: their inputs, and their exposures and offsets if training had them.
     ///
     /// Panics if a row is out of range.
     pub fn records(
@@ -166,7 +178,7 @@ impl Binding<'_> {
         frame: &Frame,
         rows: impl ExactSizeIterator<Item = usize>,
     ) -> Result<Records> {
-        let exposure = self.required_for(Role::Exposure, frame.header())?;
+        let known = self.known(frame.header())?;
         if frame.n_cols() != self.n_cols {
             return Err(frame.header().place.invalid(
                 "these are not the columns that were bound",
@@ -181,8 +193,8 @@ impl Binding<'_> {
         batch.values.reserve_exact(rows.len() * n_values);
         for row in rows {
             self.push_inputs(frame, row, &mut batch)?;
-            if let Some(col) = exposure {
-                batch.exposures.push(roles::exposure(frame, row, col)?);
+            for &(role, col) in &known {
+                batch.known(role).push(roles::known(role, frame, row, col)?);
             }
         }
         Ok(batch.into_records())

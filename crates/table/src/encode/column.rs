@@ -3,7 +3,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Coding;
-use crate::Kind;
+use crate::{Kind, records::Constraint};
 
 /// The reason for a column that the user left out.
 pub(crate) const IGNORED: &str = "ignored, as asked";
@@ -25,6 +25,13 @@ pub enum Role {
     Group,
     /// What the predicted rate is multiplied by.
     Exposure,
+    /// What is added to the score, on the scale of the link.
+    Offset,
+}
+
+impl Role {
+    /// The parts of a prediction that are known, and not learned.
+    pub const KNOWN: [Self; 2] = [Self::Exposure, Self::Offset];
 }
 
 impl fmt::Display for Role {
@@ -36,8 +43,23 @@ impl fmt::Display for Role {
             Self::Unused => "unused",
             Self::Group => "group",
             Self::Exposure => "exposure",
+            Self::Offset => "offset",
         })
     }
+}
+
+/// What follows the reason for a column.
+pub(crate) fn in_words(constraint: &Constraint) -> String {
+    let codes = Vec::from_iter(constraint.special.iter().map(f64::to_string)).join(", ");
+    let order = match constraint.direction.signum() {
+        0 => "",
+        1 => "; increasing",
+        _ => "; decreasing",
+    };
+    format!(
+        "{order}{}{codes}",
+        if codes.is_empty() { "" } else { "; special: " }
+    )
 }
 
 /// One column, and what was decided about it.
@@ -50,6 +72,8 @@ pub struct Column {
     pub(crate) reason: String,
     /// There is one exactly if the role is [`Role::Input`].
     pub(crate) coding: Option<Coding>,
+    #[serde(default, skip_serializing_if = "Constraint::is_free")]
+    pub(crate) constraint: Constraint,
 }
 
 impl Column {
@@ -57,9 +81,14 @@ impl Column {
     pub(crate) fn without_range(&self) -> Self {
         let mut column = self.clone();
         if self.kind == Kind::Number && self.role == Role::Input {
-            column.reason = "as a number".into();
+            column.reason = format!("as a number{}", in_words(&self.constraint));
         }
         column
+    }
+
+    /// The way that the prediction must go along it, and its special codes.
+    pub fn constraint(&self) -> &Constraint {
+        &self.constraint
     }
 
     /// Its name.

@@ -17,8 +17,8 @@ use std::ops::Range;
 
 pub use binding::Binding;
 pub(crate) use coding::{Coding, DateStyle};
-pub(crate) use column::IGNORED;
 pub use column::{Column, Role};
+pub(crate) use column::{IGNORED, in_words};
 
 use serde::{Deserialize, Serialize};
 pub use source::TableRecords;
@@ -165,7 +165,7 @@ impl TryFrom<Stored> for Encoder {
         if n_inputs == 0
             || !outputs_fit
             || !with_role(Role::Target).eq(sorted_targets)
-            || [Role::Weight, Role::Group, Role::Exposure]
+            || [Role::Weight, Role::Group, Role::Exposure, Role::Offset]
                 .into_iter()
                 .any(|role| with_role(role).count() > 1)
             || stored.clock.is_some_and(|clock| clock.col >= columns.len())
@@ -234,6 +234,7 @@ impl Encoder {
             missing: 0,
             reason: "given as a matrix".into(),
             coding,
+            constraint: Default::default(),
         };
         let inputs = fills.iter().zip(1..).map(|(&fill, i)| {
             column(
@@ -380,6 +381,11 @@ impl Encoder {
         named
             .or_else(|| first(Kind::Index))
             .or_else(|| first(Kind::Identifier))
+    }
+
+    /// Whether it has a direction or an offset, which must be about one of two classes.
+    pub fn takes_a_side(&self) -> bool {
+        (self.columns().iter()).any(|it| it.constraint.direction != 0 || it.role == Role::Offset)
     }
 
     fn with_role(&self, role: Role) -> Option<usize> {

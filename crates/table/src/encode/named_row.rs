@@ -18,11 +18,11 @@ impl Encoder {
         &self,
         row: impl IntoIterator<Item = (N, V)>,
     ) -> Result<Vec<f64>> {
-        let records = self.inputs_of(&self.arranged(row))?;
+        let records = self.inputs_of(&self.arranged(row))?.into_records();
         Ok(self.schema.expand(&records).into_vec())
     }
 
-    /// As [`Encoder::encode_row`], in the compact form and with the exposure if training had one. What was
+    /// As [`Encoder::encode_row`], in the compact form and with any exposure and offset. What was
     /// missing in a file of this `layout` is missing here.
     pub fn record<'a, N: AsRef<str>, V: Into<Cell<'a>>>(
         &self,
@@ -45,19 +45,22 @@ impl Encoder {
                 }
             }
         }
-        let mut records = self.inputs_of(&cells)?;
-        if let Some(col) = self.with_role(Role::Exposure) {
-            let exposure = match parsed(self.given(&cells, col)?) {
-                Cell::Number(number) => roles::checked_exposure(Some(number)),
-                Cell::Missing => roles::checked_exposure(None),
-                Cell::Text(_) => Err("an exposure must be a number".into()),
+        let mut batch = self.inputs_of(&cells)?;
+        for role in Role::KNOWN {
+            let Some(col) = self.with_role(role) else {
+                continue;
+            };
+            let number = match parsed(self.given(&cells, col)?) {
+                Cell::Number(number) => roles::checked(role, Some(number)),
+                Cell::Missing => roles::checked(role, None),
+                Cell::Text(_) => Err(format!("an {role} must be a number")),
             };
             let place = || place().in_column(self.columns()[col].name());
-            records
-                .exposures
-                .push(exposure.map_err(|cause| place().invalid(cause, "correct the value"))?);
+            batch
+                .known(role)
+                .push(number.map_err(|cause| place().invalid(cause, "correct the value"))?);
         }
-        Ok(records)
+        Ok(batch.into_records())
     }
 
     /// The value given for each column.
@@ -85,7 +88,7 @@ impl Encoder {
         })
     }
 
-    fn inputs_of(&self, cells: &[Option<Cell<'_>>]) -> Result<Records> {
+    fn inputs_of(&self, cells: &[Option<Cell<'_>>]) -> Result<Batch> {
         let mut batch = Batch::default();
         let mut entries = Vec::new();
         for input in &self.inputs {
@@ -127,7 +130,7 @@ impl Encoder {
             batch.sparse.push(entries);
         }
         batch.n_rows = 1;
-        Ok(batch.into_records())
+        Ok(batch)
     }
 }
 

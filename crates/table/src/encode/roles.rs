@@ -1,7 +1,7 @@
-//! The cells that are not inputs: targets, weights, groups, times and exposures.
+//! The cells that are not inputs: targets, weights, groups, times, exposures and offsets.
 
 use crate::{
-    Cell, Frame, Result, advice,
+    Cell, Frame, Result, Role, advice,
     advice::Setting,
     date::{self, Form},
     encode::Clock,
@@ -62,24 +62,26 @@ impl Frame {
     }
 }
 
-pub(crate) fn exposure(frame: &Frame, row: usize, col: usize) -> Result<f64> {
-    checked_exposure(frame.number(row, col, || {
-        advice!["name another column with {}", Setting::Exposure]
-    })?)
-    .map_err(|cause| {
+/// An exposure or an offset.
+pub(crate) fn known(role: Role, frame: &Frame, row: usize, col: usize) -> Result<f64> {
+    let number = frame.number(row, col, || "name another column".into())?;
+    checked(role, number).map_err(|cause| {
         frame
             .place(row, col)
             .invalid(cause, "correct the cell, or remove the row")
     })
 }
 
-pub(super) fn checked_exposure(exposure: Option<f64>) -> Result<f64, String> {
-    match exposure {
-        Some(exposure) if exposure > 0.0 && exposure.is_finite() => Ok(exposure),
-        Some(exposure) => Err(format!(
-            "an exposure must be above zero, and this one is {exposure}"
+pub(super) fn checked(role: Role, number: Option<f64>) -> Result<f64, String> {
+    match number {
+        None => Err(format!("the {role} is missing")),
+        Some(number) if !number.is_finite() => Err(format!(
+            "an {role} must be finite, and this one is {number}"
         )),
-        None => Err("the exposure is missing".into()),
+        Some(number) if role == Role::Exposure && number <= 0.0 => Err(format!(
+            "an exposure must be above zero, and this one is {number}"
+        )),
+        Some(number) => Ok(number),
     }
 }
 

@@ -17,7 +17,7 @@ const BATCH_CELLS: usize = 1 << 19;
 impl Encoder {
     /// The rows of `table` that have a target, of which there are `n_rows`, in the compact form.
     ///
-    /// Weights and exposures are needed if training had them. Groups and times come if they are there.
+    /// Weights, exposures and offsets are needed if training had them. Groups and times come if they are there.
     pub fn records<'a>(&'a self, table: &'a mut Table, n_rows: usize) -> Result<TableRecords<'a>> {
         let width = self.schema.n_values() + self.stored.targets.len();
         TableRecords::new(self, table, n_rows, (BATCH_CELLS / width).clamp(16, 8192))
@@ -40,7 +40,7 @@ pub struct TableRecords<'a> {
 struct RoleColumns {
     targets: Vec<usize>,
     weight: Option<usize>,
-    exposure: Option<usize>,
+    known: Vec<(Role, usize)>,
     group: Option<usize>,
     clock: Option<Clock>,
     id: Option<usize>,
@@ -70,7 +70,7 @@ impl<'a> TableRecords<'a> {
         let columns = RoleColumns {
             targets: binding.targets(header)?,
             weight: binding.required_for(Role::Weight, header)?,
-            exposure: binding.required_for(Role::Exposure, header)?,
+            known: binding.known(header)?,
             group: encoder
                 .with_role(Role::Group)
                 .and_then(|col| binding.position(col)),
@@ -165,8 +165,8 @@ impl RoleColumns {
         if let Some(col) = self.weight {
             batch.weights.push(frame.weight(row, col)?);
         }
-        if let Some(col) = self.exposure {
-            batch.exposures.push(roles::exposure(frame, row, col)?);
+        for &(role, col) in &self.known {
+            batch.known(role).push(roles::known(role, frame, row, col)?);
         }
         if let Some(col) = self.group {
             batch.groups.push(roles::group(frame, row, col)?);

@@ -21,8 +21,9 @@ pub use options::ColumnOptions;
 use crate::{
     Column, Encoder, Error, Header, Kind, Note, Result, Role, Table, Task, advice,
     advice::Setting,
-    encode::{Clock, Coding},
+    encode::{Clock, Coding, in_words},
     header::{Declared, WIDE},
+    records::Constraint,
     unit::Unit,
 };
 use options::Forced;
@@ -138,7 +139,9 @@ impl Profile {
             return;
         }
         for (col, tally) in complete() {
-            let coding = &mut self.columns[col].coding;
+            let Column {
+                coding, constraint, ..
+            } = &mut self.columns[col];
             if matches!(
                 coding,
                 Some(Coding::Number {
@@ -146,8 +149,11 @@ impl Profile {
                     ..
                 })
             ) && 2 * tally.numbers.n_zeros >= scan.n_rows
+                && constraint.direction == 0
+                && !(constraint.special.iter())
+                    .any(|code| (tally.numbers.min..=tally.numbers.max).contains(code))
             {
-                *coding = Some(Coding::Sparse);
+                (*coding, *constraint) = (Some(Coding::Sparse), Constraint::default());
             }
         }
     }
@@ -278,11 +284,12 @@ impl Profile {
         }
         match role {
             Role::Group => (kind, reason) = (Kind::Category, "the group of each row".into()),
-            Role::Exposure => (kind, reason) = (Kind::Number, "the exposure of each row".into()),
             Role::Input if coding.is_none() => role = Role::Unused,
             Role::Input => {}
             Role::Unused => reason = crate::encode::IGNORED.into(),
-            Role::Weight => (kind, reason) = (Kind::Number, "the weight of each row".into()),
+            Role::Weight | Role::Exposure | Role::Offset => {
+                (kind, reason) = (Kind::Number, format!("the {role} of each row"))
+            }
             Role::Target => match target::decide(evidence, plan.task) {
                 Ok(target) => {
                     kind = if target.task == Task::Classify {
@@ -299,6 +306,8 @@ impl Profile {
             },
         }
         coding = coding.filter(|_| role == Role::Input);
+        let constraint = self.constraint(evidence, coding.as_ref());
+        reason += &in_words(&constraint);
         let placeholders = if matches!(kind, Kind::Number | Kind::Date) {
             tally.n_placeholders()
         } else {
@@ -312,7 +321,31 @@ impl Profile {
             missing,
             reason,
             coding,
+            constraint,
         }
+    }
+
+    fn constraint(&mut self, evidence: &Evidence<'_>, coding: Option<&Coding>) -> Constraint {
+        let Evidence {
+            header, col, plan, ..
+        } = *evidence;
+        let mut constraint = Constraint {
+            direction: plan.directions[col],
+            special: Vec::new(),
+        };
+        match coding {
+            Some(Coding::Number { .. }) if plan.time != Some(col) => {
+                constraint.special.clone_from(&plan.special)
+            }
+            Some(Coding::Category { .. } | Coding::Words { .. }) if constraint.direction != 0 => {
+                self.input_fault.get_or_insert(header.place.in_column(&header.names()[col]).invalid(
+                    "it holds categories or text, which have no order to increase or decrease along",
+                    "write it as numbers, or take the constraint off it",
+                ));
+            }
+            _ => {}
+        }
+        constraint
     }
 
     /// The number of rows that have a target.

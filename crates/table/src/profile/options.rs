@@ -2,6 +2,8 @@ use super::tally::MAX_LEVELS;
 use crate::words::Splitter;
 use crate::{Error, Header, Result, Role, Task, error::quoted};
 
+const MOST_SPECIAL: usize = 32;
+
 /// What to do with the columns of a table. Each is given by its name, or by its position from 1.
 #[derive(Clone, Debug, Default)]
 #[must_use]
@@ -16,6 +18,10 @@ pub struct ColumnOptions {
     group: Option<String>,
     time: Option<String>,
     exposure: Option<String>,
+    offset: Option<String>,
+    increasing: Vec<String>,
+    decreasing: Vec<String>,
+    special: Vec<f64>,
     task: Option<Task>,
     max_levels: Option<usize>,
     compact: bool,
@@ -38,7 +44,9 @@ pub(super) struct Plan {
     pub(super) has_numeric_targets: bool,
     pub(super) not_negative: bool,
     pub(super) time: Option<usize>,
-
+    pub(super) directions: Vec<i8>,
+    /// Ascending.
+    pub(super) special: Vec<f64>,
     pub(super) compact: bool,
     pub(super) max_levels: usize,
     pub(super) labels: Option<Vec<String>>,
@@ -109,6 +117,31 @@ impl ColumnOptions {
         self
     }
 
+    /// The column that is added to the score on the scale of the link: to the mean, the log of the
+    /// rate, or the log odds of the positive class. It is not an input.
+    pub fn offset(mut self, column: impl Into<String>) -> Self {
+        self.offset = Some(column.into());
+        self
+    }
+
+    /// Columns along which the prediction, or the positive class's probability, never falls.
+    pub fn increasing(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.increasing = owned(columns);
+        self
+    }
+
+    /// Columns along which it never rises.
+    pub fn decreasing(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.decreasing = owned(columns);
+        self
+    }
+
+    /// Codes among numbers, such as -7 for "no record". In every input, each is a level of its own.
+    pub fn special(mut self, codes: impl IntoIterator<Item = f64>) -> Self {
+        self.special = codes.into_iter().collect();
+        self
+    }
+
     /// The classes, in the order of the outputs. Some may have no row.
     pub fn labels(mut self, labels: Vec<String>) -> Self {
         (self.labels, self.task) = (Some(labels), Some(Task::Classify));
@@ -169,6 +202,7 @@ impl ColumnOptions {
             (&self.weight, Role::Weight),
             (&self.group, Role::Group),
             (&self.exposure, Role::Exposure),
+            (&self.offset, Role::Offset),
         ] {
             if assign(name.as_slice(), role)?.len() > 1 {
                 return Err(Error::Options(format!("only one column can be the {role}")));
@@ -214,6 +248,29 @@ impl ColumnOptions {
                 }
             }
         }
+        let mut directions = vec![0; header.n_cols()];
+        for (names, direction) in [(&self.increasing, 1), (&self.decreasing, -1)] {
+            for col in header.find_all(names)? {
+                let name = quoted(&header.names()[col]);
+                if roles[col] != Role::Input {
+                    return Err(Error::Options(format!(
+                        "column {name} is not an input, so it cannot be increasing or decreasing"
+                    )));
+                } else if std::mem::replace(&mut directions[col], direction) == -direction {
+                    return Err(Error::Options(format!(
+                        "column {name} cannot be both increasing and decreasing"
+                    )));
+                }
+            }
+        }
+        let mut special = Vec::from_iter(self.special.iter().map(|code| code + 0.0));
+        special.sort_by(f64::total_cmp);
+        special.dedup();
+        if special.len() > MOST_SPECIAL || !special.iter().all(|code| code.is_finite()) {
+            return Err(Error::Options(format!(
+                "special values must be finite numbers, and at most {MOST_SPECIAL}"
+            )));
+        }
         let not_negative = self.not_negative || self.exposure.is_some();
         let task = match (self.task, targets.as_slice()) {
             (Some(Task::Classify), _) if not_negative => {
@@ -238,6 +295,8 @@ impl ColumnOptions {
             has_numeric_targets: task == Some(Task::Regress),
             not_negative,
             time,
+            directions,
+            special,
             compact: self.compact,
             labels: self.labels.clone(),
             sampled_from: self.sampled_from,

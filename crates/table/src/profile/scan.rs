@@ -71,7 +71,7 @@ impl Scan {
         let mut shared = [MAX_LEVELS, limits::CLASSES + 1].map(|most| Shared::new(header, most));
         let checked: Vec<usize> = (0..header.n_cols())
             .filter(|&col| match plan.roles[col] {
-                Role::Weight | Role::Group | Role::Exposure => true,
+                Role::Weight | Role::Group | Role::Exposure | Role::Offset => true,
                 role => plan.time == Some(col) || role == Role::Target && plan.not_negative,
             })
             .collect();
@@ -173,7 +173,7 @@ fn check_role(frame: &Frame, row: usize, col: usize, plan: &Plan) -> Result<()> 
     match plan.roles[col] {
         Role::Target => roles::check_not_negative(frame, row, col),
         Role::Weight => frame.weight(row, col).map(drop),
-        Role::Exposure => roles::exposure(frame, row, col).map(drop),
+        role @ (Role::Exposure | Role::Offset) => roles::known(role, frame, row, col).map(drop),
         Role::Group if frame.cell(row, col) == Cell::Missing => {
             roles::group(frame, row, col).map(drop)
         }

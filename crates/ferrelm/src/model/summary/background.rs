@@ -30,7 +30,7 @@ struct Row {
 }
 
 /// `count` values, ascending and then missing, that stand for equal slices of a column.
-fn slices(sorted: &[f64], count: usize, is_category: bool) -> Vec<Option<f64>> {
+fn slices(sorted: &[f64], count: usize, is_category: bool, special: &[f64]) -> Vec<Option<f64>> {
     let n_known = sorted.partition_point(|value| !value.is_nan());
     let n_slices = (n_known * count + sorted.len() / 2) / sorted.len();
     let n_slices = n_slices.min(n_known / LEAST_AVERAGED.min(sorted.len()));
@@ -46,10 +46,11 @@ fn slices(sorted: &[f64], count: usize, is_category: bool) -> Vec<Option<f64>> {
         // A value that is common is kept as it is, since a mean of two codes is neither.
         let is_common = 2 * slice.iter().filter(|&&value| value == median).count()
             >= slice.len().max(2 * LEAST_AVERAGED);
-        if is_category || is_common {
-            median
-        } else {
-            mean(slice)
+        let ordinary = Vec::from_iter(slice.iter().copied().filter(|it| !special.contains(it)));
+        match slice.iter().find(|it| special.contains(it)) {
+            _ if is_category || is_common || special.contains(&median) => median,
+            Some(&code) if ordinary.len() < LEAST_AVERAGED => code,
+            _ => mean(&ordinary),
         }
     };
     (0..count)
@@ -58,8 +59,8 @@ fn slices(sorted: &[f64], count: usize, is_category: bool) -> Vec<Option<f64>> {
 }
 
 impl Background {
-    /// `sample` is in a random order.
-    pub(super) fn new(schema: &Schema, sample: &Records) -> Result<Self> {
+    /// `sample` is in a random order. `special` has the codes of each column, as far as it goes.
+    pub(super) fn new(schema: &Schema, sample: &Records, special: &[&[f64]]) -> Result<Self> {
         let (n_rows, n_values) = (sample.n_rows(), schema.n_values());
         let width = n_values + sample.sparse.n_entries() / n_rows.max(1);
         let count = (MOST_CELLS / width.max(1)).clamp(LEAST_ROWS, MOST_ROWS);
@@ -71,7 +72,7 @@ impl Background {
             Matrix::zeros(n_rows.min(NEIGHBOUR_ROWS), n_values),
             Vec::new(),
         );
-        for (field, at) in schema.places().filter(|(field, _)| !field.is_sparse()) {
+        for (k, (field, at)) in schema.places().enumerate().filter(|it| !it.1.0.is_sparse()) {
             // Any NaN becomes the positive one, which sorts last.
             let values =
                 (sample.values.view().col(at)).map(|v| if v.is_nan() { f64::NAN } else { v });
@@ -86,6 +87,7 @@ impl Background {
                 &sorted,
                 count,
                 matches!(field, Field::Category { .. }),
+                special.get(k).copied().unwrap_or(&[]),
             ));
         }
         let means = elm::neighbourhood_means(ranks.view(), count)?;
@@ -125,7 +127,8 @@ impl Background {
         Ok(Self(rows))
     }
 
-    pub(super) fn records(&self, n_values: usize) -> Records {
+    pub(super) fn records(&self) -> Records {
+        let n_values = self.0.first().map_or(0, |row| row.values.len());
         let value = |i: usize, j: usize| self.0[i].values[j].unwrap_or(f64::NAN);
         let mut records = Records::new(Matrix::from_fn(self.0.len(), n_values, value));
         for row in &self.0 {

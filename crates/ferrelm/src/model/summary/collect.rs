@@ -4,16 +4,15 @@ use std::ops::ControlFlow;
 
 use ferrelm_table::{
     Task,
-    records::{Field, RecordSource, Records, Schema, UNSEEN},
+    records::{RecordSource, Records, Schema},
 };
-use linalg_core::{LEAST_AVERAGED, SourceError, mean_around};
+use linalg_core::SourceError;
 use rand::{SeedableRng, seq::index};
 use rand_chacha::ChaCha8Rng;
 
-use super::{Background, Bins, Distribution, Summary, distribution::novelty, mix};
+use super::{Background, Summary, columns::Tallies, mix, predictions};
 use crate::Result;
-use crate::learn::Fences;
-use linalg_core::Extremes;
+use crate::learn::{Fences, Predictor};
 
 /// The bins of numbers are counted on this many rows, or on fewer if they are wide.
 const MOST_ROWS: usize = 5000;
@@ -47,15 +46,26 @@ impl<'a> Summarising<'a> {
         }
     }
 
-    /// With the bins of `like`, if there is one, so that the two can be merged.
-    pub(crate) fn summary(mut self, like: Option<&Summary>) -> Result<Option<Summary>> {
+    /// The weight of each class, or the mean of each target. It makes a pass if there has been none.
+    pub(crate) fn targets(&mut self) -> Result<&[f64]> {
         if self.tally.is_none() {
             self.read(&mut |_| ControlFlow::Continue(()))
                 .map_err(linalg_core::Error::Source)?;
         }
+        Ok(self.tally.as_ref().map_or(&[], |tally| &tally.targets))
+    }
+
+    /// With the bins of `like`, if there is one, so that the two can be merged.
+    pub(crate) fn summary(
+        mut self,
+        like: Option<&Summary>,
+        predictor: &Predictor,
+        special: &[&[f64]],
+    ) -> Result<Option<Summary>> {
+        self.targets()?;
         let tally = self.tally.filter(|tally| tally.n_rows > 0);
         tally
-            .map(|tally| tally.summary(self.source.schema(), like))
+            .map(|tally| tally.summary(self.source.schema(), like, predictor, special))
             .transpose()
     }
 }
@@ -99,19 +109,11 @@ struct Tally {
     targets: Vec<f64>,
     /// Of the rows where each target is known.
     masses: Vec<f64>,
-    columns: Vec<ColumnTally>,
+    columns: Tallies,
     /// The positions still to be sampled, last first, each with its turn in the draw.
     wanted: Vec<(usize, usize)>,
     sample: Option<Records>,
     turns: Vec<usize>,
-}
-
-struct ColumnTally {
-    n_missing: usize,
-    extremes: Extremes,
-    /// The rows of each level of a category.
-    levels: Option<Vec<usize>>,
-    n_unseen: usize,
 }
 
 impl Tally {
@@ -121,13 +123,6 @@ impl Tally {
         let drawn = index::sample(&mut ChaCha8Rng::seed_from_u64(0), total, count.min(total));
         let mut wanted: Vec<_> = drawn.into_iter().zip(0..).collect();
         wanted.sort_unstable_by(|a, b| b.cmp(a));
-        let column = |field: &Field| ColumnTally {
-            n_missing: 0,
-            extremes: Extremes::new(LEAST_AVERAGED),
-            levels: matches!(field, Field::Category { .. }).then(|| vec![0; field.n_inputs()]),
-            n_unseen: 0,
-        };
-        let dense = schema.fields().iter().filter(|field| !field.is_sparse());
         Self {
             task,
             n_passed: 0,
@@ -135,7 +130,7 @@ impl Tally {
             mass: 0.0,
             targets: vec![0.0; source.n_outputs()],
             masses: vec![0.0; source.n_outputs()],
-            columns: dense.map(column).collect(),
+            columns: Tallies::new(schema),
             wanted,
             sample: None,
             turns: Vec::new(),
@@ -175,68 +170,36 @@ impl Tally {
                 *mean = mix(*mean, value / exposure, mass / *total);
             }
         }
-        for (column, &value) in self.columns.iter_mut().zip(records.values.row(row)) {
-            match &mut column.levels {
-                _ if value.is_nan() => column.n_missing += 1,
-                Some(_) if value == UNSEEN => column.n_unseen += 1,
-                Some(levels) => levels[value as usize] += 1,
-                None => column.extremes.add(value),
-            }
-        }
+        self.columns.add(records, row);
     }
 
-    fn summary(mut self, schema: &Schema, like: Option<&Summary>) -> Result<Summary> {
+    fn summary(
+        mut self,
+        schema: &Schema,
+        like: Option<&Summary>,
+        predictor: &Predictor,
+        special: &[&[f64]],
+    ) -> Result<Summary> {
         if self.task == Task::Classify {
             (self.targets.iter_mut()).for_each(|weight| *weight /= self.mass);
         }
         let mut order: Vec<usize> = (0..self.turns.len()).collect();
         order.sort_unstable_by_key(|&row| self.turns[row]);
-        let sample = self.sample.ok_or(elm::Error::NoRows)?.select(&order);
-        let distribution = |(j, column): (usize, &ColumnTally)| {
-            let values = sample.values.view().col(j);
-            let bins = like.map(|like| like.columns[j].bins.clone());
-            column.distribution(values, bins, self.n_rows)
-        };
+        let sample = self.sample.ok_or(elm::Error::NoRows)?;
+        let shuffled = sample.select(&order);
+        order.sort_by(|&a, &b| {
+            let [at, bt] = [a, b].map(|row| sample.times.get(row).copied().unwrap_or(0.0));
+            at.total_cmp(&bt).then(a.cmp(&b))
+        });
         Ok(Summary {
             n_rows: self.n_rows,
             mass: self.mass,
             means: self.targets,
-            columns: self.columns.iter().enumerate().map(distribution).collect(),
-            background: Background::new(schema, &sample)?,
+            columns: self
+                .columns
+                .distributions(&sample.select(&order), like.map_or(&[], |it| &it.columns)),
+            predictions: predictions::expected(predictor, schema, &shuffled)?,
+            background: Background::new(schema, &shuffled, special)?,
         })
-    }
-}
-
-impl ColumnTally {
-    fn distribution(
-        &self,
-        sample: impl Iterator<Item = f64>,
-        bins: Option<Bins>,
-        n_rows: usize,
-    ) -> Distribution {
-        let mut sorted: Vec<f64> = sample.filter(|value| !value.is_nan()).collect();
-        sorted.sort_unstable_by(f64::total_cmp);
-        let bins = bins.unwrap_or_else(|| match &self.levels {
-            Some(counts) => Bins::of_levels(counts),
-            None => Bins::of_numbers(&sorted),
-        });
-        let mut counts = vec![0; bins.count()];
-        match &self.levels {
-            Some(levels) => (levels.iter().enumerate())
-                .for_each(|(level, count)| counts[bins.of(level as f64)] += count),
-            None => sorted.iter().for_each(|&value| counts[bins.of(value)] += 1),
-        }
-        let n_counted: usize = counts.iter().sum();
-        let share = |&count: &usize| count as f64 / n_counted.max(1) as f64;
-        let decile = |tenth: usize| mean_around(&sorted, tenth * sorted.len() / 10);
-        Distribution {
-            bins,
-            shares: counts.iter().map(share).collect(),
-            n_counted,
-            missing: self.n_missing as f64 / n_rows as f64,
-            range: self.extremes.range(),
-            deciles: [1, 5, 9].map(decile),
-            novelty: (self.levels.as_ref()).map_or(0.0, |levels| novelty(levels, self.n_unseen)),
-        }
     }
 }

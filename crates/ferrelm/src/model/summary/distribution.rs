@@ -3,6 +3,8 @@
 use linalg_core::{LEAST_AVERAGED, mean};
 use serde::{Deserialize, Serialize};
 
+use super::shift::{Counts, Runs};
+
 /// The most frequent levels that get a bin of their own.
 const MOST_LEVELS: usize = 12;
 /// If every level has this many rows, the set is taken to be complete.
@@ -53,9 +55,15 @@ impl Bins {
         }
     }
 
+    /// No rows yet, with one more bin for those that have no value.
+    pub(super) fn counts(&self) -> Counts {
+        Counts::new(self.count() + 1, matches!(self, Self::Levels(_)))
+    }
+
     #[inline]
     pub(super) fn of(&self, value: f64) -> usize {
         match self {
+            _ if value.is_nan() => self.count(),
             Self::Edges(edges) => edges.iter().filter(|&&edge| value > edge).count(),
             Self::Levels(levels) => {
                 (levels.iter().position(|&level| level as f64 == value)).unwrap_or(levels.len())
@@ -81,6 +89,8 @@ pub struct Distribution {
     pub deciles: [f64; 3],
     /// The share of ordinary new rows that will have a level that training did not.
     pub novelty: f64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) runs: Vec<Runs>,
 }
 
 /// Good and Turing's estimate: new levels come as often as those that training had once.

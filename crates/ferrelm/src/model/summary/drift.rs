@@ -1,41 +1,72 @@
 //! Whether new rows differ from those of training by more than chance, and by enough to matter.
 
+use ferrelm_table::{Role, advice::quoted};
+
+use super::shift::{Runs, by_chance, likelihood_ratio, psi};
 use super::{Bins, Seen, Watch};
 use crate::model::{
     Note,
-    wording::{counted, listed, short},
+    wording::{apart, counted, date, listed, short},
 };
 
-/// The chance that ordinary rows get a note on some column, by the bounds below.
+/// The chance that any column of ordinary rows is said to have drifted.
 const FALSE_ALARMS: f64 = 1e-4;
-/// The least share of a column that must have moved. Half a standard deviation moves 0.2.
-const MOVED: f64 = 0.15;
+/// The least population stability index that matters. A third of a standard deviation gives that.
+const LEAST_PSI: f64 = 0.1;
 /// The least share of values outside the range, if none of them is far.
 const OUTSIDE: f64 = 0.05;
-/// The least share of unseen levels, in a column whose levels seemed complete.
+/// Unseen levels and gaps may always have this share of the rows, and twice their own or this much more.
 const STRAYS: f64 = 0.01;
+const MOST_MORE: f64 = 0.15;
 /// The columns that get a note each. The others are listed.
 const MOST_NOTES: usize = 5;
 
 /// How a column of new rows differs from training.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Drift {
-    /// This share of its values would have to move to give training's distribution.
-    Moved(f64),
+enum Finding {
+    /// Its values are spread otherwise.
+    Moved,
+    /// Every row has one value.
+    Constant,
     /// This many values are far outside training's range.
     OutOfRange(usize),
-    /// This many cells have a level that training did not, which is more than was to be expected.
-    UnseenLevels(usize),
-    /// This many cells are missing, where training had none or far fewer.
-    Gaps(usize),
+    UnseenLevels,
+    Gaps,
 }
 
 impl Seen<'_> {
-    /// From 0 to 1: Kolmogorov's distance at the edges for numbers, and total variation for levels.
-    pub fn distance(&self) -> f64 {
-        let n = self.counts.iter().sum::<usize>().max(1) as f64;
-        let pairs = self.counts.iter().zip(&self.training.shares);
-        let gaps = pairs.map(|(&count, share)| count as f64 / n - share);
+    /// The new rows and those of training in each bin, with those that have no value last.
+    pub(crate) fn counts(&self) -> [Vec<f64>; 2] {
+        let training = self.training;
+        let (n_values, mut ours) = (training.n_counted.max(1) as f64, self.binned.counts.clone());
+        let mut theirs = Vec::from_iter(training.shares.iter().map(|share| share * n_values));
+        theirs.push(
+            n_values * training.missing / (1.0 - training.missing).max(1.0 / n_values.max(1e3)),
+        );
+        // A level with no bin was no commoner than any that has one. If it is now, it gets its own.
+        if let (Some(&most), [.., least, others, _]) = (self.unlisted.values().max(), &theirs[..]) {
+            let (now, before, at) = (most as f64, least.min(*others), theirs.len() - 2);
+            if now / self.binned.total() > before / n_values {
+                for (counts, own) in [(&mut ours, now), (&mut theirs, before)] {
+                    counts[at] -= own;
+                    counts.insert(at, own);
+                }
+            }
+        }
+        [ours, theirs]
+    }
+
+    /// The population stability index.
+    pub fn psi(&self) -> f64 {
+        let [ours, theirs] = self.counts();
+        psi(&ours, &theirs)
+    }
+
+    /// The share of the rows that have moved: Kolmogorov's distance at the edges for numbers, and total variation for levels.
+    fn distance(&self) -> f64 {
+        let [ours, theirs] = self.counts();
+        let [n, m] = [&ours, &theirs].map(|counts| counts.iter().sum::<f64>());
+        let gaps = ours.iter().zip(&theirs).map(|(a, b)| a / n - b / m);
         match self.training.bins {
             Bins::Levels(_) => gaps.map(f64::abs).sum::<f64>() / 2.0,
             Bins::Edges(_) => {
@@ -46,110 +77,140 @@ impl Seen<'_> {
         }
     }
 
-    /// What stands out, if this is one of `n_columns` that are watched.
-    pub fn drift(&self, n_columns: usize) -> Vec<Drift> {
-        let (training, n_rows) = (self.training, self.n_rows());
-        let n_values: usize = self.counts.iter().sum();
-        let (n_old, surprise) = (
-            training.n_counted as f64,
-            (n_columns as f64 / FALSE_ALARMS).ln(),
-        );
-        // Hoeffding: one of 2^bits shares differs by more than this between two samples of one source.
-        let noise = |n_new: usize, bits: usize| {
-            let log_odds = surprise + bits as f64 * std::f64::consts::LN_2;
-            (log_odds / 2.0 * (1.0 / n_new as f64 + 1.0 / n_old)).sqrt()
-        };
-        // Chernoff: a count is this far above its expectation.
-        let exceeds = |count: usize, expected: f64| {
-            let count = count as f64;
-            count > expected && count * (count / expected).ln() - count + expected > surprise
-        };
-        let bits = match training.bins {
-            Bins::Edges(_) => 1,
-            Bins::Levels(_) => training.bins.count(),
-        };
-        let has_moved = !self.is_time && self.distance() > noise(n_values, bits).max(MOVED);
-        let many_outside = exceeds(self.n_outside, n_values as f64 * OUTSIDE.max(4.0 / n_old));
-        let many_unseen = match training.novelty {
-            0.0 => self.n_unseen > 0 && self.n_unseen as f64 >= STRAYS * n_rows as f64,
-            share => {
-                let allowed = (2.0 * share + STRAYS).min(share + MOVED);
-                exceeds(self.n_unseen, allowed * n_rows as f64)
-            }
-        };
-        let more_missing = self.n_missing as f64 / n_rows as f64 - training.missing;
-        let has_gaps = training.missing == 0.0 && self.n_missing > 0
-            || more_missing > noise(n_rows, 0).max(MOVED);
-        [
-            has_moved.then(|| Drift::Moved(self.distance())),
-            match many_outside {
-                true => Some(Drift::OutOfRange(self.n_outside)),
-                false => (self.n_far > 0).then_some(Drift::OutOfRange(self.n_far)),
-            },
-            many_unseen.then_some(Drift::UnseenLevels(self.n_unseen)),
-            has_gaps.then_some(Drift::Gaps(self.n_missing)),
-        ]
-        .into_iter()
-        .flatten()
-        .collect()
+    /// Whether it is the time, or a date whose rows are mostly later than nine in ten of training's.
+    fn moves_on(&self) -> bool {
+        let latest = self.binned.counts[self.training.bins.count() - 1];
+        self.is_clock || self.is_date && 2.0 * latest > (self.n_rows() - self.n_missing()) as f64
     }
 
-    fn describe(&self, drift: Drift) -> String {
+    /// What stands out if this is one of `n_columns`, and whether any of it is drift and not just a few odd rows.
+    fn findings(&self, n_columns: usize) -> (Vec<Finding>, bool) {
+        let (training, n_rows) = (self.training, self.binned.total());
+        let (surprise, redundancy) = (
+            (n_columns as f64 / FALSE_ALARMS).ln(),
+            self.binned.redundancy(),
+        );
+        let [ours, theirs] = self.counts();
+        // Chernoff: a count is this far above its share, of which training's rows could have missed a little.
+        let exceeds = |count: usize, share: f64| {
+            let (count, expected) = (
+                count as f64,
+                n_rows
+                    * share
+                        .max(surprise / training.n_counted.max(1) as f64 / 2.0)
+                        .min(0.5f64.max(share)),
+            );
+            count > expected && count * (count / expected).ln() - count + expected > surprise
+        };
+        let allowed = |share: f64| (2.0 * share + STRAYS).min(share + MOST_MORE);
+        let many_outside = exceeds(self.n_outside, OUTSIDE);
+        let many_unseen = exceeds(self.n_unseen, allowed(training.novelty));
+        let new_levels = training.novelty == 0.0 && self.n_unseen as f64 >= STRAYS * n_rows;
+
+        let (ratio, n_effective) = likelihood_ratio(&ours, &theirs);
+        let ordinary = redundancy * by_chance(&ours, &theirs, surprise)
+            + n_effective * Runs::allowance(&training.runs, &self.binned);
+        let differs = ratio > ordinary;
+        let is_constant =
+            differs && !self.moves_on() && self.range[0] == self.range[1] && self.n_missing() == 0;
+        let many_gaps = differs && exceeds(self.n_missing(), allowed(training.missing));
+        let has_moved = differs
+            && psi(&ours, &theirs) >= LEAST_PSI
+            && !(self.moves_on() || many_gaps || many_unseen);
+        let findings = [
+            match is_constant {
+                true => (!many_unseen).then_some(Finding::Constant),
+                false => has_moved.then_some(Finding::Moved),
+            },
+            match many_outside {
+                true => Some(Finding::OutOfRange(self.n_outside)),
+                false => (self.n_far > 0).then_some(Finding::OutOfRange(self.n_far)),
+            },
+            (many_unseen || new_levels && self.n_unseen > 0).then_some(Finding::UnseenLevels),
+            (many_gaps || training.missing == 0.0 && self.n_missing() > 0).then_some(Finding::Gaps),
+        ];
+        let is_drift = is_constant || has_moved || many_outside || many_unseen || many_gaps;
+        (findings.into_iter().flatten().collect(), is_drift)
+    }
+
+    /// Whether it has drifted, if it is one of `n_columns`; and in words what it has, if anything stands out.
+    pub(crate) fn verdict(&self, n_columns: usize) -> (bool, Option<String>) {
+        let (findings, is_drift) = self.findings(n_columns);
+        (
+            is_drift,
+            (!findings.is_empty()).then(|| self.describe(&findings)),
+        )
+    }
+
+    fn describe(&self, findings: &[Finding]) -> String {
         let (training, example, n_rows) = (self.training, &self.example, self.n_rows());
-        match drift {
-            Drift::Moved(share) => {
-                let share = format!("{:.0}% of its rows", 100.0 * share);
+        let landmarks = [training.range[0], training.deciles[1], training.range[1]];
+        let shown = match self.is_date {
+            true => landmarks.map(|days| date(days.floor())).into(),
+            false => apart(&landmarks),
+        };
+        let describe = |finding: &Finding| match *finding {
+            Finding::Moved => {
+                let share = format!("{:.0}% of its rows", 100.0 * self.distance());
                 match training.bins {
                     Bins::Levels(_) => format!("has drifted: {share} have moved to other levels"),
                     Bins::Edges(_) => format!(
                         "has drifted, or is in another unit: {share} have moved, from a training median of {}",
-                        short(training.deciles[1])
+                        shown[1]
                     ),
                 }
             }
-            Drift::OutOfRange(count) => {
-                let [low, high] = training.range.map(short);
-                let range = match self.is_time {
+            Finding::Constant => "has drifted: it has one value in every row".into(),
+            Finding::OutOfRange(count) => {
+                let range = match self.is_date || self.is_clock {
                     true => "the times of training".into(),
-                    false => format!("the training range of about {low} to {high}"),
+                    false => format!("the training range of about {} to {}", shown[0], shown[2]),
                 };
                 let values = counted(count, "value");
                 format!("has {values} far outside {range}, as far as {example}")
             }
-            Drift::UnseenLevels(count) => format!(
-                "has unseen categories in {count} of {}, which count as none of the known ones; the first is {example}",
+            Finding::UnseenLevels => format!(
+                "has unseen categories in {} of {}, which count as none of the known ones; the first is {example}",
+                self.n_unseen,
                 counted(n_rows, "row")
             ),
-            Drift::Gaps(count) => format!(
-                "has {count} of {} missing where training had {}",
+            Finding::Gaps => format!(
+                "has {} of {} missing where training had {}",
+                self.n_missing(),
                 counted(n_rows, "value"),
                 match training.missing {
                     0.0 => "none, and they are filled in".into(),
                     share => format!("{}%", short((1e3 * share).ceil() / 10.0)),
                 }
             ),
-        }
+        };
+        Vec::from_iter(findings.iter().map(describe)).join("; it ")
     }
 }
 
 impl Watch<'_> {
     /// What the user should know. Rows like those of training give nothing.
     pub fn notes(&self) -> Vec<Note> {
-        let n_columns = self.columns().len();
-        let all = self
-            .columns()
-            .iter()
-            .map(|seen| (seen, seen.drift(n_columns)));
-        let found: Vec<_> = all.filter(|(_, drift)| !drift.is_empty()).collect();
-        let note = |fact, columns: &[(&Seen<'_>, Vec<Drift>)]| Note::Drift {
+        let all = (self.columns().iter()).map(|seen| (seen, seen.findings(self.columns().len()).0));
+        let found: Vec<_> = all.filter(|(_, findings)| !findings.is_empty()).collect();
+        let note = |fact, columns: &[(&Seen<'_>, Vec<Finding>)]| Note::Drift {
             fact,
-            is_shift: (columns.iter()).all(|(_, drift)| matches!(drift[..], [Drift::Moved(_)])),
+            is_shift: columns
+                .iter()
+                .all(|it| matches!(it.1[..], [Finding::Moved | Finding::Constant])),
+            is_held: columns.iter().all(|(seen, findings)| {
+                findings[0] == Finding::Constant
+                    && (findings.len() == 1 || seen.column.role() != Role::Input)
+            }),
         };
         let (told, rest) = found.split_at(found.len().min(MOST_NOTES));
         let mut notes = Vec::new();
-        for column @ (seen, drift) in told {
-            let findings: Vec<_> = drift.iter().map(|&drift| seen.describe(drift)).collect();
-            let fact = format!("column {:?} {}", seen.column.name(), findings.join("; it "));
+        for column @ (seen, findings) in told {
+            let fact = format!(
+                "column {} {}",
+                quoted(seen.column.name()),
+                seen.describe(findings)
+            );
             notes.push(note(fact, std::slice::from_ref(column)));
         }
         let names: Vec<_> = rest.iter().map(|(seen, _)| seen.column.name()).collect();

@@ -2,15 +2,19 @@
 
 mod background;
 mod collect;
+mod columns;
 mod distribution;
 mod drift;
+mod predictions;
+mod reference;
+mod shift;
 mod watch;
 
 use background::Background;
 pub(crate) use collect::Summarising;
 pub use distribution::{Bins, Distribution};
-pub use drift::Drift;
 use ferrelm_table::{Encoder, records::Records};
+pub(crate) use reference::Reference;
 use serde::{Deserialize, Serialize};
 pub use watch::{Seen, Watch};
 
@@ -25,6 +29,8 @@ pub struct Summary {
     mass: f64,
     means: Vec<f64>,
     columns: Vec<Distribution>,
+    #[serde(default)]
+    predictions: Option<Distribution>,
     background: Background,
 }
 
@@ -34,21 +40,29 @@ impl Summary {
         &self.means
     }
 
-    /// One for each column of [`Records::values`].
+    /// One for each column of [`Records::values`], and then for any exposure and offset.
     pub fn columns(&self) -> &[Distribution] {
         &self.columns
     }
 
     /// Some rows that are spread as those of training were.
     pub fn background(&self) -> Records {
-        self.background.records(self.columns.len())
+        self.background.records()
+    }
+
+    pub(super) fn watch<'a>(&'a self, encoder: &'a Encoder) -> Watch<'a> {
+        Watch::new(encoder, &self.columns, self.predictions.as_ref())
     }
 
     pub(super) fn validate(&self, encoder: &Encoder) -> Result<()> {
         let schema = encoder.schema();
         let fits = self.means.len() == encoder.n_outputs()
-            && self.columns.len() == schema.n_values()
-            && self.columns.iter().all(Distribution::is_valid)
+            && self.columns.len() >= schema.n_values()
+            && self
+                .columns
+                .iter()
+                .chain(&self.predictions)
+                .all(Distribution::is_valid)
             && self.background.fits(schema);
         let cause = "the summary of the training rows does not fit the columns";
         fits.then_some(()).ok_or(Error::Options(cause.into()))
@@ -58,6 +72,7 @@ impl Summary {
     pub(super) fn with_classes(mut self, from: &[Option<usize>]) -> Self {
         let share = |old: &Option<usize>| old.map_or(0.0, |old| self.means[old]);
         self.means = from.iter().map(share).collect();
+        self.predictions = None;
         self
     }
 
@@ -75,6 +90,7 @@ impl Summary {
             mass,
             means: means.map(|(&a, &b)| mix(a, b, other.mass / mass)).collect(),
             columns: columns.map(|(a, b)| a.merged(b, part)).collect(),
+            predictions: self.predictions.clone(),
             background: self.background.merged(&other.background, part),
         }
     }

@@ -1,19 +1,24 @@
 //! Counts how new rows fall among those of training.
 
-use ferrelm_table::{
-    Column, Encoder,
-    records::{Field, Records, UNSEEN},
-};
+use std::collections::HashMap;
 
-use super::{Bins, Distribution, Summary};
+use ferrelm_table::records::{Field, Records, UNSEEN};
+use ferrelm_table::{Column, Encoder, Role, Task};
+use linalg_core::Matrix;
+
+use super::columns::cells;
+use super::shift::Counts;
+use super::{Bins, Distribution, predictions};
 
 /// Time moves on, so a date is far only beyond this many spans of the training dates.
 const SPANS: f64 = 3.0;
 
-/// The new rows of each column that is not sparse, beside the training rows.
+/// The new rows of each column that is not sparse, and their predictions, beside the training rows.
 #[derive(Debug)]
 pub struct Watch<'a> {
     columns: Vec<Seen<'a>>,
+    predictions: Option<Seen<'a>>,
+    task: Task,
 }
 
 /// One column of the new rows.
@@ -23,21 +28,24 @@ pub struct Seen<'a> {
     pub column: &'a Column,
     /// What it held in training.
     pub training: &'a Distribution,
-    /// The new values in each of training's bins. Unseen levels are in none.
-    pub counts: Vec<usize>,
-    /// The rows with no value.
-    pub n_missing: usize,
+    /// The new rows in each of training's bins, and then those with no value.
+    pub(super) binned: Counts,
+    /// The rows of each known level that has no bin of its own.
+    pub(super) unlisted: HashMap<usize, usize>,
     /// The rows with a level that training did not have.
-    pub n_unseen: usize,
+    pub(super) n_unseen: usize,
     /// The values clearly outside training's range.
-    pub n_outside: usize,
+    pub(super) n_outside: usize,
     /// Those of them that no ordinary row would have.
-    pub n_far: usize,
+    pub(super) n_far: usize,
     /// The farthest value, or the first unseen level, as it was written and with its place.
-    pub example: String,
-    pub(super) is_time: bool,
-    /// Its position among the input columns.
-    input: usize,
+    pub(super) example: String,
+    /// The least value and the greatest.
+    pub(super) range: [f64; 2],
+    pub(super) is_date: bool,
+    pub(super) is_clock: bool,
+    /// Its position among the columns of the encoder.
+    col: usize,
     inside: [f64; 2],
     fences: [f64; 2],
     farthest: f64,
@@ -66,45 +74,74 @@ impl Distribution {
 }
 
 impl<'a> Watch<'a> {
-    pub(in crate::model) fn new(summary: &'a Summary, encoder: &'a Encoder) -> Self {
-        let clock = encoder.time_column().map(Column::name);
-        let inputs = encoder.inputs().zip(encoder.schema().fields()).enumerate();
-        let dense = inputs.filter(|(_, (_, field))| !field.is_sparse());
-        let columns = dense.zip(&summary.columns).map(|(found, training)| {
-            let (input, ((column, _), field)) = found;
-            let is_time = matches!(field, Field::Date { .. }) || clock == Some(column.name());
-            let (inside, fences) = match is_time {
+    pub(crate) fn new(
+        encoder: &'a Encoder,
+        columns: &'a [Distribution],
+        predictions: Option<&'a Distribution>,
+    ) -> Self {
+        let all = encoder.columns();
+        let with_role = |role: Role| (0..all.len()).filter(move |&col| all[col].role() == role);
+        let inputs = with_role(Role::Input).zip(encoder.schema().fields());
+        let dense = inputs
+            .filter(|it| !it.1.is_sparse())
+            .map(|(col, field)| (col, matches!(field, Field::Date { .. })));
+        let known = Role::KNOWN
+            .into_iter()
+            .flat_map(with_role)
+            .map(|col| (col, false));
+        let seen = |((col, is_date), training): ((usize, bool), &'a Distribution)| {
+            let is_clock = encoder
+                .time_column()
+                .is_some_and(|it| it.name() == all[col].name());
+            let (inside, fences) = match is_date || is_clock {
                 true => (training.widened(SPANS), training.widened(SPANS)),
                 false => (training.widened(0.1), training.fences()),
             };
             Seen {
-                column,
+                column: &all[col],
                 training,
-                counts: vec![0; training.bins.count()],
-                n_missing: 0,
+                binned: training.bins.counts(),
+                unlisted: HashMap::new(),
                 n_unseen: 0,
                 n_outside: 0,
                 n_far: 0,
                 example: String::new(),
-                is_time,
-                input,
+                range: [f64::INFINITY, f64::NEG_INFINITY],
+                is_date,
+                is_clock,
+                col,
                 inside,
                 fences,
                 farthest: 0.0,
             }
-        });
+        };
         Self {
-            columns: columns.collect(),
+            columns: dense.chain(known).zip(columns).map(seen).collect(),
+            predictions: with_role(Role::Target)
+                .map(|col| (col, false))
+                .zip(predictions)
+                .map(seen)
+                .next(),
+            task: encoder.task(),
         }
     }
 
-    /// Counts more rows. `describe(row, input column)` gives a cell's text and its place.
+    /// Counts more rows. `describe(row, column of the encoder)` gives a cell's text and its place.
     pub fn add(&mut self, records: &Records, describe: impl Fn(usize, usize) -> String) {
         for row in 0..records.n_rows() {
-            for (seen, &value) in self.columns.iter_mut().zip(records.values.row(row)) {
+            for (seen, value) in self.columns.iter_mut().zip(cells(records, row)) {
                 if seen.add(value) {
-                    seen.example = describe(row, seen.input);
+                    seen.example = describe(row, seen.col);
                 }
+            }
+        }
+    }
+
+    /// Counts their predictions.
+    pub(crate) fn add_predictions(&mut self, predicted: &Matrix) {
+        if let Some(seen) = &mut self.predictions {
+            for value in predictions::of_rows(self.task, predicted) {
+                seen.add(value);
             }
         }
     }
@@ -113,23 +150,30 @@ impl<'a> Watch<'a> {
     pub fn columns(&self) -> &[Seen<'a>] {
         &self.columns
     }
+
+    /// The predictions, if it knows those of training.
+    pub(crate) fn predictions(&self) -> Option<&Seen<'a>> {
+        self.predictions.as_ref()
+    }
 }
 
 impl Seen<'_> {
     /// Counts a value, and tells whether it is the new example.
     #[inline]
     fn add(&mut self, value: f64) -> bool {
-        let has_levels = matches!(self.training.bins, Bins::Levels(_));
-        if value.is_nan() {
-            self.n_missing += 1;
-            return false;
-        } else if has_levels && value == UNSEEN {
-            self.n_unseen += 1;
-            return self.n_unseen == 1;
+        let bin = self.training.bins.of(value);
+        self.binned.add(bin);
+        self.range = [self.range[0].min(value), self.range[1].max(value)];
+        if let Bins::Levels(listed) = &self.training.bins {
+            if value == UNSEEN {
+                self.n_unseen += 1;
+            } else if bin == listed.len() {
+                *self.unlisted.entry(value as usize).or_default() += 1;
+            }
+            return value == UNSEEN && self.n_unseen == 1;
         }
-        self.counts[self.training.bins.of(value)] += 1;
         let excess = (self.inside[0] - value).max(value - self.inside[1]);
-        if has_levels || excess <= 0.0 {
+        if value.is_nan() || excess <= 0.0 {
             return false;
         }
         self.n_outside += 1;
@@ -146,6 +190,11 @@ impl Seen<'_> {
 
     /// The number of rows.
     pub fn n_rows(&self) -> usize {
-        self.counts.iter().sum::<usize>() + self.n_missing + self.n_unseen
+        self.binned.total() as usize
+    }
+
+    /// The rows with no value.
+    pub fn n_missing(&self) -> usize {
+        self.binned.counts[self.training.bins.count()] as usize
     }
 }

@@ -118,16 +118,17 @@ def fit(
     groups: Any = None,
     time: Any = None,
     exposure: Any = None,
+    offset: Any = None,
     sample_rows: int = 50_000,
 ) -> Estimator:
     """Fit ``estimator`` on a Dask array or frame, and return it.
 
     ``y`` and the others are partitioned as X is; arrays of known shape are cut to match.
-    ``groups``, ``time`` and ``exposure`` may also name a column of X.
+    ``groups``, ``time``, ``exposure`` and ``offset`` may also name a column of X.
     The encoding, the scaling and the automatic choices come from at most ``sample_rows`` random
     rows, and the output weights from all rows. A CrossSVD takes no sample.
     """
-    given = vars(Partners(sample_weight, groups, time, exposure))
+    given = vars(Partners(sample_weight, groups, time, exposure, offset))
     common = {name: value for name, value in given.items() if np.isscalar(value)}
     sides = {name: side for name, side in given.items() if side is not None and name not in common}
     parts = partitions(X, y, sides)

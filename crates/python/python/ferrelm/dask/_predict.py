@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import Learner
+from .._partners import Partners
 from .._svd import CrossSVD
 from .._tasks import Classifier, Regressor
 from ._partitions import check_collection, shared
@@ -58,15 +59,22 @@ def _lazily(estimator: Any, method: Method, X: Any, empty: Any, names: list[Any]
     )
 
 
-def predict(estimator: Learner, X: Any, *, exposure: str | float | None = None) -> Any:
+def predict(
+    estimator: Learner,
+    X: Any,
+    *,
+    exposure: str | float | None = None,
+    offset: str | float | None = None,
+) -> Any:
     """Lazy predictions: an array for an array, and a series or a frame on the index of a frame.
 
-    ``exposure`` names a column of X, or is one number for all rows.
+    ``exposure`` and ``offset`` each name a column of X, or are one number for all rows.
     """
     check_is_fitted(estimator)
-    if not (exposure is None or np.isscalar(exposure)):
-        raise TypeError("exposure must be a number, or the name of a column of X")
-    method = "predict", {} if exposure is None else {"exposure": exposure}
+    known = Partners(exposure=exposure, offset=offset)
+    for role in known.arrays():
+        raise TypeError(f"{role} must be a number, or the name of a column of X")
+    method = "predict", known.known()
     if isinstance(estimator, Classifier):
         return _lazily(estimator, method, X, estimator.classes_[:0], ["prediction"])
     if not isinstance(estimator, Regressor):

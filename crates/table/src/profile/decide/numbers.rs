@@ -132,19 +132,23 @@ impl Evidence<'_> {
             left_out(Kind::Constant, "the same in every row")
         } else if let Some(dates) = self.numbered_dates() {
             dates
-        } else if self.plan.time == Some(self.col) {
+        } else if self.is_in_order() {
             self.as_numbers()
         } else {
             self.numbering().unwrap_or_else(|| self.as_numbers())
         }
     }
 
+    /// Whether the user has said that the order of its values means something.
+    fn is_in_order(&self) -> bool {
+        self.plan.time == Some(self.col) || self.plan.directions[self.col] != 0
+    }
+
     /// Whether whole numbers may be codes, by their leading zeros or the column's name.
     pub(in crate::profile) fn may_be_codes(&self) -> bool {
         let numbers = &self.tally.numbers;
-        let is_open = self.forced == Forced::Nothing
-            && self.plan.time != Some(self.col)
-            && !self.tally.counts_numbers;
+        let is_open =
+            self.forced == Forced::Nothing && !self.is_in_order() && !self.tally.counts_numbers;
         if is_open
             && self.tally.n_words() == 0
             && self

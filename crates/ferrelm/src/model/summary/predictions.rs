@@ -1,0 +1,75 @@
+//! How a model's predictions are spread.
+
+use ferrelm_table::Task;
+use ferrelm_table::records::{Records, Schema};
+use linalg_core::Matrix;
+
+use super::columns::ColumnTally;
+use super::{Bins, Distribution};
+use crate::Result;
+use crate::learn::Predictor;
+
+/// The training rows that are predicted.
+const MOST_ROWS: usize = 1500;
+/// A model is flattered by its training rows if its squared error on them is under this share of the held-out one.
+const FLATTERED: f64 = 0.8;
+/// Edges are at least this share of the range apart, so that none parts predictions that are as good as equal.
+const LEAST_WIDTH: f64 = 0.01;
+
+/// One number for each row: the first target, the probability of the second of two classes, or the likeliest of more.
+pub(super) fn of_rows(task: Task, predictions: &Matrix) -> Vec<f64> {
+    let of_row = |row: &[f64]| match (task, row) {
+        (Task::Classify, &[_, second]) => second,
+        (Task::Classify, _) => elm::largest(row) as f64,
+        _ => row[0],
+    };
+    predictions
+        .iter_rows()
+        .map(of_row)
+        .filter(|it| !it.is_nan())
+        .collect()
+}
+
+pub(super) fn distribution(task: Task, predictions: &Matrix) -> Distribution {
+    let has_levels = task == Task::Classify && predictions.n_cols() != 2;
+    let (mut tally, values) = (
+        ColumnTally::new(has_levels.then_some(predictions.n_cols())),
+        of_rows(task, predictions),
+    );
+    values.iter().for_each(|&value| tally.add(value));
+    let Distribution {
+        mut bins, deciles, ..
+    } = tally.distribution(&values, None);
+    if let Bins::Edges(edges) = &mut bins {
+        edges.dedup_by(|next, last| *next - *last < LEAST_WIDTH * (deciles[2] - deciles[0]));
+    }
+    tally.distribution(&values, Some(bins))
+}
+
+fn squared_error(task: Task, predictions: &Matrix, targets: &Matrix) -> f64 {
+    let error = |i: usize| match task {
+        Task::Classify => 1.0 - predictions[(i, targets[(i, 0)] as usize)],
+        _ => predictions[(i, 0)] - targets[(i, 0)],
+    };
+    let squares = (0..targets.n_rows()).map(|i| error(i).powi(2));
+    linalg_core::mean(&Vec::from_iter(squares.filter(|it| !it.is_nan())))
+}
+
+/// That to expect of new rows like the training `sample`, which is in a random order.
+pub(super) fn expected(
+    predictor: &Predictor,
+    schema: &Schema,
+    sample: &Records,
+) -> Result<Option<Distribution>> {
+    let (task, rows) = (
+        predictor.task(),
+        sample.select(&Vec::from_iter(0..MOST_ROWS.min(sample.n_rows()))),
+    );
+    let own = predictor.predict_records(schema, &rows)?;
+    let flattered = predictor.held_out().filter(|held| {
+        squared_error(task, &own, &rows.targets)
+            < FLATTERED * squared_error(task, &held.predictions, &held.targets)
+    });
+    let found = distribution(task, flattered.map_or(&own, |held| &held.predictions));
+    Ok(Some(found).filter(|it| it.n_counted > 0))
+}

@@ -1,0 +1,192 @@
+//! The values and ranges of columns where a model does worse than chance would explain.
+
+use std::collections::BTreeMap;
+
+use ferrelm_table::Task;
+use ferrelm_table::records::Field;
+
+use super::evidence::Scored;
+use super::input::{InputColumn, inputs};
+use super::page::{Page, clipped};
+use super::slices::{self, Slice};
+use super::words::grouped;
+
+const MOST_SEGMENTS: usize = 8;
+/// Of a wide table, the most important columns are searched.
+const MOST_COLUMNS: usize = 300;
+/// The ways to cut a number, at these quantiles: into fifths, and off its tails.
+const CUTS: [&[f64]; 3] = [&[0.2, 0.4, 0.6, 0.8], &[0.05, 0.95], &[0.01, 0.99]];
+/// A number with no more values than this has a segment for each.
+const FEW_VALUES: usize = 32;
+/// A miss of a number is large if it is among these shares of the largest.
+const LARGE: [f64; 3] = [0.5, 0.1, 0.02];
+/// The chance that some segment is listed although the errors do not depend on any column.
+const FALSE_ALARMS: f64 = 0.01;
+/// The least factor that matters: on the error, or on the odds of the positive class.
+const LEAST_FACTOR: f64 = 1.15;
+
+/// The rows of the sample in each of a column's segments.
+fn cut(input: InputColumn<'_>, values: &[f64]) -> Vec<Vec<usize>> {
+    let mut sorted = Vec::from_iter(values.iter().copied().filter(|&it| !input.stands_alone(it)));
+    sorted.sort_by(f64::total_cmp);
+    let are_few = sorted.chunk_by(|a, b| a == b).nth(FEW_VALUES).is_none();
+    let mut parts = BTreeMap::<_, Vec<usize>>::new();
+    for (row, &value) in values.iter().enumerate() {
+        if are_few || input.stands_alone(value) {
+            parts.entry((0, value.to_bits())).or_default().push(row);
+        }
+        for (way, quantiles) in (1..).zip(CUTS).filter(|_| !input.stands_alone(value)) {
+            // A value that many rows have is an edge, and goes with the nearer middle.
+            let is_past = |&&q: &&f64| {
+                let edge = sorted[(q * sorted.len() as f64) as usize];
+                if q < 0.5 { edge <= value } else { edge < value }
+            };
+            parts
+                .entry((way, quantiles.iter().filter(is_past).count() as u64))
+                .or_default()
+                .push(row);
+        }
+    }
+    parts.into_values().collect()
+}
+
+/// Chernoff: so many of so many rows are hit, where this `share` should be, with a chance under `exp(-surprise)`.
+fn surprise(hits: f64, n_rows: f64, share: f64) -> f64 {
+    let term = |count: f64, share: f64| {
+        if count > 0.0 {
+            count * (count / n_rows / share).ln()
+        } else {
+            0.0
+        }
+    };
+    term(hits, share) + term(n_rows - hits, 1.0 - share)
+}
+
+struct Judge<'a> {
+    scored: &'a Scored<'a>,
+    errors: Vec<f64>,
+    overall: f64,
+    /// Sizes of error, each with the share of the rows that pass it.
+    limits: Vec<(f64, f64)>,
+}
+
+impl<'a> Judge<'a> {
+    fn new(scored: &'a Scored<'a>) -> Self {
+        let errors = Vec::from_iter(scored.rows().map(|i| scored.error(i)));
+        let mut sorted = errors.clone();
+        sorted.sort_by(|a, b| b.total_cmp(a));
+        let sizes = match scored.model.task() {
+            Task::Classify => vec![0.0],
+            _ => LARGE
+                .map(|share| sorted[(share * sorted.len() as f64) as usize])
+                .into(),
+        };
+        let with_share = |size: f64| {
+            (
+                size,
+                sorted.partition_point(|&it| it > size) as f64 / sorted.len() as f64,
+            )
+        };
+        Self {
+            overall: scored.mean(scored.rows(), |i| errors[i]),
+            limits: sizes.into_iter().map(with_share).collect(),
+            scored,
+            errors,
+        }
+    }
+
+    /// That of having so many large errors, or so many or few rows of the positive class. 0 unless it matters.
+    fn surprise(&self, rows: &[usize]) -> f64 {
+        let (scored, n_rows) = (self.scored, rows.len() as f64);
+        let is_worse =
+            scored.mean(rows.iter().copied(), |i| self.errors[i]) >= LEAST_FACTOR * self.overall;
+        let of_limit = |&(size, share): &(f64, f64)| {
+            let hits = rows.iter().filter(|&&i| self.errors[i] > size).count() as f64;
+            if is_worse && hits > share * n_rows {
+                surprise(hits, n_rows, share)
+            } else {
+                0.0
+            }
+        };
+        let bias = scored.model.positive_class().map(|_| {
+            let [hits, expected] = [0, 1].map(|k| {
+                rows.iter()
+                    .filter_map(|&i| Some(scored.outcome(i)?[k]))
+                    .sum::<f64>()
+            });
+            let odds = hits / expected * (n_rows - expected) / (n_rows - hits);
+            if odds.max(odds.recip()) >= LEAST_FACTOR {
+                surprise(hits, n_rows, expected / n_rows)
+            } else {
+                0.0
+            }
+        });
+        self.limits
+            .iter()
+            .map(of_limit)
+            .chain(bias)
+            .fold(0.0, f64::max)
+    }
+}
+
+pub(super) fn write(page: &mut Page, scored: &Scored<'_>) {
+    let mut inputs = Vec::from_iter(
+        inputs(scored.model)
+            .into_iter()
+            .zip(scored.model.importances()),
+    );
+    let n_inputs = inputs.len();
+    inputs.retain(|(input, _)| !matches!(input.field, Field::Words { .. }));
+    inputs.sort_by(|a, b| b.1.1.total_cmp(&a.1.1));
+    inputs.truncate(MOST_COLUMNS);
+    let (judge, mut n_tried) = (Judge::new(scored), 0);
+    let worst = |&(input, _): &(InputColumn<'_>, _)| -> Option<(f64, Slice)> {
+        let values = input.values(&scored.sample);
+        let segments = cut(input, &values);
+        n_tried += segments.len();
+        let judged = segments
+            .into_iter()
+            .map(|rows| (judge.surprise(&rows), rows));
+        let (surprise, rows) = judged.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let ends =
+            [f64::min, f64::max].map(|end| rows.iter().map(|&row| values[row]).fold(f64::NAN, end));
+        let mut range = input.spelled(&ends);
+        range.dedup();
+        Some((
+            surprise,
+            (
+                format!("{} is {}", clipped(input.column.name()), range.join(" to ")),
+                rows,
+            ),
+        ))
+    };
+    let mut found = Vec::from_iter(inputs.iter().filter_map(worst));
+    found.retain(|it| it.0 > (n_tried as f64 / FALSE_ALARMS).ln());
+    found.sort_by(|a, b| b.0.total_cmp(&a.0));
+
+    page.heading("Segments");
+    page.paragraph(&match found.len() {
+        0 => format!(
+            "No value or range was found to have more error than chance would explain, in {} of the {} inputs. \
+             A segment of few rows can go unseen, and so can one of two columns at once. {}",
+            grouped(inputs.len()),
+            grouped(n_inputs),
+            scored.overall()
+        ),
+        count => format!(
+            "Each column's worst value or range, if its error is higher than chance would explain. {count} {} one. {}",
+            if count == 1 { "has" } else { "have" },
+            scored.overall()
+        ),
+    });
+    slices::write(
+        page,
+        scored,
+        "Segment",
+        found
+            .into_iter()
+            .take(MOST_SEGMENTS)
+            .map(|it| it.1)
+            .collect(),
+    );
+}
