@@ -77,6 +77,11 @@ impl ForestParams {
         extras: bool,
     }
 
+    /// With no more [leaves](Self::leaves) than this.
+    pub fn most_leaves(self, most: usize) -> Self {
+        Self { leaves: self.leaves.min(most), ..self }
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
         let leaves = self.leaves;
         Error::check_parameter(

@@ -25,6 +25,7 @@ const REACH: f64 = 1.15;
 const BOLDNESS: f64 = 1.35;
 /// Trees in less than this share of their usual time add nothing to others.
 const LEAST_SLOWNESS: f64 = 0.2;
+const ORDERED_LEAVES: usize = 64;
 /// Haste raises a rate no further.
 const HASTY_RATE: f64 = 0.3;
 
@@ -215,18 +216,18 @@ impl Shape {
 
     /// The same for trees that each read one column or a pair, and so do less.
     pub(crate) fn of_one_term(self, has_pairs: bool) -> Self {
-        let k = |n: &str, d: f64| std::env::var(n).map_or(d, |it| it.parse().unwrap());
         Self {
-            params: self.params.leaves(if has_pairs {
-                k("PL", 6.0)
-            } else {
-                k("LV", 3.0)
-            } as usize),
-            rate: (k("RT", 2.0) * self.rate).min(0.5),
-            most_trees: k("MT", 3.0) as usize * self.most_trees,
+            params: self.params.leaves(if has_pairs { 6 } else { 4 }),
+            rate: (1.5 * self.rate).min(0.5),
+            most_trees: 3 * self.most_trees,
             stride: 4 * self.stride,
             ..self
         }
+    }
+
+    /// The same for trees that keep an order, which takes the square of their leaves.
+    pub(crate) fn in_order(self) -> Self {
+        Self { params: self.params.most_leaves(ORDERED_LEAVES), ..self }
     }
 
     /// Trees for the sizes of errors, which are mostly noise.

@@ -39,10 +39,11 @@ impl Context<'_> {
         Shape::large(budget, self.sample.len(), n_scores, self.params.seed)
     }
 
-    /// `shape`, or for an additive model the like of it.
+    /// `shape`, or for an additive or a monotone model the like of it.
     pub(crate) fn fitting(&self, shape: Shape) -> Shape {
         match &self.plain.restraint {
             it if it.is_additive => shape.of_one_term(!it.pairs.is_empty()),
+            it if !it.is_none() => shape.in_order(),
             _ => shape,
         }
     }

@@ -22,7 +22,7 @@ def test_a_frame_gets_the_scores_that_scikit_learn_gives(customers, tmp_path):
 
 def test_an_array_with_exposures(curved):
     X, y = curved
-    years = np.linspace(0.5, 2, len(X))
+    years = np.random.default_rng(1).uniform(0.5, 2, len(X))
     counts = np.random.default_rng(0).poisson(5 * years * np.exp(y))
     model = NCELMRegressor(effort="fast").fit(X[:200], counts[:200], exposure=years[:200])
     page = model.report(X[200:], counts[200:], exposure=years[200:])

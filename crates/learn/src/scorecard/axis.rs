@@ -16,12 +16,12 @@ pub struct Axis {
     pub edges: Vec<f64>,
 }
 
-/// The number with the fewest digits that is strictly between two others.
+/// The number with the fewest digits in the middle half of the way between two others.
 fn roundest(low: f64, high: f64) -> f64 {
     let middle = low.midpoint(high);
     let rounded = (0..17).flat_map(|digits| format!("{middle:.digits$e}").parse::<f64>());
     let mut candidates = std::iter::once(0.0).chain(rounded);
-    candidates.find(|&it| low < it && it < high).unwrap_or(low)
+    candidates.find(|&it| low.midpoint(middle) < it && it < middle.midpoint(high)).unwrap_or(low)
 }
 
 impl Subject {
@@ -61,7 +61,12 @@ impl Axis {
         sorted.retain(|value| !singles.contains(value));
         let rounded = |&edge: &f64| {
             let (above, unit) = (sorted.partition_point(|&it| it <= edge), subject.unit());
-            roundest(unit * sorted[above - 1], unit * sorted[above]) / unit
+            let edge = roundest(unit * sorted[above - 1], unit * sorted[above]);
+            match subject {
+                // To a thousandth of its unit, and then as a phase is, so that a date on the edge equals it.
+                Subject::Cycle(..) => ((edge * 1e3).round() * 1e3 / unit).round() / 1e6,
+                _ => edge,
+            }
         };
         let bins = Bins::fit(MatrixView::from_row(&sorted).t(), most);
         let mut edges = Vec::from_iter(bins.edges(0).iter().map(rounded));
