@@ -100,10 +100,10 @@ fn no_prediction_goes_against_a_direction() {
                 cells.join(",")
             }));
             let found = predictions(&model, &rows);
+            // A row's place in a batch can change its last digit.
+            let keeps = |it: &[f64]| direction * (it[1] - it[0]) >= -1e-14 * (1.0 + it[0].abs());
             assert!(
-                found
-                    .windows(2)
-                    .all(|it| direction * (it[1] - it[0]) >= 0.0),
+                found.windows(2).all(keeps),
                 "case {seed}, column {col}: {found:?}"
             );
             widest = widest.max((found[200] - found[0]).abs());

@@ -51,10 +51,9 @@ fn ordinary_rows_do_not_drift_and_each_kind_of_change_does() {
         let model = fit(fast(), table(0, n_trained, |_, _| {}));
         for seed in 1..200 {
             let n = [1, 7, 40, 300, 3000][seed as usize % 5];
-            assert!(
-                drifted(&model, table(seed, n, |_, _| {})).is_empty(),
-                "{n_trained} rows, seed {seed}"
-            );
+            let columns = model.drift(table(seed, n, |_, _| {})).unwrap().columns;
+            let found = columns.iter().find(|it| it.drifted);
+            assert!(found.is_none(), "{n_trained} rows, seed {seed}: {found:?}");
         }
     }
     let model = fit(fast(), table(0, 3000, |_, _| {}));

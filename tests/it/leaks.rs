@@ -57,6 +57,7 @@ fn no_cell_is_in_the_file_as_a_number_or_as_text_or_between_two_edges() {
         (600, fast()),
         (90, Params::new()),
         (200, fast().resumable(true)),
+        (80, fast().model(Family::Additive).pairs(1)),
     ] {
         let mut rng = rng(n_rows as u64);
         let mut cells = Vec::from_iter((0..n_rows).map(|_| {

@@ -11,9 +11,8 @@ from pathlib import Path
 import lightgbm
 import pandas as pd
 
-ROWS = 10_000
-THOROUGH_ROWS = 100
-#: pred_contrib takes the same time for each row, so that fewer can stand for all.
+#: The rows that each way explains.
+ROWS = {"--thorough": 20, "": 200, "--fast": 10_000}
 PEER_ROWS = 2_000
 
 
@@ -26,18 +25,19 @@ def ours(binary: str, train: Path, rows: pd.DataFrame, folder: Path) -> tuple[st
             line, cwd=folder, check=True, stdout=subprocess.PIPE, text=True
         ).stdout
 
-    def contributions(text: str) -> pd.DataFrame:
-        return pd.read_csv(io.StringIO(text), nrows=THOROUGH_ROWS).iloc[:, 1:-1]
+    def explain(way: str) -> tuple[pd.DataFrame, float]:
+        rows[: ROWS[way]].to_csv(folder / "rows.csv", index=False)
+        start = time.perf_counter()
+        text = run("explain", "m", "rows.csv", *way.split())
+        seconds = (time.perf_counter() - start) / ROWS[way]
+        return pd.read_csv(io.StringIO(text), nrows=min(ROWS.values())).iloc[:, 1:-1], seconds
 
-    rows.to_csv(folder / "rows.csv", index=False)
-    rows[:THOROUGH_ROWS].to_csv(folder / "few.csv", index=False)
     fit = json.loads(run("fit", train, "-o", "m", "--json"))
-    start = time.perf_counter()
-    found = run("explain", "m", "rows.csv")
-    seconds = time.perf_counter() - start
-    thorough = contributions(run("explain", "m", "few.csv", "--thorough"))
-    apart = (contributions(found) - thorough).abs().sum().sum() / thorough.abs().sum().sum()
-    return fit["task"], [f"{fit['params']['rules']:,}", f"{seconds:.1f} s", f"{apart:.1%}"]
+    thorough, cells = explain("--thorough")[0], [f"{fit['params']['rules']:,}"]
+    for found, seconds in map(explain, ["", "--fast"]):
+        apart = (found - thorough).abs().sum().sum() / thorough.abs().sum().sum()
+        cells.append(f"{1e3 * seconds:.2f} ms, {apart:.1%}")
+    return fit["task"], cells
 
 
 def theirs(train: Path, rows: pd.DataFrame, task: str) -> list[str]:
@@ -61,15 +61,15 @@ def theirs(train: Path, rows: pd.DataFrame, task: str) -> list[str]:
     )
     start = time.perf_counter()
     booster.predict(X[end:], pred_contrib=True)
-    seconds = (time.perf_counter() - start) * ROWS / PEER_ROWS
+    seconds = (time.perf_counter() - start) / PEER_ROWS
     leaves = sum(tree["num_leaves"] for tree in booster.dump_model()["tree_info"])
-    return [f"{leaves:,}", f"{seconds:.1f} s"]
+    return [f"{leaves:,}", f"{1e3 * seconds:.2f} ms"]
 
 
 def main(binary: str, train: Path) -> None:
     name = train.name.removesuffix("-train.csv")
     test = pd.read_csv(train.with_name(f"{name}-test.csv"))
-    rows = test.sample(ROWS, replace=len(test) < ROWS, random_state=0)
+    rows = test.sample(ROWS["--fast"], replace=True, random_state=0)
     with tempfile.TemporaryDirectory() as folder:
         task, cells = ours(binary, train, rows, Path(folder))
     print(name, test.shape[1] - 1, *cells, *theirs(train, rows, task), sep="\t")

@@ -189,7 +189,10 @@ impl Model {
             Some(name) => Some(self.output_named(name)?),
             None => (self.task() != Task::Classify).then_some(0),
         };
-        let means = self.summary().filter(|_| background.is_none());
+        let means = self
+            .summary()
+            .filter(|_| background.is_none())
+            .map(|it| it.mean_predictions());
         let background = match background {
             Some(batches) => {
                 let mut drawn = Drawn::new(BACKGROUND_ROWS);
@@ -206,7 +209,7 @@ impl Model {
                 predictor,
                 schema,
                 background.as_ref(),
-                means.map(|summary| summary.means()),
+                means.as_deref(),
                 options.effort.unwrap_or(Effort::Normal),
             )?,
             output,

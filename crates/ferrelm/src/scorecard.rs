@@ -37,7 +37,9 @@ impl Side {
         {
             (None, ..) => String::new(),
             (Some(&edge), Subject::Value(_), Field::Date { .. }) => date(edge),
-            (Some(edge), Subject::Cycle(..), _) => ((edge * subject.unit() * 1e3).round() / 1e3).to_string(),
+            (Some(edge), Subject::Cycle(..), _) => {
+                ((edge * subject.unit() * 1e3).round() / 1e3).to_string()
+            }
             (Some(edge), ..) => edge.to_string(),
         };
         let range = |k: usize| {

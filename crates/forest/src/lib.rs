@@ -5,6 +5,7 @@ mod branches;
 mod constraints;
 mod edges;
 mod growth;
+mod isotonic;
 mod lanes;
 mod model;
 mod params;

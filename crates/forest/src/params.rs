@@ -79,7 +79,10 @@ impl ForestParams {
 
     /// With no more [leaves](Self::leaves) than this.
     pub fn most_leaves(self, most: usize) -> Self {
-        Self { leaves: self.leaves.min(most), ..self }
+        Self {
+            leaves: self.leaves.min(most),
+            ..self
+        }
     }
 
     pub(crate) fn validate(&self) -> Result<()> {

@@ -9,7 +9,7 @@ use rand_distr::StandardNormal;
 use crate::ForestParams;
 use crate::Result;
 use crate::bins::{Binned, TILE, mix};
-use crate::constraints::make_isotonic;
+use crate::isotonic::make_isotonic;
 use crate::lanes::pack;
 use crate::search::{Scratch, Search};
 use crate::tree::{Test, leaves};

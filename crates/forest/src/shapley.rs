@@ -6,7 +6,6 @@
 
 use linalg_core::{Matrix, MatrixView};
 
-use crate::bins::mix;
 use crate::{Node, Trees};
 
 /// For each row and each background row, what each player adds to the difference of their scores.
@@ -101,35 +100,6 @@ impl Walk<'_> {
 }
 
 impl Trees {
-    /// For each input, the sum of the squares of its Shapley values between pairs of the rows of `x`.
-    ///
-    /// The gains of tests on noise add up from tree to tree, and their effects mostly cancel.
-    pub fn importances(&self, x: MatrixView<'_>) -> Vec<f64> {
-        let (x, players) = (x.to_matrix(), Vec::from_iter(0..x.n_cols() as u32));
-        let (n_rows, mut sides) = (x.n_rows(), vec![Side::Open; players.len()]);
-        // A random sum of the scores has, on average, the sum of their squares as its square.
-        let sign = |i: usize, j: usize| f64::from(mix((i * self.width + j) as u32) & 2) - 1.0;
-        let directions = Matrix::from_fn(n_rows, self.width, sign);
-        let mut credits = Matrix::zeros(n_rows, players.len());
-        for &root in &self.roots {
-            for i in 0..n_rows {
-                let mut walk = Walk {
-                    trees: self,
-                    players: &players,
-                    row: x.row(i),
-                    background: x.row(mix(!(i as u32)) as usize % n_rows),
-                    direction: directions.row(i),
-                    sides: &mut sides,
-                    credits: credits.row_mut(i),
-                };
-                walk.descend(root, 0.0, 0.0, 1.0);
-            }
-        }
-        (0..players.len())
-            .map(|j| credits.view().col(j).map(|it| it * it).sum())
-            .collect()
-    }
-
     /// Adds the Shapley values of each row's scores times its row of `directions`.
     ///
     /// Each tree is compared with `n_partners` of the background rows, and the next with the next ones.

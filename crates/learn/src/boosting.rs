@@ -227,7 +227,10 @@ impl Shape {
 
     /// The same for trees that keep an order, which takes the square of their leaves.
     pub(crate) fn in_order(self) -> Self {
-        Self { params: self.params.most_leaves(ORDERED_LEAVES), ..self }
+        Self {
+            params: self.params.most_leaves(ORDERED_LEAVES),
+            ..self
+        }
     }
 
     /// Trees for the sizes of errors, which are mostly noise.

@@ -158,24 +158,4 @@ impl Inputs {
             }
         }
     }
-
-    /// Shares of the features of each view, as shares of the expanded inputs. `records` are some of its own.
-    pub(crate) fn input_shares(
-        &self,
-        [unscaled, scaled, pieces]: [Vec<f64>; 3],
-        records: &Records,
-    ) -> Vec<f64> {
-        let smooth = self.scaling.input_shares(scaled);
-        match &self.features {
-            Some(all) => {
-                let cut = self.pieces.of.iter().map(|&at| &self.pieces.features[at]);
-                let features = all.rules.iter().chain(&all.smooth).chain(cut);
-                all.input_shares(
-                    &mut features.zip([unscaled, smooth, pieces].concat()),
-                    records,
-                )
-            }
-            None => smooth,
-        }
-    }
 }

@@ -78,7 +78,7 @@ impl Network {
     }
 
     /// The ELM whose outputs are the scores, before any rescaling.
-    fn unrescaled(&self) -> &Elm {
+    pub(crate) fn unrescaled(&self) -> &Elm {
         self.readout.as_ref().unwrap_or(self.ncelm.ensemble())
     }
 
@@ -115,10 +115,6 @@ impl Term for Network {
 
     fn neurons(&self) -> Result<Neurons> {
         self.elm()?.neurons()
-    }
-
-    fn importances(&self, x: MatrixView<'_>) -> Result<Vec<f64>> {
-        Ok(self.unrescaled().importances(x)?)
     }
 }
 

@@ -196,7 +196,8 @@ impl Predictor {
         self.networks().flat_map(|it| it.ncelm.widths()).sum()
     }
 
-    /// Each input's share in the variation of the outputs, as [`elm::Elm::importances`] defines it.
+    /// Each input's share in the variation of the outputs, by the variance of its column's part in the scores.
+    /// For a lone ELM or NCELM, it is what [`elm::Elm::importances`] gives.
     pub fn importances(&self) -> &[f64] {
         &self.importances
     }

@@ -33,9 +33,6 @@ pub(crate) trait Term: Any + Debug + Send + Sync {
 
     /// The same scores, in the form that is explained and exported.
     fn neurons(&self) -> Result<Neurons>;
-
-    /// How much each input counts, in any unit. `x` has some typical rows.
-    fn importances(&self, x: MatrixView<'_>) -> Result<Vec<f64>>;
 }
 
 impl dyn Term {
@@ -69,10 +66,6 @@ impl Term for Forest {
             constants,
         })
     }
-
-    fn importances(&self, x: MatrixView<'_>) -> Result<Vec<f64>> {
-        Ok(self.parts().0.importances(x))
-    }
 }
 
 impl Term for Elm {
@@ -99,9 +92,5 @@ impl Term for Elm {
             groups,
             constants: self.intercepts().to_vec(),
         })
-    }
-
-    fn importances(&self, x: MatrixView<'_>) -> Result<Vec<f64>> {
-        Ok(self.importances(x)?)
     }
 }

@@ -46,6 +46,11 @@ def test_the_examples_of_a_page_run(page, demo, tmp_path, monkeypatch, capsys):
     for name in "sales.csv", "new.csv", "test.csv":
         shutil.copy(ROOT / "crates/cli/tests/pinned/prices.csv", name)
 
+    if page.name == "signoff.md":
+        if "FERRELM_DATA" not in os.environ:
+            pytest.skip("FERRELM_DATA does not name the folder of public tables")
+        shutil.copy(Path(os.environ["FERRELM_DATA"], "tables/credit-g.csv"), ".")
+
     for language, code in examples(page):
         if language == "python":
             exec(code, {})

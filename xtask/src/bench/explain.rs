@@ -32,8 +32,8 @@ pub(crate) fn run(options: Options) -> Result<()> {
         "table",
         "columns",
         "rules",
-        "ferrelm",
-        "apart from `--thorough`",
+        "default",
+        "`--fast`",
         "LightGBM's leaves",
         "`pred_contrib`",
     ]);

@@ -25,6 +25,8 @@ pub(crate) enum Benchmark {
     Efforts(accuracy::Options),
     /// `explain` against LightGBM's pred_contrib; rewrites the table in docs/explain.md
     Explain(explain::Options),
+    /// The constrained model against LightGBM's, and the additive one against EBM; rewrites the table in docs/signoff.md
+    Signoff(boosters::Options),
     /// Time and memory at ten times the size, and on one thread; rewrites the table in docs/speed.md (Linux only)
     Growth(growth::Options),
     /// Two threads against one, and up to 10 million rows beside LightGBM and CatBoost; rewrites the tables in docs/speed.md (Linux only)
@@ -55,6 +57,7 @@ impl Benchmark {
             Self::Counts(options) => boosters::run("counts.py", options),
             Self::Efforts(options) => accuracy::efforts(options),
             Self::Explain(options) => explain::run(options),
+            Self::Signoff(options) => boosters::run("signoff.py", options),
             Self::Growth(options) => growth::run(options),
             Self::Large(options) => boosters::run("large.py", options),
             Self::Precision(options) => accuracy::precision(options),

@@ -163,6 +163,12 @@ pub(super) fn write(page: &mut Page, scored: &Scored<'_>) {
     let mut found = Vec::from_iter(inputs.iter().filter_map(worst));
     found.retain(|it| it.0 > (n_tried as f64 / FALSE_ALARMS).ln());
     found.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut told: Vec<Slice> = Vec::new();
+    for (_, slice) in &found {
+        if told.len() < MOST_SEGMENTS && !told.iter().any(|it| are_alike(&it.1, &slice.1)) {
+            told.push(slice.clone());
+        }
+    }
 
     page.heading("Segments");
     page.paragraph(&match found.len() {
@@ -174,19 +180,16 @@ pub(super) fn write(page: &mut Page, scored: &Scored<'_>) {
             scored.overall()
         ),
         count => format!(
-            "Each column's worst value or range, if its error is higher than chance would explain. {count} {} one. {}",
+            "Each column's worst value or range, if its error is higher than chance would explain. {count} {} one, and those with the same rows are listed once. {}",
             if count == 1 { "has" } else { "have" },
             scored.overall()
         ),
     });
-    slices::write(
-        page,
-        scored,
-        "Segment",
-        found
-            .into_iter()
-            .take(MOST_SEGMENTS)
-            .map(|it| it.1)
-            .collect(),
-    );
+    slices::write(page, scored, "Segment", told);
+}
+
+/// Whether nine in ten of the rows of each are in the other.
+fn are_alike(a: &[usize], b: &[usize]) -> bool {
+    let rows = std::collections::HashSet::<_>::from_iter(a);
+    10 * b.iter().filter(|row| rows.contains(row)).count() >= 9 * a.len().max(b.len())
 }

@@ -3,9 +3,8 @@
 //! The columns move the scores from those of a background row to those of the row, one after another,
 //! and each is credited with the change in the prediction.
 
-use linalg_core::{Matrix, axpy};
+use linalg_core::{Matrix, MatrixView, axpy};
 
-use super::parts::Parts;
 use crate::Task;
 use crate::ending::{Ending, Known};
 
@@ -58,12 +57,11 @@ pub(super) struct Sums<'a> {
 }
 
 impl Sums<'_> {
-    /// For each column, how it moves each score on the way from background row `z`.
-    pub(super) fn steps(&self, all: &Parts<'_>, z: usize) -> Matrix {
-        let (width, start) = (self.scores.len(), all.background.scores.row(z));
-        let mut steps = Matrix::zeros(all.of_background.n_cols(), width);
+    /// For each column, how it moves each score on the way from a background row with these scores and `parts`.
+    pub(super) fn steps(&self, start: &[f64], parts: MatrixView<'_>) -> Matrix {
+        let mut steps = Matrix::zeros(parts.n_cols(), start.len());
         for &(k, ours) in &self.parts {
-            let ends = ours.iter().zip(all.of_background.row(z * width + k));
+            let ends = ours.iter().zip(parts.row(k));
             let changes = ends.map(|(ours, theirs)| ours - theirs);
             // What they leave of the score's own change is shared by their sizes.
             let left = self.scores[k] - start[k] - changes.clone().sum::<f64>();

@@ -134,7 +134,7 @@ impl Explainer<'_> {
                 misses[player] += (now - std::mem::replace(&mut before, now)) / 2.0;
             }
             let mut steps = Matrix::zeros(count, start.len());
-            for (own, &player) in case.sums.steps(&self.parts, *z).iter_rows().zip(players) {
+            for (own, &player) in self.steps(case, *z).1.iter_rows().zip(players) {
                 axpy(1.0, own, steps.row_mut(player));
             }
             case.output

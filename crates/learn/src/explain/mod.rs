@@ -4,12 +4,14 @@
 //! carried through the [`link`], and the model's real predictions then [`measure`] what that missed.
 
 mod balance;
+mod importance;
 mod link;
 mod measure;
 mod parts;
 mod players;
 mod stand_in;
 
+pub(crate) use importance::importances;
 use linalg_core::Matrix;
 use linalg_core::parallel::Parallel;
 use link::{Output, Sums};
@@ -94,6 +96,7 @@ struct Explainer<'a> {
     /// For each output, the weight of each background row.
     weights: Vec<Vec<f64>>,
     parts: Parts<'a>,
+    of_background: Matrix,
     /// Of the columns: as many for each background row.
     orders: Vec<Vec<usize>>,
     aim: Option<Aim>,
@@ -133,6 +136,7 @@ impl<'a> Explainer<'a> {
             schema,
             background,
             weights: ensemble.outputs.iter().enumerate().map(weights).collect(),
+            of_background: parts.of_background()?,
             parts,
             orders: (0..n_orders)
                 .map(|k| shuffled(n_columns, k as u64))
@@ -201,6 +205,16 @@ impl<'a> Explainer<'a> {
         ))
     }
 
+    /// The scores of background row `z`, and how each column moves them on the way to those of the case.
+    fn steps(&self, case: &Case<'_>, z: usize) -> (&[f64], Matrix) {
+        let start = self.parts.background.scores.row(z);
+        let own = z * start.len()..(z + 1) * start.len();
+        (
+            start,
+            case.sums.steps(start, self.of_background.view().rows(own)),
+        )
+    }
+
     /// The base, and each column's contribution.
     fn explain_case(&self, case: &Case<'_>) -> Result<(f64, Vec<f64>)> {
         let [mut credits, mut sizes, mut own] =
@@ -208,10 +222,7 @@ impl<'a> Explainer<'a> {
         let (mut base, room) = (0.0, &mut vec![0.0; self.ensemble.outputs.len()]);
         let each = self.orders.chunks(self.orders.len() / case.weights.len());
         for (z, (orders, weight)) in each.zip(case.weights).enumerate() {
-            let (start, steps) = (
-                self.parts.background.scores.row(z),
-                case.sums.steps(&self.parts, z),
-            );
+            let (start, steps) = self.steps(case, z);
             let factor = weight / (2 * orders.len()) as f64;
             for order in orders {
                 case.output

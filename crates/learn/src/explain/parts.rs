@@ -30,8 +30,6 @@ pub(super) struct Parts<'a> {
     pub background: Prepared,
     /// For each term, each group's state on the background rows that it meets.
     states: Vec<Vec<State>>,
-    /// For each background row and score, the part of each column.
-    pub of_background: Matrix,
 }
 
 /// Rows as the neurons see them.
@@ -60,10 +58,9 @@ impl<'a> Parts<'a> {
                 scores: Matrix::default(),
             },
             states: Vec::new(),
-            of_background: Matrix::default(),
         };
         parts.background = parts.prepare(background)?;
-        let (count, width) = (background.n_rows(), ensemble.intercepts.len());
+        let count = background.n_rows();
         let states = |(_, view, neurons): &(f64, View, Neurons)| {
             let groups = neurons.groups.iter();
             let work = (groups.clone())
@@ -76,16 +73,19 @@ impl<'a> Parts<'a> {
             groups.map(|group| group.state(partners)).collect()
         };
         parts.states = parts.terms.iter().map(states).collect::<Result<_, _>>()?;
-        let mut all = Matrix::zeros(count * width, schema.fields().len());
+        Ok(parts)
+    }
+
+    /// For each background row and score, the part of each column.
+    pub(super) fn of_background(&self) -> Result<Matrix> {
+        let (count, width) = (self.n_background(), self.ensemble.intercepts.len());
+        let mut all = Matrix::zeros(count * width, self.schema.fields().len());
         for score in 0..width {
             let along = Matrix::from_fn(count, width, |_, j| f64::from(j == score));
-            let found = parts.along(&parts.background, &along)?;
+            let found = self.along(&self.background, &along)?;
             (0..count).for_each(|z| all.row_mut(z * width + score).copy_from_slice(found.row(z)));
         }
-        Ok(Self {
-            of_background: all,
-            ..parts
-        })
+        Ok(all)
     }
 
     fn n_background(&self) -> usize {

@@ -4,6 +4,13 @@ use std::f64::consts::TAU;
 
 use serde::{Deserialize, Serialize};
 
+/// The year, the week and the day, each with the shift that starts it on its first day.
+pub(super) const CYCLES: [(f64, f64); 3] = [
+    (records::PERIODS[0], 0.0),
+    (records::PERIODS[1], 3.0),
+    (records::PERIODS[2], 0.0),
+];
+
 /// A row, with the statistics that the tables give it.
 #[derive(Clone, Copy)]
 pub(crate) struct Row<'a> {

@@ -144,59 +144,6 @@ impl Features {
         x
     }
 
-    /// Shares of features, as shares of the expanded inputs.
-    pub(crate) fn input_shares(
-        &self,
-        shares: &mut dyn Iterator<Item = (&Feature, f64)>,
-        records: &Records,
-    ) -> Vec<f64> {
-        let (mut values, mut sparse) = (
-            vec![0.0; self.schema.n_values()],
-            vec![0.0; self.schema.n_sparse()],
-        );
-        let owners: Vec<&Table> = self
-            .tables
-            .iter()
-            .flat_map(|table| std::iter::repeat_n(table, table.width))
-            .collect();
-        let mut of_terms = 0.0;
-        for (feature, share) in shares {
-            match feature {
-                Feature::Entry { position, .. } => sparse[*position as usize] += share,
-                Feature::Statistics(positions) => {
-                    for &at in positions {
-                        let share = share / positions.len() as f64;
-                        match owners.get(at) {
-                            Some(table) => table.parts.iter().for_each(|part| {
-                                values[part.at] += share / table.parts.len() as f64
-                            }),
-                            None => of_terms += share,
-                        }
-                    }
-                }
-                Feature::Constructed { operands, .. } => (operands.iter().flat_map(Feature::value))
-                    .for_each(|at| values[at] += share / 2.0),
-                _ => feature
-                    .value()
-                    .into_iter()
-                    .for_each(|at| values[at] += share),
-            }
-        }
-        if let Some(terms) = &self.terms {
-            let strengths = terms.strengths(records);
-            linalg_core::axpy(
-                of_terms / strengths.iter().sum::<f64>().max(1e-300),
-                &strengths,
-                &mut sparse,
-            );
-        }
-        let of_field = |(field, at): (records::Field, usize)| match field.n_inputs() {
-            inputs if field.is_sparse() => sparse[at..at + inputs].to_vec(),
-            inputs => vec![values[at] / inputs as f64; inputs],
-        };
-        self.schema.places().flat_map(of_field).collect()
-    }
-
     /// Checks what was loaded, and some `others` that read it.
     pub(crate) fn validate(&self, others: &[Feature]) -> Result<()> {
         let n_values = self.schema.n_values();

@@ -3,12 +3,11 @@
 use linalg_core::{LEAST_AVERAGED, mean};
 use records::{Constraint, Field, Records, Schema};
 
+use super::feature::CYCLES;
 use super::season::has_season;
 use super::{Feature, Features, Restraint};
 use crate::Params;
 
-/// The year, the week and the day, in days, each with the shift that starts it on its first day.
-pub(super) const CYCLES: [(f64, f64); 3] = [(365.2425, 0.0), (7.0, 3.0), (1.0, 0.0)];
 /// The levels of a column that rules can name.
 const NAMED_LEVELS: usize = 250;
 /// The levels of a column that get an input of the smooth neurons, and the rows that each needs.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use records::{Field, PERIODS, Records, Schema};
 
-use super::plain::CYCLES;
+use super::feature::CYCLES;
 use super::{Feature, Features, Row};
 use crate::Params;
 

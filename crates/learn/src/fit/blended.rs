@@ -1,8 +1,7 @@
 //! The default model: learners that are tried on the folds, blended there, and then fitted on all rows.
 
 use elm::scaling::UNBOUNDED;
-use elm::{Elm, Forest, Targets};
-use records::Records;
+use elm::{Elm, Forest};
 
 use super::calibrate::{balance, calibrate};
 use super::windows::Windows;
@@ -14,16 +13,15 @@ use crate::encoded::{Context, Encoded, EncodedFold};
 use crate::ending::Ending;
 use crate::ensemble::Ensemble;
 use crate::features::{Features, Sought};
-use crate::inputs::{IMPORTANCE_ROWS, Inputs, View};
 use crate::learner::Trial;
 use crate::objective::Objective;
 use crate::pieces::Pieces;
-use crate::rows::spread;
 use crate::ruled::Ruled;
 use crate::sample::Sample;
 use crate::source::Source;
 use crate::{
-    Caution, Choices, HeldOut, Member, Params, Parts, Predictor, Result, learners, scorecard,
+    Caution, Choices, HeldOut, Member, Params, Parts, Predictor, Result, explain, learners,
+    scorecard,
 };
 
 /// The shares of the time that is left which the choice of features may take, and each step of the final fit.
@@ -95,7 +93,7 @@ pub(super) fn fit(
     let scores = Vec::from_iter(trials.iter().map(|it| it.candidate.held_scores()));
     let blend = Blend::fit(&targets, &scores, &centre);
     // A learner on another's residuals brings that one with it.
-    let shares = passed_to_bases(&trials, &blend.shares, |_, _| [1.0; 2]);
+    let shares = passed_to_bases(&trials, &blend.shares);
     let wanted = Vec::from_iter(
         (0..trials.len()).filter(|&at| shares[at] > 0.0 || trials[at].candidate.is_asked_for()),
     );
@@ -138,8 +136,6 @@ pub(super) fn fit(
         )
     });
 
-    let credits = credits(&trials, &blend.shares, &targets, &centre);
-    let importances = importances(&inputs, &finished, &credits, &held)?;
     let ending = Ending::calibrated(objective, &held, &blend.scores)?;
     let mut ensemble = Ensemble::new(inputs, blend.intercepts, ending);
     let mut choices = Choices {
@@ -175,6 +171,7 @@ pub(super) fn fit(
         ensemble.ending.class_weights = elm::balanced_weights(&sample.totals());
     }
     balance(&mut ensemble, sample)?;
+    let importances = explain::importances(&ensemble, &plain.schema, &held)?;
     // Scores and intervals are promised for new rows.
     let new_rows = of_new(&held_rows, &are_new);
     let scores = of_new(&blend.scores, &are_new);
@@ -243,52 +240,13 @@ fn all_rows(
         .map(|()| rows)
 }
 
-/// `shares`, after each trial that has a base has multiplied its own by one factor, and given the base another multiple of it.
-fn passed_to_bases(
-    trials: &[Trial],
-    shares: &[f64],
-    factors: impl Fn(&Trial, &Trial) -> [f64; 2],
-) -> Vec<f64> {
+/// `shares`, after each trial that has a base has given that one its own share too.
+fn passed_to_bases(trials: &[Trial], shares: &[f64]) -> Vec<f64> {
     let mut passed = shares.to_vec();
-    for (at, trial) in trials.iter().enumerate() {
+    for (trial, share) in trials.iter().zip(shares) {
         if let Some(base) = trial.candidate.base() {
-            let [own, theirs] = factors(trial, &trials[base]);
-            passed[at] *= own;
-            passed[base] += theirs * shares[at];
+            passed[base] += share;
         }
     }
     passed
-}
-
-/// Each trial's share of what the blend explains, beyond the constant scores `centre`.
-fn credits(trials: &[Trial], shares: &[f64], targets: &Targets, centre: &[f64]) -> Vec<f64> {
-    let constant = Vec::from_iter(centre.iter().map(|&score| score as f32));
-    let worst = targets.total_loss(&constant.repeat(targets.n_rows()));
-    passed_to_bases(trials, shares, |trial, base| {
-        let theirs = ((worst - base.loss) / (worst - trial.loss).max(1e-300)).clamp(0.0, 1.0);
-        [1.0 - theirs, theirs]
-    })
-}
-
-/// Each input's share in each term, weighted by the terms' credits.
-fn importances(
-    inputs: &Inputs,
-    terms: &[schedule::Finished],
-    credits: &[f64],
-    held: &Records,
-) -> Result<Vec<f64>> {
-    let some = held.select(&spread(held.n_rows(), IMPORTANCE_ROWS));
-    let mut shares = View::ALL.map(|view| vec![0.0; inputs.width(view)]);
-    let total = |shares: &[f64]| shares.iter().sum::<f64>().max(1e-300);
-    for (at, term, _) in terms {
-        let own = term.importances(inputs.view(term.view(), &some, None)?.view())?;
-        linalg_core::axpy(
-            credits[*at] / total(&own),
-            &own,
-            &mut shares[term.view() as usize],
-        );
-    }
-    let shares = inputs.input_shares(shares, held);
-    let sum = total(&shares);
-    Ok(shares.into_iter().map(|share| share / sum).collect())
 }

@@ -203,7 +203,9 @@ impl<'a> Lone<'a> {
         evidence: Evidence,
     ) -> Result<Predictor> {
         let task = self.sample.task;
-        let shares = network.importances(self.rows.thinned(IMPORTANCE_ROWS).x.view())?;
+        let shares = network
+            .unrescaled()
+            .importances(self.rows.thinned(IMPORTANCE_ROWS).x.view())?;
         let importances = self.inputs.scaling.input_shares(shares);
         self.ending.calibration = Some(Calibration::fit(task, &evidence.held_out)?);
         let rows = Vec::from_iter(evidence.sides.into_iter().flat_map(|sides| sides.held));

@@ -128,14 +128,6 @@ impl Term for Slopes {
             ..Neurons::default()
         })
     }
-
-    fn importances(&self, x: MatrixView<'_>) -> Result<Vec<f64>> {
-        let square = |j| {
-            self.0.view().col(j).map(|slope| slope * slope).sum::<f64>()
-                * x.col(j).map(|it| it * it).sum::<f64>()
-        };
-        Ok((0..self.shape().0).map(square).collect())
-    }
 }
 
 #[test]

@@ -21,7 +21,9 @@ fn roundest(low: f64, high: f64) -> f64 {
     let middle = low.midpoint(high);
     let rounded = (0..17).flat_map(|digits| format!("{middle:.digits$e}").parse::<f64>());
     let mut candidates = std::iter::once(0.0).chain(rounded);
-    candidates.find(|&it| low.midpoint(middle) < it && it < middle.midpoint(high)).unwrap_or(low)
+    candidates
+        .find(|&it| low.midpoint(middle) < it && it < middle.midpoint(high))
+        .unwrap_or(low)
 }
 
 impl Subject {

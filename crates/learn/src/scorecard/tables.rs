@@ -105,10 +105,6 @@ impl Term for Tables {
             ..Neurons::default()
         })
     }
-
-    fn importances(&self, x: MatrixView<'_>) -> Result<Vec<f64>> {
-        Ok(self.neurons()?.trees.importances(x))
-    }
 }
 
 #[derive(Deserialize)]

@@ -191,6 +191,7 @@ impl Tally {
             let [at, bt] = [a, b].map(|row| sample.times.get(row).copied().unwrap_or(0.0));
             at.total_cmp(&bt).then(a.cmp(&b))
         });
+        let (predictions, excess) = predictions::expected(predictor, schema, &shuffled)?;
         Ok(Summary {
             n_rows: self.n_rows,
             mass: self.mass,
@@ -198,7 +199,8 @@ impl Tally {
             columns: self
                 .columns
                 .distributions(&sample.select(&order), like.map_or(&[], |it| &it.columns)),
-            predictions: predictions::expected(predictor, schema, &shuffled)?,
+            predictions,
+            excess,
             background: Background::new(schema, &shuffled, special)?,
         })
     }

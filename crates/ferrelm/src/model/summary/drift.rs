@@ -91,16 +91,12 @@ impl Seen<'_> {
             self.binned.redundancy(),
         );
         let [ours, theirs] = self.counts();
-        // Chernoff: a count is this far above its share, of which training's rows could have missed a little.
+        // A count is above this share by more than chance, in these rows or in those of training, explains.
         let exceeds = |count: usize, share: f64| {
-            let (count, expected) = (
-                count as f64,
-                n_rows
-                    * share
-                        .max(surprise / training.n_counted.max(1) as f64 / 2.0)
-                        .min(0.5f64.max(share)),
-            );
-            count > expected && count * (count / expected).ln() - count + expected > surprise
+            let (count, m) = (count as f64, training.n_counted.max(1) as f64);
+            let ratio =
+                || likelihood_ratio(&[count, n_rows - count], &[m * share, m - m * share]).0;
+            count > n_rows * share && ratio() > 2.0 * surprise
         };
         let allowed = |share: f64| (2.0 * share + STRAYS).min(share + MOST_MORE);
         let many_outside = exceeds(self.n_outside, OUTSIDE);

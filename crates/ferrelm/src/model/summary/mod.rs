@@ -28,6 +28,9 @@ pub struct Summary {
     /// The sum of each row's weight times its exposure.
     mass: f64,
     means: Vec<f64>,
+    /// For each output, the predictions less the targets, summed over all rows or some thousands.
+    #[serde(default)]
+    excess: Vec<f64>,
     columns: Vec<Distribution>,
     #[serde(default)]
     predictions: Option<Distribution>,
@@ -38,6 +41,17 @@ impl Summary {
     /// The share of each class, or the mean of each target for an exposure of 1.
     pub fn means(&self) -> &[f64] {
         &self.means
+    }
+
+    /// The same of the predictions. Rows that were not predicted count with their targets.
+    pub(crate) fn mean_predictions(&self) -> Vec<f64> {
+        let excess = self.excess.iter().chain(std::iter::repeat(&0.0));
+        Vec::from_iter(
+            self.means
+                .iter()
+                .zip(excess)
+                .map(|(mean, excess)| mean + excess / self.mass),
+        )
     }
 
     /// One for each column of [`Records::values`], and then for any exposure and offset.
@@ -72,7 +86,7 @@ impl Summary {
     pub(super) fn with_classes(mut self, from: &[Option<usize>]) -> Self {
         let share = |old: &Option<usize>| old.map_or(0.0, |old| self.means[old]);
         self.means = from.iter().map(share).collect();
-        self.predictions = None;
+        (self.predictions, self.excess) = (None, Vec::new());
         self
     }
 
@@ -90,6 +104,7 @@ impl Summary {
             mass,
             means: means.map(|(&a, &b)| mix(a, b, other.mass / mass)).collect(),
             columns: columns.map(|(a, b)| a.merged(b, part)).collect(),
+            excess: Vec::new(),
             predictions: self.predictions.clone(),
             background: self.background.merged(&other.background, part),
         }

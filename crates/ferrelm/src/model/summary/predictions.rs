@@ -9,8 +9,6 @@ use super::{Bins, Distribution};
 use crate::Result;
 use crate::learn::Predictor;
 
-/// The training rows that are predicted.
-const MOST_ROWS: usize = 1500;
 /// A model is flattered by its training rows if its squared error on them is under this share of the held-out one.
 const FLATTERED: f64 = 0.8;
 /// Edges are at least this share of the range apart, so that none parts predictions that are as good as equal.
@@ -55,21 +53,33 @@ fn squared_error(task: Task, predictions: &Matrix, targets: &Matrix) -> f64 {
     linalg_core::mean(&Vec::from_iter(squares.filter(|it| !it.is_nan())))
 }
 
-/// That to expect of new rows like the training `sample`, which is in a random order.
+/// For each output, the weighted sum of the predictions less the targets.
+fn excess(task: Task, predictions: &Matrix, rows: &Records) -> Vec<f64> {
+    let of_output = |j: usize| {
+        let target = |i: usize| match task {
+            Task::Classify => f64::from(rows.targets[(i, 0)] == j as f64),
+            _ => rows.targets[(i, j)],
+        };
+        let errors = (0..rows.n_rows()).map(|i| rows.weight(i) * (predictions[(i, j)] - target(i)));
+        errors.filter(|it| !it.is_nan()).sum()
+    };
+    (0..predictions.n_cols()).map(of_output).collect()
+}
+
+/// That to expect of new rows like these of training, and their [`excess`].
 pub(super) fn expected(
     predictor: &Predictor,
     schema: &Schema,
-    sample: &Records,
-) -> Result<Option<Distribution>> {
-    let (task, rows) = (
-        predictor.task(),
-        sample.select(&Vec::from_iter(0..MOST_ROWS.min(sample.n_rows()))),
-    );
-    let own = predictor.predict_records(schema, &rows)?;
+    rows: &Records,
+) -> Result<(Option<Distribution>, Vec<f64>)> {
+    let (task, own) = (predictor.task(), predictor.predict_records(schema, rows)?);
     let flattered = predictor.held_out().filter(|held| {
         squared_error(task, &own, &rows.targets)
             < FLATTERED * squared_error(task, &held.predictions, &held.targets)
     });
     let found = distribution(task, flattered.map_or(&own, |held| &held.predictions));
-    Ok(Some(found).filter(|it| it.n_counted > 0))
+    Ok((
+        Some(found).filter(|it| it.n_counted > 0),
+        excess(task, &own, rows),
+    ))
 }
