@@ -1,6 +1,6 @@
 """The constrained model beside constrained LightGBM, and the additive one beside InterpretML's EBM.
 
-All fit TabArena's first fold on one thread. The loss is log loss for two classes, and RMSE for numbers.
+All fit TabArena's first fold on one thread. The loss is log loss, or RMSE for numbers.
 """
 
 import argparse
@@ -105,7 +105,10 @@ def ours(table: Table, kind: str) -> tuple[Array, float]:
 def lightgbm(table: Table, x: pd.DataFrame, y: Array) -> Any:
     """Stopped early, with the size of tree that is best on a quarter of the rows."""
     signs = [int(table.directions.get(it, 0)) for it in table.x]
-    order = {"monotone_constraints": signs, "monotone_constraints_method": "advanced"}
+    order: dict[str, Any] = {
+        "monotone_constraints": signs,
+        "monotone_constraints_method": "advanced",
+    }
     held = every(4, y, table.classify)
 
     def loss(leaves: int) -> float:

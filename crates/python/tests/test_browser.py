@@ -12,7 +12,10 @@ from ferrelm import NCELMClassifier, NCELMRegressor
 
 #: The width in CSS pixels, and the medium. That of A4 is inside margins of 1 cm.
 SCREENS = {"desktop": (1280, "screen"), "phone": (375, "screen"), "paper": (718, "print")}
-LONG = "the_share_of_the_revolving_balance_that_was_more_than_{}_days_late_in_the_last_twelve_months_on_record"
+LONG = (
+    "the_share_of_the_revolving_balance_that_was_more_than_{}_days_late"
+    "_in_the_last_twelve_months_on_record"
+)
 HEBREW, HINDI, THAI, MARKUP = "גיל הלקוח", "मूल्य", "น้ำหนัก", "<img src=x onerror=alert(1)>"
 
 
@@ -61,21 +64,27 @@ def opened(browser, html, screen):
     return page
 
 
-#: What sticks out of the page, out of its cell or out of its chart, and text that is too small to read.
+#: What sticks out of the page, its cell or its chart, and text that is too small to read.
 FAULTS = """(mayScroll) => {
     const faults = [], right = document.documentElement.clientWidth;
     if (document.documentElement.scrollWidth > right) faults.push("the page scrolls");
     for (const it of document.querySelectorAll("table, td, th")) {
-        if (!mayScroll && it.getBoundingClientRect().right > right + 1) faults.push("cut off: " + it.innerText.slice(0, 50));
-        if (it.scrollWidth > it.clientWidth + 1) faults.push("spills: " + it.innerText.slice(0, 50));
+        const text = it.innerText.slice(0, 50);
+        const isCut = it.getBoundingClientRect().right > right + 1;
+        if (isCut && !mayScroll) faults.push("cut off: " + text);
+        if (it.scrollWidth > it.clientWidth + 1) faults.push("spills: " + text);
     }
     for (const svg of document.querySelectorAll("svg")) {
         const frame = svg.getBoundingClientRect();
-        const boxes = [...svg.querySelectorAll("text")].map(it => [it.textContent, it.getBoundingClientRect()]);
+        const boxes = [...svg.querySelectorAll("text")]
+            .map(it => [it.textContent, it.getBoundingClientRect()]);
         for (const [k, [text, a]] of boxes.entries()) {
-            const meets = ([, b]) => a.left < b.right - 1 && b.left < a.right - 1 && a.top < b.bottom - 2 && b.top < a.bottom - 2;
-            if (a.left < frame.left - 1 || a.right > frame.right + 1) faults.push("outside: " + text);
-            if (Math.max(a.height, a.width) < 9 || boxes.slice(k + 1).some(meets)) faults.push("unreadable: " + text);
+            const meets = ([, b]) => a.left < b.right - 1 && b.left < a.right - 1
+                && a.top < b.bottom - 2 && b.top < a.bottom - 2;
+            if (a.left < frame.left - 1 || a.right > frame.right + 1)
+                faults.push("outside: " + text);
+            if (Math.max(a.height, a.width) < 9 || boxes.slice(k + 1).some(meets))
+                faults.push("unreadable: " + text);
         }
     }
     return faults;
@@ -110,7 +119,8 @@ def test_numbers_stay_to_the_right_of_a_name_that_runs_leftwards(browser, pages)
     page = opened(browser, pages["number"], "desktop")
     lefts = page.evaluate(
         """(name) => {
-        const cell = [...document.querySelectorAll("td")].find(it => it.innerText.startsWith(name + " is "));
+        const cell = [...document.querySelectorAll("td")]
+            .find(it => it.innerText.startsWith(name + " is "));
         const rest = cell.lastChild, range = document.createRange();
         return [cell.firstChild.getBoundingClientRect().left, ...[4, rest.length - 1].map(at => {
             range.setStart(rest, at), range.setEnd(rest, at + 1);

@@ -1,4 +1,4 @@
-"""Constraints, offsets and the additive model, against onnxruntime, statsmodels and sums by hand."""
+"""Constraints, offsets and the additive model, against onnxruntime, statsmodels and sums."""
 
 import numpy as np
 import pandas as pd

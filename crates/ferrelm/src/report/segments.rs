@@ -180,8 +180,9 @@ pub(super) fn write(page: &mut Page, scored: &Scored<'_>) {
             scored.overall()
         ),
         count => format!(
-            "Each column's worst value or range, if its error is higher than chance would explain. {count} {} one, and those with the same rows are listed once. {}",
+            "Each column's worst value or range, if its error is higher than chance would explain. {count} {} one.{} {}",
             if count == 1 { "has" } else { "have" },
+            if told.len() < count { " The worst that differ in their rows are listed." } else { "" },
             scored.overall()
         ),
     });

@@ -1,5 +1,7 @@
 //! The errors of some of the scored rows, as lines of a table.
 
+use std::collections::HashSet;
+
 use ferrelm_table::Task;
 
 use super::evidence::Scored;
@@ -56,16 +58,19 @@ pub(super) fn write(page: &mut Page, scored: &Scored<'_>, heading: &str, slices:
     } else {
         (numbers, "Mean miss")
     };
-    let overall = scored.mean(scored.rows(), |i| scored.error(i));
     let line = |(name, rows): Slice| {
         let mean = |value: &dyn Fn(usize) -> f64| scored.mean(rows.iter().copied(), value);
         let own = mean(&|i| scored.error(i));
-        let ratio = if overall > 0.0 {
-            format!("{:.1}×", own / overall)
+        let inside = HashSet::<_>::from_iter(&rows);
+        let rest = scored.mean(scored.rows().filter(|i| !inside.contains(i)), |i| {
+            scored.error(i)
+        });
+        let ratio = if rest > 0.0 {
+            format!("{:.1}×", own / rest)
         } else {
             "n/a".into()
         };
-        let mut cells = vec![grouped(rows.len()), shown([own, overall])[0].clone(), ratio];
+        let mut cells = vec![grouped(rows.len()), shown([own, rest])[0].clone(), ratio];
         if scored.outcome(0).is_some() {
             cells.extend(shown(
                 [0, 1].map(|k| mean(&|i| scored.outcome(i).map_or(0.0, |it| it[k]))),
@@ -80,7 +85,7 @@ pub(super) fn write(page: &mut Page, scored: &Scored<'_>, heading: &str, slices:
         heading,
         "Rows",
         error,
-        "Against all",
+        "Against the rest",
         "Mean actual",
         "Mean predicted",
     ];

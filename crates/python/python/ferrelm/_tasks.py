@@ -75,7 +75,7 @@ class Classifier(ClassifierMixin, Understood):
         """Fit an array, a sparse matrix or a frame.
 
         With ``groups``, the fit's own splits keep each group on one side. With ``time``, they train
-        on earlier rows and score later ones. ``offset`` is added to the log odds of ``classes_[1]``.
+        on earlier rows and score later ones. ``offset`` adds to the log odds of ``classes_[1]``.
         Each is a value for each row, or a column's name.
         """
         return self._fit(X, y, Partners(sample_weight, groups, time, offset=offset))
