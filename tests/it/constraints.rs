@@ -47,8 +47,8 @@ fn predictions(model: &Model, rows: &[String]) -> Vec<f64> {
 
 #[test]
 fn no_prediction_goes_against_a_direction() {
-    let (number, count): (fn(f64) -> String, fn(f64) -> String) =
-        (|y| y.to_string(), |y| (y / 3.0).exp().round().to_string());
+    let number: fn(f64) -> String = |y| y.to_string();
+    let count: fn(f64) -> String = |y| (y / 3.0).exp().round().to_string();
     let class: fn(f64) -> String = |y| if y > 2.0 { "bad" } else { "good" }.into();
     let cases = [
         (Params::new(), Task::Regress, number),

@@ -141,3 +141,22 @@ fn a_sorted_file_hides_no_shift() {
     assert_eq!(drifted(&model, sorted(1, 600, 0.7)), ["x"]);
     assert!(drifted(&model, sorted(1, 600, 0.0)).is_empty());
 }
+
+#[test]
+fn a_special_code_hides_no_change() {
+    let coded = |seed, code: f64, stray: Option<f64>| {
+        let rows = drawn(seed, 2000, |i, rng| {
+            let x = [Some(code), stray].get(i % 12).copied().flatten();
+            format!("{},{}", x.unwrap_or(70.0 + 8.0 * normal(rng)), normal(rng))
+        });
+        csv("x,y", &rows)
+    };
+    let columns = ferrelm::table::ColumnOptions::new().special([-9.0, -7.0]);
+    let model = crate::support::with(fast())
+        .columns(columns)
+        .fit(coded(0, -9.0, None));
+    let model = model.unwrap().into_model();
+    assert!(drifted(&model, coded(1, -9.0, None)).is_empty());
+    assert_eq!(drifted(&model, coded(1, -7.0, None)), ["x"]);
+    assert_eq!(drifted(&model, coded(1, -9.0, Some(0.0))), ["x"]);
+}

@@ -202,6 +202,20 @@ impl Predictor {
         &self.importances
     }
 
+    /// What a prediction of one output becomes when this much is added to the offset.
+    pub fn with_offset(&self, prediction: f64, output: usize, offset: f64) -> f64 {
+        let ending = self.first_ending();
+        match (ending.offset_sign, ending.task) {
+            (None, _) => prediction,
+            (Some(sign), Task::Classify) => {
+                let log_odds = if output == 1 { sign } else { -sign } * offset;
+                prediction / (prediction + (1.0 - prediction) * (-log_odds).exp())
+            }
+            _ if ending.has_log_link() => prediction * offset.exp(),
+            _ => prediction + offset,
+        }
+    }
+
     /// Whether it can be updated and merged.
     pub fn is_resumable(&self) -> bool {
         self.statistics.is_some()

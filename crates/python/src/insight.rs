@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use ferrelm::Note;
-use ferrelm::table::{self, advice::Notice};
+use ferrelm::table::advice::Notice;
 use ferrelm::{Batches, ExplainOptions, Explanations, Matrix, OutputFile, elm};
 use pyo3::prelude::*;
 use serde_json::json;
@@ -12,6 +12,7 @@ use crate::arrays::{NewArray, give};
 use crate::error::{Failure, Result, terms};
 use crate::frame::Frame;
 use crate::model::Model;
+use crate::predict::is_news;
 use crate::threads::run;
 
 /// The contributions; each row's base, total and output; the notes on the rows; and any on the background.
@@ -114,10 +115,9 @@ pub(crate) fn drift(
 }
 
 fn worded(notes: &[Note]) -> Vec<String> {
-    let is_news = |note: &&Note| !matches!(note, Note::Table(table::Note::ByPosition));
     notes
         .iter()
-        .filter(is_news)
+        .filter(|note| is_news(note))
         .map(|note| note.worded(&terms))
         .collect()
 }

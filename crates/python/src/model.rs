@@ -114,13 +114,13 @@ impl Model {
         if learner.has_log_link() {
             rows.check_not_negative()?;
         }
-        let mut params = ferrelm::Model::params().learner(learner);
         // As in scikit-learn, directions and log odds are those of the second class.
-        if let [_, second] = encoder.labels()
-            && encoder.takes_a_side()
-        {
-            params = params.positive(second);
-        }
+        let params = ferrelm::Model::params().learner(learner);
+        let params = if encoder.labels().len() == 2 && encoder.takes_a_side() {
+            params.side(1)
+        } else {
+            params
+        };
         let (fit, _) = rows.run(options.py(), encoder, threads, |source, observer| {
             Ok(params.fit_records(encoder, notes, source, n_rows, observer)?)
         })?;

@@ -51,13 +51,6 @@ impl Query<'_> {
                 })?
             }
         };
-        // scikit-learn's partial dependence holds a column at one value.
-        let is_news = |note: &Note| {
-            !matches!(
-                note,
-                Note::Table(table::Note::ByPosition) | Note::Drift { is_held: true, .. }
-            )
-        };
         Ok((all, notes.into_iter().filter(is_news).collect()))
     }
 
@@ -102,4 +95,12 @@ impl Query<'_> {
         }
         all.append_rows(outputs.view()).map_err(Failure::from)
     }
+}
+
+/// Columns are taken by position, and scikit-learn's partial dependence holds one at a single value.
+pub(crate) fn is_news(note: &Note) -> bool {
+    !matches!(
+        note,
+        Note::Table(table::Note::ByPosition) | Note::Drift { is_held: true, .. }
+    )
 }

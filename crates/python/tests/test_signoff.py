@@ -50,7 +50,7 @@ def test_an_offset_gives_the_slope_that_a_logistic_regression_does():
     model = AdditiveClassifier(monotonic_cst=[-1]).fit(x, y, offset=known)
     assert np.abs(model.predict_proba(x, offset=known)[:, 1] - theirs.fittedvalues).mean() < 0.015
     assert_allclose(
-        model.explain(x[:5], offset=known[:5]).total,
+        model.explain(x[:5], output=True, offset=known[:5]).total,
         model.predict_proba(x[:5], offset=known[:5])[:, 1],
     )
     with pytest.raises(ValueError, match="offset="):
@@ -64,7 +64,11 @@ def meets(X, line, term, end):
     if cells.dtype.kind == "M":
         hours = (cells - cells.dt.normalize()) / pd.Timedelta(hours=1)
         days = (cells - pd.Timestamp(0)) / pd.Timedelta(days=1)
-        cycles = {"day)": hours, "week)": cells.dt.dayofweek + hours / 24, "year)": days % 365.2425}
+        cycles = {
+            "day)": hours,
+            "week)": cells.dt.day_of_week + hours / 24,
+            "year)": days % 365.2425,
+        }
         cells, read = (cycles[name.split()[-1]], float) if "(" in name else (cells, pd.Timestamp)
     levels = term["level" + end][term["when" + end] == "is"]
     if cells.dtype.kind == "f":
@@ -154,3 +158,40 @@ def test_the_adverse_reasons_are_those_that_raise_the_total(cli, tmp_path):
         )
     assert top.reason_3.isna().any()
     assert_allclose(top.base + top.filter(like="contribution").sum(axis=1) + top.others, top.total)
+
+
+@pytest.mark.parametrize("link", ["mean", "log", "logit"])
+def test_the_baseline_is_the_offset_and_a_constant(link):
+    random = np.random.default_rng(0)
+    X, known = random.normal(size=(1000, 2)), random.normal(1, 1, 1000)
+    y, family, model = {
+        "mean": (known + X[:, 0], sm.families.Gaussian(), NCELMRegressor()),
+        "log": (
+            random.poisson(np.exp(known)),
+            sm.families.Poisson(),
+            NCELMRegressor(loss="poisson"),
+        ),
+        "logit": (
+            1 * (random.logistic(size=1000) < known),
+            sm.families.Binomial(),
+            NCELMClassifier(),
+        ),
+    }[link]
+    model.set_params(effort="fast").fit(X, y, offset=known)
+    found = model.evaluate(X, y, offset=known)["baseline"]
+    mean = sm.GLM(y, np.ones(1000), family, offset=known).fit().mu
+    if link == "logit":
+        assert_allclose(found["log_loss"], -np.log(np.where(y, mean, 1 - mean)).mean(), rtol=1e-6)
+    else:
+        assert_allclose(found["rmse"], np.sqrt(np.mean((y - mean) ** 2)), rtol=1e-6)
+
+
+def test_naming_a_side_changes_neither_the_reasons_nor_the_decisions(cli, tmp_path):
+    x = np.random.default_rng(0).normal(size=600)
+    X, y = pd.DataFrame({"x": x}), np.where(x + np.sin(99 * x) > 1, "bad", "good")
+    model = NCELMClassifier(effort="fast", monotonic_cst=[-1]).fit(X, y)
+    assert_allclose(model.explain(X[:5]).total, model.predict_proba(X[:5])[:, 0])
+    assert "about the probability of good" in model.report(X)
+    X.assign(y=y).to_csv(tmp_path / "t.csv", index=False)
+    cli("fit t.csv --effort fast --threshold 0.2 -o m")
+    assert cli("predict m t.csv").equals(cli("predict m t.csv --positive good"))

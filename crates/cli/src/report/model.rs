@@ -4,6 +4,7 @@ use ferrelm::{
     Model,
     learn::{Family, Solver, Stop},
 };
+use ferrelm::{learn::Loss, table::Role};
 use serde_json::{Value, json};
 
 use crate::{
@@ -99,9 +100,22 @@ pub(crate) fn text(model: &Model, more: impl IntoIterator<Item = [String; 2]>) -
         ],
     ];
     lines.push(["model".into(), parts(model)]);
-    let about = model.positive().map_or("the prediction".into(), |label| {
-        format!("the probability of {label}")
-    });
+    let about = model.constrained_output();
+    let scale = match model.predictor().choices().loss {
+        Loss::Squared => "",
+        Loss::Logistic => "the log odds of ",
+        _ => "the logarithm of ",
+    };
+    let offset = encoder
+        .columns()
+        .iter()
+        .find(|it| it.role() == Role::Offset);
+    lines.extend(offset.map(|it| {
+        [
+            "offset".into(),
+            format!("{} is added to {scale}{about}", it.name()),
+        ]
+    }));
     for (name, direction, never) in [("increasing", 1, "falls"), ("decreasing", -1, "rises")] {
         let inputs = encoder
             .inputs()

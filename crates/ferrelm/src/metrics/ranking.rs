@@ -26,7 +26,7 @@ pub struct Decile {
     pub predicted: f64,
     /// Their mean actual value, or the share of them that are of the class.
     pub actual: f64,
-    /// The share of the actual total that is in this decile and the higher ones.
+    /// The share of the actual total that is in this decile and the higher ones. NaN if a decile's own is negative.
     pub captured: f64,
 }
 
@@ -135,6 +135,9 @@ impl Ranking {
         for tie in &ties {
             tenths[((10.0 * (passed + weight(tie) / 2.0) / total) as usize).min(9)].add(tie);
             passed += weight(tie);
+        }
+        if tenths.iter().any(|tie| tie.hits < 0.0) {
+            captured = f64::NAN;
         }
         let decile = |tie: &Tie| {
             captured += tie.hits / hits;

@@ -222,6 +222,7 @@ impl<'a> FoldScorer<'a> {
                     actual: actual.row(i),
                     outputs,
                     exposure: records.exposure(i),
+                    offset: records.offsets.get(i).copied(),
                     weight: weights[i],
                 };
                 self.pooled.add(model, row);

@@ -11,6 +11,9 @@ use crate::{Error, Result};
 pub(super) struct Decision {
     pub(super) positive: Option<String>,
     pub(super) threshold: Option<f64>,
+    /// The class that directions and offsets are about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) side: Option<usize>,
 }
 
 impl Decision {

@@ -240,6 +240,7 @@ impl<'a> Scorer<'a> {
                 actual: records.targets.row(i),
                 outputs,
                 exposure: records.exposure(i),
+                offset: records.offsets.get(i).copied(),
                 weight: records.weights[i],
             };
             self.scores.add(model, row);

@@ -50,6 +50,13 @@ impl ModelParams {
         self
     }
 
+    /// Makes directions and offsets about the class at this position, and not the positive one.
+    #[doc(hidden)]
+    pub fn side(mut self, class: usize) -> Self {
+        self.decision.side = Some(class.min(1));
+        self
+    }
+
     /// The probability from which the positive class is predicted.
     pub fn threshold(mut self, threshold: f64) -> Self {
         self.decision.threshold = Some(threshold);
@@ -114,29 +121,23 @@ impl ModelParams {
     ) -> Result<Model> {
         self.decision.check(encoder)?;
         let (task, mut decision) = (encoder.task(), self.decision.clone());
-        let mut source = Summarising::new(source, task);
+        let mut source = Summarising::new(source, encoder);
         let constraints = encoder.inputs().map(|it| it.0.constraint().clone());
         let mut learner = self.learner.clone().constraints(constraints.collect());
-        if encoder.labels().len() == 2
-            && encoder.takes_a_side()
-            && let Some(class) = decision.positive(encoder, source.targets()?)
-        {
-            (learner, decision.positive) = (
-                learner.positive(class),
-                Some(encoder.labels()[class].clone()),
-            );
+        if encoder.labels().len() == 2 && encoder.takes_a_side() {
+            decision.side = decision
+                .side
+                .or(decision.positive(encoder, source.targets()?));
+            learner = learner.positive(decision.side.unwrap_or(1));
         }
         let predictor: Predictor = match n_rows {
             None => learner.fit_records(task, &mut source, observer)?,
             Some(n_rows) => learner.plan_records(task, &mut source, n_rows, observer)?,
         };
         let has_exposure = (encoder.columns().iter()).any(|it| it.role() == Role::Exposure);
-        let special = Vec::from_iter(encoder.inputs().map(|it| &it.0.constraint().special[..]));
         let (n_rows, summary) = (
             source.n_rows() - predictor.n_incomplete(),
-            source
-                .within(&predictor.fences)
-                .summary(None, &predictor, &special)?,
+            source.within(&predictor.fences).summary(None, &predictor)?,
         );
         Ok(Model {
             layout: None,

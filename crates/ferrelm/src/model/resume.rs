@@ -170,7 +170,7 @@ impl Model {
         observer: &dyn Observer,
     ) -> Result<Self> {
         let (n_rows, classes) = (source.n_rows(), self.class_map(encoder));
-        let mut source = Summarising::new(source, self.task());
+        let mut source = Summarising::new(source, encoder);
         let rows = &mut Expanded::new(&mut source, self.task());
         let predictor = match (how, classes) {
             (Resumption::Update, None) => self.predictor.update(rows, observer),
@@ -191,7 +191,7 @@ impl Model {
         let incomplete = Some(rows.n_incomplete()).filter(|&rows| rows > 0);
         let predictor = predictor.with_cautions(incomplete.map(Caution::Incomplete));
         let n_rows = n_rows - predictor.n_incomplete();
-        let theirs = source.summary(self.summary(), &predictor, &[])?;
+        let theirs = source.summary(self.summary(), &predictor)?;
         let (n_rows, summary) = match how {
             Resumption::Refit { .. } => (n_rows, theirs),
             Resumption::Update => {

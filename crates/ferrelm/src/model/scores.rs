@@ -29,6 +29,7 @@ pub(super) struct Scored<'a> {
     /// As [`Scores::outputs`] gives them.
     pub(super) outputs: &'a [f64],
     pub(super) exposure: f64,
+    pub(super) offset: Option<f64>,
     pub(super) weight: f64,
 }
 
@@ -144,9 +145,10 @@ impl Scores {
         self.metrics.add(outcome);
         self.bootstrap.add(outcome, model.labels().len());
         if let Some((baseline, summary)) = self.baseline.as_mut().zip(model.summary()) {
-            let (means, guess) = (summary.means(), |mean: &f64| {
-                [mean * row.exposure, f64::NAN, f64::NAN]
-            });
+            let (means, guess) = (
+                &summary.baseline(&model.predictor, row.offset),
+                |mean: &f64| [mean * row.exposure, f64::NAN, f64::NAN],
+            );
             let guesses = Vec::from_iter(means.iter().filter(|_| !are_classes).flat_map(guess));
             baseline.add(Outcome {
                 outputs: if are_classes { means } else { &guesses },
@@ -174,6 +176,7 @@ impl Scores {
                 actual: held.targets.row(i),
                 outputs: &outputs,
                 exposure: held.exposures.get(i).copied().unwrap_or(1.0),
+                offset: None,
                 weight: held.weights[i],
             };
             scores.add(model, row);

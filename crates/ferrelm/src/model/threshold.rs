@@ -15,13 +15,18 @@ impl Model {
         self.with_decision(None, Some(threshold))
     }
 
-    /// With those of the two that are given.
+    /// With those of the two that are given. If only the other of two classes is, the decisions stay.
     pub fn with_decision(
         mut self,
         positive: Option<String>,
         threshold: Option<f64>,
     ) -> Result<Self> {
+        let before = self.positive_class().filter(|_| self.labels().len() == 2);
+        let named = positive.as_ref().and_then(|it| self.encoder.class_of(it));
         let decision = &mut self.memo.decision;
+        if named.zip(before).is_some_and(|(a, b)| a != b) {
+            decision.threshold = decision.threshold.map(|it| 1.0 - it);
+        }
         decision.positive = positive.or(decision.positive.take());
         decision.threshold = threshold.or(decision.threshold);
         decision.check(&self.encoder)?;
@@ -32,6 +37,15 @@ impl Model {
     /// rarer of two classes in training, or the second if the model does not know; of more there is none.
     pub fn positive(&self) -> Option<&str> {
         self.positive_class().map(|class| &*self.labels()[class])
+    }
+
+    /// In words, what its directions and its offset are about.
+    #[doc(hidden)]
+    pub fn constrained_output(&self) -> String {
+        let side = self.memo.decision.side.and_then(|it| self.labels().get(it));
+        side.map_or("the prediction".into(), |label| {
+            format!("the probability of {label}")
+        })
     }
 
     pub(crate) fn positive_class(&self) -> Option<usize> {

@@ -3,7 +3,7 @@
 use ferrelm_table::Role;
 
 use super::evidence::Evidence;
-use super::page::{Cell, Page};
+use super::page::{Cell, Page, clipped};
 use super::words::grouped;
 use crate::learn::Family;
 
@@ -31,6 +31,12 @@ pub(super) fn write(page: &mut Page, evidence: &Evidence<'_>) {
             ]
         }),
     );
+    if model.encoder().takes_a_side() {
+        page.aside(&format!(
+            "Directions and offsets are about {}.",
+            clipped(&model.constrained_output())
+        ));
+    }
     if count > MOST_COLUMNS {
         page.aside(&format!(
             "There are {} more columns.",

@@ -41,11 +41,20 @@ pub(super) fn write(
     let leading = ranked
         .iter()
         .filter(|input| !matches!(input.field, Field::Words { .. }));
+    // One scale for all, so that a slight effect looks slight.
+    let mut scale = [f64::NAN; 2];
     let charts = leading.take(MOST_CURVES).enumerate().map(|(k, &input)| {
         elm::Error::check_progress(observer, "curves", k, MOST_CURVES)?;
-        chart(evidence, input)
+        chart(evidence, input, &mut scale)
     });
-    page.charts(charts.collect::<Result<Vec<_>>>()?);
+    let mut charts = charts.collect::<Result<Vec<_>>>()?;
+    let margin = 0.05 * (scale[1] - scale[0]);
+    for chart in charts.iter_mut().filter(|_| margin > 0.0) {
+        if let Drawing::Panel(panel) = &mut chart.drawing {
+            **panel = panel.clone().y_range(scale[0] - margin, scale[1] + margin);
+        }
+    }
+    page.charts(charts);
     Ok(())
 }
 
@@ -114,7 +123,8 @@ fn shown_outputs(evidence: &Evidence<'_>) -> Vec<usize> {
     model.positive_class().map_or(outputs, |class| vec![class])
 }
 
-fn chart(evidence: &Evidence<'_>, input: InputColumn<'_>) -> Result<Chart> {
+/// `scale` is widened to its means.
+fn chart(evidence: &Evidence<'_>, input: InputColumn<'_>, scale: &mut [f64; 2]) -> Result<Chart> {
     let (model, rows, outputs) = (
         evidence.model,
         first(&evidence.sample, CURVE_ROWS),
@@ -136,6 +146,8 @@ fn chart(evidence: &Evidence<'_>, input: InputColumn<'_>) -> Result<Chart> {
         Ok((value, outputs.iter().map(mean).collect()))
     };
     let points = values.iter().map(point).collect::<Result<Vec<Point>>>()?;
+    (points.iter().flat_map(|point| &point.1))
+        .for_each(|&it| *scale = [scale[0].min(it), scale[1].max(it)]);
 
     let are_classes = model.task() == Task::Classify;
     let (names, key) = keyed(

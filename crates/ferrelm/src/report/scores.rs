@@ -90,7 +90,8 @@ pub(super) fn write(page: &mut Page, scored: &Scored<'_>) {
     );
     let is_weighted = scored.sample.weights.iter().any(|&weight| weight != 1.0);
     page.aside(&format!(
-        "The baseline looks at no input, and gives every row {guess}. The intervals take the rows as independent.{}",
+        "The baseline looks at no input, and gives every row {guess}{}. The intervals take the rows as independent.{}",
+        if scored.sample.offsets.is_empty() { "" } else { ", moved by its offset" },
         if is_weighted { " Shares and means on this page are weighted, and counts of rows are not." } else { "" }
     ));
 }
@@ -206,7 +207,14 @@ fn of_numbers(
                 "giving each row {guess} misses by {theirs}, and always guessing the mean misses by {}",
                 number(errors(j, &|_| 1.0)[1])
             ),
-            false => format!("always guessing the mean misses by {theirs}"),
+            false => format!(
+                "always guessing the mean{} misses by {theirs}",
+                if sample.offsets.is_empty() {
+                    ""
+                } else {
+                    ", moved by the offset,"
+                }
+            ),
         };
         page.lead(&format!(
             "On average the model misses {} by {ours}, where {rival}. Its root mean square error is {} that of the baseline.",
@@ -297,7 +305,11 @@ pub(super) fn write_deciles(page: &mut Page, scored: &Scored<'_>) {
             grouped(it.rows),
             predicted,
             actual,
-            percent(it.captured),
+            if it.captured.is_nan() {
+                "n/a".into()
+            } else {
+                percent(it.captured)
+            },
         ]
         .map(Cell::Number)
         .into()

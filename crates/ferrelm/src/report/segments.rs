@@ -62,10 +62,19 @@ fn surprise(hits: f64, n_rows: f64, share: f64) -> f64 {
     term(hits, share) + term(n_rows - hits, 1.0 - share)
 }
 
+/// How many of these rows are of the positive class, and the odds that were predicted for that.
+fn hits_and_odds(scored: &Scored<'_>, rows: &[usize]) -> (f64, f64) {
+    let outcomes = rows.iter().filter_map(|&i| scored.outcome(i));
+    let [hits, expected] = [0, 1].map(|k| outcomes.clone().map(|it| it[k]).sum::<f64>());
+    (hits, expected / (rows.len() as f64 - expected))
+}
+
 struct Judge<'a> {
     scored: &'a Scored<'a>,
     errors: Vec<f64>,
     overall: f64,
+    /// The odds of the positive class over those that were predicted, in all rows.
+    odds: f64,
     /// Sizes of error, each with the share of the rows that pass it.
     limits: Vec<(f64, f64)>,
 }
@@ -87,9 +96,11 @@ impl<'a> Judge<'a> {
                 sorted.partition_point(|&it| it > size) as f64 / sorted.len() as f64,
             )
         };
+        let (hits, predicted) = hits_and_odds(scored, &Vec::from_iter(scored.rows()));
         Self {
             overall: scored.mean(scored.rows(), |i| errors[i]),
             limits: sizes.into_iter().map(with_share).collect(),
+            odds: (hits + 0.5) / (errors.len() as f64 - hits + 0.5) / predicted,
             scored,
             errors,
         }
@@ -109,14 +120,13 @@ impl<'a> Judge<'a> {
             }
         };
         let bias = scored.model.positive_class().map(|_| {
-            let [hits, expected] = [0, 1].map(|k| {
-                rows.iter()
-                    .filter_map(|&i| Some(scored.outcome(i)?[k]))
-                    .sum::<f64>()
-            });
-            let odds = hits / expected * (n_rows - expected) / (n_rows - hits);
-            if odds.max(odds.recip()) >= LEAST_FACTOR {
-                surprise(hits, n_rows, expected / n_rows)
+            let (hits, predicted) = hits_and_odds(scored, rows);
+            let (factor, expected) = (
+                hits / (n_rows - hits) / (predicted * self.odds),
+                predicted * self.odds,
+            );
+            if factor.max(factor.recip()) >= LEAST_FACTOR {
+                surprise(hits, n_rows, expected / (1.0 + expected))
             } else {
                 0.0
             }

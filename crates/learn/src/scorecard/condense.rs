@@ -24,7 +24,7 @@ const MOST_ROWS: usize = 200_000;
 /// The cells of a side of a pair, before any are merged.
 const PAIRED_CELLS: usize = 48;
 /// Two ranges become one if that adds less than this share of the whole loss, plus the loss of so many rows.
-const NEGLIGIBLE: (f64, f64) = (5e-6, 0.02);
+const NEGLIGIBLE: (f64, f64) = (1e-5, 0.03);
 /// Scores are rounded to the power of ten below this share of their unit, or of the error if that is less.
 const ROUNDING: f64 = 1e-3;
 

@@ -21,7 +21,8 @@ impl Draft {
     ) -> Self {
         let length = |k: usize| axes.get(k).map_or(1, |it| it.1.n_cells());
         // A cell with no rows still follows its neighbours.
-        let joined = |(weight, scores): (f64, Vec<f64>)| [vec![weight.max(1e-6)], scores].concat();
+        let joined =
+            |(weight, scores): (f64, Vec<f64>)| [vec![weight.max(1e-100)], scores].concat();
         let line = |a| (0..length(1)).map(|b| joined(cell(a, b))).collect();
         Self {
             cells: (0..length(0)).map(line).collect(),

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use ferrelm_table::{
-    Task,
+    Encoder, Task,
     records::{RecordSource, Records, Schema},
 };
 use linalg_core::SourceError;
@@ -22,16 +22,16 @@ const LEAST_ROWS: usize = 20;
 /// Passes on the rows of a source, and sums up the first whole pass.
 pub(crate) struct Summarising<'a> {
     source: &'a mut dyn RecordSource,
-    task: Task,
+    encoder: &'a Encoder,
     fences: Fences,
     tally: Option<Tally>,
 }
 
 impl<'a> Summarising<'a> {
-    pub(crate) fn new(source: &'a mut dyn RecordSource, task: Task) -> Self {
+    pub(crate) fn new(source: &'a mut dyn RecordSource, encoder: &'a Encoder) -> Self {
         Self {
             source,
-            task,
+            encoder,
             fences: Fences::default(),
             tally: None,
         }
@@ -60,12 +60,11 @@ impl<'a> Summarising<'a> {
         mut self,
         like: Option<&Summary>,
         predictor: &Predictor,
-        special: &[&[f64]],
     ) -> Result<Option<Summary>> {
         self.targets()?;
         let tally = self.tally.filter(|tally| tally.n_rows > 0);
         tally
-            .map(|tally| tally.summary(self.source.schema(), like, predictor, special))
+            .map(|tally| tally.summary(self.encoder, like, predictor))
             .transpose()
     }
 }
@@ -90,7 +89,7 @@ impl RecordSource for Summarising<'_> {
         if self.tally.is_some() {
             return self.source.read(visit);
         }
-        let mut tally = Tally::new(self.source, self.task);
+        let mut tally = Tally::new(self.source, self.encoder);
         self.source.read(&mut |records| {
             tally.add(records, &self.fences);
             visit(records)
@@ -117,20 +116,20 @@ struct Tally {
 }
 
 impl Tally {
-    fn new(source: &dyn RecordSource, task: Task) -> Self {
+    fn new(source: &dyn RecordSource, encoder: &Encoder) -> Self {
         let (schema, total) = (source.schema(), source.n_rows());
         let count = (MOST_CELLS / schema.n_values().max(1)).clamp(LEAST_ROWS, MOST_ROWS);
         let drawn = index::sample(&mut ChaCha8Rng::seed_from_u64(0), total, count.min(total));
         let mut wanted: Vec<_> = drawn.into_iter().zip(0..).collect();
         wanted.sort_unstable_by(|a, b| b.cmp(a));
         Self {
-            task,
+            task: encoder.task(),
             n_passed: 0,
             n_rows: 0,
             mass: 0.0,
             targets: vec![0.0; source.n_outputs()],
             masses: vec![0.0; source.n_outputs()],
-            columns: Tallies::new(schema),
+            columns: Tallies::new(encoder),
             wanted,
             sample: None,
             turns: Vec::new(),
@@ -175,11 +174,12 @@ impl Tally {
 
     fn summary(
         mut self,
-        schema: &Schema,
+        encoder: &Encoder,
         like: Option<&Summary>,
         predictor: &Predictor,
-        special: &[&[f64]],
     ) -> Result<Summary> {
+        let schema = encoder.schema();
+        let special = Vec::from_iter(encoder.inputs().map(|it| &it.0.constraint().special[..]));
         if self.task == Task::Classify {
             (self.targets.iter_mut()).for_each(|weight| *weight /= self.mass);
         }
@@ -195,13 +195,14 @@ impl Tally {
         Ok(Summary {
             n_rows: self.n_rows,
             mass: self.mass,
+            offset_shifts: predictions::offset_shifts(predictor, &sample, &self.targets),
             means: self.targets,
             columns: self
                 .columns
                 .distributions(&sample.select(&order), like.map_or(&[], |it| &it.columns)),
             predictions,
             excess,
-            background: Background::new(schema, &shuffled, special)?,
+            background: Background::new(schema, &shuffled, &special)?,
         })
     }
 }

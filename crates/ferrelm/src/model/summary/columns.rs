@@ -1,6 +1,7 @@
 //! Counts the values of each column, on the way to their distributions.
 
-use ferrelm_table::records::{Field, Records, Schema, UNSEEN};
+use ferrelm_table::Encoder;
+use ferrelm_table::records::{Field, Records, UNSEEN};
 use linalg_core::{Extremes, LEAST_AVERAGED, mean_around};
 
 use super::distribution::{Bins, Distribution, novelty};
@@ -24,17 +25,23 @@ pub(super) struct ColumnTally {
     /// The rows of each level of a category.
     levels: Option<Vec<usize>>,
     n_unseen: usize,
+    /// Codes, which are no part of the range.
+    special: Vec<f64>,
 }
 
 /// One for each of the [`cells`] that a row may have.
 pub(super) struct Tallies(Vec<ColumnTally>);
 
 impl Tallies {
-    pub(super) fn new(schema: &Schema) -> Self {
-        let dense = schema.fields().iter().filter(|field| !field.is_sparse());
-        let levels =
-            dense.map(|field| matches!(field, Field::Category { .. }).then(|| field.n_inputs()));
-        Self(levels.chain([None; 2]).map(ColumnTally::new).collect())
+    pub(super) fn new(encoder: &Encoder) -> Self {
+        let inputs = encoder.inputs().zip(encoder.schema().fields());
+        let dense = inputs
+            .filter(|it| !it.1.is_sparse())
+            .map(|((column, _), field)| {
+                let levels = matches!(field, Field::Category { .. }).then(|| field.n_inputs());
+                ColumnTally::new(levels, &column.constraint().special)
+            });
+        Self(dense.chain(vec![ColumnTally::new(None, &[]); 2]).collect())
     }
 
     pub(super) fn add(&mut self, records: &Records, row: usize) {
@@ -66,13 +73,14 @@ impl Tallies {
 }
 
 impl ColumnTally {
-    pub(super) fn new(levels: Option<usize>) -> Self {
+    pub(super) fn new(levels: Option<usize>, special: &[f64]) -> Self {
         Self {
             n_rows: 0,
             n_missing: 0,
             extremes: Extremes::new(LEAST_AVERAGED),
             levels: levels.map(|count| vec![0; count]),
             n_unseen: 0,
+            special: special.to_vec(),
         }
     }
 
@@ -83,26 +91,24 @@ impl ColumnTally {
             _ if value.is_nan() => self.n_missing += 1,
             Some(_) if value == UNSEEN => self.n_unseen += 1,
             Some(levels) => levels[value as usize] += 1,
+            None if self.special.contains(&value) => {}
             None => self.extremes.add(value),
         }
     }
 
     pub(super) fn distribution(&self, sample: &[f64], bins: Option<Bins>) -> Distribution {
-        let mut sorted: Vec<f64> = sample
-            .iter()
-            .copied()
-            .filter(|value| !value.is_nan())
-            .collect();
+        let values = sample.iter().copied().filter(|value| !value.is_nan());
+        let mut sorted = Vec::from_iter(values.clone().filter(|it| !self.special.contains(it)));
         sorted.sort_unstable_by(f64::total_cmp);
         let bins = bins.unwrap_or_else(|| match &self.levels {
             Some(counts) => Bins::of_levels(counts),
-            None => Bins::of_numbers(&sorted),
+            None => Bins::of_numbers(&sorted, &self.special),
         });
         let mut counts = vec![0; bins.count()];
         match &self.levels {
             Some(levels) => (levels.iter().enumerate())
                 .for_each(|(level, count)| counts[bins.of(level as f64)] += count),
-            None => sorted.iter().for_each(|&value| counts[bins.of(value)] += 1),
+            None => values.for_each(|value| counts[bins.of(value)] += 1),
         }
         counts[bins.count() - 1] += self.n_unseen;
         let in_order = Vec::from_iter(sample.iter().map(|&value| bins.of(value)));

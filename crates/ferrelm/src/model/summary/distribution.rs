@@ -21,8 +21,8 @@ pub enum Bins {
 }
 
 impl Bins {
-    /// About a tenth of the `sorted` values in each.
-    pub(super) fn of_numbers(sorted: &[f64]) -> Self {
+    /// About a tenth of the `sorted` values in each, and one for each `special` value.
+    pub(super) fn of_numbers(sorted: &[f64], special: &[f64]) -> Self {
         let mut cuts = Vec::new();
         for value in (1..10).filter_map(|tenth| sorted.get(tenth * sorted.len() / 10)) {
             let first = sorted.partition_point(|other| other < value);
@@ -36,7 +36,10 @@ impl Bins {
         cuts.dedup_by(|next, last| *next < *last + LEAST_AVERAGED);
         let beside = |start: usize| mean(&sorted[start..][..LEAST_AVERAGED]);
         let edge = |&at: &usize| beside(at - LEAST_AVERAGED).midpoint(beside(at));
-        Self::Edges(cuts.iter().map(edge).collect())
+        let around = special.iter().flat_map(|&code| [code.next_down(), code]);
+        let mut edges = Vec::from_iter(cuts.iter().map(edge).chain(around));
+        edges.sort_by(f64::total_cmp);
+        Self::Edges(edges)
     }
 
     /// `counts` has the rows of each level.

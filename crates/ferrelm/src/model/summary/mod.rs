@@ -18,7 +18,7 @@ pub(crate) use reference::Reference;
 use serde::{Deserialize, Serialize};
 pub use watch::{Seen, Watch};
 
-use crate::{Error, Result};
+use crate::{Error, Result, learn::Predictor};
 use distribution::mix;
 
 /// The training rows in brief. Rows of weight zero do not count.
@@ -31,6 +31,9 @@ pub struct Summary {
     /// For each output, the predictions less the targets, summed over all rows or some thousands.
     #[serde(default)]
     excess: Vec<f64>,
+    /// For each output, the baseline's own part of an offset.
+    #[serde(default)]
+    offset_shifts: Vec<f64>,
     columns: Vec<Distribution>,
     #[serde(default)]
     predictions: Option<Distribution>,
@@ -43,7 +46,16 @@ impl Summary {
         &self.means
     }
 
-    /// The same of the predictions. Rows that were not predicted count with their targets.
+    /// The same for a row with this offset.
+    pub(crate) fn baseline(&self, predictor: &Predictor, offset: Option<f64>) -> Vec<f64> {
+        let of_output = |(j, &mean): (usize, &f64)| match offset.zip(self.offset_shifts.get(j)) {
+            Some((offset, shift)) => predictor.with_offset(mean, j, offset + shift),
+            None => mean,
+        };
+        self.means.iter().enumerate().map(of_output).collect()
+    }
+
+    /// The means of the predictions. Rows that were not predicted count with their targets.
     pub(crate) fn mean_predictions(&self) -> Vec<f64> {
         let excess = self.excess.iter().chain(std::iter::repeat(&0.0));
         Vec::from_iter(
@@ -105,6 +117,7 @@ impl Summary {
             means: means.map(|(&a, &b)| mix(a, b, other.mass / mass)).collect(),
             columns: columns.map(|(a, b)| a.merged(b, part)).collect(),
             excess: Vec::new(),
+            offset_shifts: Vec::new(),
             predictions: self.predictions.clone(),
             background: self.background.merged(&other.background, part),
         }

@@ -31,7 +31,7 @@ pub(super) fn of_rows(task: Task, predictions: &Matrix) -> Vec<f64> {
 pub(super) fn distribution(task: Task, predictions: &Matrix) -> Distribution {
     let has_levels = task == Task::Classify && predictions.n_cols() != 2;
     let (mut tally, values) = (
-        ColumnTally::new(has_levels.then_some(predictions.n_cols())),
+        ColumnTally::new(has_levels.then_some(predictions.n_cols()), &[]),
         of_rows(task, predictions),
     );
     values.iter().for_each(|&value| tally.add(value));
@@ -64,6 +64,28 @@ fn excess(task: Task, predictions: &Matrix, rows: &Records) -> Vec<f64> {
         errors.filter(|it| !it.is_nan()).sum()
     };
     (0..predictions.n_cols()).map(of_output).collect()
+}
+
+/// For each output, what to add to every offset of these `rows` so that, added to its mean, they keep that mean.
+pub(super) fn offset_shifts(predictor: &Predictor, rows: &Records, means: &[f64]) -> Vec<f64> {
+    let reach = rows.offsets.iter().fold(0.0, |most, it| it.abs().max(most));
+    let of_output = |(j, &mean): (usize, &f64)| {
+        let is_over = |shift: f64| {
+            let excess = |(i, offset): (usize, &f64)| {
+                rows.weight(i)
+                    * rows.exposure(i)
+                    * (predictor.with_offset(mean, j, offset + shift) - mean)
+            };
+            rows.offsets.iter().enumerate().map(excess).sum::<f64>() > 0.0
+        };
+        let (mut ends, falls) = ([-reach, reach], is_over(-reach));
+        for _ in 0..50 {
+            let middle = ends[0].midpoint(ends[1]);
+            ends[usize::from(is_over(middle) != falls)] = middle;
+        }
+        ends[0]
+    };
+    means.iter().enumerate().map(of_output).collect()
 }
 
 /// That to expect of new rows like these of training, and their [`excess`].

@@ -23,7 +23,7 @@ impl<'a> Reference<'a> {
         let most = (MOST_CELLS / (schema.n_values() + n_outputs)).clamp(100, MOST_ROWS);
         Self {
             model,
-            columns: Tallies::new(schema),
+            columns: Tallies::new(model.encoder()),
             drawn: Drawn::new(most),
         }
     }

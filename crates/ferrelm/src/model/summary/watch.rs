@@ -173,7 +173,7 @@ impl Seen<'_> {
             return value == UNSEEN && self.n_unseen == 1;
         }
         let excess = (self.inside[0] - value).max(value - self.inside[1]);
-        if value.is_nan() || excess <= 0.0 {
+        if value.is_nan() || excess <= 0.0 || self.column.constraint().special.contains(&value) {
             return false;
         }
         self.n_outside += 1;
