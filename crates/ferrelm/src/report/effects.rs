@@ -6,17 +6,16 @@ use super::evidence::{Evidence, first};
 use super::input::{InputColumn, inputs, target};
 use super::page::{Cell, Page, clipped};
 use super::words::{number, percent, rows};
-use crate::{Explainer, Result};
+use crate::{ExplainOptions, Result, learn::Effort};
 
-const EXPLAINED_ROWS: usize = 100;
+const EXPLAINED_ROWS: usize = 500;
 const MOST_BARS: usize = 15;
 
 /// Gives the columns that have any effect, the largest first.
-pub(super) fn write<'a>(
-    page: &mut Page,
-    evidence: &Evidence<'a>,
-    explainer: &Explainer<'_>,
-) -> Result<Vec<InputColumn<'a>>> {
+pub(super) fn write<'a>(page: &mut Page, evidence: &Evidence<'a>) -> Result<Vec<InputColumn<'a>>> {
+    let explainer = evidence
+        .model
+        .explainer(ExplainOptions::new().effort(Effort::Fast))?;
     let (model, explained) = (
         evidence.model,
         first(&evidence.sample, EXPLAINED_ROWS.min(explainer.most_rows())),
@@ -72,7 +71,7 @@ pub(super) fn write<'a>(
         .caution()
         .map_or(String::new(), |it| format!(" Note that {it}."));
     page.aside(&format!(
-        "From the contributions that explain {}.{rest}{caution}",
+        "From the contributions to {}, found the fast way, which is rough where columns interact.{rest}{caution}",
         rows(explained.n_rows())
     ));
     Ok(ranked

@@ -73,7 +73,6 @@ impl Model {
         });
         (evidence.overlap.iter()).for_each(|warning| page.warning(warning));
 
-        let explainer = self.explainer(ExplainOptions::new())?;
         if let Some(scored) = &evidence.scored {
             page.section("How good it is");
             scores::write(&mut page, scored);
@@ -84,14 +83,14 @@ impl Model {
             scores::write_deciles(&mut page, scored);
         }
         page.section("What it goes by");
-        let ranked = effects::write(&mut page, &evidence, &explainer)?;
+        let ranked = effects::write(&mut page, &evidence)?;
         curves::write(&mut page, &evidence, &ranked, observer)?;
         if let Some(scored) = &evidence.scored {
             page.section("Where it does worst");
             scores::write_by(&mut page, scored);
             segments::write(&mut page, scored);
             periods::write(&mut page, scored);
-            worst_rows::write(&mut page, scored, &explainer)?;
+            worst_rows::write(&mut page, scored, &self.explainer(ExplainOptions::new())?)?;
         }
         page.section("Drift from training");
         drift::write(&mut page, &evidence);
