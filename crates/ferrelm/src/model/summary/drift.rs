@@ -15,7 +15,7 @@ const FALSE_ALARMS: f64 = 1e-4;
 const LEAST_PSI: f64 = 0.1;
 /// The least share of values outside the range, if none of them is far.
 const OUTSIDE: f64 = 0.05;
-/// Unseen levels and gaps may always have this share of the rows, and twice their own or this much more.
+/// Far values, unseen levels and gaps may have this share of the rows; the last two also twice their own, or this much more.
 const STRAYS: f64 = 0.01;
 const MOST_MORE: f64 = 0.15;
 /// The columns that get a note each. The others are listed.
@@ -99,7 +99,7 @@ impl Seen<'_> {
             count > n_rows * share && ratio() > 2.0 * surprise
         };
         let allowed = |share: f64| (2.0 * share + STRAYS).min(share + MOST_MORE);
-        let many_outside = exceeds(self.n_outside, OUTSIDE);
+        let many_outside = exceeds(self.n_outside, OUTSIDE) || exceeds(self.n_far, STRAYS);
         let many_unseen = exceeds(self.n_unseen, allowed(training.novelty));
         let new_levels = training.novelty == 0.0 && self.n_unseen as f64 >= STRAYS * n_rows;
 
