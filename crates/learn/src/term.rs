@@ -15,7 +15,6 @@ use crate::inputs::View;
 pub(crate) struct Neurons {
     pub trees: Trees,
     pub groups: Vec<Smooth>,
-    #[cfg_attr(not(feature = "onnx"), expect(dead_code))]
     pub constants: Vec<f64>,
 }
 
