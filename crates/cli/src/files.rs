@@ -119,7 +119,7 @@ pub(crate) fn regular_file(path: &Path, standard: fn() -> io::Result<Handle>) ->
 
 /// Endings that name a format. An output may have the one of its own content, or any that is not listed.
 const EXTENSIONS: &str =
-    "arff csv gz html jpeg jpg json model npy onnx parquet pdf png svg tsv xls xlsx zip";
+    "arff csv gz html jpeg jpg json jsonl model npy onnx parquet pdf png svg tsv xls xlsx zip";
 
 /// Refuses a name that promises another format than `extension`: it would mislead, or overwrite data.
 fn check_extension(path: &Option<PathBuf>, extension: &str) -> Result {

@@ -1,9 +1,17 @@
 //! The columns that `--keep` copies before the predictions.
 
-use std::collections::HashSet;
 use std::io::{Result, Write};
 
 use ferrelm::table::{self, CsvWriter, Frame, Header};
+
+/// The `kept` names, and then the `outputs`. One that an output has too becomes `NAME_actual`.
+pub(crate) fn beside(kept: &[String], outputs: &[String]) -> Vec<String> {
+    let apart = |name: &String| match outputs.contains(name) {
+        true => format!("{name}_actual"),
+        false => name.clone(),
+    };
+    Vec::from_iter(kept.iter().map(apart).chain(outputs.iter().cloned()))
+}
 
 pub(crate) struct Kept(Vec<usize>);
 
@@ -16,19 +24,17 @@ impl Kept {
         self.0.iter().copied()
     }
 
-    /// Their names, and then the `outputs`. One that an output has too becomes `NAME_actual`.
+    pub(crate) fn names(&self, header: &Header) -> Vec<String> {
+        Vec::from_iter(self.columns().map(|col| header.names()[col].clone()))
+    }
+
     pub(crate) fn write_header(
         &self,
         csv: &mut CsvWriter<impl Write>,
         header: &Header,
         outputs: &[String],
     ) -> Result<()> {
-        let taken = HashSet::<&String>::from_iter(outputs);
-        for name in self.columns().map(|col| &header.names()[col]) {
-            let suffix = if taken.contains(name) { "_actual" } else { "" };
-            csv.text(&format!("{name}{suffix}"))?;
-        }
-        outputs.iter().try_for_each(|name| csv.text(name))?;
+        (beside(&self.names(header), outputs).iter()).try_for_each(|name| csv.text(name))?;
         csv.end_row()
     }
 

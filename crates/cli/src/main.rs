@@ -3,6 +3,7 @@
 mod commands;
 mod failure;
 mod files;
+mod jsonl;
 mod kept;
 mod lock;
 mod model_args;

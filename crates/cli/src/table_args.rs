@@ -33,7 +33,7 @@ where
 #[derive(Debug, Default, Args)]
 #[command(next_help_heading = "File options (what is not given is found from the content)")]
 pub(crate) struct ReadArgs {
-    /// csv (any delimited text), arff, libsvm, npy, parquet or excel; any may be gzipped
+    /// csv (any delimited text), jsonl, arff, libsvm, npy, parquet or excel; any may be gzipped
     #[arg(long, value_name = "NAME")]
     format: Option<Format>,
     /// A character, or comma, semicolon, tab, pipe or space (any run of spaces and tabs)

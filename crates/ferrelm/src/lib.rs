@@ -26,8 +26,8 @@ pub use ferrelm_table as table;
 pub use file::ModelFile;
 pub use linalg_core::{self, Matrix, MatrixView, Observer, Progress, Silent};
 pub use model::{
-    Batch, Batches, ColumnDrift, CrossValidation, Data, Drift, Evaluation, Fit, Folds, Model,
-    ModelParams, Note, OutOfFold, Output, Prediction, Predictions, Summary,
+    Answer, Answers, Batch, Batches, ColumnDrift, CrossValidation, Data, Drift, Evaluation, Fit,
+    Folds, Model, ModelParams, Note, OutOfFold, Output, Prediction, Predictions, Summary,
 };
 pub use model_kind::ModelKind;
 pub use output::OutputFile;

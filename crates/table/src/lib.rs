@@ -38,7 +38,7 @@ pub use kind::Kind;
 pub use note::{Note, Respelling};
 pub use options::{DateOrder, Decimal, Format, Layout, ReadOptions};
 pub use profile::{ColumnOptions, Profile};
-pub use read::Reader;
+pub use read::{Reader, Request, Requests};
 pub use records::{self, Task, advice};
 pub use table::Table;
 pub use write::CsvWriter;

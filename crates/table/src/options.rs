@@ -37,6 +37,8 @@ pub enum Format {
     Arff,
     /// LIBSVM's `label index:value ...`.
     Libsvm,
+    /// JSON Lines of flat objects.
+    Jsonl,
     /// A NumPy array. Needs the feature `npy`.
     Npy,
     /// Apache Parquet. Needs the feature `parquet`.
@@ -51,6 +53,7 @@ named!(
     Csv = "csv" | "tsv" | "text" | "delimited",
     Arff = "arff",
     Libsvm = "libsvm" | "svmlight",
+    Jsonl = "jsonl" | "ndjson",
     Npy = "npy",
     Parquet = "parquet",
     Excel = "excel" | "xlsx" | "xls" | "xlsb" | "ods"

@@ -170,23 +170,40 @@ impl Batches<'_> {
                 let records = self.binding.records(frame, rows.clone())?;
                 let predictions = visit(frame, rows, &records)?;
                 if let Some(watch) = &mut watch {
-                    watch.add(&records, |row, col| {
-                        (self.binding.position(col))
-                            .map_or(String::new(), |col| cell(frame, start + row, col))
-                    });
+                    show(watch, &records, &self.binding, frame, start);
                     predictions.iter().for_each(|it| watch.add_predictions(it));
                 }
             }
             Ok::<_, E>(())
         })?;
-        let mut surprises = self.binding.notes();
-        // The watch knows how many of these to expect.
-        surprises.retain(|note| {
-            use table::Note::{NewGaps, UnseenLevels};
-            watch.is_none() || !matches!(note, UnseenLevels { .. } | NewGaps { .. })
-        });
-        Ok(of_table(self.table.notes().iter().chain(&surprises)))
+        Ok(notes_of(self.table.notes(), &self.binding, watch.is_some()))
     }
+}
+
+/// Shows `watch` the records of the rows of `frame` from `start` on.
+pub(super) fn show(
+    watch: &mut Watch<'_>,
+    records: &Records,
+    binding: &Binding<'_>,
+    frame: &Frame,
+    start: usize,
+) {
+    watch.add(records, |row, col| {
+        (binding.position(col)).map_or(String::new(), |col| cell(frame, start + row, col))
+    });
+}
+
+/// The notes `of_reading`, and those of encoding.
+pub(super) fn notes_of(
+    of_reading: &[table::Note],
+    binding: &Binding<'_>,
+    is_watched: bool,
+) -> Vec<Note> {
+    use table::Note::{NewGaps, UnseenLevels};
+    let mut surprises = binding.notes();
+    // A watch knows how many of these to expect.
+    surprises.retain(|note| !(is_watched && matches!(note, UnseenLevels { .. } | NewGaps { .. })));
+    of_table(of_reading.iter().chain(&surprises))
 }
 
 /// A cell and its line, for a note that has named its column.

@@ -11,6 +11,8 @@ use crate::{Error, Place, Result, advice, advice::Setting, limits};
 /// Small enough that a chunk and its cells stay in a core's cache.
 const CHUNK_BYTES: usize = 256 << 10;
 
+pub(super) const LIVE_LINES: usize = 4;
+
 pub(super) struct Chunk {
     bytes: Vec<u8>,
     pub(super) first_line: u64,
@@ -63,6 +65,8 @@ pub(super) struct Chunker {
     pub(super) line: u64,
     /// A pipe may never end, so rows are handed out as soon as they arrive.
     pub(super) live: bool,
+    /// The lines of a pipe that make a sample.
+    pub(super) live_lines: usize,
 }
 
 impl Chunker {
@@ -77,6 +81,7 @@ impl Chunker {
             after_return: false,
             line: 1,
             live,
+            live_lines: LIVE_LINES,
         }
     }
 
@@ -142,7 +147,7 @@ impl Chunker {
                 .filter(|line| !line.is_empty())
                 .take(50)
                 .count();
-            let enough = (self.live && lines >= 4)
+            let enough = (self.live && lines >= self.live_lines)
                 || (lines >= 50 && bytes.len() >= CHUNK_BYTES / 2)
                 || (lines >= 3 && bytes.len() >= 8 << 20);
             if self.ended || enough || (lines > 0 && bytes.len() > limits::LINE_BYTES) {

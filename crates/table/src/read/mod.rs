@@ -6,11 +6,13 @@ mod date_pattern;
 mod decode;
 mod delimited;
 mod fields;
+mod jsonl;
 mod libsvm;
 #[cfg(feature = "npy")]
 mod npy;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod requests;
 mod short_number;
 mod sniff;
 mod stream;
@@ -21,6 +23,7 @@ mod workbook;
 
 use std::{fmt, sync::Arc};
 
+pub use self::requests::{Request, Requests};
 use self::{chunks::Chunk, stream::Stream, text::TextRows};
 use crate::error::no_rows;
 use crate::{
@@ -31,7 +34,7 @@ use crate::{
 /// Reads a table once, a batch of rows at a time, in bounded memory.
 ///
 /// Text is parsed on the current rayon pool. From a pipe, rows are handed out as they arrive, once
-/// the first four lines have shown the layout.
+/// the first four lines have shown the layout, or a model's own header and one row.
 ///
 /// ```
 /// use ferrelm_table::{Input, ReadOptions, Reader};
@@ -110,7 +113,7 @@ impl Rows {
                 let sheet = workbook::export(&stream.into_bytes(input)?, place, options, notes)?;
                 TextRows::of_sheet(sheet, options, notes).map(of_text)
             }
-            None | Some(Format::Csv | Format::Arff | Format::Libsvm) => {
+            None | Some(Format::Csv | Format::Arff | Format::Libsvm | Format::Jsonl) => {
                 TextRows::open(stream, input, options, notes).map(of_text)
             }
             #[cfg(not(all(feature = "excel", feature = "npy", feature = "parquet")))]

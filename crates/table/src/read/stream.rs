@@ -64,9 +64,10 @@ impl<R: Read> Read for Members<R> {
     }
 }
 
-fn peek(mut bytes: impl Read + Send + 'static) -> io::Result<(Vec<u8>, Box<dyn Read + Send>)> {
-    let mut start = Vec::new();
-    (&mut bytes).take(PEEKED).read_to_end(&mut start)?;
+/// A pipe's first line may be all that it has for now, and no format's mark has a line end within it.
+fn peek(bytes: impl Read + Send + 'static) -> io::Result<(Vec<u8>, Box<dyn Read + Send>)> {
+    let (mut start, mut bytes) = (Vec::new(), BufReader::new(bytes));
+    (&mut bytes).take(PEEKED).read_until(b'\n', &mut start)?;
     Ok((start.clone(), Box::new(Cursor::new(start).chain(bytes))))
 }
 

@@ -14,14 +14,16 @@ use linalg_core::parallel::{self, Parallel};
 use super::delimited::Parsed;
 use super::{
     arff::{Arff, is_arff},
-    chunks::{Chunk, Chunker},
+    chunks::{Chunk, Chunker, LIVE_LINES},
     decode::Detected,
     delimited::Delimited,
+    jsonl::{Jsonl, is_jsonl},
     libsvm::{Libsvm, is_libsvm},
     stream::{NOT_A_TABLE, Stream},
 };
 use crate::{
-    Error, Format, Frame, Header, Input, Layout, Note, ReadOptions, Result, advice, advice::Setting,
+    Error, Format, Frame, Header, Input, Layout, Note, ReadOptions, Result, advice,
+    advice::Setting, options::Need, text::folded,
 };
 
 /// Chunks parsed at once.
@@ -34,6 +36,7 @@ enum Parser {
     Delimited(Delimited),
     Arff(Arff),
     Libsvm(Libsvm),
+    Jsonl(Jsonl),
 }
 
 pub(super) struct TextRows {
@@ -61,16 +64,19 @@ impl TextRows {
     ) -> Result<(Self, Header, Layout)> {
         let (mut consumed, mut size) = (stream.consumed.clone(), input.size());
         let (mut chunker, detected) = stream.into_text(input, options)?;
+        chunker.live_lines = 1;
+        chunker.live_lines = lines_to_await(chunker.sample()?, options);
         let sample = chunker.sample()?;
         refuse_binary(sample, &input.place())?;
         let format = match options.format {
             Some(format) => format,
+            None if is_jsonl(sample) => Format::Jsonl,
             None if is_arff(sample) => Format::Arff,
             None if options.delimiter.is_none() && is_libsvm(sample) => Format::Libsvm,
             None if is_markup(sample) => {
                 return Err(input.place().invalid(
                     "this looks like JSON, HTML or XML, and not a table",
-                    advice!["export it as CSV"; "pass {} if it is one", Setting::Format.to("csv")],
+                    advice!["export it as CSV or as JSON Lines"; "pass {} if it is one", Setting::Format.to("csv")],
                 ));
             }
             None => Format::Csv,
@@ -84,7 +90,7 @@ impl TextRows {
                     Layout::new(format, true, options),
                 )
             }
-            Format::Libsvm if size.is_none() => {
+            Format::Libsvm | Format::Jsonl if size.is_none() => {
                 let copy = input.spooled(chunker.into_stream())?;
                 let options = ReadOptions {
                     encoding: Some("utf-8".into()),
@@ -93,16 +99,17 @@ impl TextRows {
                 };
                 return Self::open(Stream::open(&copy)?, &copy, &options, notes);
             }
-            Format::Libsvm => {
-                let (libsvm, header) = Libsvm::scan(chunker, options, notes)?;
+            Format::Libsvm | Format::Jsonl => {
+                let (parser, header) = if format == Format::Jsonl {
+                    Jsonl::scan(chunker, options).map(|it| (Parser::Jsonl(it.0), it.1))
+                } else {
+                    Libsvm::scan(chunker, options, notes).map(|it| (Parser::Libsvm(it.0), it.1))
+                }?;
                 let stream = Stream::open(input)?;
                 (consumed, size) = (stream.consumed.clone(), input.size());
                 (chunker, _) = stream.into_text(input, options)?;
-                (
-                    Parser::Libsvm(libsvm),
-                    header,
-                    Layout::new(format, false, options),
-                )
+                let layout = Layout::new(format, format == Format::Jsonl, options);
+                (parser, header, layout)
             }
             _ => {
                 let (delimited, header, layout) =
@@ -278,7 +285,7 @@ impl Parser {
     fn cut(&self, chunker: &mut Chunker, header: &Header) -> Option<Result<Chunk>> {
         match self {
             Self::Delimited(delimited) => chunker.next(Some(delimited.dialect), usize::MAX),
-            Self::Arff(_) | Self::Libsvm(_) => {
+            Self::Arff(_) | Self::Libsvm(_) | Self::Jsonl(_) => {
                 chunker.next(None, (SPARSE_CELLS / self.row_cells(header)).max(1))
             }
         }
@@ -298,6 +305,7 @@ impl Parser {
                 .map_err(Error::clone)
                 .and_then(|chunk| match self {
                     Self::Delimited(delimited) => delimited.parse(chunk, &mut parsed, verbatim),
+                    Self::Jsonl(jsonl) => jsonl.parse(chunk, &mut parsed.frame, verbatim),
                     Self::Arff(arff) => arff.parse(chunk, &mut parsed.frame, verbatim),
                     Self::Libsvm(libsvm) => libsvm.parse(chunk, &mut parsed.frame, verbatim),
                 });
@@ -322,6 +330,24 @@ impl Parser {
             }
             (parsed, _) => parsed,
         }
+    }
+}
+
+/// The lines of a pipe that show its layout. If it starts as a model's table did, its first row is the last of them.
+fn lines_to_await(sample: &str, options: &ReadOptions) -> usize {
+    let first = folded(sample.lines().next().unwrap_or(""));
+    let needed =
+        (options.usual_names.iter().zip(&*options.needs)).filter(|it| *it.1 != Need::Nothing);
+    let n_named = needed
+        .clone()
+        .take(20)
+        .filter(|it| first.contains(&folded(it.0)))
+        .count();
+    match &options.usual {
+        Some(usual) if usual.has_units == Some(true) => LIVE_LINES,
+        Some(usual) if !usual.header && !first.contains(char::is_alphabetic) => 1,
+        Some(_) if 2 * n_named >= needed.take(20).count().max(1) => 2,
+        _ => LIVE_LINES,
     }
 }
 
