@@ -68,6 +68,27 @@ impl ClassCalibration {
         (Self { sharpness, floor }, loss)
     }
 
+    /// One step of descent on further `held_out` rows, which goes about a `share` of the way to their own best sharpness.
+    #[must_use]
+    pub fn following(self, held_out: Block<'_>, share: f64) -> Self {
+        /// The usual curvature of a row's loss in the logarithm of the sharpness.
+        const CURVATURE: f64 = 0.3;
+        let (mut slope, mut total) = (0.0, f64::MIN_POSITIVE);
+        for i in 0..held_out.n_rows() {
+            let logits = Vec::from_iter(held_out.x().row(i).map(|output| self.logit(output)));
+            let mut errors = logits.clone();
+            softmax(&mut errors);
+            (errors.iter_mut().zip(held_out.y().row(i))).for_each(|(p, y)| *p -= y);
+            slope += held_out.weight(i) * dot(&errors, &logits);
+            total += held_out.weight(i);
+        }
+        let step = (share * slope / total / CURVATURE).clamp(-0.5, 0.5);
+        Self {
+            sharpness: (self.sharpness * (-step).exp()).clamp(1e-3, 1e4),
+            ..self
+        }
+    }
+
     /// The factor on the link.
     pub fn sharpness(self) -> f64 {
         self.sharpness

@@ -107,6 +107,19 @@ impl Statistics {
         self.add_checked(block)
     }
 
+    /// Adds rows in their order, each of which multiplies the weight of all before it by `forget`. An error changes nothing.
+    pub fn update_fading(&mut self, block: Block<'_>, forget: f64) -> Result<()> {
+        self.check(block)?;
+        let rows = block.n_rows();
+        self.forget(forget)?;
+        self.sums.scale(forget.powf(rows as f64 - 1.0));
+        if forget == 1.0 {
+            return self.add_checked(block);
+        }
+        let weight = |i| block.weight(i) * forget.powf((rows - 1 - i) as f64);
+        self.add_checked(block.weighted(&Vec::from_iter((0..rows).map(weight)))?)
+    }
+
     fn add_checked(&mut self, block: Block<'_>) -> Result<()> {
         match self.precision {
             Precision::F64 => self.add::<f64>(block, None),
@@ -244,26 +257,41 @@ impl Statistics {
         if !(factor > 0.0 && factor <= 1.0) {
             return Err(linalg_core::Error::Forget(factor).into());
         }
-        self.sums.scale(factor);
+        if factor < 1.0 {
+            self.sums.scale(factor);
+        }
         Ok(())
     }
 
     /// The same statistics with other outputs: output `j` is the old output `from[j]`, or for
     /// `None` one that was zero on every row so far, such as a class that had not been seen.
     pub fn with_outputs(&self, from: &[Option<usize>]) -> Result<Self> {
-        let (first, outputs) = (self.layer.n_neurons() + 1, self.n_outputs());
-        if let Some(&old) = from.iter().flatten().find(|&&old| old >= outputs) {
-            return Err(Error::Parameter {
-                name: "an output's position",
-                must_be: "below their number",
-                value: old as f64,
-            });
+        let neurons = Vec::from_iter((0..self.layer.n_neurons()).map(Some));
+        self.rearranged(self.layer.clone(), &neurons, from)
+    }
+
+    /// The same for another layer: its neuron `k` gave every row so far what the old neuron `from[k]` did, or for `None` zero.
+    pub fn with_layer(&self, layer: HiddenLayer, from: &[Option<usize>]) -> Result<Self> {
+        check_size("neurons of the layer", from.len(), layer.n_neurons())?;
+        self.rearranged(layer, from, &Vec::from_iter((0..self.n_outputs()).map(Some)))
+    }
+
+    fn rearranged(
+        &self,
+        layer: HiddenLayer,
+        neurons: &[Option<usize>],
+        outputs: &[Option<usize>],
+    ) -> Result<Self> {
+        let constant = self.layer.n_neurons();
+        for (from, count) in [(neurons, constant), (outputs, self.n_outputs())] {
+            let last = from.iter().flatten().max();
+            let value = last.map_or(0.0, |&last| last as f64);
+            let is_valid = last.is_none_or(|&last| last < count);
+            Error::check_parameter("a position", "below their number", value, is_valid)?;
         }
-        Self::new(self.layer.clone(), from.len())?;
-        let lines: Vec<_> = (0..first)
-            .map(Some)
-            .chain(from.iter().map(|old| old.map(|old| first + old)))
-            .collect();
+        Self::new(layer.clone(), outputs.len())?;
+        let outputs = outputs.iter().map(|old| old.map(|old| constant + 1 + old));
+        let lines = Vec::from_iter(neurons.iter().copied().chain([Some(constant)]).chain(outputs));
         let old = self.sums.to_matrix();
         let sums = Matrix::from_fn(lines.len(), lines.len(), |i, j| {
             lines[i].zip(lines[j]).map_or(0.0, |at| old[at])
@@ -273,7 +301,7 @@ impl Statistics {
             .map(|line| line.map_or(0.0, |line| self.shift[line]))
             .collect();
         Ok(Self {
-            layer: self.layer.clone(),
+            layer,
             shift,
             sums: Gram::from_matrix(sums.view())?,
             ..*self

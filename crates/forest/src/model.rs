@@ -50,6 +50,11 @@ impl Forest {
         self.bins.edges.len()
     }
 
+    /// The bins that its rules test.
+    pub fn bins(&self) -> &Bins {
+        &self.bins
+    }
+
     /// The number of scores of a row.
     pub fn n_scores(&self) -> usize {
         self.intercepts.len()

@@ -25,6 +25,7 @@ const REACH: f64 = 1.15;
 const BOLDNESS: f64 = 1.35;
 /// Trees in less than this share of their usual time add nothing to others.
 const LEAST_SLOWNESS: f64 = 0.2;
+const FULL_WINDOWS: f64 = 8.0;
 const ORDERED_LEAVES: usize = 64;
 /// Haste raises a rate no further.
 const HASTY_RATE: f64 = 0.3;
@@ -204,6 +205,16 @@ impl Shape {
             most_trees: (self.most_trees as f64 * share) as usize,
             ..self.clone()
         })
+    }
+
+    /// The same trees for one of so many windows, which together grow as many as a few forests have.
+    pub(crate) fn of_window(self, count: usize) -> Self {
+        let share = (FULL_WINDOWS / count as f64).min(1.0);
+        Self {
+            rate: (self.rate / share).min(HASTY_RATE).max(self.rate),
+            most_trees: ((self.most_trees as f64 * share) as usize).max(self.stride),
+            ..self
+        }
     }
 
     /// The same trees, for a blend with others.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::quantiles::{even_quantiles, quantile};
 use super::{Task, check_size};
 use crate::Result;
+use crate::recent::{self, Recent};
 
 /// The most errors that are kept for each target.
 pub(crate) const MOST_ERRORS: usize = 1999;
@@ -28,6 +29,8 @@ pub(crate) enum Calibration {
         sizes: Matrix,
         n_rows: usize,
     },
+    /// The same of a model that has gone on learning.
+    Recent(Recent),
 }
 
 impl OutOfFold {
@@ -57,16 +60,40 @@ impl Calibration {
         })
     }
 
+    /// Takes in the outputs of rows that are about to be learned. Probabilities follow only a model that
+    /// forgets, so that they are the same whether rows came by an update or by a merge.
+    pub(crate) fn follow(&mut self, scored: Block<'_>, forget: f64) {
+        if let Self::Errors { sizes, n_rows } = self {
+            *self = Self::Recent(Recent::new(sizes, *n_rows, scored));
+        }
+        match self {
+            Self::Recent(recent) => recent.add(scored, forget),
+            Self::Classes(it) if forget < 1.0 => {
+                *it = it.following(scored, recent::share(scored.n_rows(), forget));
+            }
+            _ => {}
+        }
+    }
+
+    /// The rows whose errors it has seen. `None` for classes.
+    pub(crate) fn n_errors(&self) -> Option<usize> {
+        match self {
+            Self::Classes(_) => None,
+            Self::Errors { n_rows, .. } | Self::Recent(Recent { n_rows, .. }) => Some(*n_rows),
+        }
+    }
+
     pub(crate) fn task(&self) -> Task {
         match self {
             Self::Classes(_) => Task::Classify,
-            Self::Errors { .. } => Task::Regress,
+            _ => Task::Regress,
         }
     }
 
     pub(crate) fn validate(&self, n_outputs: usize) -> Result<()> {
         match self {
             Self::Classes(_) => Ok(()),
+            Self::Recent(recent) => recent.validate(n_outputs),
             Self::Errors { sizes: errors, .. } => check_size(
                 "targets with stored errors",
                 n_outputs,
@@ -83,14 +110,16 @@ impl Calibration {
     pub(crate) fn logit(&self, output: f64) -> f64 {
         match *self {
             Self::Classes(calibration) => calibration.logit(output),
-            Self::Errors { .. } => output,
+            _ => output,
         }
     }
 
     /// For each target the `ceil(level (k + 1))`-th of its `k` quantiles (split conformal).
     pub(crate) fn half_widths(&self, level: f64) -> Vec<f64> {
-        let Self::Errors { sizes, .. } = self else {
-            return Vec::new();
+        let sizes = match self {
+            Self::Classes(_) => return Vec::new(),
+            Self::Recent(recent) => return recent.half_widths(level),
+            Self::Errors { sizes, .. } => sizes,
         };
         let rank = ((level * (sizes.n_cols() + 1) as f64).ceil() as usize).max(1);
         let of_target = |sizes: &[f64]| {

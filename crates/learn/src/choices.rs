@@ -125,6 +125,9 @@ pub struct Choices {
     pub rules: usize,
     /// The weight of the smooth neurons in that blend, from 0 to 1.
     pub smooth_share: f64,
+    /// The factor by which each new row fades the earlier ones, if it does.
+    #[serde(default)]
+    pub forget: Option<f64>,
 }
 
 impl Choices {

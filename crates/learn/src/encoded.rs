@@ -164,6 +164,7 @@ impl Encoded {
             inputs: Inputs {
                 pieces,
                 features: Some(fitted.features),
+                later_levels: Vec::new(),
                 scaling,
             },
             picked,

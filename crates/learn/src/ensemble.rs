@@ -32,6 +32,17 @@ pub(crate) struct Ensemble {
     pub ending: Ending,
 }
 
+/// The rows of `width` numbers that `compute` gives for each band of `records`.
+fn in_bands(records: &Records, width: usize, compute: impl Fn(&Records) -> Result<Matrix> + Sync) -> Result<Matrix> {
+    let mut out = Matrix::zeros(records.n_rows(), width);
+    let bands = out.as_mut_slice().chunks_mut(BAND * width).enumerate();
+    bands.par_try(|(at, out)| {
+        let band = records.select(&Vec::from_iter(at * BAND..at * BAND + out.len() / width));
+        compute(&band).map(|rows| out.copy_from_slice(rows.as_slice()))
+    })?;
+    Ok(out)
+}
+
 impl Ensemble {
     /// With no terms yet.
     pub(crate) fn new(inputs: Inputs, intercepts: Vec<f64>, ending: Ending) -> Self {
@@ -44,15 +55,15 @@ impl Ensemble {
         }
     }
 
-    /// Forests share their bins, so they become one, and a row is binned once.
+    /// Forests that share their bins become one, so that a row is binned once.
     pub(crate) fn add(&mut self, weight: f64, term: Arc<dyn Term>) {
-        self.terms.push((weight, term));
-        let forest =
-            |(weight, term): &(f64, Arc<dyn Term>)| Some((*weight, term.as_a::<Forest>()?.clone()));
-        let forests = self.terms.iter().filter_map(forest).collect();
-        self.terms
-            .retain(|(_, term)| term.as_a::<Forest>().is_none());
-        if let Some(sum) = Forest::sum(forests) {
+        let Some(new) = term.as_a::<Forest>() else {
+            return self.terms.push((weight, term));
+        };
+        let is_alike = |it: &mut (f64, Arc<dyn Term>)| it.1.as_a::<Forest>().is_some_and(|it| it.bins() == new.bins());
+        let alike = self.terms.extract_if(.., is_alike);
+        let forests = alike.filter_map(|(weight, it)| Some((weight, it.as_a::<Forest>()?.clone())));
+        if let Some(sum) = Forest::sum(forests.chain([(weight, new.clone())]).collect()) {
             self.terms.insert(0, (1.0, Arc::new(sum)));
         }
     }
@@ -63,7 +74,9 @@ impl Ensemble {
         check_size("outputs", self.ending.units.len(), self.outputs.len())?;
         for (weight, term) in &self.terms {
             let (n_inputs, n_scores) = term.shape();
-            check_size("inputs of a term", self.inputs.width(term.view()), n_inputs)?;
+            let width = self.inputs.width(term.view());
+            let read = term.as_a::<Forest>().map_or(width, |_| width.min(n_inputs));
+            check_size("inputs of a term", read, n_inputs)?;
             if *weight != 0.0 {
                 check_size("scores of a term", self.intercepts.len(), n_scores)?;
             }
@@ -121,11 +134,16 @@ impl Ensemble {
         Ok(scores)
     }
 
+    /// The same of many rows, in parallel.
+    pub(crate) fn all_scores(&self, records: &Records) -> Result<Matrix> {
+        in_bands(records, self.intercepts.len(), |band| self.scores(band))
+    }
+
     /// One row needs no thread pool.
     pub(crate) fn predict(&self, records: &Records) -> Result<Matrix> {
         let width = self.outputs.len();
-        let mut out = Matrix::zeros(records.n_rows(), width);
         if records.n_rows() == 1 {
+            let mut out = Matrix::zeros(1, width);
             let (values, entries) = (records.values.row(0), records.sparse.row(0));
             let statistics = self.inputs.statistics(records);
             let row = Row {
@@ -137,13 +155,7 @@ impl Ensemble {
                 .predict_row(row, Known::of(records, 0), out.as_mut_slice())
                 .map(|()| out);
         }
-        let bands = out.as_mut_slice().chunks_mut(BAND * width).enumerate();
-        bands.par_try(|(at, out)| {
-            let band = records.select(&Vec::from_iter(at * BAND..at * BAND + out.len() / width));
-            out.copy_from_slice(self.ending.finished(&self.scores(&band)?, &band).as_slice());
-            Ok::<_, crate::Error>(())
-        })?;
-        Ok(out)
+        in_bands(records, width, |band| Ok(self.ending.finished(&self.scores(band)?, band)))
     }
 
     pub(crate) fn predict_row(&self, row: Row<'_>, known: Known, out: &mut [f64]) -> Result<()> {

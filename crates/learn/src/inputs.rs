@@ -6,7 +6,7 @@ use linalg_core::{Matrix, MatrixView};
 use records::{Records, Schema};
 use serde::{Deserialize, Serialize};
 
-use crate::features::{Features, Row};
+use crate::features::{Feature, Features, Row, Table};
 use crate::pieces::Pieces;
 use crate::scaling::Scaling;
 use crate::{Result, check_size};
@@ -35,6 +35,9 @@ pub(crate) struct Inputs {
     pub features: Option<Features>,
     pub scaling: Scaling,
     pub pieces: Pieces,
+    /// Without features: the inputs of levels that came after the first fit, ascending. Each learner ends with a neuron for each.
+    #[serde(default)]
+    pub later_levels: Vec<usize>,
 }
 
 impl Inputs {
@@ -64,6 +67,24 @@ impl Inputs {
                 self.scaling.inputs.len(),
             )
         })
+    }
+
+    /// Adds a table of statistics, and gives the rules a feature for each.
+    pub(crate) fn add_table(&mut self, table: Table) {
+        let Some(all) = &mut self.features else {
+            return;
+        };
+        // Those of the terms come last, and so move up.
+        let start: usize = all.tables.iter().map(|it| it.width).sum();
+        let lists = [&mut all.rules, &mut all.smooth, &mut self.pieces.features];
+        for feature in lists.into_iter().flatten() {
+            if let Feature::Statistics(positions) = feature {
+                let moved = positions.iter_mut().filter(|at| **at >= start);
+                moved.for_each(|at| *at += table.width);
+            }
+        }
+        (all.rules).extend((start..start + table.width).map(|at| Feature::Statistics(vec![at])));
+        all.tables.push(table);
     }
 
     /// Expanded rows, as the records that it reads.

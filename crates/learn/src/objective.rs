@@ -22,7 +22,7 @@ pub(crate) struct Objective {
     /// For each number, its floor and its ceiling.
     pub bounds: Vec<[f64; 2]>,
     /// Makes the weights average 1.
-    mean_weight: f64,
+    pub mean_weight: f64,
     /// Multiplies the offsets.
     pub offset_sign: f64,
 }
@@ -52,7 +52,7 @@ fn unknown(loss: Loss, records: &Records, mut y: Matrix) -> Matrix {
 
 /// An amount over an exposure is a rate with the exposure as its weight. So every amount counts as
 /// itself in a total, however small its exposure. For the Poisson loss that is an offset of `ln exposure`.
-fn weight(loss: Loss, records: &Records, row: usize) -> f64 {
+pub(crate) fn weight(loss: Loss, records: &Records, row: usize) -> f64 {
     records.weight(row) * known(loss, records, row).1
 }
 

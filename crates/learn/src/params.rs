@@ -28,6 +28,7 @@ pub struct Params {
     pub(crate) memory: Option<usize>,
     pub(crate) reduce: Option<usize>,
     pub(crate) time_limit: Option<f64>,
+    pub(crate) forget: Option<f64>,
     pub(crate) pairs: Option<usize>,
     pub(crate) positive: Option<usize>,
     /// Empty if all are free.
@@ -90,6 +91,9 @@ impl Params {
         reduce: usize,
         /// Ends the fit near this many seconds, with the best model so far. The result then depends on the machine.
         time_limit: f64,
+        /// Each row multiplies the weight of all before it by this factor, from 0.5 to 1. The fit is then
+        /// resumable, and of one learner unless an ensemble is described.
+        forget: f64,
         /// The most tables of two columns in an [additive](Family::Additive) model. Default 0.
         pairs: usize,
         /// Of two classes, the position of the one that directions and offsets are about. Default 1.
@@ -105,6 +109,16 @@ impl Params {
             constraints,
             ..self
         }
+    }
+
+    /// Whether a fit keeps the sums of its rows.
+    pub fn is_resumable(&self) -> bool {
+        self.resumable || self.forget.is_some()
+    }
+
+    /// The rows that a model holds in full, in effect, of so many.
+    pub(crate) fn remembered(&self, n_rows: usize) -> usize {
+        n_rows.min((1.0 / (1.0 - self.forget.unwrap_or(1.0))) as usize)
     }
 
     pub(crate) fn is_additive(&self) -> bool {

@@ -1,8 +1,9 @@
 use std::time::Instant;
 
-use elm::{HiddenLayer, Statistics};
+use elm::scaling::Column;
+use elm::{Activation, HiddenLayer, Statistics};
 use linalg_core::parallel::Parallel;
-use linalg_core::{Matrix, MatrixView, Observer, RowSource, Silent, SourceError};
+use linalg_core::{Matrix, MatrixView, Observer, RowSource, SourceError};
 use ncelm::{NcelmParams, Problem};
 use records::advice;
 use records::advice::Setting;
@@ -27,10 +28,10 @@ use crate::{
 #[serde(try_from = "Stored")]
 pub struct Plan {
     choices: Choices,
-    inputs: Inputs,
-    ending: Ending,
+    pub(crate) inputs: Inputs,
+    pub(crate) ending: Ending,
     importances: Vec<f64>,
-    layers: Vec<HiddenLayer>,
+    pub(crate) layers: Vec<HiddenLayer>,
     memory: usize,
     resumable: bool,
     fences: Fences,
@@ -53,6 +54,11 @@ impl Sums {
         pairs.par_try(|(ours, theirs)| ours.merge(theirs))?;
         Ok(())
     }
+}
+
+/// The entries at the positions `from`, and `new` for `None`.
+pub(crate) fn picked<T: Copy>(old: &[T], from: &[Option<usize>], new: T) -> Vec<T> {
+    Vec::from_iter(from.iter().map(|at| at.and_then(|at| old.get(at).copied()).unwrap_or(new)))
 }
 
 impl Plan {
@@ -80,6 +86,36 @@ impl Plan {
         }
         self.ending = self.ending.with_classes(from);
         Ok(self)
+    }
+
+    /// The same plan for more levels: input `j` is the old input `from[j]`, or a new level. Each learner
+    /// gets a neuron for that, which is 0 in all other rows. Also gives the old position of each neuron.
+    pub(crate) fn widened(mut self, from: &[Option<usize>]) -> Result<(Self, Vec<Option<usize>>)> {
+        let before = std::mem::take(&mut self.inputs.later_levels);
+        let turn = |j: usize| from[j].map(|old| before.binary_search(&old));
+        let later = Vec::from_iter((0..from.len()).filter(|&j| !matches!(turn(j), Some(Err(_)))));
+        // Its ridge is about that of one row, or less.
+        let gain = self.choices.c.sqrt().recip().max(1.0);
+        let links = Matrix::from_fn(later.len(), from.len(), |k, j| gain * f64::from(later[k] == j));
+        let links = HiddenLayer::from_weights(links, vec![0.0; later.len()], Activation::Identity)?;
+        let (mut neurons, mut start) = (Vec::new(), 0);
+        for layer in &mut self.layers {
+            let drawn = layer.n_neurons().saturating_sub(before.len());
+            let widths = Vec::from_iter([drawn, before.len()].into_iter().filter(|&it| it > 0));
+            *layer = HiddenLayer::join(&[layer.split(&widths)?[0].with_inputs(from)?, links.clone()])?;
+            neurons.extend((start..start + drawn).map(Some));
+            neurons.extend(later.iter().map(|&j| Some(start + drawn + turn(j)?.ok()?)));
+            start += drawn + before.len();
+        }
+        let columns = &mut self.inputs.scaling.inputs;
+        *columns = picked(columns, from, Column::UNCHANGED);
+        (self.importances, self.inputs.later_levels) = (picked(&self.importances, from, 0.0), later);
+        Ok((self, neurons))
+    }
+
+    /// The same plan for more levels: input `j` is the old input `from[j]`, or a new level.
+    pub fn with_levels(self, from: &[Option<usize>]) -> Result<Self> {
+        Ok(self.widened(from)?.0)
     }
 
     /// The settings.
@@ -115,7 +151,7 @@ impl Plan {
             &self.choices,
             &self.layers,
             self.budget(),
-            self.resumable,
+            self.resumable || self.choices.forget.is_some(),
             &mut scaled,
             observer,
         )?;
@@ -198,7 +234,7 @@ impl Plan {
         )
     }
 
-    fn solve_sums(
+    pub(crate) fn solve_sums(
         &self,
         statistics: Statistics,
         started: Instant,
@@ -284,7 +320,7 @@ impl Predictor {
                 loss: Loss::Squared,
                 rules: 0,
                 smooth_share: 1.0,
-                ..self.choices.clone()
+                                ..self.choices.clone()
             },
             inputs: ensemble.inputs.clone(),
             ending,
@@ -299,52 +335,6 @@ impl Predictor {
                 Fences::default()
             },
         })
-    }
-
-    fn sums(&self) -> Result<&Statistics> {
-        self.statistics.as_ref().ok_or_else(|| {
-            unsuitable(
-                "the model did not keep the sums of its rows",
-                advice!["fit it with {}", Setting::Resumable],
-            )
-        })
-    }
-
-    /// The predictor of its own rows and those of `source`: the same as one fit of its plan on both.
-    pub fn update(&self, source: &mut dyn RowSource, observer: &dyn Observer) -> Result<Self> {
-        let (started, mut statistics, plan) = (Instant::now(), self.sums()?.clone(), self.plan()?);
-        statistics.update_from(&mut plan.scaled(source), observer)?;
-        plan.solve_sums(statistics, started, observer)
-    }
-
-    /// The predictor of the rows of both, which must come from one plan.
-    pub fn merge(&self, other: &Self) -> Result<Self> {
-        let (mut statistics, their_sums) = (self.sums()?.clone(), other.sums()?);
-        let (ours, theirs) = (self.plan()?, other.plan()?);
-        let alike = self.task() == other.task()
-            && self.choices == other.choices
-            && ours.inputs == theirs.inputs
-            && ours.ending.units == theirs.ending.units
-            && ours.ending.class_weights == theirs.ending.class_weights;
-        if !alike || statistics.layer() != their_sums.layer() {
-            return Err(unsuitable(
-                "the models differ in their scaling, settings or hidden layers",
-                advice![
-                    "fit each shard with {} and {}",
-                    Setting::Like.to("MODEL"),
-                    Setting::Resumable
-                ],
-            ));
-        }
-        statistics.merge(their_sums)?;
-        ours.solve_sums(statistics, Instant::now(), &Silent)
-    }
-
-    /// The same resumable predictor with other classes: class `j` is the old class `from[j]`, or for
-    /// `None` one that no row has had so far.
-    pub fn with_classes(&self, from: &[Option<usize>]) -> Result<Self> {
-        let plan = self.plan()?.with_classes(from)?;
-        plan.solve_sums(self.sums()?.with_outputs(from)?, Instant::now(), &Silent)
     }
 }
 

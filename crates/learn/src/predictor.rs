@@ -2,7 +2,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Instant;
 
-use elm::Statistics;
+use elm::{Recursion, Statistics};
 use linalg_core::{Matrix, MatrixView};
 use ncelm::{Diagnosis, Ncelm};
 use records::advice;
@@ -15,6 +15,7 @@ use crate::ensemble::Ensemble;
 use crate::features::Row;
 use crate::inputs::View;
 use crate::network::Network;
+use crate::strategy::check_forget;
 use crate::{
     Caution, Choices, Error, Fences, HeldOut, Member, Penalty, Report, Result, Task, check_size,
     unsuitable,
@@ -32,6 +33,9 @@ pub struct Predictor {
     pub(crate) members: Vec<Member>,
     pub(crate) importances: Vec<f64>,
     pub(crate) statistics: Option<Statistics>,
+    /// Their solution, while rows come a few at a time.
+    #[serde(skip)]
+    pub(crate) recursion: Option<Recursion>,
     #[serde(skip)]
     pub(crate) cautions: Vec<Caution>,
     #[serde(skip)]
@@ -89,8 +93,13 @@ impl Predictor {
     /// The same predictor, with more that the user should know of its rows.
     #[must_use]
     pub fn with_cautions(mut self, cautions: impl IntoIterator<Item = Caution>) -> Self {
-        self.cautions.extend(cautions);
+        self.add_cautions(cautions);
         self
+    }
+
+    /// The same in place.
+    pub fn add_cautions(&mut self, cautions: impl IntoIterator<Item = Caution>) {
+        self.cautions.extend(cautions);
     }
 
     /// What the fit noticed in the rows. It is not saved.
@@ -216,7 +225,7 @@ impl Predictor {
         }
     }
 
-    /// Whether it can be updated and merged.
+    /// Whether it keeps the sums of its rows, so that it can be updated exactly, and merged.
     pub fn is_resumable(&self) -> bool {
         self.statistics.is_some()
     }
@@ -390,6 +399,7 @@ impl TryFrom<Stored> for Predictor {
             ensemble.validate()?;
             check_size("importances", ensemble.inputs.n_inputs(), importances.len())?;
         }
+        check_forget(choices.forget)?;
         let mut outputs = Vec::from_iter(ensembles.iter().flat_map(|it| &it.outputs).copied());
         outputs.sort_unstable();
         let is_valid = match &ensembles[..] {
@@ -405,6 +415,7 @@ impl TryFrom<Stored> for Predictor {
             members,
             importances,
             statistics,
+            recursion: None,
             cautions: Vec::new(),
             held_out: None,
             fences: Fences::default(),

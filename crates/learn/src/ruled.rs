@@ -1,17 +1,22 @@
 //! Training rows as the rules read them. That is all that a race of features needs, and far less to hold.
 
-use forest::{Binned, Bins};
-use linalg_core::Matrix;
+use forest::Bins;
+use linalg_core::{Matrix, MatrixView};
 use records::Records;
 
 use crate::Result;
 use crate::boosting::Labelled;
-use crate::features::{Feature, Features, Fitted, Groundwork, Sought};
+use crate::features::{Fitted, Groundwork, Sought};
 use crate::objective::Objective;
 use crate::rows::spread;
 
 /// Rows whose features are held at once, on their way to bins.
 const BAND: usize = 65_536;
+
+/// Those of `some` of so many rows.
+pub(crate) fn bins(some: MatrixView<'_>, n_rows: usize) -> Bins {
+    Bins::fit(some, ((n_rows as f64).sqrt() * 2.0).max(64.0) as usize)
+}
 
 pub(crate) struct Ruled<'a> {
     pub records: &'a Records,
@@ -22,17 +27,13 @@ pub(crate) struct Ruled<'a> {
 impl<'a> Ruled<'a> {
     pub(crate) fn fit(groundwork: &Groundwork<'a>, wanted: Sought) -> Result<Self> {
         let (records, fitted) = (groundwork.records, groundwork.fitted(wanted)?);
-        let (n_rows, Features { rules, levels, .. }) = (records.n_rows(), &fitted.features);
+        let (n_rows, rules) = (records.n_rows(), &fitted.features.rules);
         let some = fitted.own(rules, records, &spread(n_rows, BAND));
-        let bins = Bins::fit(
-            some.view(),
-            ((n_rows as f64).sqrt() * 2.0).max(64.0) as usize,
-        );
+        let bins = bins(some.view(), n_rows);
         let is_all = n_rows <= BAND;
         let first = some.view().rows(0..if is_all { n_rows } else { 0 });
-        let n_plain = rules.partition_point(|it| !matches!(it, Feature::Constructed { .. }));
-        let binned = Binned::new(&bins, levels, first)?.with_extras(n_plain);
-        let mut binned = binned.with_constraints(fitted.features.constraints())?;
+        let mut binned = fitted.features.binned(&bins)?;
+        binned.append(first)?;
         drop(some);
         for start in (0..n_rows).step_by(BAND).filter(|_| !is_all) {
             let rows = Vec::from_iter(start..n_rows.min(start + BAND));

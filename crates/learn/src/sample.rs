@@ -10,7 +10,7 @@ use super::budget::Budget;
 use super::outliers::{END_ROWS, Slips, Weights, check_fill_values};
 use super::rows::{Rows, spread};
 use super::source::{self, Source, class_of};
-use super::split::Sides;
+use super::split::{FOLDS, Sides};
 use super::{Copies, Effort, Fences, Splitter, Task};
 use crate::{Result, unsuitable};
 use elm::scaling::UNBOUNDED;
@@ -30,6 +30,16 @@ pub fn sample_positions(n_rows: usize, n_values: usize, effort: Option<Effort>) 
     }
     .budget();
     spread(n_rows, budget.lone_sample_rows(n_values))
+}
+
+/// Each learner has its own scores and derivatives.
+const OUTPUT_CELLS: usize = 2;
+
+/// The cells that a blend holds of a row.
+pub(crate) fn cells(n_values: usize, n_sparse: usize, n_outputs: usize) -> usize {
+    /// Stands for the entries of a sparse row, which are not known yet.
+    const SPARSE_CELLS: usize = 32;
+    n_values + n_sparse.min(SPARSE_CELLS) + OUTPUT_CELLS * n_outputs + 4
 }
 
 /// What all rows show of one target or class.
@@ -58,15 +68,14 @@ pub(crate) struct Sample {
 }
 
 impl Sample {
-    /// Draws at most `count` rows. If it `screens` them, wild targets are left out, and fill values and wild weights refused.
+    /// Holds the rows at `positions`. If it `screens` them, wild targets are left out, and fill values and wild weights refused.
     pub(crate) fn collect(
         source: &mut Source<'_>,
         task: Task,
-        count: usize,
+        positions: Vec<usize>,
         screens: bool,
     ) -> Result<Self> {
         let (n_rows, n_outputs) = (source.rows().n_rows(), source.rows().n_outputs());
-        let positions = spread(n_rows, count);
         let (mut wanted, mut held) = (positions.iter().peekable(), None::<Records>);
         let mut tallies = vec![
             Tally {
@@ -186,18 +195,9 @@ impl Sample {
 
     /// The rows that `budget` lets a fit of this source hold.
     pub(crate) fn size(source: &mut Source<'_>, budget: Budget, is_blend: bool) -> usize {
-        /// Stands for the entries of a sparse row, which are not known yet.
-        const SPARSE_CELLS: usize = 32;
-        /// Each learner has its own scores and derivatives.
-        const OUTPUT_CELLS: usize = 2;
         let (schema, n_outputs) = (source.schema(), source.rows().n_outputs());
         if is_blend {
-            budget.sample_rows(
-                schema.n_values()
-                    + schema.n_sparse().min(SPARSE_CELLS)
-                    + OUTPUT_CELLS * n_outputs
-                    + 4,
-            )
+            budget.sample_rows(cells(schema.n_values(), schema.n_sparse(), n_outputs))
         } else {
             budget.lone_sample_rows(schema.n_inputs() + OUTPUT_CELLS * n_outputs)
         }
@@ -233,10 +233,13 @@ impl Sample {
             .map_or_else(|| records.groups.clone(), |copies| copies.keys(records, 0))
     }
 
-    pub(crate) fn forget_groups_and_times(&mut self) {
-        self.records.groups.clear();
-        self.records.times.clear();
-        self.copies = Copies::find(&self.records);
+    /// Forgets the groups and the times if no rows can be held out by them.
+    pub(crate) fn make_splittable(&mut self, seed: u64) {
+        if (self.splitter(&self.records, seed).choosing(FOLDS, 1)).is_err() {
+            self.records.groups.clear();
+            self.records.times.clear();
+            self.copies = Copies::find(&self.records);
+        }
     }
 
     /// Deals `records`, which are some of its own.

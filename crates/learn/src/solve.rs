@@ -8,6 +8,8 @@ use crate::budget::Budget;
 use crate::network::Network;
 use crate::{Choices, Penalty, Precision, Result, Task};
 
+/// Rows that are summed between two looks at the observer.
+pub(crate) const STEP_ROWS: usize = 8192;
 /// Picard steps that a diagnosis follows, as in the paper's Figure 1.
 const DIAGNOSED_STEPS: usize = 10;
 
@@ -64,7 +66,14 @@ pub(crate) fn problem<'a>(
     let mut statistics = HiddenLayer::join(layers)?
         .statistics(source.n_outputs())?
         .precision(choices.precision);
-    statistics.update_from(source, observer)?;
+    let (mut done, total) = (0, source.n_rows());
+    source.try_for_each(|block| {
+        block.chunks(STEP_ROWS).try_for_each(|rows| {
+            elm::Error::check_progress(observer, "training", done, total)?;
+            done += rows.n_rows();
+            statistics.update_fading(rows, choices.forget.unwrap_or(1.0))
+        })
+    })?;
     if !is_precise(choices, &statistics)? {
         let exact = Choices {
             precision: Precision::F64,

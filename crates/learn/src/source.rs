@@ -12,6 +12,9 @@ use crate::Result;
 /// Cells that are converted at once.
 pub(crate) const STREAM_CELLS: usize = 1 << 21;
 
+/// A row whose weight has faded to this share is left out.
+const FORGOTTEN: f64 = 1e-3;
+
 /// The rows of about [`STREAM_CELLS`], or more if they are so wide that products would slow down.
 pub(crate) fn block_rows(cells: usize) -> usize {
     (STREAM_CELLS / cells.max(1)).clamp(16, 8192)
@@ -51,6 +54,8 @@ pub struct Expanded<'a> {
     /// The positions of the targets that it gives, unless those are all.
     targets: Option<&'a [usize]>,
     n_incomplete: usize,
+    /// Each row multiplies the weights of those before it by this.
+    forget: f64,
 }
 
 impl std::fmt::Debug for Expanded<'_> {
@@ -67,6 +72,7 @@ impl<'a> Expanded<'a> {
             task,
             targets: None,
             n_incomplete: 0,
+            forget: 1.0,
         }
     }
 
@@ -75,6 +81,10 @@ impl<'a> Expanded<'a> {
             targets: Some(targets),
             ..self
         }
+    }
+
+    pub(crate) fn fading(self, forget: f64) -> Self {
+        Self { forget, ..self }
     }
 
     /// The rows of the last pass that lacked a target.
@@ -87,8 +97,10 @@ impl<'a> Expanded<'a> {
         visit: &mut dyn FnMut(&Records) -> ControlFlow<()>,
     ) -> Result<(), SourceError> {
         self.n_incomplete = 0;
+        let mut age = self.source.n_rows() as f64;
         self.source.read(&mut |records| {
-            if self.targets.is_none() && !records.targets.as_slice().iter().any(|y| y.is_nan()) {
+            let are_known = !records.targets.as_slice().iter().any(|y| y.is_nan());
+            if self.targets.is_none() && are_known && self.forget == 1.0 {
                 return visit(records);
             }
             let mut known = records.clone();
@@ -99,6 +111,8 @@ impl<'a> Expanded<'a> {
             }
             known.weights.resize(known.n_rows(), 1.0);
             for (i, weight) in known.weights.iter_mut().enumerate() {
+                age -= 1.0;
+                *weight *= Some(self.forget.powf(age)).filter(|&it| it > FORGOTTEN).unwrap_or(0.0);
                 if known.targets.row(i).iter().any(|y| y.is_nan()) {
                     known.targets.row_mut(i).fill(0.0);
                     *weight = 0.0;

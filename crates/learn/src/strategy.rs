@@ -29,7 +29,7 @@ impl Strategy {
     pub(crate) fn choose(params: &Params, table: Table) -> Result<Self> {
         let one_solve = [
             (params.preset.is_some(), "a preset"),
-            (params.resumable, "a resumable fit"),
+            (params.is_resumable(), "a resumable fit"),
             (table.is_planned, "a distributed fit"),
             (params.reduce.is_some(), "a fit on reduced inputs"),
             (params.model == Some(Family::Kernel), "a kernel ELM"),
@@ -71,6 +71,16 @@ impl Strategy {
     }
 }
 
+/// Below 0.5 the sums would be those of under three rows.
+pub(crate) fn check_forget(forget: Option<f64>) -> Result<()> {
+    match forget {
+        Some(it) if !(0.5..=1.0).contains(&it) => refuse(format!(
+            "the forgetting factor must be from 0.5 to 1, found {it}; 0.999 remembers about 1,000 rows"
+        )),
+        _ => Ok(()),
+    }
+}
+
 impl Params {
     /// To describe the NCELM is to ask for that model. How it is solved is no such thing.
     pub(crate) fn describes_an_ncelm(&self) -> bool {
@@ -100,11 +110,12 @@ impl Params {
         if let Some(seconds) = self.time_limit {
             elm::Error::check_parameter("the time limit", "above 0", seconds, seconds > 0.0)?;
         }
+        check_forget(self.forget)?;
         if Strategy::choose(self, Table::default())? == Strategy::Kernel
             && (has_ensemble
                 || self.activation.is_some()
                 || self.preset.is_some()
-                || self.resumable
+                || self.is_resumable()
                 || self.diagnose)
         {
             return refuse(

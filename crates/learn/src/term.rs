@@ -40,6 +40,7 @@ impl dyn Term {
     }
 }
 
+/// It reads the first features of the rules, since an update may have added more.
 impl Term for Forest {
     fn view(&self) -> View {
         View::Unscaled
@@ -50,11 +51,11 @@ impl Term for Forest {
     }
 
     fn scores(&self, x: MatrixView<'_>) -> Result<Matrix> {
-        Ok(self.predict(x)?)
+        Ok(self.predict(x.cols(0..self.n_inputs()))?)
     }
 
     fn row_scores(&self, x: &[f64], scores: &mut [f64]) -> Result<()> {
-        Ok(self.predict_row(x, scores)?)
+        Ok(self.predict_row(&x[..self.n_inputs()], scores)?)
     }
 
     fn neurons(&self) -> Result<Neurons> {

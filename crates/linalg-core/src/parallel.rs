@@ -3,9 +3,20 @@
 //! Rayon's own iterators compile its scheduler anew for each closure. These hand it trait objects,
 //! so it is compiled once. Each item is a task, and should be worth a few microseconds.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+thread_local!(static IS_ALONE: Cell<bool> = const { Cell::new(false) });
+
+/// Does `work` on this thread, and wakes no pool.
+pub fn alone<R>(work: impl FnOnce() -> R) -> R {
+    let before = IS_ALONE.replace(true);
+    let result = work();
+    IS_ALONE.set(before);
+    result
+}
 
 /// Runs the two at once if a thread is free.
 pub fn join<A: Send, B: Send>(
@@ -23,18 +34,20 @@ pub fn join<A: Send, B: Send>(
 #[inline(never)]
 fn both(a: &mut (dyn FnMut() + Send), b: &mut (dyn FnMut() + Send)) {
     #[cfg(feature = "rayon")]
-    rayon::join(a, b);
-    #[cfg(not(feature = "rayon"))]
-    [a as &mut dyn FnMut(), b]
-        .into_iter()
-        .for_each(|task| task());
+    if !IS_ALONE.get() {
+        rayon::join(a, b);
+        return;
+    }
+    a();
+    b();
 }
 
 /// The threads that may share work. No result may depend on it.
 pub fn threads() -> usize {
     #[cfg(feature = "rayon")]
-    return rayon::current_num_threads();
-    #[cfg(not(feature = "rayon"))]
+    if !IS_ALONE.get() {
+        return rayon::current_num_threads();
+    }
     1
 }
 

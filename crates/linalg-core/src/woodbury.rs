@@ -62,6 +62,27 @@ impl Woodbury {
         Ok(())
     }
 
+    /// `A = forget A + u u'`, in two passes over the inverse. Gives the new `A^-1 u`.
+    pub fn update_row(&mut self, u: &[f64], forget: f64) -> Result<Vec<f64>> {
+        let gain = product(MatrixView::from_row(u), self.inverse.view())?.into_vec();
+        let denominator = forget + dot(u, &gain);
+        if !(forget > 0.0 && denominator >= forget && denominator.is_finite()) {
+            return Err(Error::NotPositiveDefinite);
+        }
+        // Both factors are alike, so the inverse stays symmetric to the bit.
+        let root = Vec::from_iter(gain.iter().map(|it| it / denominator.sqrt()));
+        let (rows, growth) = (self.inverse.as_mut_slice(), forget.recip());
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                for (row, own) in rows.chunks_mut(u.len().max(1)).zip(&root) {
+                    (row.iter_mut().zip(&root)).for_each(|(p, it)| *p = (*p - own * it) * growth);
+                }
+            },
+        );
+        Ok(gain.iter().map(|it| it / denominator).collect())
+    }
+
     /// `(A + sign U'U)^-1 = P - sign P U' (I + sign U P U')^-1 U P`, with `P = A^-1`.
     fn change(&mut self, rows: MatrixView<'_>, sign: f64, store: Store) -> Result<()> {
         Error::check_size(

@@ -12,7 +12,7 @@ use crate::arrays::{NewArray, give};
 use crate::error::{Failure, Result, terms};
 use crate::frame::Frame;
 use crate::model::Model;
-use crate::predict::is_news;
+use crate::predict::{is_by_position, is_news};
 use crate::threads::run;
 
 /// The contributions; each row's base, total and output; the notes on the rows; and any on the background.
@@ -54,7 +54,7 @@ pub(crate) fn explain<'py>(
     Ok((
         give(py, all.contributions().clone())?,
         give(py, ends)?,
-        worded(&notes),
+        worded(notes.iter().filter(|note| is_news(note))),
         caution,
     ))
 }
@@ -89,7 +89,7 @@ pub(crate) fn evaluate(
         let model = model.0.clone().with_decision(decision.0, decision.1)?;
         let evaluation = model.evaluate_on(scoring.open(&model, rows)?)?;
         let mut scores = evaluation.json();
-        scores["notes"] = worded(evaluation.notes()).into();
+        scores["notes"] = worded(evaluation.notes().iter().filter(|it| !is_by_position(it))).into();
         Ok(scores.to_string())
     })
 }
@@ -114,12 +114,8 @@ pub(crate) fn drift(
     })
 }
 
-fn worded(notes: &[Note]) -> Vec<String> {
-    notes
-        .iter()
-        .filter(|note| is_news(note))
-        .map(|note| note.worded(&terms))
-        .collect()
+fn worded<'a>(notes: impl Iterator<Item = &'a Note>) -> Vec<String> {
+    notes.map(|note| note.worded(&terms)).collect()
 }
 
 #[pyfunction]

@@ -6,6 +6,7 @@ mod arrays;
 mod encoder;
 mod error;
 mod frame;
+mod further;
 mod insight;
 mod model;
 mod options;
@@ -21,6 +22,7 @@ mod _native {
     use crate::{
         encoder::Encoder,
         frame::Frame,
+        further::{deal, grow_rules, learn_row, resume, with_rules},
         insight::{drift, evaluate, explain, report, to_onnx},
         model::{Model, load},
         plan::{Plan, Sums, sample_positions},

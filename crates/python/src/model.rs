@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use ferrelm::table::advice::Notice;
 use ferrelm::{Fit, ModelFile, ModelKind, metrics::Metrics};
-use ferrelm::{Note, Output, front::Resumption};
+use ferrelm::{Note, Output};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -19,7 +19,7 @@ use crate::rows::Rows;
 use crate::svd::SvdModel;
 use crate::threads::run;
 
-#[pyclass(frozen, module = "ferrelm._native")]
+#[pyclass(module = "ferrelm._native")]
 pub(crate) struct Model(pub(crate) ferrelm::Model);
 
 /// Reads a model file of either kind.
@@ -52,21 +52,6 @@ impl Model {
         let scores = fit.held_out().map(Metrics::named_json);
         let findings = json!({ "notes": marked(fit.notes()), "held_out": scores });
         (Self(fit.into_model()), findings.to_string())
-    }
-
-    fn resume(
-        &self,
-        py: Python<'_>,
-        rows: &Rows<'_>,
-        how: Resumption,
-        threads: usize,
-    ) -> Result<(Self, Vec<String>)> {
-        rows.read_like(&self.0)?;
-        let encoder = self.0.encoder();
-        let (model, notes) = rows.run(py, encoder, threads, |source, observer| {
-            Ok(self.0.resume_records(encoder, source, how, observer)?)
-        })?;
-        Ok((Self(model), notes))
     }
 }
 
@@ -127,25 +112,14 @@ impl Model {
         Ok(Self::of_fit(fit))
     }
 
-    fn update(
-        &self,
-        py: Python<'_>,
-        rows: Rows<'_>,
-        threads: usize,
-    ) -> Result<(Self, Vec<String>)> {
-        self.resume(py, &rows, Resumption::Update, threads)
+    /// One that does not change when this one learns a row.
+    fn copy(&self) -> Self {
+        Self(self.0.clone())
     }
 
-    /// A model of these rows alone, with this one's settings and hidden layers.
-    fn refit(
-        &self,
-        py: Python<'_>,
-        rows: Rows<'_>,
-        resumable: bool,
-        memory: Option<usize>,
-        threads: usize,
-    ) -> Result<(Self, Vec<String>)> {
-        self.resume(py, &rows, Resumption::Refit { resumable, memory }, threads)
+    /// Raises an error that says why, if it cannot take more rows.
+    fn check_update(&self) -> Result<()> {
+        Ok(self.0.check_update()?)
     }
 
     /// `what` is "values", "classes", "scores", "hidden", or "interval" or "quantiles" at `levels`.

@@ -95,7 +95,7 @@ pub(crate) fn learner(options: &Bound<'_, PyDict>) -> PyResult<Params> {
         solver = choice("solver"), max_iter = count("max_iter"), tol = number("tol"),
         precision = choice("precision"), memory = count("memory"), reduce = count("reduce"),
         seed = seed("random_state"), balanced = flag("balanced"), resumable = flag("resumable"),
-        diagnose = flag("diagnose")
+        diagnose = flag("diagnose"), forget = number("forget")
     })
 }
 

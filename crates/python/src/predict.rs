@@ -97,10 +97,12 @@ impl Query<'_> {
     }
 }
 
-/// Columns are taken by position, and scikit-learn's partial dependence holds one at a single value.
+/// Columns are always taken so.
+pub(crate) fn is_by_position(note: &Note) -> bool {
+    matches!(note, Note::Table(table::Note::ByPosition))
+}
+
+/// scikit-learn's partial dependence holds a column at a single value.
 pub(crate) fn is_news(note: &Note) -> bool {
-    !matches!(
-        note,
-        Note::Table(table::Note::ByPosition) | Note::Drift { is_held: true, .. }
-    )
+    !is_by_position(note) && !matches!(note, Note::Drift { is_held: true, .. })
 }

@@ -5,9 +5,10 @@ use std::ops::ControlFlow;
 use ferrelm::linalg_core::SourceError;
 use ferrelm::table::advice::Notice;
 use ferrelm::table::group_hash;
-use ferrelm::table::records::{RecordSource, Records, Schema};
+use ferrelm::table::records::{InMemory, RecordSource, Records, Schema};
 use ferrelm::table::{Encoder, Note};
-use ferrelm::{MatrixView, Observer};
+use ferrelm::front::{Arrivals, Resumption};
+use ferrelm::{MatrixView, Model, Observer};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
@@ -53,18 +54,40 @@ impl Rows<'_> {
         }
     }
 
-    /// Applies the model's markers of a missing value. No row can be dropped here, since its weight lies beside it.
-    pub(crate) fn read_like(&self, model: &ferrelm::Model) -> Result<()> {
-        let (Cells::Frame(frame), Some(layout)) = (&self.0, model.layout()) else {
-            return Ok(());
+    /// What a frame brings that the model has not had. It is read by the model's markers of a missing value.
+    pub(crate) fn arrivals(&self, py: Python<'_>, model: &Model, how: Resumption) -> Result<Option<Arrivals>> {
+        let Cells::Frame(frame) = &self.0 else {
+            return Ok(None);
         };
-        frame.get().lend(|table| {
- table.read_like(Some(layout));
- match frame.get().n_rows - model.encoder().positions_with_target(table)?.len() {
- 0 => Ok(()),
- rows => Err(invalid(format!("y has a value that the model takes as missing in {rows} of its rows: leave them out")).into()),
- }
- })
+        let frame = frame.get();
+        py.detach(|| frame.lend(|table| {
+            table.read_like(model.layout());
+            // No row can be dropped here, since its weight lies beside it.
+            match frame.n_rows - model.encoder().positions_with_target(table)?.len() {
+                0 => Ok(Some(model.arrivals(table, how)?)),
+                rows => Err(invalid(format!("y has a value that the model takes as missing in {rows} of its rows: leave them out")).into()),
+            }
+        }))
+    }
+
+    /// Their one row, if that is all there is and it needs no encoding.
+    pub(crate) fn lone_row(&self, encoder: &Encoder) -> Result<Option<InMemory>> {
+        let Cells::Plain(x, y) = &self.0 else {
+            return Ok(None);
+        };
+        let (x, y) = (view(x)?, view(y)?);
+        if x.n_rows() != 1 || y.n_cols() != encoder.targets().len() {
+            return Ok(None);
+        }
+        Ok(Some(InMemory {
+            schema: encoder.schema().clone(),
+            records: Records {
+                targets: y.to_matrix(),
+                weights: slice(&self.1)?.into(),
+                ..Records::new(x.to_matrix())
+            },
+            n_outputs: encoder.n_outputs(),
+        }))
     }
 
     /// Lends the rows to `work`, which is [`run`] on `threads` threads. With its result come notes on

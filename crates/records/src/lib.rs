@@ -130,3 +130,34 @@ pub trait RecordSource {
         visit: &mut dyn FnMut(&Records) -> ControlFlow<()>,
     ) -> Result<(), SourceError>;
 }
+
+/// Records that are all at hand, as a source.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct InMemory {
+    pub schema: Schema,
+    pub records: Records,
+    pub n_outputs: usize,
+}
+
+impl RecordSource for InMemory {
+    fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn n_rows(&self) -> usize {
+        self.records.n_rows()
+    }
+
+    fn n_outputs(&self) -> usize {
+        self.n_outputs
+    }
+
+    fn read(
+        &mut self,
+        visit: &mut dyn FnMut(&Records) -> ControlFlow<()>,
+    ) -> Result<(), SourceError> {
+        let _ = visit(&self.records);
+        Ok(())
+    }
+}

@@ -7,7 +7,7 @@ use crate::{
     failure::Result,
     files::{self, MemoryArg},
     model_args::{DecisionArgs, ModelArgs},
-    table_args::{ColumnArgs, ReadArgs},
+    table_args::{ColumnArgs, ReadArgs, given},
 };
 
 /// Train a model on a table
@@ -26,9 +26,12 @@ pub(crate) struct Args {
     /// The model file to write
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
-    /// Keep what `update` and `merge` need; the file is larger
+    /// Fit a model whose updates and merges are exact, since it keeps the sums of its rows
     #[arg(long)]
     resumable: bool,
+    /// Follow a stream: each row fades the earlier ones by F, such as 0.999. It implies --resumable
+    #[arg(long, value_name = "F", allow_hyphen_values = true)]
+    forget: Option<f64>,
     /// Take the columns, scaling, settings and hidden layers of this model, so that the two can be merged
     #[arg(long, value_name = "MODEL", conflicts_with_all = ["ModelArgs", "ColumnArgs", "diagnose"])]
     like: Option<PathBuf>,
@@ -57,8 +60,13 @@ impl Args {
         let results = self.results.open(&inputs, &self.output)?;
         let data = files::data(&self.data, &self.read, &self.memory);
         let fit = match &self.like {
-            Some(path) if self.resumable => self.decision.model(path)?.fit_shard(data)?,
-            Some(path) => self.decision.model(path)?.fit_like(data)?,
+            Some(path) => {
+                let like = (self.forget.into_iter()).try_fold(self.decision.model(path)?, Model::with_forget)?;
+                match self.resumable || self.forget.is_some() {
+                    true => like.fit_shard(data)?,
+                    false => like.fit_like(data)?,
+                }
+            }
             None => {
                 let learner = self
                     .model
@@ -67,7 +75,7 @@ impl Args {
                     .diagnose(self.diagnose);
                 self.decision
                     .for_fits(Model::params())
-                    .learner(learner)
+                    .learner(given!(learner, self, forget))
                     .columns(self.columns.options())
                     .fit(data)?
             }

@@ -1,5 +1,7 @@
 use std::path::PathBuf;
 
+use ferrelm::Model;
+
 use super::results::ResultArgs;
 use crate::{
     failure::Result,
@@ -7,14 +9,14 @@ use crate::{
     table_args::ReadArgs,
 };
 
-/// Add more rows to a model that was fitted with --resumable
+/// Add more rows to a model
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
-The result is that of one fit on all the rows, with the model's scaling, settings and hidden layers.
-The calibration of probabilities and the width of intervals stay those of the first fit.
+A default model grows rules for what it misses in the new rows. A resumable one becomes that of one fit on all the rows.
+Both learn new levels, and their intervals follow the errors on the new rows.
 
 Examples:
-  ferrelm fit january.csv --resumable -o sales.model
+  ferrelm fit january.csv -o sales.model
   ferrelm update sales.model february.csv")]
 pub(crate) struct Args {
     /// The model file
@@ -24,6 +26,9 @@ pub(crate) struct Args {
     /// The model file to write [default: MODEL itself]
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
+    /// Each new row fades the earlier ones by F, from 0.5 to 1 [default: as the model did]
+    #[arg(long, value_name = "F", allow_hyphen_values = true)]
+    forget: Option<f64>,
     #[command(flatten)]
     results: ResultArgs,
     #[command(flatten)]
@@ -40,7 +45,8 @@ impl Args {
             &self.output.clone().or(Some(self.model.clone())),
         )?;
         let data = files::data(&self.data, &self.read, &self.memory);
-        let fit = files::model(&self.model)?.update(data)?;
+        let model = files::model(&self.model)?;
+        let fit = (self.forget.into_iter().try_fold(model, Model::with_forget)?).update(data)?;
         results.of_model(fit.model(), Some(&fit))
     }
 }

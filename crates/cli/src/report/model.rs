@@ -87,6 +87,7 @@ pub(crate) fn text(model: &Model, more: impl IntoIterator<Item = [String; 2]>) -
     let has_ncelm = choices.model == Family::Ncelm && choices.neurons > 0;
     let mut settings = format!("loss {}", choices.loss);
     settings.extend((choices.neurons > 0).then(|| format!(", C {}", short(choices.c))));
+    settings.extend(choices.forget.map(|forget| format!(", forget {forget}")));
     let mut lines = vec![
         ["target".into(), format!("{targets} ({outputs})")],
         [

@@ -3,6 +3,7 @@
 //! Inside the crate a tile of rows is held transposed, with one line for each input or neuron, so
 //! that every kernel runs along the rows and a group's outputs are one slice.
 
+mod inputs;
 mod parts;
 mod projection;
 mod radial;

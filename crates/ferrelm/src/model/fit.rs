@@ -81,6 +81,7 @@ impl ModelParams {
     pub fn profile(&self, table: &mut Table) -> Result<Profile> {
         let columns = self.columns.clone().compact(self.learner.takes_compact());
         let columns = columns.not_negative(self.learner.has_log_link());
+        let columns = columns.more_to_come(self.learner.is_resumable());
         Ok(Profile::new(table, &columns)?)
     }
 

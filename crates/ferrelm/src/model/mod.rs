@@ -11,6 +11,7 @@ mod evaluate;
 mod fit;
 mod folds;
 mod grouping;
+mod merge;
 mod monitor;
 mod note;
 mod output;
@@ -32,7 +33,7 @@ pub(crate) use drawn::Drawn;
 pub use evaluate::Evaluation;
 #[cfg(feature = "report")]
 pub(crate) use evaluate::Scorer;
-use ferrelm_table::{Encoder, Layout, Task};
+use ferrelm_table::{Encoder, Layout, Task, records::Records};
 pub use fit::{Fit, ModelParams};
 pub use folds::Folds;
 pub use monitor::{ColumnDrift, Drift};
@@ -40,7 +41,7 @@ pub use note::Note;
 pub use output::Output;
 pub use predict::{Prediction, Predictions};
 pub use requests::{Answer, Answers};
-pub use resume::Resumption;
+pub use resume::{Arrivals, Resumption};
 use serde::{Deserialize, Serialize};
 pub use summary::{Bins, Distribution, Seen, Summary, Watch};
 pub use wording::{apart, counted, short};
@@ -86,6 +87,12 @@ struct Memo {
     not_negative: bool,
     /// What the Python package needs to restore its estimator.
     estimator: Option<String>,
+    /// Short hashes of new levels that have had too few rows to be named.
+    #[serde(default)]
+    sightings: Vec<u16>,
+    /// Rows that came one or two at a time, until they are enough to be summarised.
+    #[serde(skip)]
+    unsummarised: Option<Records>,
 }
 
 #[derive(Deserialize)]

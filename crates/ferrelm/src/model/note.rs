@@ -49,6 +49,13 @@ pub enum Note {
         count: usize,
         first: String,
     },
+    NewLevels {
+        column: String,
+        count: usize,
+        first: String,
+    },
+    /// Of an update of a default model.
+    NoNewRules,
     UnknownClasses {
         count: usize,
         first: String,
@@ -92,6 +99,10 @@ impl Notice for Note {
             Self::NewClasses { count, first } => {
                 format!("new classes: {count}, from {first}", first = quoted(first))
             }
+            Self::NewLevels { column, count, first } => {
+                format!("new levels of {}: {count}, such as {}", quoted(column), quoted(first))
+            }
+            Self::NoNewRules => "no new rule did better on rows that were held out, so the model predicts as it did; a larger batch may show more".into(),
             Self::UnknownClasses { count, first } => format!(
                 "classes that the model does not know count as wrong: {count}, such as {first}",
                 first = quoted(first)

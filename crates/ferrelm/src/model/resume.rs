@@ -1,20 +1,19 @@
-//! More rows for a model whose encoding, scaling and hidden layers are settled.
+//! More rows for a model whose encoding and choices are settled.
 
 use std::time::Instant;
 
-use ferrelm_table::{Encoder, advice, advice::Setting, records::RecordSource};
-use linalg_core::Observer;
+use ferrelm_table::{Encoder, Survey, Table, advice, advice::Setting, records::RecordSource};
+use linalg_core::{Matrix, Observer};
 
-use super::{
-    Data, Fit, Memo, Model, Note, Summary, data::Passes, note::of_table, summary::Summarising,
-};
+use super::{Data, Fit, Model, Note, data::Passes, note::of_table, summary::Summarising};
 use crate::{
     Error, Result,
-    learn::{Caution, Expanded, Predictor},
+    learn::{Caution, Expanded, Family, Params, Predictor, Rules},
+    table::records::Records,
 };
 
 /// What becomes of further rows.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Resumption {
     /// They are added to the model's own.
     Update,
@@ -22,184 +21,208 @@ pub enum Resumption {
     Refit {
         /// Whether the new model keeps its sums.
         resumable: bool,
-        /// The bytes to stay within.
-        memory: Option<usize>,
     },
 }
 
-/// For each new class, its index among the old ones. `None` if the classes are as they were.
-type ClassMap = Option<Vec<Option<usize>>>;
+/// What further rows bring: a model's encoder with their classes and levels.
+#[derive(Debug)]
+pub struct Arrivals {
+    /// It reads those rows.
+    pub encoder: Encoder,
+    sightings: Vec<u16>,
+    survey: Survey,
+}
 
 impl Model {
-    /// The model of its own rows and those of `data`, which may bring new classes.
+    /// The model of its own rows and those of `data`, which may bring new levels.
     ///
-    /// It equals one [`fit_like`](Self::fit_like) on all the rows. The model must be
-    /// [resumable](crate::learn::Params::resumable).
+    /// A [resumable](crate::learn::Params::resumable) one then equals one [`fit_like`](Self::fit_like) on
+    /// all the rows, and takes new classes too. A default one grows rules for what it leaves of them.
     pub fn update(&self, data: impl Into<Data>) -> Result<Fit> {
-        self.check_resumable()?;
+        self.check_update()?;
         self.resume(data.into(), Resumption::Update)
+    }
+
+    /// The same model, in whose updates each row multiplies the weight of all before it by `forget`.
+    pub fn with_forget(mut self, forget: f64) -> Result<Self> {
+        self.predictor.set_forget(forget)?;
+        Ok(self)
     }
 
     /// A model of the rows of `data` alone, with this one's encoding, scaling, settings and hidden layers.
     pub fn fit_like(&self, data: impl Into<Data>) -> Result<Fit> {
-        self.refit(data.into(), false)
+        self.resume(data.into(), Resumption::Refit { resumable: false })
     }
 
     /// As [`fit_like`](Self::fit_like), but resumable, so that it can be [merged](Self::merge) with other shards.
     pub fn fit_shard(&self, data: impl Into<Data>) -> Result<Fit> {
-        self.refit(data.into(), true)
+        self.resume(data.into(), Resumption::Refit { resumable: true })
     }
 
-    fn refit(&self, data: Data, resumable: bool) -> Result<Fit> {
-        let memory = data.learner_memory();
-        self.resume(data, Resumption::Refit { resumable, memory })
-    }
-
-    /// The model of the rows of both, which must be resumable and come from one model by
-    /// [`fit_shard`](Self::fit_shard) or [`update`](Self::update). Their classes may differ.
-    pub fn merge(&self, other: &Self) -> Result<Self> {
-        self.check_resumable().and(other.check_resumable())?;
-        let unrelated = || {
-            Error::unsuitable(
-                "the models differ in their columns, or in how those are encoded",
-                advice![
-                    "fit each shard with {} {}",
-                    Setting::Like.to("MODEL"),
-                    Setting::Resumable
-                ],
-            )
-        };
-        if self.task() != other.task() {
-            return Err(unrelated());
-        }
-        let encoder = self.encoder.with_more_labels(other.labels())?;
-        if other.encoder.with_labels(encoder.labels().to_vec())? != encoder {
-            return Err(unrelated());
-        }
-        let widened = |model: &Self| {
-            model
-                .class_map(&encoder)
-                .map(|from| model.predictor.with_classes(&from))
-                .transpose()
-        };
-        let (ours, theirs) = (widened(self)?, widened(other)?);
-        let predictor = ours
-            .as_ref()
-            .unwrap_or(&self.predictor)
-            .merge(theirs.as_ref().unwrap_or(&other.predictor))?;
-        let summaries = self.summary_for(&encoder).zip(other.summary_for(&encoder));
-        let summary = summaries.map(|(ours, theirs)| ours.merged(&theirs));
-        let n_rows = self.n_rows.saturating_add(other.n_rows);
-        Ok(self.successor(encoder, predictor, n_rows, summary))
-    }
-
-    fn check_resumable(&self) -> Result<()> {
-        if self.predictor.is_resumable() {
+    /// Refuses a model that cannot be [updated](Self::update).
+    pub fn check_update(&self) -> Result<()> {
+        if self.predictor.is_resumable() || self.predictor.can_grow() {
             return Ok(());
         }
-        Err(Error::unsuitable(
-            "the model cannot take more rows: it did not keep the sums of its own",
-            advice!["fit it with {}", Setting::Resumable],
-        ))
-    }
-
-    fn class_map(&self, encoder: &Encoder) -> ClassMap {
-        let old_index = |label| self.labels().iter().position(|old| old == label);
-        (encoder.labels() != self.labels())
-            .then(|| encoder.labels().iter().map(old_index).collect())
-    }
-
-    fn summary_for(&self, encoder: &Encoder) -> Option<Summary> {
-        let summary = self.summary()?.clone();
-        Some(match self.class_map(encoder) {
-            Some(from) => summary.with_classes(&from),
-            None => summary,
+        let cause = "the model cannot take more rows";
+        Err(match self.predictor.choices().model {
+            Family::Additive | Family::Kernel => Error::unsuitable(
+                format!("{cause}: an additive model or a kernel ELM is fitted on all at once"),
+                advice!["fit it again on all the rows"],
+            ),
+            _ => Error::unsuitable(
+                format!("{cause}: it has no rules, and did not keep the sums of its own"),
+                advice!["fit it with {}", Setting::Resumable],
+            ),
         })
     }
 
-    fn successor(
-        &self,
-        encoder: Encoder,
-        predictor: Predictor,
-        n_rows: usize,
-        summary: Option<Summary>,
-    ) -> Self {
-        Self {
-            layout: self.layout.clone(),
-            n_rows,
-            encoder,
-            predictor,
-            memo: Memo {
-                summary,
-                ..self.memo.clone()
-            },
-        }
+    /// Makes a pass over further rows.
+    #[doc(hidden)]
+    pub fn arrivals(&self, table: &mut Table, how: Resumption) -> Result<Arrivals> {
+        let (survey, mut sightings) = (self.encoder.survey(table)?, self.memo.sightings.clone());
+        // The NCELM of a default model reads features, and not an input for each level.
+        let takes_none = how != Resumption::Update && self.predictor.takes_compact();
+        let room = self.predictor.room_for_levels() * usize::from(!takes_none);
+        let encoder = self.encoder.with_new_levels(&survey, room, &mut sightings)?;
+        Ok(Arrivals {
+            encoder: encoder.with_more_labels(survey.new_labels())?,
+            sightings,
+            survey,
+        })
     }
 
-    /// This pilot, with the `predictor` that its plan has fitted on all `n_rows`.
+    fn resume(&self, data: Data, how: Resumption) -> Result<Fit> {
+        let (started, observer, memory) = (Instant::now(), data.observer.clone(), data.learner_memory());
+        let mut table = data.open(Some(self), Passes::Many)?;
+        let arrivals = self.arrivals(&mut table, how)?;
+        let Arrivals { encoder, survey, .. } = &arrivals;
+        let mut rows = encoder.records(&mut table, survey.n_rows())?;
+        let model = self.resume_records(Some(&arrivals), &mut rows, (how, memory), &*observer)?;
+        let surprises = rows.binding().notes();
+        let mut notes = of_table(table.notes().iter().chain(&surprises));
+        notes.extend(model.cautions());
+        notes.extend(Note::no_target(survey.n_dropped()));
+        notes.extend(model.news_since(self, how));
+        Ok(Fit::new(model, notes).timed(&table, survey.n_dropped(), started))
+    }
+
+    /// What further rows have changed since the `older` model.
+    fn news_since(&self, older: &Self, how: Resumption) -> Vec<Note> {
+        let classes = Vec::from_iter(self.labels().iter().filter(|it| !older.labels().contains(it)));
+        let mut notes = Vec::from_iter(classes.first().map(|&first| Note::NewClasses {
+            count: classes.len(),
+            first: first.clone(),
+        }));
+        for (new, old) in self.encoder.columns().iter().zip(older.encoder.columns()) {
+            let levels = &new.levels()[old.levels().len()..];
+            notes.extend(levels.first().map(|first| Note::NewLevels {
+                column: new.name().into(),
+                count: levels.len(),
+                first: first.clone(),
+            }));
+        }
+        let (ours, theirs) = (&self.predictor, &older.predictor);
+        notes.extend((how == Resumption::Update && ours.can_grow() && ours.choices().rules == theirs.choices().rules).then_some(Note::NoNewRules));
+        notes
+    }
+
+    /// Takes rows that the encoder of their `arrivals`, or else the model's own, has encoded, within so many bytes.
+    #[doc(hidden)]
+    pub fn resume_records(
+        &self,
+        arrivals: Option<&Arrivals>,
+        source: &mut dyn RecordSource,
+        (how, memory): (Resumption, Option<usize>),
+        observer: &dyn Observer,
+    ) -> Result<Self> {
+        let encoder = arrivals.map_or(&self.encoder, |it| &it.encoder);
+        let mut model = match how {
+            Resumption::Update => self.widened(encoder)?,
+            Resumption::Refit { resumable } => self.refitted(encoder, source, (resumable, memory), observer)?,
+        };
+        (arrivals.iter()).for_each(|it| model.memo.sightings.clone_from(&it.sightings));
+        if how == Resumption::Update {
+            model.learn(source, memory, observer)?;
+        }
+        Ok(model)
+    }
+
+    fn refitted(
+        &self,
+        encoder: &Encoder,
+        source: &mut dyn RecordSource,
+        (resumable, memory): (bool, Option<usize>),
+        observer: &dyn Observer,
+    ) -> Result<Self> {
+        let mut plan = self.predictor.plan()?.resumable(resumable);
+        if let Some(bytes) = memory {
+            plan = plan.memory(bytes);
+        }
+        if let Some(from) = self.class_map(encoder) {
+            plan = plan.with_classes(&from)?;
+        }
+        if let Some(from) = self.input_map(encoder) {
+            plan = plan.with_levels(&from)?;
+        }
+        let mut source = Summarising::new(source, encoder);
+        let rows = &mut Expanded::new(&mut source, self.task());
+        let predictor = plan.fit(rows, observer)?.with_cautions(incomplete(rows));
+        let n_rows = source.n_rows() - predictor.n_incomplete();
+        let summary = source.summary(self.summary(), &predictor)?;
+        Ok(self.successor(encoder.clone(), predictor, n_rows, summary))
+    }
+
+    /// Updates it in place, with rows that its own encoder has encoded. After an error, some of them may have been learned.
+    #[doc(hidden)]
+    pub fn learn(
+        &mut self,
+        source: &mut dyn RecordSource,
+        memory: Option<usize>,
+        observer: &dyn Observer,
+    ) -> Result<()> {
+        self.check_update()?;
+        if self.predictor.is_resumable() {
+            let rows = &mut Expanded::new(source, self.task());
+            self.predictor.learn(rows, observer)?;
+            self.predictor.add_cautions(incomplete(rows));
+        } else {
+            let none = || Records::new(Matrix::zeros(0, self.encoder.schema().n_values()));
+            let old = (&self.summary().map_or_else(none, |it| it.background()), self.n_rows);
+            self.predictor = (self.predictor).extended(&self.learner(memory), source, old, observer)?;
+        }
+        let n_rows = source.n_rows() - self.predictor.n_incomplete();
+        self.n_rows = self.n_rows.saturating_add(n_rows);
+        self.summarise(source)
+    }
+
+    /// What further rules must obey.
+    fn learner(&self, memory: Option<usize>) -> Params {
+        let constraints = self.encoder.inputs().map(|it| it.0.constraint().clone());
+        let params = Params::new().constraints(constraints.collect());
+        let params = params.positive(self.memo.decision.side.unwrap_or(1));
+        memory.into_iter().fold(params, Params::memory)
+    }
+
+    /// What one of so many windows of a distributed fit adds to it.
+    #[doc(hidden)]
+    pub fn grow_rules(
+        &self,
+        source: &mut dyn RecordSource,
+        windows: usize,
+        observer: &dyn Observer,
+    ) -> Result<Rules> {
+        Ok((self.predictor).grow_rules(&self.learner(None), source, windows, observer)?)
+    }
+
+    /// This pilot, with the `predictor` that has been fitted on all `n_rows`.
     pub fn completed(&self, predictor: Predictor, n_rows: usize) -> Result<Self> {
         let model = Self::from_parts(self.encoder.clone(), predictor, n_rows)?;
         let memo = self.memo.clone();
         Ok(Self { memo, ..model })
     }
+}
 
-    fn resume(&self, data: Data, how: Resumption) -> Result<Fit> {
-        let (started, observer) = (Instant::now(), data.observer.clone());
-        let mut table = data.open(Some(self), Passes::Many)?;
-        let survey = self.encoder.survey(&mut table)?;
-        let encoder = self.encoder.with_more_labels(survey.new_labels())?;
-        let mut rows = encoder.records(&mut table, survey.n_rows())?;
-        let model = self.resume_records(&encoder, &mut rows, how, &*observer)?;
-        let surprises = rows.binding().notes();
-        let mut notes = of_table(table.notes().iter().chain(&surprises));
-        notes.extend(model.cautions());
-        notes.extend(Note::no_target(survey.n_dropped()));
-        notes.extend(survey.new_labels().first().map(|first| Note::NewClasses {
-            count: survey.new_labels().len(),
-            first: first.clone(),
-        }));
-        Ok(Fit::new(model, notes).timed(&table, survey.n_dropped(), started))
-    }
-
-    /// Takes rows that `encoder` has encoded, which is the model's own but for new classes.
-    pub fn resume_records(
-        &self,
-        encoder: &Encoder,
-        source: &mut dyn RecordSource,
-        how: Resumption,
-        observer: &dyn Observer,
-    ) -> Result<Self> {
-        let (n_rows, classes) = (source.n_rows(), self.class_map(encoder));
-        let mut source = Summarising::new(source, encoder);
-        let rows = &mut Expanded::new(&mut source, self.task());
-        let predictor = match (how, classes) {
-            (Resumption::Update, None) => self.predictor.update(rows, observer),
-            (Resumption::Update, Some(from)) => {
-                self.predictor.with_classes(&from)?.update(rows, observer)
-            }
-            (Resumption::Refit { resumable, memory }, classes) => {
-                let mut plan = self.predictor.plan()?.resumable(resumable);
-                if let Some(bytes) = memory {
-                    plan = plan.memory(bytes);
-                }
-                if let Some(from) = classes {
-                    plan = plan.with_classes(&from)?;
-                }
-                plan.fit(rows, observer)
-            }
-        }?;
-        let incomplete = Some(rows.n_incomplete()).filter(|&rows| rows > 0);
-        let predictor = predictor.with_cautions(incomplete.map(Caution::Incomplete));
-        let n_rows = n_rows - predictor.n_incomplete();
-        let theirs = source.summary(self.summary(), &predictor)?;
-        let (n_rows, summary) = match how {
-            Resumption::Refit { .. } => (n_rows, theirs),
-            Resumption::Update => {
-                let merged = |ours: Summary| theirs.map_or(ours.clone(), |it| ours.merged(&it));
-                let summary = self.summary_for(encoder).map(merged);
-                (self.n_rows.saturating_add(n_rows), summary)
-            }
-        };
-        Ok(self.successor(encoder.clone(), predictor, n_rows, summary))
-    }
+fn incomplete(rows: &Expanded<'_>) -> Option<Caution> {
+    (rows.n_incomplete() > 0).then(|| Caution::Incomplete(rows.n_incomplete()))
 }

@@ -11,6 +11,8 @@ pub(super) enum Kind {
     Plain(Activation),
     /// Projections, half of them on a few inputs, under the learned metric.
     Ridge(Activation),
+    /// The same without it, so that they read what mattered little or never varied.
+    Blind(Activation),
     /// Laplace neurons, under the learned metric or without it.
     Radial {
         learned: bool,
@@ -30,6 +32,7 @@ impl Kind {
             Self::Plain(_) | Self::Ridge(_) => 0,
             Self::Radial { learned } => 1 + u64::from(learned),
             Self::Rules => 3,
+            Self::Blind(_) => 4,
         };
         (kind / 4) << 32 | (4 * learner as u64 + kind % 4)
     }
@@ -48,11 +51,11 @@ impl Kind {
             draw = draw.metric(metric)?;
         }
         Ok(match self {
-            Self::Ridge(activation) if neurons > 1 => HiddenLayer::join(&[
+            Self::Ridge(activation) | Self::Blind(activation) if neurons > 1 => HiddenLayer::join(&[
                 draw.dense(neurons - neurons / 2, activation)?,
                 draw.sparse(neurons / 2, activation)?,
             ]),
-            Self::Plain(activation) | Self::Ridge(activation) => draw.dense(neurons, activation),
+            Self::Plain(activation) | Self::Ridge(activation) | Self::Blind(activation) => draw.dense(neurons, activation),
             // Learners centre their radial neurons on different rows, so that together they cover more.
             Self::Radial { learned } => {
                 let mut order = shuffled(hard.map_or(rows.len(), <[usize]>::len), seed);
@@ -77,7 +80,7 @@ impl Kind {
 
     pub(super) fn name(self) -> String {
         match self {
-            Self::Plain(activation) | Self::Ridge(activation) => activation.to_string(),
+            Self::Plain(activation) | Self::Ridge(activation) | Self::Blind(activation) => activation.to_string(),
             Self::Radial { learned: true } => "radial (learned metric)".into(),
             Self::Radial { learned: false } => "radial".into(),
             Self::Rules => "rules".into(),

@@ -87,6 +87,7 @@ pub(crate) fn given(params: &Params) -> Choices {
         loss: Loss::Squared,
         rules: 0,
         smooth_share: 1.0,
+        forget: params.forget,
     }
 }
 
@@ -230,7 +231,7 @@ impl Design {
             .n_rows
             .saturating_mul(choices.learners * choices.neurons)
             .saturating_mul(choices.neurons);
-        if work > SMALL_WORK && !params.resumable && params.c.is_none() {
+        if work > SMALL_WORK && !params.is_resumable() && params.c.is_none() {
             choices.precision = params.precision.unwrap_or(size::quickest(size.mean_weight));
             choices.tol = params.tol.unwrap_or(LARGE_TOLERANCE);
         }

@@ -15,6 +15,10 @@ use crate::{Activation, Params, blend};
 /// A smaller `C` wins if its error is within this fraction of the least.
 const AS_GOOD: f64 = 0.003;
 
+/// The least share of the blind neurons of a resumable model, and their least `C` times their number.
+const BLIND_SHARE: f64 = 0.33;
+const BLIND_STRENGTH: f64 = 2.0;
+
 /// One pilot on one fold.
 struct Tried {
     path: RidgePath,
@@ -76,6 +80,9 @@ pub(super) fn run(
     let mut guides = guided.par_try(|fold| Guide::learn(&fold.train, size, params.seed))?;
     elm::Error::check_progress(observer, "choosing", 1, 2)?;
 
+    let blind = Kind::Blind(params.activation.unwrap_or(Activation::Tanh));
+    kinds.extend(params.is_resumable().then_some(blind));
+
     let (cs, held_rows) = (
         RidgePath::grid(folds[0].train.mean_weight()),
         folds.iter().map(|fold| fold.held.len()).sum::<usize>(),
@@ -134,6 +141,14 @@ pub(super) fn run(
     for ((part, errors), share) in parts.iter_mut().zip(&errors).zip(shares) {
         part.share = share;
         linalg_core::axpy(share, errors, &mut blended);
+    }
+    // Later rows may depend on what the first did not show.
+    if let Some(part) = parts.last_mut().filter(|part| part.kind == blind) {
+        let strength = BLIND_STRENGTH / folds[0].train.mean_weight();
+        let least = std::env::var("BS").map_or(BLIND_SHARE, |it| it.parse().unwrap());
+        (part.share, part.strength) = (part.share.max(least), part.strength.max(strength));
+        let total: f64 = parts.iter().map(|part| part.share).sum();
+        parts.iter_mut().for_each(|part| part.share /= total);
     }
     parts.retain(|part| part.share > 0.0);
     if !parts.iter().any(|part| part.kind.is_learned()) {

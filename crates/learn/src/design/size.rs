@@ -47,7 +47,9 @@ impl Size {
         let affordable = ((allowance.gram_work / n_rows as f64).sqrt() as usize).max(LEAST_NEURONS);
         let useful = ((n_rows as f64 * allowance.neurons_per_row) as usize + width)
             .min(n_rows.saturating_mul(8) + 64);
-        let storable = if params.resumable {
+        let storable = if params.forget.is_some() {
+            std::env::var("NN").map_or(width / 2, |it| it.parse().unwrap())
+        } else if params.is_resumable() {
             MOST_RESUMABLE
         } else if is_lone {
             allowance.most_neurons

@@ -12,7 +12,7 @@ pub(crate) use spread::{Ask, Errors, Spread};
 
 use crate::calibration::{Calibration, OutOfFold};
 use crate::inputs::{Inputs, View};
-use crate::objective::{LOG_LIMIT, Objective};
+use crate::objective::{self, LOG_LIMIT, Objective};
 use crate::rows::Rows;
 use crate::{Result, Task, check_size, unsuitable};
 use elm::scaling::{Column, UNBOUNDED};
@@ -90,6 +90,19 @@ impl Ending {
             offset_sign: records.offsets.first().map(|_| objective.offset_sign),
             bounds: objective.bounds.clone(),
             ..Self::new(objective.task, objective.loss, objective.units.clone())
+        }
+    }
+
+    /// What it was fitted under, for further `records`.
+    pub(crate) fn objective(&self, records: &Records) -> Objective {
+        let weights = (0..records.n_rows()).map(|i| objective::weight(self.loss, records, i));
+        Objective {
+            task: self.task,
+            loss: self.loss,
+            units: self.units.clone(),
+            bounds: self.bounds.clone(),
+            mean_weight: linalg_core::mean(&Vec::from_iter(weights)),
+            offset_sign: self.offset_sign.unwrap_or(1.0),
         }
     }
 
@@ -200,7 +213,7 @@ impl Ending {
     }
 
     /// The mean that a score stands for, in the units of the objective.
-    fn mean(&self, score: f64) -> f64 {
+    pub(crate) fn mean(&self, score: f64) -> f64 {
         if self.has_log_link() {
             score.clamp(-LOG_LIMIT, LOG_LIMIT).exp()
         } else {
@@ -256,7 +269,7 @@ impl Ending {
 
     /// Refuses a bound that only this `share` of rows should pass, unless the fit held out enough rows to have met one.
     pub(crate) fn check_tail(&self, share: f64) -> Result<()> {
-        let Some(Calibration::Errors { n_rows, .. }) = self.calibration else {
+        let Some(n_rows) = self.calibration.as_ref().and_then(Calibration::n_errors) else {
             return Err(unsuitable(
                 "classes have no intervals or quantiles",
                 advice!["ask for probabilities, with {}", Setting::Proba],

@@ -225,6 +225,20 @@ impl Spread {
         Ok(logs.as_slice().iter().zip(0..).map(scale).collect())
     }
 
+    /// Stretches every scale a `share` of the way to where it fits these errors over their scales, each with its weight.
+    pub(crate) fn follow(&mut self, errors: Vec<(f64, f64)>, share: f64) {
+        let size = |errors: Vec<(f64, f64)>| {
+            let sizes = errors.into_iter().map(|it| (it.0.abs(), it.1)).collect();
+            quantile(&even_quantiles(sizes, calibration::MOST_ERRORS), 0.9)
+        };
+        let expected = size(self.pooled.iter().map(|&it| (it.into(), 1.0)).collect());
+        let stretch = (size(errors) / expected).powf(share);
+        if (self.mean_error * stretch).is_normal() {
+            self.mean_error *= stretch;
+            self.unseen.iter_mut().for_each(|column| column.1 *= stretch.max(1.0));
+        }
+    }
+
     /// The quantile at `level`, which is linear between the centres of the bands.
     fn quantile(&self, prediction: f64, scale: f64, level: f64) -> f64 {
         let above = self.bands.partition_point(|band| band.centre < prediction);

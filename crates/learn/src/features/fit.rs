@@ -15,14 +15,14 @@ use crate::Result;
 use crate::Splitter;
 
 /// The statistics of one key, and of the sparse entries, when there are more scores than that.
-const KEY_WIDTH: usize = 3;
+pub(super) const KEY_WIDTH: usize = 3;
 const TERMS_WIDTH: usize = 24;
 /// A category with no more levels than this is put in the order of their means, with no cross-fitting,
 /// since its levels are few and those with too few rows to hide one target are left at 0.
 const ORDERED_LEVELS: usize = 16;
 const ORDERED_ROWS: usize = 20;
 /// The most columns that are tried as keys.
-const MOST_COLUMNS: usize = 24;
+pub(super) const MOST_COLUMNS: usize = 24;
 /// The sparse positions that rules can test, by the cells that they take, and those that smooth neurons read.
 const ENTRY_CELLS: usize = 8_000_000;
 const MOST_ENTRIES: usize = 256;

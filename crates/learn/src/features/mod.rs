@@ -5,6 +5,7 @@ mod effects;
 mod feature;
 mod fit;
 mod key;
+mod later;
 mod plain;
 mod residuals;
 mod restraint;
@@ -19,9 +20,11 @@ pub(crate) use fit::{Fitted, Groundwork, Sought};
 pub(crate) use key::Table;
 #[cfg(feature = "onnx")]
 pub(crate) use key::{Rounding, SINGLE_LIMIT};
+use forest::{Binned, Bins};
 use linalg_core::Matrix;
 use linalg_core::parallel::Parallel;
 use records::{Records, Schema};
+pub(crate) use later::effects;
 pub(crate) use residuals::Residuals;
 pub(crate) use restraint::Restraint;
 pub use restraint::Subject;
@@ -144,6 +147,14 @@ impl Features {
         x
     }
 
+    /// No rows yet, for rules in these `bins`.
+    pub(crate) fn binned(&self, bins: &Bins) -> Result<Binned> {
+        let is_constructed = |it: &Feature| matches!(it, Feature::Constructed { .. });
+        let n_plain = self.rules.iter().take_while(|it| !is_constructed(it)).count();
+        let binned = Binned::new(bins, &self.levels, Matrix::zeros(0, self.rules.len()).view())?;
+        Ok(binned.with_extras(n_plain).with_constraints(self.constraints())?)
+    }
+
     /// Checks what was loaded, and some `others` that read it.
     pub(crate) fn validate(&self, others: &[Feature]) -> Result<()> {
         let n_values = self.schema.n_values();
@@ -159,7 +170,9 @@ impl Features {
             Feature::Constructed { operands, .. } => operands.iter().all(has_value),
             other => has_value(other),
         };
+        let names_levels = |&at: &usize| matches!(self.rules.get(at), Some(Feature::Lookup { .. }));
         let valid = are_tables_valid
+            && self.levels.iter().all(names_levels)
             && self
                 .rules
                 .iter()

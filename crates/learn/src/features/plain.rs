@@ -9,7 +9,7 @@ use super::{Feature, Features, Restraint};
 use crate::Params;
 
 /// The levels of a column that rules can name.
-const NAMED_LEVELS: usize = 250;
+pub(super) const NAMED_LEVELS: usize = 250;
 /// The levels of a column that get an input of the smooth neurons, and the rows that each needs.
 const INDICATED_LEVELS: usize = 32;
 pub(super) const INDICATED_ROWS: usize = 5;

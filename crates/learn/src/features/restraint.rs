@@ -28,7 +28,7 @@ pub(crate) struct Restraint {
 }
 
 impl Restraint {
-    pub(super) fn new(schema: &Schema, params: &Params) -> Self {
+    pub(crate) fn new(schema: &Schema, params: &Params) -> Self {
         let fields = schema.fields().iter().zip(&params.constraints);
         let values = fields.filter(|it| params.is_monotone() && !it.0.is_sparse());
         Self {

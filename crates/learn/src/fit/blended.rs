@@ -64,7 +64,7 @@ pub(super) fn fit(
     let are_new = sample.are_new(&sides);
     let held_rows = Vec::from_iter(sides.into_iter().flat_map(|sides| sides.held));
     let held = sample.records.select(&held_rows);
-    let windows = Windows::new(context, &folds[0].encoded, has_rules);
+    let windows = Windows::new(context, &folds[0].encoded.inputs, has_rules);
     let early = clock.share(FEATURES_SHARE);
     let has_first_window = early
         .in_time(windows.join_first(source, &mut folds[0].encoded, Some(&held), early))?
@@ -157,6 +157,7 @@ pub(super) fn fit(
         source,
         &mut ensemble,
         bins.as_ref(),
+        1,
         clock.share(FINAL_SHARE),
     )? && has_first_window)
     {

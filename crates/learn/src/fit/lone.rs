@@ -43,7 +43,7 @@ pub(super) struct Evidence {
 impl<'a> Lone<'a> {
     pub(super) fn new(params: &'a Params, sample: &'a Sample) -> Result<Self> {
         let (started, plain) = (Instant::now(), sample.expanded());
-        let column = match (params.preset, params.resumable) {
+        let column = match (params.preset, params.is_resumable()) {
             (Some(_), _) => Column::standardising,
             // Later rows may bring later dates, and must be learned as they are.
             (None, true) => Column::robust,
@@ -77,6 +77,7 @@ impl<'a> Lone<'a> {
             sample,
             inputs: Inputs {
                 pieces: Default::default(),
+                later_levels: Vec::new(),
                 features: None,
                 scaling,
             },
@@ -121,7 +122,8 @@ impl<'a> Lone<'a> {
         source: &mut dyn RowSource,
         solve: impl FnOnce(&mut dyn RowSource) -> Result<T>,
     ) -> Result<T> {
-        if self.sample.is_whole() {
+        // The sample may have lost the order of the rows.
+        if self.sample.is_whole() && self.params.forget.is_none() {
             solve(&mut self.rows.block()?)
         } else {
             solve(&mut Scaled {
@@ -146,7 +148,7 @@ impl<'a> Lone<'a> {
         } else {
             self.sample.n_rows
         });
-        let size = Size::new(params, &self.rows, n_rows, true);
+        let size = Size::new(params, &self.rows, params.remembered(n_rows), true);
         let (sides, folds) = if design::needs_folds(params) {
             self.folds()?
         } else {
@@ -162,7 +164,7 @@ impl<'a> Lone<'a> {
 
         let (network, statistics, left_out) = self.on_all(source, |all| {
             let (mut problem, statistics) =
-                solve::problem(choices, &layers, budget, params.resumable, all, observer)?;
+                solve::problem(choices, &layers, budget, params.is_resumable(), all, observer)?;
             let network = solve::network(
                 &mut problem,
                 choices,

@@ -8,8 +8,10 @@
 mod blended;
 mod calibrate;
 mod folds;
+pub(crate) mod further;
 mod gaps;
 mod kernel;
+mod leftovers;
 mod lone;
 mod loss;
 mod schedule;
@@ -22,15 +24,18 @@ use records::advice::Setting;
 use records::{Constraint, Field, RecordSource};
 
 use crate::clock::Clock;
+use crate::rows::spread;
 use crate::sample::Sample;
 use crate::source::{Expanded, Source};
-use crate::split::FOLDS;
 use crate::strategy::{Strategy, Table};
 use crate::{
-    Caution, Error, Loss, Params, Plan, Precision, Predictor, Result, Task, cautions, check_size,
+    Caution, Error, Family, Loss, Params, Plan, Precision, Predictor, Result, Task, cautions, check_size,
     unsuitable,
 };
 use linalg_core::AsMatrix;
+
+/// With forgetting, the choices are made on the rows that still count, and on at least so many.
+const RECENT_ROWS: usize = 2000;
 
 impl Params {
     /// Fits `y` from `x`. For classes `y` has one 0/1 column for each, as from [`elm::one_hot`].
@@ -62,7 +67,7 @@ impl Params {
     ) -> Result<Predictor> {
         let clock = self.clock(observer);
         // Sums and modes need every target of a row.
-        let are_apart = task == Task::Regress && !self.resumable && self.reduce.is_none();
+        let are_apart = task == Task::Regress && !self.is_resumable() && self.reduce.is_none();
         let sets = if are_apart {
             gaps::sets(source)?
         } else {
@@ -127,7 +132,7 @@ impl Params {
         )
     }
 
-    fn clock<'a>(&self, observer: &'a dyn Observer) -> Clock<'a> {
+    pub(super) fn clock<'a>(&self, observer: &'a dyn Observer) -> Clock<'a> {
         Clock {
             observer,
             deadline: self.deadline(),
@@ -143,6 +148,9 @@ impl Params {
         clock: Clock<'_>,
     ) -> Result<Predictor> {
         self.check(task, source.rows())?;
+        if planned.is_some() && self.forget.is_some() {
+            return Err(Error::Options("a distributed fit cannot forget".into()));
+        }
         let [has_exposure, has_offset] = source.known_parts()?;
         let table = Table {
             is_beyond_plain_inputs: has_exposure || source.schema().n_sparse() > 0,
@@ -153,15 +161,16 @@ impl Params {
         self.check_constraints(task, &mut source, has_offset)?;
         let is_blend = matches!(strategy, Strategy::Blend(_));
         let count = Sample::size(&mut source, self.budget(), is_blend);
+        let n_rows = source.rows().n_rows();
+        let recent = self.remembered(n_rows).saturating_mul(3).max(RECENT_ROWS).min(n_rows);
+        let positions = spread(recent, count).into_iter().map(|at| n_rows - recent + at);
         // A preset asks for a published method as it is.
-        let mut sample = Sample::collect(&mut source, task, count, self.preset.is_none())?;
-        if self.is_fold
-            && sample
-                .splitter(&sample.records, self.seed)
-                .choosing(FOLDS, 1)
-                .is_err()
-        {
-            sample.forget_groups_and_times();
+        let mut sample = Sample::collect(&mut source, task, positions.collect(), self.preset.is_none())?;
+        if self.forget.is_some() && sample.records.times.is_empty() && std::env::var("TT").is_ok() {
+            sample.records.times = (0..sample.len()).map(|i| i as f64).collect();
+        }
+        if self.is_fold {
+            sample.make_splittable(self.seed);
         }
 
         if has_exposure && (!is_blend || task == Task::Classify || self.loss == Some(Loss::Squared))
@@ -187,8 +196,11 @@ impl Params {
                 .map(Caution::Incomplete),
         );
 
-        // Sums that are to be merged must not depend on how the rows were cut.
+        // Only one learner has a solution that a row changes by rank one.
+        let is_one = self.forget.is_some() && self.learners.is_none() && self.penalty.is_none() && self.preset.is_none();
         let exact = Self {
+            model: if is_one { Some(Family::Elm) } else { self.model },
+            // Sums that are to be merged must not depend on how the rows were cut.
             precision: self.precision.or(planned.map(|_| Precision::F64)),
             ..self.clone()
         };
@@ -278,7 +290,7 @@ impl Params {
         self.budget().check_model(
             self.learners.unwrap_or(1),
             self.neurons.unwrap_or(1),
-            self.resumable,
+            self.is_resumable(),
         )
     }
 }

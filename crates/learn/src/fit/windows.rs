@@ -6,15 +6,15 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use forest::Binned;
+use forest::{Binned, Forest};
 use records::Records;
 
 use crate::Result;
-use crate::boosting::Start;
+use crate::boosting::{Shape, Start};
 use crate::clock::Clock;
 use crate::encoded::{Context, Encoded};
 use crate::ensemble::Ensemble;
-use crate::inputs::View;
+use crate::inputs::{Inputs, View};
 use crate::source::Source;
 use crate::split::parts_of;
 
@@ -23,6 +23,9 @@ pub(super) struct Windows<'a> {
     count: usize,
     /// The most in one.
     rows: usize,
+    /// The positions of the rows that are in none.
+    skipped: &'a [usize],
+    shape: Shape,
 }
 
 /// One of `count` parts. Multiples of the golden ratio spread evenly, and follow no period of the keys.
@@ -32,7 +35,7 @@ fn part_of(key: u64, count: usize) -> usize {
 
 impl<'a> Windows<'a> {
     /// Only rules can use them.
-    pub(super) fn new(context: &'a Context<'a>, like: &Encoded, has_rules: bool) -> Self {
+    pub(super) fn new(context: &'a Context<'a>, like: &Inputs, has_rules: bool) -> Self {
         let Context {
             params,
             sample,
@@ -40,13 +43,28 @@ impl<'a> Windows<'a> {
             ..
         } = context;
         let rows =
-            (params.budget()).window_rows(like.inputs.width(View::Unscaled), objective.n_scores());
+            (params.budget()).window_rows(like.width(View::Unscaled), objective.n_scores());
         let count =
             usize::from(has_rules) * (sample.n_rows - sample.positions.len()).div_ceil(rows);
         Self {
             context,
             count,
             rows,
+            skipped: &sample.positions,
+            shape: context.fitting(context.large_trees()).of_window(count),
+        }
+    }
+
+    /// All the rows of the source, as one of so many windows of a larger table.
+    pub(super) fn whole(context: &'a Context<'a>, among: usize) -> Self {
+        let (params, rows) = (context.params, context.sample.n_rows);
+        let shape = Shape::large(params.budget(), rows, context.objective.n_scores(), params.seed);
+        Self {
+            context,
+            count: 1,
+            rows,
+            skipped: &[],
+            shape: context.fitting(shape).of_window(among),
         }
     }
 
@@ -59,7 +77,7 @@ impl<'a> Windows<'a> {
         mut visit: impl FnMut(Records) -> Result<()>,
     ) -> Result<()> {
         let sample = self.context.sample;
-        let mut sampled = sample.positions.iter().peekable();
+        let mut sampled = self.skipped.iter().peekable();
         source.each(|start, records: &Records| {
             elm::Error::check_progress(&clock, "reading further rows", at, self.count)?;
             let is_wanted = |&i: &usize| {
@@ -100,33 +118,35 @@ impl<'a> Windows<'a> {
         })
     }
 
-    /// Grows rules on each further window, in the `bins` of the ensemble's own. Tells whether there was time for all.
+    /// Grows rules on each window from the `first` on, in the `bins` of the ensemble's own. Tells whether there was time for all.
     pub(super) fn extend(
         &self,
         source: &mut Source<'_>,
         ensemble: &mut Ensemble,
         bins: Option<&Binned>,
+        first: usize,
         clock: Clock<'_>,
     ) -> Result<bool> {
-        for at in 1..self.count {
+        for at in first..self.count {
             let grown =
                 bins.map(|bins| clock.in_time(self.grow_on(source, at, ensemble, bins, clock)));
-            if grown.transpose()?.flatten().is_none() {
+            let Some(forest) = grown.transpose()?.flatten() else {
                 return Ok(false);
-            }
+            };
+            forest.into_iter().for_each(|it| ensemble.add(1.0, Arc::new(it)));
         }
         Ok(true)
     }
 
     /// Some of the window's own rows tell when to stop.
-    fn grow_on(
+    pub(super) fn grow_on(
         &self,
         source: &mut Source<'_>,
         at: usize,
-        ensemble: &mut Ensemble,
+        ensemble: &Ensemble,
         bins: &Binned,
         clock: Clock<'_>,
-    ) -> Result<()> {
+    ) -> Result<Option<Forest>> {
         let Context {
             sample, objective, ..
         } = self.context;
@@ -159,12 +179,10 @@ impl<'a> Windows<'a> {
             Ok(())
         })?;
         let [(train, train_scores), (held, held_scores)] = sides;
-        if !(train_scores.is_empty() || held_scores.is_empty()) {
-            let start = Some(Start::Scores(train_scores, held_scores));
-            let mut watched =
-                (self.context.large_trees()).watch(vec![(&train, &held, start)], clock)?;
-            ensemble.add(1.0, Arc::new(watched.forests.swap_remove(0)));
+        if train_scores.is_empty() || held_scores.is_empty() {
+            return Ok(None);
         }
-        Ok(())
+        let start = Some(Start::Scores(train_scores, held_scores));
+        Ok(self.shape.watch(vec![(&train, &held, start)], clock)?.forests.pop())
     }
 }

@@ -297,6 +297,7 @@ pub(crate) fn condense(
     )];
     ensemble.intercepts = base;
     ensemble.inputs = Inputs {
+        later_levels: Vec::new(),
         features: Some(Features {
             rules,
             smooth: Vec::new(),

@@ -36,11 +36,11 @@ class _IfResumable:
         self.method = method
 
     def __get__(self, learner: "Learner | None", owner: type | None = None) -> Any:
-        if learner is not None and hasattr(learner, "_model") and not learner._kept_sums:
-            raise AttributeError(
-                "this model has no partial_fit, because it did not keep the sums of its rows: "
-                "fit it with resumable=True, or with partial_fit from the start"
-            )
+        if learner is not None and hasattr(learner, "_model"):
+            try:
+                learner._model.check_update()
+            except ValueError as error:
+                raise AttributeError(f"there is no partial_fit, since {error}") from None
         return self.method.__get__(learner, owner)
 
 
@@ -58,6 +58,7 @@ class Learner(BaseEstimator):
     _sees_partitions = False
     n_jobs: int | None
     memory: int | None
+    forget: float | None = None
 
     def _keep(self, parameters: dict[str, Any]) -> None:
         """Stores the arguments of a constructor."""
@@ -108,7 +109,6 @@ class Learner(BaseEstimator):
         partners: Partners,
         settings: dict[str, Any],
         classes: Any = None,
-        sampled_from: int | None = None,
     ) -> Rows:
         """Learns the columns and the targets of a first table."""
         self._target_names: list[str] | None = None
@@ -119,9 +119,8 @@ class Learner(BaseEstimator):
         targets, weights = self._labelled(values, n_rows, partners)
         if weights is not None and not weights.any():
             raise ValueError("every sample weight is zero")
-        self._reader, cells = _reader.first(
-            table, targets, names, partners, settings, threads(self.n_jobs), sampled_from
-        )
+        n_threads = threads(self.n_jobs)
+        self._reader, cells = _reader.first(table, targets, names, partners, settings, n_threads)
         self._by_name = False
         groups = _partners.groups(partners.groups, n_rows)
         return cells, weights, groups, _partners.times(partners.time, n_rows)
@@ -131,7 +130,7 @@ class Learner(BaseEstimator):
         values = self._given_y(X, y, partners)
         targets, weights = self._labelled(values, table.shape[0], partners)
         cells: Cells = reader.cells(table, targets, known)
-        return cells, weights, None, None
+        return cells, weights, _partners.groups(partners.groups, table.shape[0]), None
 
     def _table(self, X: Any, partners: Partners, min_rows: int = 1) -> tuple[Reader, Any, Known]:
         """Further rows, checked against the columns of the first; their reader and known parts."""
@@ -179,13 +178,20 @@ class Learner(BaseEstimator):
         self._saved_notes = self._saved_notes + harmless
         self.notes_ = self.notes_ + [note for note, _ in notes]
 
+    def __copy__(self) -> "Self":
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        if hasattr(self, "_model"):
+            twin._model = self._model.copy()
+        return twin
+
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
         return state | {"notes_": self._saved_notes} if "notes_" in state else state
 
     def _adopt(self, model: _native.Model, *, quiet: bool = False) -> "Self":
         description = json.loads(model.describe())
-        self._kept_sums, self._model = description["resumable"], model
+        self._model = model
         self.params_: dict[str, Any] = description["params"]
         self.ensemble_: list[dict[str, Any]] = description["ensemble"]
         self.report_ = report_of(description)
@@ -211,9 +217,17 @@ class Learner(BaseEstimator):
             if not hasattr(self, "_model"):
                 return self._fit(X, y, partners, classes, resumable=True)
             rows = self._more_rows(X, y, partners)
-            model, notes = self._model.update(rows, threads(self.n_jobs))
-            _warn_of(notes)
-            return self._adopt(model)
+            if _native.learn_row(self._model, rows, self.forget):
+                self.n_samples_seen_ += 1
+                return self
+            return self._resume(self, rows, update=True)
+
+    def _resume(self, other: "Learner", rows: Rows, *, update: bool) -> "Self":
+        settings = {name: getattr(self, name, None) for name in ("resumable", "forget", "memory")}
+        model, notes = _native.resume(other._model, settings, rows, update, threads(self.n_jobs))
+        _warn_of(notes)
+        self._add_notes([it for it in json.loads(model.describe())["cautions"] if it[0] not in self.notes_])
+        return self._adopt(model)
 
     def _fit_like(self, other: "Self", X: Any, y: Any, partners: Partners) -> "Self":
         check_is_fitted(other)
@@ -223,12 +237,8 @@ class Learner(BaseEstimator):
             self.__dict__.update(vars(other) | self.get_params(deep=False))
             if not hasattr(other, "feature_names_in_"):
                 self.__dict__.pop("feature_names_in_", None)
-            rows, resumable = self._more_rows(X, y, partners), getattr(self, "resumable", False)
-            model, notes = other._model.refit(rows, resumable, self.memory, threads(self.n_jobs))
-            _warn_of(notes)
             self.held_out_ = None
-            self._add_notes(json.loads(model.describe())["cautions"])
-            return self._adopt(model)
+            return self._resume(other, self._more_rows(X, y, partners), update=False)
 
     def _apply(self, what: str, X: Any, partners: Partners, **how: Any) -> Floats:
         if not hasattr(self, "_model"):

@@ -38,7 +38,8 @@ _PARAMETERS = """
     precision : "f64" or "mixed".
     memory : the bytes that training may plan for.
     reduce : project the inputs on this many modes of their cross-covariance with the targets.
-    resumable : whether ``fit`` keeps the sums that a later ``partial_fit`` needs.
+    resumable : whether ``fit`` keeps the sums of its rows, which makes ``partial_fit`` exact.
+    forget : each row fades the earlier ones by this factor, such as 0.999; implies ``resumable``.
     categorical, numeric, text : columns of X, by name or position, to take as categories, to keep
         as numbers even if they look like an index, and to read as free text.
     max_levels : the most levels of a category to keep apart.
@@ -77,6 +78,7 @@ class ELMClassifier(ResumableClassifier):
         memory: int | None = None,
         reduce: int | None = None,
         resumable: bool = False,
+        forget: float | None = None,
         categorical: Columns = None,
         numeric: Columns = None,
         text: Columns = None,
@@ -105,6 +107,7 @@ class ELMRegressor(ResumableRegressor):
         memory: int | None = None,
         reduce: int | None = None,
         resumable: bool = False,
+        forget: float | None = None,
         categorical: Columns = None,
         numeric: Columns = None,
         text: Columns = None,
@@ -145,6 +148,7 @@ class NCELMClassifier(ResumableClassifier):
         memory: int | None = None,
         reduce: int | None = None,
         resumable: bool = False,
+        forget: float | None = None,
         categorical: Columns = None,
         numeric: Columns = None,
         text: Columns = None,
@@ -184,6 +188,7 @@ class NCELMRegressor(ResumableRegressor):
         memory: int | None = None,
         reduce: int | None = None,
         resumable: bool = False,
+        forget: float | None = None,
         categorical: Columns = None,
         numeric: Columns = None,
         text: Columns = None,

@@ -95,7 +95,7 @@ class Reader:
         else:
             for j, place in enumerate(self.places):
                 name, role = columns[place]
-                if role in ("input", "exposure", "offset"):
+                if role in ("input", "exposure", "offset") or (role == "group" and y is not None):
                     given[place] = _values.of_column(_tables.column_at(table, j), name)
         if y is not None:
             targets, found = self.encoder.targets, _target_columns(y)
@@ -105,7 +105,6 @@ class Reader:
         self._add_known(given, n_rows, known)
         blank: Numbers = "numbers", np.broadcast_to(np.nan, n_rows)
         ones: Numbers = "numbers", np.broadcast_to(1.0, n_rows)
-        # Only a first fit splits its rows, so any group will do.
         # The columns of a sparse matrix have no names, so all then go by position.
         has_names = self.encoder.has_names and not _tables.is_sparse(table)
         laid = [
@@ -140,7 +139,6 @@ def first(
     partners: Partners,
     options: dict[str, Any],
     threads: int,
-    sampled_from: int | None = None,
 ) -> tuple[Reader, Cells]:
     """Decides what each column of a training table is."""
     n_rows, width = table.shape
@@ -190,10 +188,6 @@ def first(
         role: name for role in _partners.ROLES if isinstance(name := getattr(partners, role), str)
     }
     columns |= dict(zip(beside, spelled(range(end, end + len(beside))), strict=True))
-    columns |= {
-        "targets": spelled(range(width, end)),
-        "labels": labels,
-        "sampled_from": sampled_from,
-    }
+    columns |= {"targets": spelled(range(width, end)), "labels": labels}
     encoder = _native.Encoder.profile(options | columns, frame, spelled(numbers), threads)
     return Reader(encoder, places), frame

@@ -17,7 +17,9 @@ _FAMILIES = {"elm": "ELM", "ncelm": "NCELM", "kernel": "KernelELM", "additive": 
 def estimator_name(model: _native.Model | _native.SvdModel) -> str:
     if isinstance(model, _native.SvdModel):
         return "CrossSVD"
-    family = _FAMILIES[json.loads(model.describe())["params"]["model"]]
+    # An NCELM that forgets may be of one learner.
+    saved = json.loads(model.record or "{}").get("family")
+    family = _FAMILIES[saved or json.loads(model.describe())["params"]["model"]]
     return family + ("Classifier" if model.encoder.labels else "Regressor")
 
 
@@ -39,6 +41,7 @@ def record_of(learner: Any) -> str:
         params["class_weight"] = list(params["class_weight"].items())
     record = {
         "params": params,
+        "family": learner._family,
         "features": getattr(learner, "feature_names_in_", None),
         "places": learner._reader.places,
         "is_plain": learner._reader.is_plain,
@@ -65,7 +68,7 @@ def _record_without_python(encoder: _native.Encoder, found: dict[str, Any]) -> d
     chosen, columns, named = found["params"], encoder.columns, encoder.has_names
     roles = ("input",) if named else ("input", "unused")
     places = [place for place, (_, role) in enumerate(columns) if role in roles]
-    params = {name: chosen[name] for name in ("effort", "preset", "reduce")}
+    params = {name: chosen[name] for name in ("effort", "preset", "reduce", "forget")}
     params |= {"resumable": found["resumable"], "random_state": chosen["seed"]}
     return {
         "params": params | {"class_weight": "balanced" if chosen["balanced"] else None},

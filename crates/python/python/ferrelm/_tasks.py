@@ -130,6 +130,8 @@ class Regressor(RegressorMixin, Understood):
         return y
 
     def _check_y(self, y: Any) -> Any:
+        if type(y) is np.ndarray and y.dtype == float and y.ndim == 1 and np.isfinite(y).all():
+            return y
         y = _tables.in_seconds(_tables.unmasked(self._in_order(y)), "y")
         values = check_array(
             y,

@@ -258,13 +258,7 @@ impl Binding<'_> {
     fn value(&mut self, index: usize, frame: &Frame, row: usize, slot: Slot) -> Result<f64> {
         let (input, surprises) = (&self.encoder.inputs[index], &mut self.surprises[index]);
         let (header, col) = (frame.header(), self.sources[index]);
-        let given = Given {
-            cell: frame.value(slot),
-            spelling: frame.spelling(slot),
-            declared: header.declared[col],
-            decimal: header.decimal,
-            date_order: header.date_order,
-        };
+        let given = Given::of(frame, slot, col);
         let value = input
             .value(given)
             .map_err(|(cause, help)| frame.place(row, col).invalid(cause, help))?;

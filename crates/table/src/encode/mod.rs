@@ -4,6 +4,7 @@ mod batch;
 mod binding;
 mod coding;
 mod column;
+mod levels;
 mod matching;
 mod named_row;
 pub(crate) mod roles;

@@ -1,5 +1,5 @@
-use super::{Encoder, roles::lacks_target, sort_labels};
-use crate::{Result, Table, Task, limits, text::Lookup};
+use super::{Encoder, levels::NewLevels, roles::lacks_target, sort_labels, value::Given};
+use crate::{Result, Table, Task, limits, records::UNSEEN, text::Lookup};
 
 /// What a pass over further rows found.
 #[derive(Clone, Debug)]
@@ -7,6 +7,8 @@ pub struct Survey {
     n_rows: usize,
     n_dropped: usize,
     new_labels: Vec<String>,
+    /// For each input column.
+    pub(super) new_levels: Vec<NewLevels>,
 }
 
 impl Survey {
@@ -27,15 +29,20 @@ impl Survey {
 }
 
 impl Encoder {
-    /// Counts the rows of a table other than the one profiled, and finds its new classes.
+    /// Counts the rows of a table other than the one profiled, and finds its new classes and levels.
     pub fn survey(&self, table: &mut Table) -> Result<Survey> {
-        let targets = self.bind(table.header())?.targets(table.header())?;
+        let binding = self.bind(table.header())?;
+        let targets = binding.targets(table.header())?;
+        let inputs = self.inputs.iter().zip(binding.sources()).enumerate();
+        let categories = Vec::from_iter(inputs.filter(|it| it.1.0.takes_levels()));
+        categories.iter().for_each(|it| table.keep_spelling(it.1.1));
         let label = (self.task() == Task::Classify).then(|| targets[0]);
         label.inspect(|&col| table.keep_spelling(col));
         let mut survey = Survey {
             n_rows: 0,
             n_dropped: 0,
             new_labels: Vec::new(),
+            new_levels: vec![NewLevels::default(); self.inputs.len()],
         };
         let mut new = Lookup::default();
         table.try_for_each(|frame| {
@@ -45,6 +52,11 @@ impl Encoder {
                     continue;
                 }
                 survey.n_rows += 1;
+                for &(at, (input, col)) in &categories {
+                    if input.value(Given::of(frame, frame.slot(row, col), col)).is_ok_and(|it| it == UNSEEN) {
+                        survey.new_levels[at].add(&frame.text(row, col));
+                    }
+                }
                 let Some(col) = label else { continue };
                 let text = frame.text(row, col);
                 if new.exact(&text).or_else(|| self.class_of(&text)).is_none() {

@@ -2,7 +2,7 @@
 
 use super::{Coding, DateStyle, InputColumn};
 use crate::{
-    Cell, DateOrder, Decimal,
+    Cell, DateOrder, Decimal, Frame, frame::Slot,
     advice::Advice,
     date::{self, Form, Numbered},
     error::quoted,
@@ -22,6 +22,21 @@ pub(super) struct Given<'a> {
     pub(super) decimal: Option<Decimal>,
     /// Overrides the order in training.
     pub(super) date_order: Option<DateOrder>,
+}
+
+impl<'a> Given<'a> {
+    /// The cell in a `slot` of column `col`.
+    #[inline]
+    pub(super) fn of(frame: &'a Frame, slot: Slot, col: usize) -> Self {
+        let header = frame.header();
+        Self {
+            cell: frame.value(slot),
+            spelling: frame.spelling(slot),
+            declared: header.declared[col],
+            decimal: header.decimal,
+            date_order: header.date_order,
+        }
+    }
 }
 
 /// A cause, and the way out.

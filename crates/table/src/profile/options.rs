@@ -25,6 +25,7 @@ pub struct ColumnOptions {
     task: Option<Task>,
     max_levels: Option<usize>,
     compact: bool,
+    more_to_come: bool,
     not_negative: bool,
     labels: Option<Vec<String>>,
     sampled_from: usize,
@@ -48,6 +49,7 @@ pub(super) struct Plan {
     /// Ascending.
     pub(super) special: Vec<f64>,
     pub(super) compact: bool,
+    pub(super) more_to_come: bool,
     pub(super) max_levels: usize,
     pub(super) labels: Option<Vec<String>>,
     /// The rows of the table that this one is a sample of, or 0.
@@ -157,6 +159,12 @@ impl ColumnOptions {
     /// Says that the learner takes records, so that an input may be far too wide to expand.
     pub fn compact(mut self, compact: bool) -> Self {
         self.compact = compact;
+        self
+    }
+
+    /// Says that these are only the first rows, so that a column which is constant in them is still an input.
+    pub fn more_to_come(mut self, more_to_come: bool) -> Self {
+        self.more_to_come = more_to_come;
         self
     }
 
@@ -298,6 +306,7 @@ impl ColumnOptions {
             directions,
             special,
             compact: self.compact,
+            more_to_come: self.more_to_come,
             labels: self.labels.clone(),
             sampled_from: self.sampled_from,
             max_levels: self

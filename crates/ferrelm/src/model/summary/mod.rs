@@ -5,6 +5,7 @@ mod collect;
 mod columns;
 mod distribution;
 mod drift;
+mod further;
 mod predictions;
 mod reference;
 mod shift;
@@ -102,12 +103,10 @@ impl Summary {
         self
     }
 
-    /// That of the rows of both, which have the same columns and classes.
-    pub(super) fn merged(&self, other: &Self) -> Self {
-        let (n_rows, mass) = (
-            self.n_rows.saturating_add(other.n_rows),
-            self.mass + other.mass,
-        );
+    /// That of the rows of both, which have the same columns and classes. Its own have faded to a share `kept`.
+    pub(super) fn merged(&self, other: &Self, kept: f64) -> Self {
+        let n_rows = ((self.n_rows as f64 * kept) as usize).saturating_add(other.n_rows);
+        let mass = self.mass * kept + other.mass;
         let part = other.n_rows as f64 / n_rows.max(1) as f64;
         let means = self.means.iter().zip(&other.means);
         let columns = self.columns.iter().zip(&other.columns);
@@ -117,7 +116,7 @@ impl Summary {
             means: means.map(|(&a, &b)| mix(a, b, other.mass / mass)).collect(),
             columns: columns.map(|(a, b)| a.merged(b, part)).collect(),
             excess: Vec::new(),
-            offset_shifts: Vec::new(),
+            offset_shifts: self.offset_shifts.clone(),
             predictions: self.predictions.clone(),
             background: self.background.merged(&other.background, part),
         }

@@ -1,7 +1,7 @@
 """Fit and predict on Dask arrays and frames.
 
-Workers sum what each partition contributes, and the sums are merged in a fixed tree. Only those
-sums and a bounded sample reach the client. Dask does all scheduling and retries.
+Workers grow rules or add up sums. Only those and a bounded sample reach the client. Dask does all
+scheduling and retries.
 """
 
 try:

@@ -1,4 +1,4 @@
-"""Fitting: count, sample, choose on the client, sum on the workers, solve on the client."""
+"""Fitting. For a model of one solve, the client chooses and solves, and the workers sum."""
 
 import contextvars
 import copy
@@ -14,6 +14,7 @@ from .._common import all_or_nothing, threads
 from .._partners import Partners
 from .._svd import CrossSVD
 from .._types import Floats, Rows
+from ._ensemble import fit_ensemble
 from ._partitions import Partition, check_partition, partitions, shared, tree
 from ._sample import positions, representative_weights, sample, survey
 
@@ -48,28 +49,32 @@ def _unfitted(estimator: Estimator) -> Estimator:
 
 
 def _fit_learner(
-    learner: Learner, parts: list[Partition], common: dict[str, Any], n_cols: int, sample_rows: int
+    learner: Learner,
+    parts: list[Partition],
+    common: dict[str, Any],
+    widths: tuple[int, int, int],
+    sample_rows: int,
 ) -> None:
     options, n_threads = learner._options(), threads(learner.n_jobs)
     found = survey(parts, is_classifier(learner))
     n_rows = sum(found.lengths)
     if n_rows == 0:
         raise ValueError("X has no rows")
-    X, y, given = sample(parts, found, positions(n_rows, n_cols, options["effort"], sample_rows))
+    chosen = positions(n_rows, widths[0] + widths[1], options["effort"], sample_rows)
+    if len(chosen) < n_rows:
+        deal = _native.deal(options, n_rows, (*widths[:2], len(found.classes) or widths[2]))
+        if deal is not None:
+            return fit_ensemble(learner, parts, common, found, deal)
+    X, y, given = sample(parts, found, chosen)
     if X.shape[0] == n_rows:
         learner._fit(X, y, Partners(**common, **given))
         return
     if options.get("balanced"):
         given["sample_weight"] = representative_weights(found, y, given.get("sample_weight"))
     # The columns are encoded as for any other fit whose sums are added up.
-    rows = learner._start(
-        X, y, Partners(**common, **given), options | {"resumable": True}, None, n_rows
-    )
-    try:
-        fitted = _native.Model.fit(options, learner._reader.encoder, rows, n_threads, n_rows)
-    except ValueError as error:
-        limit = "Beyond its sample, a fit on Dask has the limits of a resumable one"
-        raise ValueError(f"{error}. {limit}.") from None
+    settings = options | {"resumable": True, "sampled_from": n_rows}
+    rows = learner._start(X, y, Partners(**common, **given), settings)
+    fitted = _native.Model.fit(options, learner._reader.encoder, rows, n_threads, n_rows)
     pilot = learner._noted(*fitted)
     plan = _native.Plan.of(pilot, learner.memory)
 
@@ -125,8 +130,8 @@ def fit(
 
     ``y`` and the others are partitioned as X is; arrays of known shape are cut to match.
     ``groups``, ``time``, ``exposure`` and ``offset`` may also name a column of X.
-    The encoding, the scaling and the automatic choices come from at most ``sample_rows`` random
-    rows, and the output weights from all rows. A CrossSVD takes no sample.
+    At most ``sample_rows`` rows come to the client. The default model is fitted on the workers.
+    For a lone ELM or NCELM those rows give the encoding, the scaling and the automatic choices.
     """
     given = vars(Partners(sample_weight, groups, time, exposure, offset))
     common = {name: value for name, value in given.items() if np.isscalar(value)}
@@ -138,7 +143,9 @@ def fit(
         raise TypeError(f"{type(estimator).__name__} is not an estimator of ferrelm")
     with all_or_nothing(estimator):
         if isinstance(estimator, Learner):
-            _fit_learner(estimator, parts, common, X.shape[1], sample_rows)
+            n_sparse = X.shape[1] * _tables.is_sparse(X._meta)
+            widths = X.shape[1] - n_sparse, n_sparse, y.shape[1] if getattr(y, "ndim", 1) == 2 else 1
+            _fit_learner(estimator, parts, common, widths, sample_rows)
         elif common or sides:
             raise ValueError(f"CrossSVD takes no {next(iter(common | sides))}")
         else:

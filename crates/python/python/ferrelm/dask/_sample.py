@@ -1,4 +1,4 @@
-"""The bounded sample from which the client makes every choice."""
+"""The bounded sample from which the choices are made."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -53,7 +53,7 @@ def survey(parts: list[Partition], has_classes: bool) -> Survey:
     return found
 
 
-def _take(part: Partition, rows: NDArray[np.intp], labels: list[Any]) -> list[Any]:
+def take(part: Partition, rows: NDArray[np.intp], labels: list[Any]) -> list[Any]:
     """These rows, and the first of each of ``labels``."""
     check_partition(*part)
     X, y, partners = part
@@ -88,20 +88,32 @@ def positions(n_rows: int, n_cols: int, effort: str, most: int) -> NDArray[np.in
     return np.sort(np.random.default_rng(0).choice(drawn, most, replace=False))
 
 
-def sample(parts: list[Partition], found: Survey, chosen: NDArray[np.intp]) -> Partition:
-    """The ``chosen`` rows, and the first row of each class, whatever the partitioning."""
-    starts = np.cumsum([0, *found.lengths])
-    groups = np.split(chosen, np.searchsorted(chosen, starts[1:-1]))
-    firsts: list[list[Any]] = [[] for _ in parts]
+def stacked(pieces: Any, roles: list[str]) -> Partition:
+    """The rows that were taken, as one table. ``roles`` name the sides after X and y."""
+    # An empty partition may not have the types of the others.
+    filled = [piece for piece in pieces if piece[0].shape[0]] or pieces[:1]
+    X, y, *partners = (_stack(side) for side in zip(*filled, strict=True))
+    return X, y, dict(zip(roles, partners, strict=True))
+
+
+def first_labels(found: Survey) -> list[list[Any]]:
+    """For each partition, the labels that no earlier one has."""
+    firsts: list[list[Any]] = [[] for _ in found.lengths]
     for label, (part, _) in found.classes.items():
         firsts[part].append(label)
+    return firsts
+
+
+def sample(parts: list[Partition], found: Survey, chosen: NDArray[np.intp]) -> Partition:
+    """The ``chosen`` rows, and the first row of each class, whatever the partitioning."""
+    starts, firsts = np.cumsum([0, *found.lengths]), first_labels(found)
+    groups = np.split(chosen, np.searchsorted(chosen, starts[1:-1]))
     pieces = [
-        dask.delayed(_take)(part, rows - start, labels)
+        dask.delayed(take)(part, rows - start, labels)
         for part, rows, start, labels in zip(parts, groups, starts, firsts, strict=False)
         if len(rows) or labels
     ]
-    X, y, *partners = (_stack(side) for side in zip(*dask.compute(*pieces), strict=True))
-    return X, y, dict(zip(parts[0][2], partners, strict=True))
+    return stacked(dask.compute(*pieces), list(parts[0][2]))
 
 
 def representative_weights(found: Survey, y: Any, weights: Any) -> Any:

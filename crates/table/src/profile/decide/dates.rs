@@ -28,7 +28,7 @@ impl Evidence<'_> {
         if dates.first_other.is_some() || self.tally.numbers.count > 0 {
             return Err(not_a_date(&dates.first_other));
         }
-        if words.levels.counts.len() == 1 && self.tally.missing == 0 {
+        if words.levels.counts.len() == 1 && self.tally.missing == 0 && !self.plan.more_to_come {
             return Ok(left_out(Kind::Constant, "the same in every row"));
         }
         let order = match self.header.date_order {

@@ -125,7 +125,8 @@ impl Evidence<'_> {
         let has_evidence = words.levels.n_counted >= MIN_EVIDENCE && levels.len() > 5;
         let is_distinct = levels.is_empty()
             || has_evidence && words.levels.mostly_distinct() && !words.levels.many_repeat();
-        if levels.len() == 1 && self.tally.missing == 0 && !words.levels.overflowed {
+        let is_constant = levels.len() == 1 && self.tally.missing == 0 && !words.levels.overflowed;
+        if is_constant && !self.plan.more_to_come {
             left_out(Kind::Constant, "the same in every row")
         } else if is_prose && (is_distinct || has_evidence && 3 * n_single >= levels.len()) {
             left_out(Kind::Text, "phrases that seldom repeat")
