@@ -85,7 +85,10 @@ def river_models(classify: bool) -> dict[str, Any]:
 
 
 def river(stream: Stream, model: Any) -> Result:
-    x, y = pd.get_dummies(stream.x).astype(float).to_dict("records"), stream.y.tolist()
+    inputs = pd.get_dummies(stream.x)
+    # With an input for each of hundreds of rare levels, some of its models take hours.
+    rare = [it for it in inputs if it not in stream.x and inputs[it].mean() < 0.02]
+    x, y = inputs.drop(columns=rare).astype(float).to_dict("records"), stream.y.tolist()
     predictions: list[Any] = []
     started = time.process_time()
     for rows in [slice(0, stream.first), *batches(stream)]:

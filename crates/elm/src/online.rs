@@ -52,7 +52,7 @@ impl OnlineElm {
 
     /// The model of the rows so far.
     pub fn model(&self) -> Result<Elm> {
-        self.recursion.model(&self.state.statistics)
+        self.recursion.model(&self.state.statistics, f64::EPSILON)
     }
 }
 

@@ -6,10 +6,9 @@ use crate::equations::factor_with_ridge;
 use crate::{Elm, Result, Statistics};
 
 /// The most rows between two factorisations, which also clear the rounding errors.
-const MOST_ROWS: f64 = 128.0;
+const MOST_ROWS: f64 = 64.0;
 /// The ridge of the inverse stays within this factor of the true one.
 const MOST_FADING: f64 = 1.25;
-const TOLERANCE: f64 = 1e-10;
 
 /// The ridge solution of some [`Statistics`], kept current at `O(neurons^2)` a row.
 ///
@@ -69,7 +68,10 @@ impl Recursion {
         if !is_current {
             statistics.update_fading(block, self.forget)?;
         }
-        for row in block.chunks(1).take(block.n_rows() * usize::from(is_current)) {
+        for row in block
+            .chunks(1)
+            .take(block.n_rows() * usize::from(is_current))
+        {
             let mut line = vec![0.0; statistics.shift().len()];
             statistics.forget(self.forget)?;
             statistics.add(row, Some(&mut line))?;
@@ -98,13 +100,13 @@ impl Recursion {
         Ok(())
     }
 
-    /// The model of the rows in `statistics`.
-    pub fn model(&self, statistics: &Statistics) -> Result<Elm> {
+    /// The model of the rows in `statistics`, whose weights are right to a relative `tolerance`.
+    pub fn model(&self, statistics: &Statistics, tolerance: f64) -> Result<Elm> {
         let (layer, shift) = (statistics.layer(), statistics.shift());
         let (neurons, lacking) = (layer.n_neurons(), 1.0 / self.c - self.ridge);
         // The terms of the series fall by `lacking / ridge` or faster.
         let (mut weights, mut term) = (self.faded.clone(), self.faded.clone());
-        let least = TOLERANCE * norm(weights.as_slice()) * self.ridge;
+        let least = tolerance * norm(weights.as_slice()) * self.ridge;
         for _ in 0..32 {
             if lacking.abs() * norm(term.as_slice()) <= least {
                 break;

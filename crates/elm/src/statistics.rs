@@ -273,7 +273,11 @@ impl Statistics {
     /// The same for another layer: its neuron `k` gave every row so far what the old neuron `from[k]` did, or for `None` zero.
     pub fn with_layer(&self, layer: HiddenLayer, from: &[Option<usize>]) -> Result<Self> {
         check_size("neurons of the layer", from.len(), layer.n_neurons())?;
-        self.rearranged(layer, from, &Vec::from_iter((0..self.n_outputs()).map(Some)))
+        self.rearranged(
+            layer,
+            from,
+            &Vec::from_iter((0..self.n_outputs()).map(Some)),
+        )
     }
 
     fn rearranged(
@@ -291,7 +295,13 @@ impl Statistics {
         }
         Self::new(layer.clone(), outputs.len())?;
         let outputs = outputs.iter().map(|old| old.map(|old| constant + 1 + old));
-        let lines = Vec::from_iter(neurons.iter().copied().chain([Some(constant)]).chain(outputs));
+        let lines = Vec::from_iter(
+            neurons
+                .iter()
+                .copied()
+                .chain([Some(constant)])
+                .chain(outputs),
+        );
         let old = self.sums.to_matrix();
         let sums = Matrix::from_fn(lines.len(), lines.len(), |i, j| {
             lines[i].zip(lines[j]).map_or(0.0, |at| old[at])

@@ -38,5 +38,7 @@ pub use {csvd, elm, learn, ncelm};
 /// What the command line and the Python package share. It is not part of the promised interface.
 #[doc(hidden)]
 pub mod front {
-    pub use crate::model::{Arrivals, Bins, Distribution, Resumption, Seen, Watch, apart, counted, short};
+    pub use crate::model::{
+        Arrivals, Bins, Distribution, Resumption, Seen, Watch, apart, counted, short,
+    };
 }

@@ -46,6 +46,11 @@ impl Bins {
         }
     }
 
+    /// The number of inputs.
+    pub fn n_inputs(&self) -> usize {
+        self.edges.len()
+    }
+
     /// Those of one input, ascending. A value that equals an edge is below it.
     pub fn edges(&self, input: usize) -> &[f64] {
         &self.edges[input]

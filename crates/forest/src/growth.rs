@@ -7,7 +7,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use crate::Bins;
-use crate::bins::{Binned, TILE};
+use crate::bins::{Binned, TILE, mix};
 use crate::round::{Found, Round, SKETCH, Seekers};
 use crate::tree::{Test, Tree, leaves};
 use crate::{EarlyStopping, Forest, ForestParams};
@@ -95,6 +95,16 @@ impl<'a> Growth<'a> {
         if targets.total_weight() == 0.0 {
             return Err(Error::NoRows);
         }
+        let tested = params
+            .given
+            .iter()
+            .flatten()
+            .map(|test| test.input as usize + 1);
+        check_size(
+            "tested inputs",
+            binned.n_inputs(),
+            tested.fold(binned.n_inputs(), usize::max),
+        )?;
         let rows = binned.n_rows();
         Error::check_parameter(
             "the number of rows",
@@ -199,7 +209,10 @@ impl<'a> Growth<'a> {
             width: self.forest.n_scores(),
             band: self.train.band(),
         };
-        if self.found.is_empty() {
+        let (given, turn) = (&self.params.given, self.forest.n_trees() as u32);
+        if let Some(at) = (mix(turn ^ self.params.seed as u32) as usize).checked_rem(given.len()) {
+            self.found = vec![given[at].iter().map(|&test| (test, 0.0)).collect()];
+        } else if self.found.is_empty() {
             self.found = match &mut self.searches {
                 Searches::One(seekers) => round.search(seekers),
                 Searches::Several(seekers) => round.search(seekers),

@@ -1,3 +1,6 @@
+use std::sync::Arc;
+
+use crate::tree::Test;
 use crate::{Error, Forest, Result};
 
 /// How to grow a [`Forest`].
@@ -15,6 +18,8 @@ pub struct ForestParams {
     pub(crate) thresholds: f32,
     pub(crate) extras: bool,
     pub(crate) seed: u64,
+    /// Unless it is empty, trees take their tests from here.
+    pub(crate) given: Arc<[Vec<Test>]>,
 }
 
 impl Default for ForestParams {
@@ -31,6 +36,7 @@ impl Default for ForestParams {
             thresholds: 32.0,
             extras: true,
             seed: 0,
+            given: Arc::default(),
         }
     }
 }
@@ -75,6 +81,12 @@ impl ForestParams {
         thresholds: f32,
         /// Whether rules may test the [extra inputs](crate::Binned::with_extras). Default `true`.
         extras: bool,
+    }
+
+    /// Seeks no tests: each tree has those of one of `forest`, whose bins the rows must have, with new weights.
+    pub fn with_rules_of(self, forest: &Forest) -> Self {
+        let given = forest.trees.iter().map(|tree| tree.tests.clone()).collect();
+        Self { given, ..self }
     }
 
     /// With no more [leaves](Self::leaves) than this.

@@ -180,6 +180,13 @@ impl Shape {
         Self::new(budget, n_scores, params.seed(seed ^ 1), 0.08, 500.0)
     }
 
+    /// The trees of `forest` again, with weights for what it left. They know where the earlier rows had detail.
+    pub(crate) fn again(forest: &Forest, budget: Budget, seed: u64) -> Self {
+        let n_scores = forest.n_scores();
+        let params = Forest::params().ridge(ridge(3.0, n_scores)).seed(seed);
+        Self::new(budget, n_scores, params.with_rules_of(forest), 0.04, 1200.0)
+    }
+
     /// A few small trees, for choices that need only a rough model.
     pub(crate) fn rough(seed: u64) -> Self {
         Self::fixed(

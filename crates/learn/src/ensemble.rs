@@ -33,7 +33,11 @@ pub(crate) struct Ensemble {
 }
 
 /// The rows of `width` numbers that `compute` gives for each band of `records`.
-fn in_bands(records: &Records, width: usize, compute: impl Fn(&Records) -> Result<Matrix> + Sync) -> Result<Matrix> {
+fn in_bands(
+    records: &Records,
+    width: usize,
+    compute: impl Fn(&Records) -> Result<Matrix> + Sync,
+) -> Result<Matrix> {
     let mut out = Matrix::zeros(records.n_rows(), width);
     let bands = out.as_mut_slice().chunks_mut(BAND * width).enumerate();
     bands.par_try(|(at, out)| {
@@ -60,7 +64,10 @@ impl Ensemble {
         let Some(new) = term.as_a::<Forest>() else {
             return self.terms.push((weight, term));
         };
-        let is_alike = |it: &mut (f64, Arc<dyn Term>)| it.1.as_a::<Forest>().is_some_and(|it| it.bins() == new.bins());
+        let is_alike = |it: &mut (f64, Arc<dyn Term>)| {
+            it.1.as_a::<Forest>()
+                .is_some_and(|it| it.bins() == new.bins())
+        };
         let alike = self.terms.extract_if(.., is_alike);
         let forests = alike.filter_map(|(weight, it)| Some((weight, it.as_a::<Forest>()?.clone())));
         if let Some(sum) = Forest::sum(forests.chain([(weight, new.clone())]).collect()) {
@@ -155,7 +162,9 @@ impl Ensemble {
                 .predict_row(row, Known::of(records, 0), out.as_mut_slice())
                 .map(|()| out);
         }
-        in_bands(records, width, |band| Ok(self.ending.finished(&self.scores(band)?, band)))
+        in_bands(records, width, |band| {
+            Ok(self.ending.finished(&self.scores(band)?, band))
+        })
     }
 
     pub(crate) fn predict_row(&self, row: Row<'_>, known: Known, out: &mut [f64]) -> Result<()> {

@@ -58,7 +58,10 @@ impl Sums {
 
 /// The entries at the positions `from`, and `new` for `None`.
 pub(crate) fn picked<T: Copy>(old: &[T], from: &[Option<usize>], new: T) -> Vec<T> {
-    Vec::from_iter(from.iter().map(|at| at.and_then(|at| old.get(at).copied()).unwrap_or(new)))
+    Vec::from_iter(
+        from.iter()
+            .map(|at| at.and_then(|at| old.get(at).copied()).unwrap_or(new)),
+    )
 }
 
 impl Plan {
@@ -96,20 +99,24 @@ impl Plan {
         let later = Vec::from_iter((0..from.len()).filter(|&j| !matches!(turn(j), Some(Err(_)))));
         // Its ridge is about that of one row, or less.
         let gain = self.choices.c.sqrt().recip().max(1.0);
-        let links = Matrix::from_fn(later.len(), from.len(), |k, j| gain * f64::from(later[k] == j));
+        let links = Matrix::from_fn(later.len(), from.len(), |k, j| {
+            gain * f64::from(later[k] == j)
+        });
         let links = HiddenLayer::from_weights(links, vec![0.0; later.len()], Activation::Identity)?;
         let (mut neurons, mut start) = (Vec::new(), 0);
         for layer in &mut self.layers {
             let drawn = layer.n_neurons().saturating_sub(before.len());
             let widths = Vec::from_iter([drawn, before.len()].into_iter().filter(|&it| it > 0));
-            *layer = HiddenLayer::join(&[layer.split(&widths)?[0].with_inputs(from)?, links.clone()])?;
+            *layer =
+                HiddenLayer::join(&[layer.split(&widths)?[0].with_inputs(from)?, links.clone()])?;
             neurons.extend((start..start + drawn).map(Some));
             neurons.extend(later.iter().map(|&j| Some(start + drawn + turn(j)?.ok()?)));
             start += drawn + before.len();
         }
         let columns = &mut self.inputs.scaling.inputs;
         *columns = picked(columns, from, Column::UNCHANGED);
-        (self.importances, self.inputs.later_levels) = (picked(&self.importances, from, 0.0), later);
+        (self.importances, self.inputs.later_levels) =
+            (picked(&self.importances, from, 0.0), later);
         Ok((self, neurons))
     }
 
@@ -320,7 +327,7 @@ impl Predictor {
                 loss: Loss::Squared,
                 rules: 0,
                 smooth_share: 1.0,
-                                ..self.choices.clone()
+                ..self.choices.clone()
             },
             inputs: ensemble.inputs.clone(),
             ending,

@@ -39,14 +39,18 @@ impl Recent {
         let each = weight * (n_rows as f64).min(ROWS[0]) / sizes.n_cols() as f64;
         let mut weights = Matrix::zeros(sizes.n_rows(), BINS);
         for (j, sizes) in sizes.iter_rows().enumerate() {
-            sizes.iter().for_each(|&size| weights[(j, bin(size))] += each);
+            sizes
+                .iter()
+                .for_each(|&size| weights[(j, bin(size))] += each);
         }
         Self { weights, n_rows }
     }
 
     /// The `x` of `scored` are the outputs. Rows of one batch count alike, since they may be in any order.
     pub(crate) fn add(&mut self, scored: Block<'_>, forget: f64) {
-        let n_rows = (0..scored.n_rows()).filter(|&i| scored.weight(i) > 0.0).count();
+        let n_rows = (0..scored.n_rows())
+            .filter(|&i| scored.weight(i) > 0.0)
+            .count();
         let share = share(n_rows, forget);
         (self.weights.as_mut_slice().iter_mut()).for_each(|it| *it *= 1.0 - share.min(1.0 - 1e-9));
         let each = share * span(forget) / n_rows.max(1) as f64;
@@ -61,7 +65,8 @@ impl Recent {
     /// For each target, the size that a share `level` of the next errors should be within.
     pub(crate) fn half_widths(&self, level: f64) -> Vec<f64> {
         // Of n errors, the r-th is above a new one with the chance r / (n + 1).
-        let level = (level * (1.0 + 1.0 / (self.n_rows as f64).min(2.0 * ROWS[1]))).min(level.midpoint(1.0));
+        let level = (level * (1.0 + 1.0 / (self.n_rows as f64).min(2.0 * ROWS[1])))
+            .min(level.midpoint(1.0));
         let of_target = |weights: &[f64]| {
             let (mut left, mut at) = (level * weights.iter().sum::<f64>(), 0.0);
             for &weight in weights {
@@ -77,7 +82,11 @@ impl Recent {
     }
 
     pub(crate) fn validate(&self, n_outputs: usize) -> Result<()> {
-        check_size("targets with stored errors", n_outputs, self.weights.n_rows())?;
+        check_size(
+            "targets with stored errors",
+            n_outputs,
+            self.weights.n_rows(),
+        )?;
         check_size("bins of errors", BINS, self.weights.n_cols())
     }
 }

@@ -55,9 +55,13 @@ impl Predictor {
             ..Params::new()
         };
         // What the solution may lag behind the sums.
-        let lag = |sums: &Statistics| (params.remembered(sums.n_rows() as usize) / 2).max(LEAST_ROWS);
+        let lag =
+            |sums: &Statistics| (params.remembered(sums.n_rows() as usize) / 2).max(LEAST_ROWS);
         let (mut done, mut due) = (0, lag(self.sums()?));
-        let (inputs, ending) = (self.ensembles[0].inputs.clone(), self.ensembles[0].ending.clone());
+        let (inputs, ending) = (
+            self.ensembles[0].inputs.clone(),
+            self.ensembles[0].ending.clone(),
+        );
         let scaled: &mut dyn RowSource = &mut Scaled {
             source,
             inputs: &inputs,
@@ -87,7 +91,10 @@ impl Predictor {
         let (Some(sums), [(_, term)]) = (&mut self.statistics, &ensemble.terms[..]) else {
             return check_size("terms of a resumable model", 1, ensemble.terms.len());
         };
-        let (outputs, weights) = (term.scores(rows.x())?, (0..rows.n_rows()).map(|i| rows.weight(i)));
+        let (outputs, weights) = (
+            term.scores(rows.x())?,
+            (0..rows.n_rows()).map(|i| rows.weight(i)),
+        );
         let weights = Vec::from_iter(weights);
         let scored = Block::new(outputs.view(), rows.y())?.weighted(&weights)?;
         match self.recursion.take().filter(|_| are_few) {
@@ -105,7 +112,7 @@ impl Predictor {
     /// Brings the output weights up to the sums.
     fn solve(&mut self, observer: &dyn Observer) -> Result<()> {
         if let Some(recursion) = &self.recursion {
-            let fit = ncelm::Fit::solved(recursion.model(self.sums()?)?)?;
+            let fit = ncelm::Fit::solved(recursion.model(self.sums()?, self.choices.tol)?)?;
             let network = Network::new(fit, &self.choices, self.task())?;
             self.ensembles[0].terms = vec![(1.0, Arc::new(network))];
         } else {

@@ -112,7 +112,9 @@ impl<'a> Expanded<'a> {
             known.weights.resize(known.n_rows(), 1.0);
             for (i, weight) in known.weights.iter_mut().enumerate() {
                 age -= 1.0;
-                *weight *= Some(self.forget.powf(age)).filter(|&it| it > FORGOTTEN).unwrap_or(0.0);
+                *weight *= Some(self.forget.powf(age))
+                    .filter(|&it| it > FORGOTTEN)
+                    .unwrap_or(0.0);
                 if known.targets.row(i).iter().any(|y| y.is_nan()) {
                     known.targets.row_mut(i).fill(0.0);
                     *weight = 0.0;

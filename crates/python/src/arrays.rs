@@ -49,3 +49,14 @@ pub(crate) fn in_pieces(
         visit(start..n_rows.min(start + length))
     })
 }
+
+/// Whether every cell is. For one row numpy would take longer than the model.
+#[pyfunction]
+pub(crate) fn is_finite(array: Array<'_>) -> bool {
+    let cells = array.as_array();
+    let check = || cells.fold(true, |all, cell| all & cell.is_finite());
+    match cells.len() < PIECE_CELLS {
+        true => check(),
+        false => array.py().detach(check),
+    }
+}

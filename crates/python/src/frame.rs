@@ -7,7 +7,6 @@ use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
 use crate::error::{Result, invalid};
-use crate::threads::run;
 
 /// A kind, each row's position among the texts (-1 if it is missing), and the texts.
 #[derive(FromPyObject)]
@@ -83,7 +82,7 @@ impl Frame {
         for (name, values) in &columns {
             builder = add(py, builder, name, values)?;
         }
-        let frame = run(py, 1, |_| Ok(builder.build()?))?;
+        let frame = py.detach(|| builder.build())?;
         Ok(Self {
             n_rows: frame.n_rows(),
             table: Mutex::new(Some(frame.into())),

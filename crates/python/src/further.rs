@@ -1,8 +1,8 @@
 //! More rows for a fitted model.
 
 use ferrelm::front::Resumption;
-use ferrelm::linalg_core::{Silent, parallel};
 use ferrelm::learn::{Family, Rules};
+use ferrelm::linalg_core::{Silent, parallel};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -52,12 +52,18 @@ pub(crate) fn resume(
 
 /// Updates a resumable ELM in place, if the `rows` are one of plain numbers and no other thread is using it. Tells whether it did.
 #[pyfunction]
-pub(crate) fn learn_row(model: &Bound<'_, Model>, rows: Rows<'_>, forget: Option<f64>) -> Result<bool> {
+pub(crate) fn learn_row(
+    model: &Bound<'_, Model>,
+    rows: Rows<'_>,
+    forget: Option<f64>,
+) -> Result<bool> {
     let Ok(mut model) = model.try_borrow_mut() else {
         return Ok(false);
     };
     let (predictor, choices) = (model.0.predictor(), model.0.predictor().choices());
-    let is_quick = predictor.is_resumable() && choices.model == Family::Elm && forget.is_none_or(|it| choices.forget == Some(it));
+    let is_quick = predictor.is_resumable()
+        && choices.model == Family::Elm
+        && forget.is_none_or(|it| choices.forget == Some(it));
     let Some(mut row) = rows.lone_row(model.0.encoder())?.filter(|_| is_quick) else {
         return Ok(false);
     };
@@ -68,7 +74,13 @@ pub(crate) fn learn_row(model: &Bound<'_, Model>, rows: Rows<'_>, forget: Option
 
 /// What these rows, as one of so many windows, add to the model.
 #[pyfunction]
-pub(crate) fn grow_rules(py: Python<'_>, model: &Model, rows: Rows<'_>, windows: usize, threads: usize) -> Result<Vec<u8>> {
+pub(crate) fn grow_rules(
+    py: Python<'_>,
+    model: &Model,
+    rows: Rows<'_>,
+    windows: usize,
+    threads: usize,
+) -> Result<Vec<u8>> {
     let model = &model.0;
     let (rules, _) = rows.run(py, model.encoder(), threads, |source, observer| {
         Ok(model.grow_rules(source, windows, observer)?)
@@ -78,11 +90,20 @@ pub(crate) fn grow_rules(py: Python<'_>, model: &Model, rows: Rows<'_>, windows:
 
 /// The model of `n_rows` rows that has the mean of what some windows add.
 #[pyfunction]
-pub(crate) fn with_rules(py: Python<'_>, model: &Model, windows: Vec<Vec<u8>>, n_rows: usize) -> Result<Model> {
+pub(crate) fn with_rules(
+    py: Python<'_>,
+    model: &Model,
+    windows: Vec<Vec<u8>>,
+    n_rows: usize,
+) -> Result<Model> {
     let model = &model.0;
     run(py, 1, |_| {
-        let rules = windows.iter().map(|bytes| rmp_serde::from_slice::<Rules>(bytes));
-        let predictor = model.predictor().with_rules(&rules.collect::<std::result::Result<Vec<_>, _>>()?)?;
+        let rules = windows
+            .iter()
+            .map(|bytes| rmp_serde::from_slice::<Rules>(bytes));
+        let predictor = model
+            .predictor()
+            .with_rules(&rules.collect::<std::result::Result<Vec<_>, _>>()?)?;
         Ok(Model(model.completed(predictor, n_rows)?))
     })
 }

@@ -20,6 +20,7 @@ mod threads;
 mod _native {
     #[pymodule_export]
     use crate::{
+        arrays::is_finite,
         encoder::Encoder,
         frame::Frame,
         further::{deal, grow_rules, learn_row, resume, with_rules},

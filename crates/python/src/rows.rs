@@ -2,12 +2,12 @@
 
 use std::ops::ControlFlow;
 
+use ferrelm::front::{Arrivals, Resumption};
 use ferrelm::linalg_core::SourceError;
 use ferrelm::table::advice::Notice;
 use ferrelm::table::group_hash;
 use ferrelm::table::records::{InMemory, RecordSource, Records, Schema};
 use ferrelm::table::{Encoder, Note};
-use ferrelm::front::{Arrivals, Resumption};
 use ferrelm::{MatrixView, Model, Observer};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
@@ -55,7 +55,12 @@ impl Rows<'_> {
     }
 
     /// What a frame brings that the model has not had. It is read by the model's markers of a missing value.
-    pub(crate) fn arrivals(&self, py: Python<'_>, model: &Model, how: Resumption) -> Result<Option<Arrivals>> {
+    pub(crate) fn arrivals(
+        &self,
+        py: Python<'_>,
+        model: &Model,
+        how: Resumption,
+    ) -> Result<Option<Arrivals>> {
         let Cells::Frame(frame) = &self.0 else {
             return Ok(None);
         };

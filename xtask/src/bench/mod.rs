@@ -33,7 +33,7 @@ pub(crate) enum Benchmark {
     Large(boosters::Options),
     /// The accuracy that mixed precision loses; rewrites the table in docs/speed.md
     Precision(accuracy::Options),
-    /// The overhead of the Python package, and the memory and traffic of a fit on Dask
+    /// What needs the Python package: its overhead, streams, updates and Dask
     Python(python::Options),
     /// Time and peak memory of the command on CSV files of up to 10 million rows; rewrites the table in docs/data.md (Linux only)
     Scale(scale::Options),

@@ -1,4 +1,4 @@
-//! Builds the Python package for release, and runs the scripts in `crates/python/bench`.
+//! Builds the Python package for release, and runs the benchmarks that use it.
 
 use experiments::Result;
 use launcher::{command, finish, python};
@@ -9,16 +9,18 @@ enum Part {
     Overhead,
     /// One row's prediction, beside LightGBM and CatBoost; rewrites the table in docs/speed.md
     Latency,
-    /// Peak memory of Dask's workers as the rows grow (Linux only)
-    WorkerMemory,
-    /// The bytes that a fit on Dask sends, and an estimate for a large cluster
-    Traffic,
+    /// A model that forgets, beside river and LightGBM; rewrites two tables in docs/streams.md
+    Streams,
+    /// An updated model against a fit on all the rows; rewrites its table in docs/streams.md
+    Updates,
+    /// Dask's accuracy, and its memory and traffic as the rows grow; rewrites the tables in docs/dask.md (Linux only)
+    Cluster,
 }
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// What to measure
-    #[arg(value_enum, default_values = ["overhead", "latency", "worker-memory", "traffic"])]
+    #[arg(value_enum, default_values = ["overhead", "latency"])]
     parts: Vec<Part>,
 }
 
@@ -37,17 +39,16 @@ pub(crate) fn run(options: Options) -> Result<()> {
     for part in options.parts {
         let rust_call = python::built("release")?.join("examples/rust_call");
         let mut script = match part {
-            Part::Latency => command(super::boosters::environment()?),
-            _ => command(&interpreter),
+            Part::Overhead => command(&interpreter),
+            _ => command(super::boosters::environment()?),
         };
+        script.env("PYTHONPATH", "crates/python/python");
         finish(match part {
             Part::Overhead => script.arg("crates/python/bench/overhead.py").arg(rust_call),
-            Part::Latency => script
-                .arg("xtask/bench/latency.py")
-                .arg(rust_call)
-                .env("PYTHONPATH", "crates/python/python"),
-            Part::WorkerMemory => script.arg("crates/python/bench/worker_memory.py"),
-            Part::Traffic => script.arg("crates/python/bench/traffic.py"),
+            Part::Latency => script.arg("xtask/bench/latency.py").arg(rust_call),
+            Part::Streams => script.arg("xtask/bench/streams.py"),
+            Part::Updates => script.arg("xtask/bench/updates.py"),
+            Part::Cluster => script.arg("xtask/bench/cluster.py"),
         })?;
         println!();
     }

@@ -61,7 +61,8 @@ impl Args {
         let data = files::data(&self.data, &self.read, &self.memory);
         let fit = match &self.like {
             Some(path) => {
-                let like = (self.forget.into_iter()).try_fold(self.decision.model(path)?, Model::with_forget)?;
+                let like = (self.forget.into_iter())
+                    .try_fold(self.decision.model(path)?, Model::with_forget)?;
                 match self.resumable || self.forget.is_some() {
                     true => like.fit_shard(data)?,
                     false => like.fit_like(data)?,

@@ -46,7 +46,11 @@ impl Args {
         )?;
         let data = files::data(&self.data, &self.read, &self.memory);
         let model = files::model(&self.model)?;
-        let fit = (self.forget.into_iter().try_fold(model, Model::with_forget)?).update(data)?;
+        let fit = (self
+            .forget
+            .into_iter()
+            .try_fold(model, Model::with_forget)?)
+        .update(data)?;
         results.of_model(fit.model(), Some(&fit))
     }
 }

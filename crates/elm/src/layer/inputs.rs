@@ -40,7 +40,11 @@ impl HiddenLayer {
                     it.activation,
                 )),
                 Neurons::Radial(it) => Neurons::Radial(Radial {
-                    metric: Some((it.metric.as_ref()).map_or_else(identity, |it| moved(&it.exact)).into()),
+                    metric: Some(
+                        (it.metric.as_ref())
+                            .map_or_else(identity, |it| moved(&it.exact))
+                            .into(),
+                    ),
                     scale: it.scale,
                     weights: it.weights.clone(),
                     biases: it.biases.clone(),

@@ -31,8 +31,10 @@ impl Model {
         if self.task() != other.task() {
             return Err(unrelated());
         }
-        let encoder = (self.encoder.with_more_labels(other.labels())?).with_levels_of(&other.encoder)?;
-        let theirs = (other.encoder.with_labels(encoder.labels().to_vec())?).with_levels_of(&self.encoder)?;
+        let encoder =
+            (self.encoder.with_more_labels(other.labels())?).with_levels_of(&other.encoder)?;
+        let theirs = (other.encoder.with_labels(encoder.labels().to_vec())?)
+            .with_levels_of(&self.encoder)?;
         if !theirs.is_like(&encoder) {
             return Err(unrelated());
         }
@@ -56,7 +58,11 @@ impl Model {
     /// `None` if the levels are as they were.
     pub(super) fn input_map(&self, encoder: &Encoder) -> Option<Map> {
         let from = encoder.inputs_of_older(&self.encoder);
-        (!from.iter().copied().eq((0..self.encoder.n_inputs()).map(Some))).then_some(from)
+        (!from
+            .iter()
+            .copied()
+            .eq((0..self.encoder.n_inputs()).map(Some)))
+        .then_some(from)
     }
 
     /// The same model for an `encoder` with further classes and levels, which none of its rows has had.
@@ -66,7 +72,10 @@ impl Model {
             if !predictor.is_resumable() {
                 let new = (encoder.labels().iter().zip(&from)).find(|it| it.1.is_none());
                 return Err(Error::unsuitable(
-                    format!("the class {} is new, and only a resumable model takes new classes", advice::quoted(new.map_or("", |it| it.0))),
+                    format!(
+                        "the class {} is new, and only a resumable model takes new classes",
+                        advice::quoted(new.map_or("", |it| it.0))
+                    ),
                     advice!["correct it"; "fit again on all the rows"],
                 ));
             }

@@ -84,7 +84,9 @@ impl Model {
         // The NCELM of a default model reads features, and not an input for each level.
         let takes_none = how != Resumption::Update && self.predictor.takes_compact();
         let room = self.predictor.room_for_levels() * usize::from(!takes_none);
-        let encoder = self.encoder.with_new_levels(&survey, room, &mut sightings)?;
+        let encoder = self
+            .encoder
+            .with_new_levels(&survey, room, &mut sightings)?;
         Ok(Arrivals {
             encoder: encoder.with_more_labels(survey.new_labels())?,
             sightings,
@@ -93,10 +95,13 @@ impl Model {
     }
 
     fn resume(&self, data: Data, how: Resumption) -> Result<Fit> {
-        let (started, observer, memory) = (Instant::now(), data.observer.clone(), data.learner_memory());
+        let (started, observer, memory) =
+            (Instant::now(), data.observer.clone(), data.learner_memory());
         let mut table = data.open(Some(self), Passes::Many)?;
         let arrivals = self.arrivals(&mut table, how)?;
-        let Arrivals { encoder, survey, .. } = &arrivals;
+        let Arrivals {
+            encoder, survey, ..
+        } = &arrivals;
         let mut rows = encoder.records(&mut table, survey.n_rows())?;
         let model = self.resume_records(Some(&arrivals), &mut rows, (how, memory), &*observer)?;
         let surprises = rows.binding().notes();
@@ -109,7 +114,11 @@ impl Model {
 
     /// What further rows have changed since the `older` model.
     fn news_since(&self, older: &Self, how: Resumption) -> Vec<Note> {
-        let classes = Vec::from_iter(self.labels().iter().filter(|it| !older.labels().contains(it)));
+        let classes = Vec::from_iter(
+            self.labels()
+                .iter()
+                .filter(|it| !older.labels().contains(it)),
+        );
         let mut notes = Vec::from_iter(classes.first().map(|&first| Note::NewClasses {
             count: classes.len(),
             first: first.clone(),
@@ -123,7 +132,12 @@ impl Model {
             }));
         }
         let (ours, theirs) = (&self.predictor, &older.predictor);
-        notes.extend((how == Resumption::Update && ours.can_grow() && ours.choices().rules == theirs.choices().rules).then_some(Note::NoNewRules));
+        notes.extend(
+            (how == Resumption::Update
+                && ours.can_grow()
+                && ours.choices().rules == theirs.choices().rules)
+                .then_some(Note::NoNewRules),
+        );
         notes
     }
 
@@ -139,7 +153,9 @@ impl Model {
         let encoder = arrivals.map_or(&self.encoder, |it| &it.encoder);
         let mut model = match how {
             Resumption::Update => self.widened(encoder)?,
-            Resumption::Refit { resumable } => self.refitted(encoder, source, (resumable, memory), observer)?,
+            Resumption::Refit { resumable } => {
+                self.refitted(encoder, source, (resumable, memory), observer)?
+            }
         };
         (arrivals.iter()).for_each(|it| model.memo.sightings.clone_from(&it.sightings));
         if how == Resumption::Update {
@@ -188,8 +204,12 @@ impl Model {
             self.predictor.add_cautions(incomplete(rows));
         } else {
             let none = || Records::new(Matrix::zeros(0, self.encoder.schema().n_values()));
-            let old = (&self.summary().map_or_else(none, |it| it.background()), self.n_rows);
-            self.predictor = (self.predictor).extended(&self.learner(memory), source, old, observer)?;
+            let old = (
+                &self.summary().map_or_else(none, |it| it.background()),
+                self.n_rows,
+            );
+            self.predictor =
+                (self.predictor).extended(&self.learner(memory), source, old, observer)?;
         }
         let n_rows = source.n_rows() - self.predictor.n_incomplete();
         self.n_rows = self.n_rows.saturating_add(n_rows);

@@ -51,11 +51,15 @@ impl Kind {
             draw = draw.metric(metric)?;
         }
         Ok(match self {
-            Self::Ridge(activation) | Self::Blind(activation) if neurons > 1 => HiddenLayer::join(&[
-                draw.dense(neurons - neurons / 2, activation)?,
-                draw.sparse(neurons / 2, activation)?,
-            ]),
-            Self::Plain(activation) | Self::Ridge(activation) | Self::Blind(activation) => draw.dense(neurons, activation),
+            Self::Ridge(activation) | Self::Blind(activation) if neurons > 1 => {
+                HiddenLayer::join(&[
+                    draw.dense(neurons - neurons / 2, activation)?,
+                    draw.sparse(neurons / 2, activation)?,
+                ])
+            }
+            Self::Plain(activation) | Self::Ridge(activation) | Self::Blind(activation) => {
+                draw.dense(neurons, activation)
+            }
             // Learners centre their radial neurons on different rows, so that together they cover more.
             Self::Radial { learned } => {
                 let mut order = shuffled(hard.map_or(rows.len(), <[usize]>::len), seed);
@@ -80,7 +84,9 @@ impl Kind {
 
     pub(super) fn name(self) -> String {
         match self {
-            Self::Plain(activation) | Self::Ridge(activation) | Self::Blind(activation) => activation.to_string(),
+            Self::Plain(activation) | Self::Ridge(activation) | Self::Blind(activation) => {
+                activation.to_string()
+            }
             Self::Radial { learned: true } => "radial (learned metric)".into(),
             Self::Radial { learned: false } => "radial".into(),
             Self::Rules => "rules".into(),

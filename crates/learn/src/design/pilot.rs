@@ -145,8 +145,7 @@ pub(super) fn run(
     // Later rows may depend on what the first did not show.
     if let Some(part) = parts.last_mut().filter(|part| part.kind == blind) {
         let strength = BLIND_STRENGTH / folds[0].train.mean_weight();
-        let least = std::env::var("BS").map_or(BLIND_SHARE, |it| it.parse().unwrap());
-        (part.share, part.strength) = (part.share.max(least), part.strength.max(strength));
+        (part.share, part.strength) = (part.share.max(BLIND_SHARE), part.strength.max(strength));
         let total: f64 = parts.iter().map(|part| part.share).sum();
         parts.iter_mut().for_each(|part| part.share /= total);
     }

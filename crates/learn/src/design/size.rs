@@ -48,7 +48,8 @@ impl Size {
         let useful = ((n_rows as f64 * allowance.neurons_per_row) as usize + width)
             .min(n_rows.saturating_mul(8) + 64);
         let storable = if params.forget.is_some() {
-            std::env::var("NN").map_or(width / 2, |it| it.parse().unwrap())
+            // A row costs the square of this.
+            2 * width / 5
         } else if params.is_resumable() {
             MOST_RESUMABLE
         } else if is_lone {

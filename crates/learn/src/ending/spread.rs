@@ -235,7 +235,9 @@ impl Spread {
         let stretch = (size(errors) / expected).powf(share);
         if (self.mean_error * stretch).is_normal() {
             self.mean_error *= stretch;
-            self.unseen.iter_mut().for_each(|column| column.1 *= stretch.max(1.0));
+            self.unseen
+                .iter_mut()
+                .for_each(|column| column.1 *= stretch.max(1.0));
         }
     }
 

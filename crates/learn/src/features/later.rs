@@ -15,9 +15,14 @@ impl Features {
     /// Takes a `schema` whose categories have further levels after their own. The older features
     /// take those as unseen, and a new one names the first of them.
     pub(crate) fn add_levels(&mut self, schema: &Schema) -> Result<()> {
-        check_size("values of the schema", self.schema.n_values(), schema.n_values())?;
+        check_size(
+            "values of the schema",
+            self.schema.n_values(),
+            schema.n_values(),
+        )?;
         for ((old, at), new) in self.schema.places().zip(schema.fields()) {
-            if let (Field::Category { levels: known, .. }, Field::Category { levels, .. }) = (old, *new)
+            if let (Field::Category { levels: known, .. }, Field::Category { levels, .. }) =
+                (old, *new)
                 && levels > known
             {
                 let number = |level: usize| (level + 1).saturating_sub(known) as f32;
@@ -60,6 +65,13 @@ pub(crate) fn effects(
     columns.retain(|column| features.restraint.is_free(column.part.at));
     columns.sort_by_key(|column| !column.is_category);
     columns.truncate(MOST_COLUMNS);
-    let (parts, residuals) = (splitter.parts(PARTS), Residuals::new(targets, scores, KEY_WIDTH)?);
-    Ok(cross_fit(&select::keys(&columns, &parts, &residuals), &parts, &residuals))
+    let (parts, residuals) = (
+        splitter.parts(PARTS),
+        Residuals::new(targets, scores, KEY_WIDTH)?,
+    );
+    Ok(cross_fit(
+        &select::keys(&columns, &parts, &residuals),
+        &parts,
+        &residuals,
+    ))
 }

@@ -17,14 +17,14 @@ mod wholes;
 
 pub(crate) use feature::{Feature, Operation, Row};
 pub(crate) use fit::{Fitted, Groundwork, Sought};
+use forest::{Binned, Bins};
 pub(crate) use key::Table;
 #[cfg(feature = "onnx")]
 pub(crate) use key::{Rounding, SINGLE_LIMIT};
-use forest::{Binned, Bins};
+pub(crate) use later::effects;
 use linalg_core::Matrix;
 use linalg_core::parallel::Parallel;
 use records::{Records, Schema};
-pub(crate) use later::effects;
 pub(crate) use residuals::Residuals;
 pub(crate) use restraint::Restraint;
 pub use restraint::Subject;
@@ -147,12 +147,18 @@ impl Features {
         x
     }
 
-    /// No rows yet, for rules in these `bins`.
+    /// No rows yet, for rules in these `bins` of the first of their features.
     pub(crate) fn binned(&self, bins: &Bins) -> Result<Binned> {
         let is_constructed = |it: &Feature| matches!(it, Feature::Constructed { .. });
-        let n_plain = self.rules.iter().take_while(|it| !is_constructed(it)).count();
-        let binned = Binned::new(bins, &self.levels, Matrix::zeros(0, self.rules.len()).view())?;
-        Ok(binned.with_extras(n_plain).with_constraints(self.constraints())?)
+        let n_plain = self
+            .rules
+            .iter()
+            .take_while(|it| !is_constructed(it))
+            .count();
+        let binned = Binned::new(bins, &self.levels, Matrix::zeros(0, bins.n_inputs()).view())?;
+        let mut constraints = self.constraints();
+        constraints.directions.truncate(bins.n_inputs());
+        Ok(binned.with_extras(n_plain).with_constraints(constraints)?)
     }
 
     /// Checks what was loaded, and some `others` that read it.

@@ -18,7 +18,9 @@ use crate::rows::spread;
 use crate::sample::{self, Sample};
 use crate::source::{Expanded, Source};
 use crate::strategy::{Strategy, Table};
-use crate::{Caution, Family, Params, Parts, Predictor, Result, check_size, explain, ruled, unsuitable};
+use crate::{
+    Caution, Family, Params, Parts, Predictor, Result, check_size, explain, ruled, unsuitable,
+};
 
 /// The rows of a window that show its outliers and its copies.
 const SCREENED_ROWS: usize = 50_000;
@@ -40,20 +42,31 @@ pub struct Rules(Vec<(Vec<usize>, Forest)>);
 
 impl Params {
     /// For rows of so many dense values, sparse positions and outputs. `None` for a model that is one solve, which has a [plan](Self::plan).
-    pub fn deal(&self, n_rows: usize, [values, sparse, outputs]: [usize; 3]) -> Result<Option<Deal>> {
+    pub fn deal(
+        &self,
+        n_rows: usize,
+        [values, sparse, outputs]: [usize; 3],
+    ) -> Result<Option<Deal>> {
         let Strategy::Blend(parts) = Strategy::choose(self, Table::default())? else {
             return Ok(None);
         };
-        let most = self.budget().sample_rows(sample::cells(values, sparse, outputs));
+        let most = self
+            .budget()
+            .sample_rows(sample::cells(values, sparse, outputs));
         if self.is_additive() && n_rows > most {
             return Err(unsuitable(
-                format!("an additive model is fitted on one machine, which holds {most} of these rows"),
+                format!(
+                    "an additive model is fitted on one machine, which holds {most} of these rows"
+                ),
                 advice!["raise {} and {}", Setting::Memory, Setting::Effort; "write Parquet, and give the folder to the command"],
             ));
         }
         let first_rows = most.min(n_rows);
         let windows = (n_rows - first_rows).div_ceil(most) * usize::from(parts != Parts::Smooth);
-        Ok(Some(Deal { first_rows, windows }))
+        Ok(Some(Deal {
+            first_rows,
+            windows,
+        }))
     }
 }
 
@@ -71,7 +84,10 @@ impl Predictor {
         mut work: impl FnMut(&Context<'_>, &mut Ensemble, &mut Source<'_>) -> Result<()>,
     ) -> Result<()> {
         if !self.can_grow() {
-            return Err(unsuitable("only a default model can grow more rules", "fit a new model"));
+            return Err(unsuitable(
+                "only a default model can grow more rules",
+                "fit a new model",
+            ));
         }
         let (task, is_only) = (self.task(), self.ensembles.len() == 1);
         let params = &Params {
@@ -84,11 +100,19 @@ impl Predictor {
             let Some(features) = &mut ensemble.inputs.features else {
                 continue;
             };
-            check_size("inputs of the records", features.schema.n_inputs(), source.schema().n_inputs())?;
+            check_size(
+                "inputs of the records",
+                features.schema.n_inputs(),
+                source.schema().n_inputs(),
+            )?;
             features.restraint = Restraint::new(&features.schema, params);
             let (plain, targets) = (features.clone(), ensemble.outputs.clone());
             let rows = Expanded::new(source, task).fading(self.choices.forget.unwrap_or(1.0));
-            let source = &mut Source::Records(if is_only { rows } else { rows.of_targets(&targets) });
+            let source = &mut Source::Records(if is_only {
+                rows
+            } else {
+                rows.of_targets(&targets)
+            });
             let count = Sample::size(source, params.budget(), true).min(most);
             let positions = spread(source.rows().n_rows(), count);
             let mut sample = match Sample::collect(source, task, positions, true) {
@@ -104,7 +128,8 @@ impl Predictor {
                 objective: &ensemble.ending.objective(&sample.records),
             };
             work(&context, ensemble, source)?;
-            self.cautions.extend(sample.slips.iter().copied().map(Caution::Slips));
+            self.cautions
+                .extend(sample.slips.iter().copied().map(Caution::Slips));
             self.fences = sample.fences;
         }
         self.count_rules();
@@ -128,16 +153,24 @@ impl Predictor {
         let (mut extended, clock, n_new) = (self.clone(), params.clock(observer), source.n_rows());
         let forget = self.choices.forget.unwrap_or(1.0);
         let n_old = (n_old as f64).min((1.0 - forget).recip()) * forget.powf(n_new as f64);
-        let (mut importances, share) = (self.importances.clone(), 1.0 / self.ensembles.len() as f64);
+        let (mut importances, share) =
+            (self.importances.clone(), 1.0 / self.ensembles.len() as f64);
         extended.each_with(params, (source, usize::MAX), |context, ensemble, source| {
             let records = &context.sample.records;
             if context.sample.n_rows < LEAST_AVERAGED {
                 return Ok(());
             }
-            let anchors = leftovers::anchors(background, n_old, records.n_rows(), context.params.seed);
+            let anchors =
+                leftovers::anchors(background, n_old, records.n_rows(), context.params.seed);
             follow_errors(ensemble, records)?;
             let bins = leftovers::grow(context, ensemble, &anchors, clock)?;
-            Windows::new(context, &ensemble.inputs, true).extend(source, ensemble, Some(&bins), 0, clock)?;
+            Windows::new(context, &ensemble.inputs, true).extend(
+                source,
+                ensemble,
+                Some(&bins),
+                0,
+                clock,
+            )?;
             let part = share * n_new as f64 / (n_new as f64 + n_old);
             let own = explain::importances(ensemble, &context.plain.schema, records)?;
             (importances.iter_mut().zip(own)).for_each(|(old, new)| *old += part * (new - *old));
@@ -159,15 +192,27 @@ impl Predictor {
         observer: &dyn Observer,
     ) -> Result<Rules> {
         let (mut forests, clock) = (Vec::new(), params.clock(observer));
-        self.clone().each_with(params, (source, SCREENED_ROWS), |context, ensemble, source| {
-            let (all, records) = (context.plain, &context.sample.records);
-            let own = ensemble.all::<Forest>().find(|it| it.n_inputs() == all.rules.len());
-            let new = || ruled::bins(all.matrix(&all.rules, records, None).view(), source.rows().n_rows());
-            let bins = all.binned(&own.map(|it| it.bins().clone()).unwrap_or_else(new))?;
-            let forest = Windows::whole(context, windows).grow_on(source, 0, ensemble, &bins, clock)?;
-            forests.extend(forest.map(|it| (ensemble.outputs.clone(), it)));
-            Ok(())
-        })?;
+        self.clone().each_with(
+            params,
+            (source, SCREENED_ROWS),
+            |context, ensemble, source| {
+                let (all, records) = (context.plain, &context.sample.records);
+                let own = ensemble
+                    .all::<Forest>()
+                    .find(|it| it.n_inputs() == all.rules.len());
+                let new = || {
+                    ruled::bins(
+                        all.matrix(&all.rules, records, None).view(),
+                        source.rows().n_rows(),
+                    )
+                };
+                let bins = all.binned(&own.map(|it| it.bins().clone()).unwrap_or_else(new))?;
+                let forest =
+                    Windows::whole(context, windows).grow_on(source, 0, ensemble, &bins, clock)?;
+                forests.extend(forest.map(|it| (ensemble.outputs.clone(), it)));
+                Ok(())
+            },
+        )?;
         Ok(Rules(forests))
     }
 
@@ -175,7 +220,11 @@ impl Predictor {
     pub fn with_rules(&self, windows: &[Rules]) -> Result<Self> {
         let mut joined = self.clone();
         for (outputs, forest) in windows.iter().flat_map(|it| &it.0) {
-            for ensemble in joined.ensembles.iter_mut().filter(|it| it.outputs == *outputs) {
+            for ensemble in joined
+                .ensembles
+                .iter_mut()
+                .filter(|it| it.outputs == *outputs)
+            {
                 ensemble.add(1.0 / windows.len() as f64, Arc::new(forest.clone()));
             }
         }
@@ -188,17 +237,32 @@ impl Predictor {
 /// Brings the intervals to the errors of `records`, which the ensemble has not learned. It will know
 /// more of a level that it is about to learn, so such rows do not count.
 fn follow_errors(ensemble: &mut Ensemble, records: &Records) -> Result<()> {
-    let n_read = ensemble.all::<Forest>().map(Forest::n_inputs).max().unwrap_or(usize::MAX);
-    let rows = (ensemble.inputs.features.as_ref()).map(|all| all.with_known_levels(records, n_read));
-    let Some(rows) = rows.filter(|it| it.len() >= LEAST_AVERAGED && !ensemble.ending.spreads.is_empty()) else {
+    let n_read = ensemble
+        .all::<Forest>()
+        .map(Forest::n_inputs)
+        .max()
+        .unwrap_or(usize::MAX);
+    let rows =
+        (ensemble.inputs.features.as_ref()).map(|all| all.with_known_levels(records, n_read));
+    let Some(rows) =
+        rows.filter(|it| it.len() >= LEAST_AVERAGED && !ensemble.ending.spreads.is_empty())
+    else {
         return Ok(());
     };
     let records = &records.select(&rows);
-    let (predictions, x) = (ensemble.predict(records)?, ensemble.inputs.view(View::Unscaled, records, None)?);
+    let (predictions, x) = (
+        ensemble.predict(records)?,
+        ensemble.inputs.view(View::Unscaled, records, None)?,
+    );
     let scales = ensemble.ending.scales(records, x.view(), &predictions)?;
     let share = rows.len() as f64 / (rows.len() as f64 + INTERVAL_ROWS);
     for (j, (spread, scales)) in ensemble.ending.spreads.iter_mut().zip(scales).enumerate() {
-        let error = |i: usize| ((records.targets[(i, j)] - predictions[(i, j)]) / scales[i], records.weight(i));
+        let error = |i: usize| {
+            (
+                (records.targets[(i, j)] - predictions[(i, j)]) / scales[i],
+                records.weight(i),
+            )
+        };
         spread.follow((0..rows.len()).map(error).collect(), share);
     }
     Ok(())

@@ -5,7 +5,8 @@
 
 use std::sync::Arc;
 
-use forest::{Binned, Targets};
+use forest::{Binned, Bins, Forest, Targets};
+use linalg_core::parallel::Parallel;
 use linalg_core::{Matrix, softmax};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -20,15 +21,12 @@ use crate::inputs::View;
 use crate::split::{FOLDS, Sides, parts_of};
 use crate::{Loss, Result, features, ruled};
 
-/// An anchor stands for so many old rows, which were less sure of their targets than it is.
-const ROWS_PER_ANCHOR: f64 = 4.0;
-/// There are no more anchors than this, or than new rows.
+/// There is an anchor for each old row, up to this many or the number of new rows.
 const MOST_ANCHORS: usize = 10_000;
 
-/// `count` rows, each with the cells of two rows of the `background`.
+/// Each has the cells of two rows of the `background`.
 pub(super) fn anchors(background: &Records, n_old: f64, n_new: usize, seed: u64) -> Records {
-    let per = std::env::var("RA").map_or(ROWS_PER_ANCHOR, |it| it.parse().unwrap());
-    let count = ((n_old / per) as usize).min(MOST_ANCHORS.max(n_new));
+    let count = (n_old as usize).min(MOST_ANCHORS.max(n_new));
     let (mut rng, n_rows) = (ChaCha8Rng::seed_from_u64(seed), background.n_rows());
     let firsts = (0..n_rows).cycle().take(count);
     let mut anchors = background.select(&Vec::from_iter(firsts));
@@ -48,7 +46,9 @@ fn as_targets(ensemble: &Ensemble, scores: &Matrix) -> Result<Targets> {
         match (ending.loss, row) {
             (Loss::Logistic, [score]) => *score = 1.0 / (1.0 + (-*score).exp()),
             (Loss::Logistic, row) => softmax(row),
-            (_, row) => row.iter_mut().for_each(|score| *score = ending.mean(*score)),
+            (_, row) => row
+                .iter_mut()
+                .for_each(|score| *score = ending.mean(*score)),
         }
     }
     Ok(Targets::about_zero(ending.loss, y.view())?)
@@ -86,38 +86,66 @@ pub(super) fn grow(
     }
     x.append_rows(inputs.view(View::Unscaled, anchors, None)?.view())?;
     let features = inputs.features.as_ref().unwrap_or(plain);
-    let empty = features.binned(&ruled::bins(x.view(), x.n_rows()))?;
-    let all: Labelled = (empty.like(x.view())?, targets);
+    let binned = |bins: &Bins| -> Result<Labelled> {
+        let rows = features
+            .binned(bins)?
+            .like(x.view().cols(0..bins.n_inputs()))?;
+        Ok((rows, targets.clone()))
+    };
+    let (budget, seed) = (params.budget(), params.seed);
+    let fresh = binned(&ruled::bins(x.view(), x.n_rows()))?;
+    let mut ways = vec![
+        (
+            context.fitting(Shape::large(budget, n_rows, width, seed)),
+            &fresh,
+        ),
+        (
+            context.fitting(Shape::residual(budget, width, seed)),
+            &fresh,
+        ),
+    ];
+    let largest = ensemble.all::<Forest>().max_by_key(|it| it.n_rules());
+    let in_old_bins = largest.map(|it| binned(it.bins())).transpose()?;
+    ways.extend(
+        largest
+            .map(|it| Shape::again(it, budget, seed))
+            .zip(in_old_bins.as_ref()),
+    );
     drop(x);
 
-    let mut sides = splitter.choosing(parts_of(n_rows), params.budget().allowance().held_rows)?;
+    let mut sides = splitter.choosing(parts_of(n_rows), budget.allowance().held_rows)?;
     sides.truncate(FOLDS);
     for (fold, Sides { train, held }) in sides.iter_mut().enumerate() {
         let is_held = |i: &usize| i % parts_of(n_rows) == fold;
-        held.extend((n_rows..all.0.n_rows()).filter(is_held));
-        train.extend((n_rows..all.0.n_rows()).filter(|i| !is_held(i)));
+        held.extend((n_rows..scores.n_rows()).filter(is_held));
+        train.extend((n_rows..scores.n_rows()).filter(|i| !is_held(i)));
     }
-    let labelled = |rows: &[usize]| (all.0.select(rows), all.1.select(rows));
     let start = |rows: &[usize]| single(&scores.view().select_rows(rows));
-    let folds = Vec::from_iter(sides.iter().map(|it| [&it.train, &it.held].map(|it| labelled(it))));
-    let (budget, seed) = (params.budget(), params.seed);
-    let shapes = [Shape::large(budget, n_rows, width, seed), Shape::residual(budget, width, seed)];
-    let watch = |shape: Shape| {
+    let watched = ways.iter().par_try(|(shape, all)| {
+        let labelled = |rows: &Vec<usize>| (all.0.select(rows), all.1.select(rows));
+        let folds = Vec::from_iter(sides.iter().map(|it| [&it.train, &it.held].map(labelled)));
         let each = folds.iter().zip(&sides).map(|([train, held], sides)| {
-            (train, held, Some(Start::Scores(start(&sides.train), start(&sides.held))))
+            (
+                train,
+                held,
+                Some(Start::Scores(start(&sides.train), start(&sides.held))),
+            )
         });
-        context.fitting(shape).watch(each.collect(), clock)
-    };
-    let watched = shapes.into_iter().map(watch).collect::<Result<Vec<_>>>()?;
+        shape.clone().bold().watch(each.collect(), clock)
+    })?;
 
     let held = Vec::from_iter(sides.iter().flat_map(|it| &it.held).copied());
     let parts = Vec::from_iter(watched.iter().map(|it| &it.scores[..]));
-    let shares = shares(&all.1.select(&held), &parts, held.len());
-    for (watched, &share) in watched.iter().zip(&shares).filter(|it| it.0.trees > 0 && *it.1 > 0.0) {
+    let shares = shares(&targets.select(&held), &parts, held.len());
+    let useful =
+        (watched.iter().zip(shares).zip(&ways)).filter(|it| it.0.0.trees > 0 && it.0.1 > 0.0);
+    let forests = useful.par_try(|((watched, share), (_, all))| {
         let start = Start::Scores(single(&scores), Vec::new());
-        let forest = watched.regrow(&all, Some(start), 1.0, &clock)?;
-        ensemble.add(share, Arc::new(forest));
-    }
+        watched
+            .regrow(all, Some(start), 1.0, &clock)
+            .map(|forest| (share, forest))
+    })?;
+    (forests.into_iter()).for_each(|(share, forest)| ensemble.add(share, Arc::new(forest)));
     ensemble.inputs = inputs;
-    Ok(empty)
+    Ok(fresh.0.select(&[]))
 }

@@ -163,8 +163,14 @@ impl<'a> Lone<'a> {
         );
 
         let (network, statistics, left_out) = self.on_all(source, |all| {
-            let (mut problem, statistics) =
-                solve::problem(choices, &layers, budget, params.is_resumable(), all, observer)?;
+            let (mut problem, statistics) = solve::problem(
+                choices,
+                &layers,
+                budget,
+                params.is_resumable(),
+                all,
+                observer,
+            )?;
             let network = solve::network(
                 &mut problem,
                 choices,

@@ -29,8 +29,8 @@ use crate::sample::Sample;
 use crate::source::{Expanded, Source};
 use crate::strategy::{Strategy, Table};
 use crate::{
-    Caution, Error, Family, Loss, Params, Plan, Precision, Predictor, Result, Task, cautions, check_size,
-    unsuitable,
+    Caution, Error, Family, Loss, Params, Plan, Precision, Predictor, Result, Task, cautions,
+    check_size, unsuitable,
 };
 use linalg_core::AsMatrix;
 
@@ -162,11 +162,23 @@ impl Params {
         let is_blend = matches!(strategy, Strategy::Blend(_));
         let count = Sample::size(&mut source, self.budget(), is_blend);
         let n_rows = source.rows().n_rows();
-        let recent = self.remembered(n_rows).saturating_mul(3).max(RECENT_ROWS).min(n_rows);
-        let positions = spread(recent, count).into_iter().map(|at| n_rows - recent + at);
+        let recent = self
+            .remembered(n_rows)
+            .saturating_mul(3)
+            .max(RECENT_ROWS)
+            .min(n_rows);
+        let positions = spread(recent, count)
+            .into_iter()
+            .map(|at| n_rows - recent + at);
         // A preset asks for a published method as it is.
-        let mut sample = Sample::collect(&mut source, task, positions.collect(), self.preset.is_none())?;
-        if self.forget.is_some() && sample.records.times.is_empty() && std::env::var("TT").is_ok() {
+        let mut sample = Sample::collect(
+            &mut source,
+            task,
+            positions.collect(),
+            self.preset.is_none(),
+        )?;
+        // A stream is judged on later rows.
+        if self.forget.is_some() && sample.records.times.is_empty() {
             sample.records.times = (0..sample.len()).map(|i| i as f64).collect();
         }
         if self.is_fold {
@@ -197,9 +209,16 @@ impl Params {
         );
 
         // Only one learner has a solution that a row changes by rank one.
-        let is_one = self.forget.is_some() && self.learners.is_none() && self.penalty.is_none() && self.preset.is_none();
+        let is_one = self.forget.is_some()
+            && self.learners.is_none()
+            && self.penalty.is_none()
+            && self.preset.is_none();
         let exact = Self {
-            model: if is_one { Some(Family::Elm) } else { self.model },
+            model: if is_one {
+                Some(Family::Elm)
+            } else {
+                self.model
+            },
             // Sums that are to be merged must not depend on how the rows were cut.
             precision: self.precision.or(planned.map(|_| Precision::F64)),
             ..self.clone()

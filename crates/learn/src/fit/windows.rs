@@ -42,8 +42,7 @@ impl<'a> Windows<'a> {
             objective,
             ..
         } = context;
-        let rows =
-            (params.budget()).window_rows(like.width(View::Unscaled), objective.n_scores());
+        let rows = (params.budget()).window_rows(like.width(View::Unscaled), objective.n_scores());
         let count =
             usize::from(has_rules) * (sample.n_rows - sample.positions.len()).div_ceil(rows);
         Self {
@@ -58,7 +57,12 @@ impl<'a> Windows<'a> {
     /// All the rows of the source, as one of so many windows of a larger table.
     pub(super) fn whole(context: &'a Context<'a>, among: usize) -> Self {
         let (params, rows) = (context.params, context.sample.n_rows);
-        let shape = Shape::large(params.budget(), rows, context.objective.n_scores(), params.seed);
+        let shape = Shape::large(
+            params.budget(),
+            rows,
+            context.objective.n_scores(),
+            params.seed,
+        );
         Self {
             context,
             count: 1,
@@ -133,7 +137,9 @@ impl<'a> Windows<'a> {
             let Some(forest) = grown.transpose()?.flatten() else {
                 return Ok(false);
             };
-            forest.into_iter().for_each(|it| ensemble.add(1.0, Arc::new(it)));
+            forest
+                .into_iter()
+                .for_each(|it| ensemble.add(1.0, Arc::new(it)));
         }
         Ok(true)
     }
@@ -183,6 +189,10 @@ impl<'a> Windows<'a> {
             return Ok(None);
         }
         let start = Some(Start::Scores(train_scores, held_scores));
-        Ok(self.shape.watch(vec![(&train, &held, start)], clock)?.forests.pop())
+        Ok(self
+            .shape
+            .watch(vec![(&train, &held, start)], clock)?
+            .forests
+            .pop())
     }
 }

@@ -53,7 +53,15 @@ fn one_row<T: Number, U: Number>(mut product: Product<'_, T, U>) {
     let [factors] = product.a.lines(0);
     for (at, dst) in product.dst.row_mut(0).chunks_mut(WIDTH).enumerate() {
         let mut sums = [T::ZERO; WIDTH];
-        for (p, &factor) in factors.iter().enumerate() {
+        // Four lines at a time, in the same order, spare loads and stores of the sums.
+        let (fours, rest) = factors.as_chunks::<4>();
+        for (p, four) in fours.iter().enumerate() {
+            let [a, b, c, d] = product.b.lines(4 * p).map(|line| &line[at * WIDTH..]);
+            for ((((sum, &a), &b), &c), &d) in sums.iter_mut().zip(a).zip(b).zip(c).zip(d) {
+                *sum = *sum + four[0] * a + four[1] * b + four[2] * c + four[3] * d;
+            }
+        }
+        for (p, &factor) in (4 * fours.len()..).zip(rest) {
             let [line] = product.b.lines(p);
             for (sum, &value) in sums.iter_mut().zip(&line[at * WIDTH..]) {
                 *sum += factor * value;

@@ -72,15 +72,19 @@ class Reader:
     #: Whether finite numbers are the inputs as they are.
     is_plain: bool = False
 
+    def _takes_as_it_is(self, table: Any, known: Known) -> bool:
+        is_bare = self.is_plain and not known and isinstance(table, np.ndarray)
+        return is_bare and _native.is_finite(table)
+
     def inputs(self, table: Any, known: Known) -> Floats | _native.Frame:
         """Rows to predict for."""
-        if self.is_plain and not known and _tables.finite_sums(table) is not None:
+        if self._takes_as_it_is(table, known):
             return table  # type: ignore[no-any-return]
         return self.frame(table, None, known)
 
     def cells(self, table: Any, y: Targets, known: Known) -> Cells:
         """More rows to learn from."""
-        if self.is_plain and not known and _tables.finite_sums(table) is not None:
+        if self._takes_as_it_is(table, known):
             return table, _as_matrix(y)
         return self.frame(table, y, known)
 

@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags, assert_all_finite, check_array
 
-from . import _labels, _pairing, _tables, _values
+from . import _labels, _native, _pairing, _tables, _values
 from ._common import warn
 from ._insight import Understood
 from ._partners import Partners
@@ -130,7 +130,8 @@ class Regressor(RegressorMixin, Understood):
         return y
 
     def _check_y(self, y: Any) -> Any:
-        if type(y) is np.ndarray and y.dtype == float and y.ndim == 1 and np.isfinite(y).all():
+        is_ready = type(y) is np.ndarray and y.dtype == float and y.ndim == 1 and y.flags.aligned
+        if is_ready and _native.is_finite(y[:, np.newaxis]):
             return y
         y = _tables.in_seconds(_tables.unmasked(self._in_order(y)), "y")
         values = check_array(

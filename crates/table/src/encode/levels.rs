@@ -33,7 +33,10 @@ impl NewLevels {
         let mut counts = self.counts.clone();
         for same in crate::text::respellings(&Vec::from_iter(counts.iter().map(|it| &it.0))) {
             let commonest = same.iter().copied().max_by_key(|&at| counts[at].1);
-            let total = same.iter().map(|&at| std::mem::take(&mut counts[at].1)).sum();
+            let total = same
+                .iter()
+                .map(|&at| std::mem::take(&mut counts[at].1))
+                .sum();
             commonest.into_iter().for_each(|at| counts[at].1 = total);
         }
         counts.retain(|it| it.1 > 0);
@@ -53,10 +56,17 @@ impl Encoder {
     ///
     /// A rarer level than [`LEAST_AVERAGED`] rows would put a row's own name into the model. So its
     /// rows are counted in `sightings`, as short hashes, until it has that many.
-    pub fn with_new_levels(&self, survey: &super::Survey, room: usize, sightings: &mut Vec<u16>) -> Result<Self> {
+    pub fn with_new_levels(
+        &self,
+        survey: &super::Survey,
+        room: usize,
+        sightings: &mut Vec<u16>,
+    ) -> Result<Self> {
         let mut found = Vec::new();
         let mut seen = foldhash::HashMap::<u16, usize>::default();
-        sightings.iter().for_each(|&hash| *seen.entry(hash).or_default() += 1);
+        sightings
+            .iter()
+            .for_each(|&hash| *seen.entry(hash).or_default() += 1);
         for (input, levels) in self.inputs.iter().zip(&survey.new_levels) {
             for (text, count) in levels.joined() {
                 let hash = group_hash(&format!("{} {text}", input.col)) as u16;
@@ -84,7 +94,11 @@ impl Encoder {
     fn with_levels(&self, more: impl Iterator<Item = (usize, String)>) -> Result<Self> {
         let mut stored = self.stored.clone();
         for (col, text) in more {
-            if let Some(Coding::Category { levels, other: false, .. }) = &mut stored.columns[col].coding
+            if let Some(Coding::Category {
+                levels,
+                other: false,
+                ..
+            }) = &mut stored.columns[col].coding
                 && levels.len() < MAX_LEVELS
             {
                 levels.push(text);
@@ -97,7 +111,9 @@ impl Encoder {
     pub fn inputs_of_older(&self, older: &Self) -> Vec<Option<usize>> {
         let mut from = Vec::new();
         for (ours, theirs) in self.inputs.iter().zip(&older.inputs) {
-            let levels = |input: &InputColumn| input.coding.levels().len() * usize::from(input.takes_levels());
+            let levels = |input: &InputColumn| {
+                input.coding.levels().len() * usize::from(input.takes_levels())
+            };
             let position = |level: &String| Some(theirs.range.start + theirs.texts.exact(level)?);
             from.extend(ours.coding.levels()[..levels(ours)].iter().map(position));
             from.extend(theirs.range.clone().skip(levels(theirs)).map(Some));

@@ -53,7 +53,10 @@ impl Encoder {
                 }
                 survey.n_rows += 1;
                 for &(at, (input, col)) in &categories {
-                    if input.value(Given::of(frame, frame.slot(row, col), col)).is_ok_and(|it| it == UNSEEN) {
+                    if input
+                        .value(Given::of(frame, frame.slot(row, col), col))
+                        .is_ok_and(|it| it == UNSEEN)
+                    {
                         survey.new_levels[at].add(&frame.text(row, col));
                     }
                 }

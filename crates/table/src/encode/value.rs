@@ -2,10 +2,11 @@
 
 use super::{Coding, DateStyle, InputColumn};
 use crate::{
-    Cell, DateOrder, Decimal, Frame, frame::Slot,
+    Cell, DateOrder, Decimal, Frame,
     advice::Advice,
     date::{self, Form, Numbered},
     error::quoted,
+    frame::Slot,
     header::Declared,
     note::Respelling,
     number,

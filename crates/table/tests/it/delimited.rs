@@ -111,7 +111,7 @@ fn faults_name_their_line() {
         &["line 2", "\"1,234\"", "--decimal"],
     );
     refused("PK\x03\x04....", &["xlsx"]);
-    refused("{\"a\": 1}\n", &["JSON"]);
+    refused("[{\"a\": 1}]\n", &["JSON"]);
     refused(b"\x1f\x8b\x08\0\0\0\0\0\0\x03\x4b", &["t: "]);
 }
 

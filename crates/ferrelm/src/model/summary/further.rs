@@ -20,14 +20,21 @@ impl Model {
         let held = &mut self.memo.unsummarised;
         let read = source.read(&mut |records| {
             // The rows of one model have the same parts.
-            drop(held.get_or_insert_with(|| records.select(&[])).append(records));
+            drop(
+                held.get_or_insert_with(|| records.select(&[]))
+                    .append(records),
+            );
             ControlFlow::Continue(())
         });
         read.map_err(linalg_core::Error::Source)?;
         match held.take_if(|it| it.n_rows() >= GATHERED_ROWS) {
             Some(records) => {
                 let (schema, n_outputs) = (self.encoder.schema().clone(), self.encoder.n_outputs());
-                self.summarise_now(&mut InMemory { schema, records, n_outputs })
+                self.summarise_now(&mut InMemory {
+                    schema,
+                    records,
+                    n_outputs,
+                })
             }
             None => Ok(()),
         }

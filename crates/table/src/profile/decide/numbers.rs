@@ -128,7 +128,10 @@ impl Evidence<'_> {
             left_out(Kind::Empty, "under three values")
         } else if self.forced == Forced::Number {
             self.as_numbers()
-        } else if numbers.min == numbers.max && self.n_missing_numbers() == 0 && !self.plan.more_to_come {
+        } else if numbers.min == numbers.max
+            && self.n_missing_numbers() == 0
+            && !self.plan.more_to_come
+        {
             left_out(Kind::Constant, "the same in every row")
         } else if let Some(dates) = self.numbered_dates() {
             dates
