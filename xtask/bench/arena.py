@@ -37,6 +37,7 @@ from sklearn.metrics import roc_auc_score
 
 COLUMNS = ["table", "model", "loss", "auc", "fit", "predict", "megabytes"]
 STORED = Path(__file__).with_name("rivals.tsv")
+FOLDER = ROOT / "target/arena"
 CLOCK = "lightgbm"
 RIVALS = ["catboost", "lightgbm-stopped", CLOCK, "xgboost"]
 TITLES = {
@@ -217,7 +218,7 @@ def arguments() -> argparse.Namespace:
     add("--models", nargs="+", choices=[*OURS, *RIVALS], default=["ferrelm", "fast", CLOCK])
     add("--ablation", action="store_true", help="also run the rules and the smooth neurons alone")
     add("--rivals", action="store_true", help="also run every rival, and store their results")
-    add("--folder", type=Path, default=ROOT / "target/arena", help="for the tables and results")
+    add("--folder", type=Path, default=FOLDER, help="for the tables and results")
     add("--report", type=Path, nargs="+", help="run nothing, and rewrite the docs from these")
     options = parser.parse_args()
     if unknown := set(options.tables) - {*TABLES, *SETS}:

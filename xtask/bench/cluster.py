@@ -17,8 +17,8 @@ from updates import Table
 
 import ferrelm.dask
 
-#: A table, and the column that its partitions are sorted by. The last column is the target.
-SORTED = [("flights", -1), ("flights", 0), ("lecturers", -1)]
+#: For each table, the columns that it is sorted by in turn: its target, and a time.
+SORTED = {"flights": ["late", "time_hour"], "lecturers": ["y"]}
 #: So little that the first fit holds a part of these tables.
 SMALL_MEMORY = 100_000_000
 ROWS, COLUMNS, PARTITION_ROWS = [500_000, 2_000_000, 8_000_000], 20, 100_000

@@ -168,6 +168,11 @@ impl Binned {
         Ok(())
     }
 
+    /// Its bins.
+    pub fn bins(&self) -> &Bins {
+        &self.bins
+    }
+
     /// The number of rows.
     pub fn n_rows(&self) -> usize {
         self.n_rows

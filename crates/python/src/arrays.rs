@@ -50,13 +50,13 @@ pub(crate) fn in_pieces(
     })
 }
 
-/// Whether every cell is. For one row numpy would take longer than the model.
+/// Whether every cell is finite. For one row numpy would take longer than the model.
 #[pyfunction]
-pub(crate) fn is_finite(array: Array<'_>) -> bool {
-    let cells = array.as_array();
-    let check = || cells.fold(true, |all, cell| all & cell.is_finite());
-    match cells.len() < PIECE_CELLS {
+pub(crate) fn is_finite(array: Array<'_>) -> Result<bool> {
+    let cells = view(&array)?;
+    let check = || cells.check_finite("").is_ok();
+    Ok(match array.len() < PIECE_CELLS {
         true => check(),
         false => array.py().detach(check),
-    }
+    })
 }

@@ -67,7 +67,7 @@ def test_the_workers_are_other_processes_that_listen_only_on_this_machine(client
     "model",
     [
         ELMClassifier(),
-        NCELMClassifier(tol=1e-11),
+        NCELMClassifier(tol=1e-11, resumable=True),
         NCELMClassifier(n_learners=3, n_neurons=12, class_weight="balanced", **EXACT),
         NCELMClassifier(**WIDE),
     ],
@@ -93,6 +93,51 @@ def test_rows_that_all_fit_in_the_sample_give_the_model_of_plain_fit(curved):
     here = NCELMRegressor(precision="f64", tol=1e-11).fit(X, y)
     there = ferrelm.dask.fit(NCELMRegressor(tol=1e-11), cut(X), cut(y))
     assert_allclose(there.predict(X), here.predict(X), rtol=0, atol=1e-8)
+
+
+def sorted_by_class(n_rows):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.uniform(-1, 1, (n_rows, 3)), columns=list("abc"))
+    X["shop"] = random.choice(list("pqrs"), n_rows)
+    odds = 4 * np.sin(7 * X.a) * np.sin(5 * X.b) + (X.shop == "p")
+    rows = X.assign(y=random.logistic(size=n_rows) < odds)
+    parts = dd.from_pandas(rows[4000:].sort_values("y", ignore_index=True), npartitions=6)
+    return parts[list(X)], parts["y"], (X[:4000], rows.y[:4000])
+
+
+def test_the_default_model_is_that_of_one_machine_and_no_row_reaches_the_client(monkeypatch):
+    X, y, (test, _) = sorted_by_class(6000)
+    here = NCELMClassifier(effort="fast").fit(X.compute(), y.compute())
+    monkeypatch.setattr(ferrelm.dask._fit, "sample", None)
+    there = ferrelm.dask.fit(NCELMClassifier(effort="fast"), X, y, sample_rows=100)
+    assert_array_equal(there.predict_proba(test), here.predict_proba(test))
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
+def test_rounds_of_rules_come_near_one_fit_and_outlive_a_worker(client, monkeypatch, tmp_path):
+    def read(part, partition_info=None):
+        if partition_info and partition_info["number"] == 3:
+            with (tmp_path / "readers").open("a") as readers:
+                print(os.getpid(), file=readers)
+            # The second reading is for the first round.
+            if len((tmp_path / "readers").read_text().split()) == 2:
+                os.kill(os.getpid(), signal.SIGKILL)
+        return part
+
+    X, y, test = sorted_by_class(24_000)
+    least = NCELMClassifier(effort="fast").fit(X.compute(), y.compute()).evaluate(*test)["log_loss"]
+    monkeypatch.setattr(ferrelm._native, "deal", lambda *_: (4000, 4))
+    monkeypatch.setattr(ferrelm.dask._ensemble, "MOST_ROUNDS", 2)
+    calm = ferrelm.dask.fit(NCELMClassifier(effort="fast"), X, y, sample_rows=100)
+    assert calm.n_samples_seen_ == 20_000
+    assert calm.evaluate(*test)["log_loss"] < 1.03 * least
+
+    client.wait_for_workers(2)
+    X = X.map_partitions(read, meta=X._meta)
+    shaken = ferrelm.dask.fit(NCELMClassifier(effort="fast"), X, y, sample_rows=100)
+    readers = (tmp_path / "readers").read_text().split()
+    assert readers[1] not in readers[2:] != []
+    assert_array_equal(shaken.predict_proba(test[0]), calm.predict_proba(test[0]))
 
 
 def test_neither_the_scheduler_nor_the_partitions_change_the_result(curved):

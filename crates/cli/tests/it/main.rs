@@ -12,6 +12,7 @@ mod paper;
 mod pinned;
 mod report;
 mod shards;
+mod streams;
 mod support;
 mod svd;
 mod svd_analysis;

@@ -6,7 +6,7 @@ use std::{fs, path::PathBuf};
 
 use crate::support::{Folder, largest_difference};
 
-/// A file's name, the command that wrote it, and commands of which the last prints its expected numbers.
+/// A file's name, the commands that wrote it, and commands of which the last prints its expected numbers.
 const SAVED: &[(&str, &str, &[&str])] = &[
     (
         "v1/elm",
@@ -96,6 +96,31 @@ const SAVED: &[(&str, &str, &[&str])] = &[
         "svd filled.csv --x a,b",
         &["svd filled.csv --resume m -o m", "predict m filled.csv"],
     ),
+    (
+        "v3/additive",
+        "fit old.csv --target price --model additive --pairs 1 --increasing area --special 0 --effort fast",
+        &["predict m new.csv --interval 0.8"],
+    ),
+    (
+        "v3/offset",
+        "fit old.csv --target price --offset rooms --increasing area --effort fast",
+        &["predict m new.csv"],
+    ),
+    (
+        "v3/default",
+        "fit old.csv --target sold",
+        &["predict m new.csv --proba"],
+    ),
+    (
+        "v3/updated",
+        "fit prices.csv --effort fast -o first; update first later.csv",
+        &["predict m later.csv --interval 0.8"],
+    ),
+    (
+        "v3/stream",
+        "fit prices.csv --forget 0.99 --neurons 20 -o first; update first later.csv",
+        &["update m later.csv", "predict m later.csv --interval 0.8"],
+    ),
 ];
 
 fn path(name: &str) -> PathBuf {
@@ -111,6 +136,7 @@ fn with_tables() -> Folder {
         "prices.csv",
         "new-prices.csv",
         "filled.csv",
+        "later.csv",
     ]
     .into_iter()
     .fold(Folder::new(), |folder, name| {
@@ -127,7 +153,9 @@ fn saved_files_keep_their_meaning() {
         let is_new =
             std::env::var_os("FERRELM_PIN").is_some_and(|it| it == "models") && !model.exists();
         if is_new {
-            folder.ok(&format!("{written_by} -o m"));
+            for line in format!("{written_by} -o m").split(';') {
+                folder.ok(line);
+            }
             fs::write(&model, folder.read("m")).unwrap();
         }
         folder.write("m", fs::read(model).unwrap());

@@ -7,9 +7,11 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use forest::{Binned, Forest};
+use linalg_core::parallel::Parallel;
 use records::Records;
 
 use crate::Result;
+use crate::blend::shares;
 use crate::boosting::{Shape, Start};
 use crate::clock::Clock;
 use crate::encoded::{Context, Encoded};
@@ -25,7 +27,9 @@ pub(super) struct Windows<'a> {
     rows: usize,
     /// The positions of the rows that are in none.
     skipped: &'a [usize],
+    /// That of new trees, and the windows that share the work.
     shape: Shape,
+    among: usize,
 }
 
 /// One of `count` parts. Multiples of the golden ratio spread evenly, and follow no period of the keys.
@@ -50,7 +54,8 @@ impl<'a> Windows<'a> {
             count,
             rows,
             skipped: &sample.positions,
-            shape: context.fitting(context.large_trees()).of_window(count),
+            shape: context.large_trees(),
+            among: count,
         }
     }
 
@@ -68,7 +73,8 @@ impl<'a> Windows<'a> {
             count: 1,
             rows,
             skipped: &[],
-            shape: context.fitting(shape).of_window(among),
+            shape,
+            among,
         }
     }
 
@@ -154,6 +160,7 @@ impl<'a> Windows<'a> {
         clock: Clock<'_>,
     ) -> Result<Option<Forest>> {
         let Context {
+            params,
             sample, objective, ..
         } = self.context;
         let none = objective.targets(&sample.records.select(&[]))?;
@@ -188,11 +195,16 @@ impl<'a> Windows<'a> {
         if train_scores.is_empty() || held_scores.is_empty() {
             return Ok(None);
         }
-        let start = Some(Start::Scores(train_scores, held_scores));
-        Ok(self
-            .shape
-            .watch(vec![(&train, &held, start)], clock)?
-            .forests
-            .pop())
+        let own = ensemble.all::<Forest>().find(|it| it.bins() == bins.bins());
+        let again = own.map(|it| Shape::again(it, params.budget(), params.seed ^ at as u64));
+        let shapes = again.into_iter().chain([self.context.fitting(self.shape.clone())]);
+        let watched = shapes.par_try(|shape| {
+            let start = Some(Start::Scores(train_scores.clone(), held_scores.clone()));
+            (shape.of_window(self.among)).watch(vec![(&train, &held, start)], clock)
+        })?;
+        let parts = Vec::from_iter(watched.iter().map(|it| &it.scores[..]));
+        let shares = shares(&held.1, &parts, held.1.n_rows());
+        let forests = shares.into_iter().zip(watched.into_iter().flat_map(|it| it.forests));
+        Ok(Forest::sum(forests.filter(|it| it.0 > 0.0).collect()))
     }
 }
