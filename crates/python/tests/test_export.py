@@ -92,6 +92,14 @@ def test_the_default_s_learners_are_exported_saved_and_explained(learner, tmp_pa
     assert np.sqrt(np.mean((model.predict(X[700:]) - y[700:]) ** 2)) < 0.65
 
 
+@pytest.mark.parametrize("resumable", [False, True])
+def test_an_updated_model_is_exported(resumable):
+    model = NCELMRegressor(effort="fast", resumable=resumable).fit(*shops(500, 0))
+    new, _ = shops(200, 2, new=8)
+    predicted = model.partial_fit(*shops(1500, 1, new=5)).predict(new)
+    assert_allclose(run(model.to_onnx(), new)["prediction"].ravel(), predicted, atol=1e-4)
+
+
 FAST = {"effort": "fast", "random_state": 0}
 SMALL = {"n_learners": 2, "n_neurons": 60, "random_state": 0}
 
