@@ -1,4 +1,4 @@
-"""The default model on two worker processes: its accuracy, and its memory and traffic (Linux only)."""
+"""The default model on two worker processes: accuracy, memory and traffic (Linux only)."""
 
 import pickle
 import time

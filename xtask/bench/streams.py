@@ -35,7 +35,9 @@ def batches(stream: Stream) -> Iterator[slice]:
 def scored(stream: Stream, predictions: Any, started: float) -> Result:
     actual, predicted = stream.y.to_numpy()[stream.first :], np.asarray(predictions)
     errors = predicted != actual if stream.classify else predicted - actual
-    return float(np.mean(errors**2) ** (1 if stream.classify else 0.5)), time.process_time() - started
+    return float(
+        np.mean(errors**2) ** (1 if stream.classify else 0.5)
+    ), time.process_time() - started
 
 
 def ours(stream: Stream) -> tuple[Result, float]:
@@ -67,7 +69,8 @@ def river_models(classify: bool) -> dict[str, Any]:
     scaled = preprocessing.StandardScaler
     if classify:
         return {
-            "logistic": scaled() | multiclass.OneVsRestClassifier(linear_model.LogisticRegression()),
+            "logistic": scaled()
+            | multiclass.OneVsRestClassifier(linear_model.LogisticRegression()),
             "neighbours": scaled() | neighbors.KNNClassifier(),
             "adaptive tree": tree.HoeffdingAdaptiveTreeClassifier(seed=0),
             "adaptive forest": forest.ARFClassifier(seed=0),
@@ -104,7 +107,9 @@ def peers(name: str, stream: Stream) -> dict[str, dict[str, Result]]:
     if not path.exists():
         windows = {"window": stream.first, "all rows": len(stream.y)}
         found = {
-            "river": {it: river(stream, model) for it, model in river_models(stream.classify).items()},
+            "river": {
+                it: river(stream, model) for it, model in river_models(stream.classify).items()
+            },
             "lightgbm": {it: lightgbm(stream, rows) for it, rows in windows.items()},
         }
         path.write_text(json.dumps(found))

@@ -5,6 +5,7 @@ The loss is log loss, or RMSE for numbers, on the test rows of the arena's table
 
 import time
 import warnings
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ class Table:
 
 
 def excesses(name: str) -> list[float]:
-    """For each plan, the loss over a refit's before and after; then an update's share of its time."""
+    """For each plan, the loss over a refit's before and after; then an update's share of time."""
     table, started = Table(name), time.process_time()
     whole = table.model().fit(table.x, table.y)
     seconds, least, found, spent = time.process_time() - started, table.loss(whole), [], []
@@ -46,7 +47,7 @@ def excesses(name: str) -> list[float]:
         ends = [int(share * len(table.y)) for share in shares]
         model = table.model().fit(table.x[: ends[0]], table.y[: ends[0]])
         found.append(table.loss(model) / least - 1)
-        for start, end in zip(ends, ends[1:], strict=False):
+        for start, end in pairwise(ends):
             started = time.process_time()
             model.partial_fit(table.x[start:end], table.y[start:end])
             spent.append(time.process_time() - started)

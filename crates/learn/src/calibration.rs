@@ -63,6 +63,9 @@ impl Calibration {
     /// Takes in the outputs of rows that are about to be learned. Probabilities follow only a model that
     /// forgets, so that they are the same whether rows came by an update or by a merge.
     pub(crate) fn follow(&mut self, scored: Block<'_>, forget: f64) {
+        if (0..scored.n_rows()).all(|i| scored.weight(i) == 0.0) {
+            return;
+        }
         if let Self::Errors { sizes, n_rows } = self {
             *self = Self::Recent(Recent::new(sizes, *n_rows, scored));
         }

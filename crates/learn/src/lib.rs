@@ -57,7 +57,7 @@ pub use elm::{Activation, Loss, Precision};
 pub use error::{Error, Result};
 pub use explain::Attribution;
 pub use features::Subject;
-pub use fit::further::{Deal, Rules};
+pub use fit::further::{Deal, Earlier, Rules};
 pub use held_out::HeldOut;
 pub use linalg_core::{Matrix, MatrixView};
 pub use member::Member;

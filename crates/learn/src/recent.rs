@@ -35,7 +35,11 @@ fn bin(error: f64) -> usize {
 impl Recent {
     /// From even quantiles of the errors of so many rows, which weigh as those `like` them do.
     pub(crate) fn new(sizes: &Matrix, n_rows: usize, like: Block<'_>) -> Self {
-        let weight = linalg_core::mean(&Vec::from_iter((0..like.n_rows()).map(|i| like.weight(i))));
+        let weight = linalg_core::mean(&Vec::from_iter(
+            (0..like.n_rows())
+                .map(|i| like.weight(i))
+                .filter(|&it| it > 0.0),
+        ));
         let each = weight * (n_rows as f64).min(ROWS[0]) / sizes.n_cols() as f64;
         let mut weights = Matrix::zeros(sizes.n_rows(), BINS);
         for (j, sizes) in sizes.iter_rows().enumerate() {

@@ -91,11 +91,15 @@ impl Predictor {
         let (Some(sums), [(_, term)]) = (&mut self.statistics, &ensemble.terms[..]) else {
             return check_size("terms of a resumable model", 1, ensemble.terms.len());
         };
-        let (outputs, weights) = (
-            term.scores(rows.x())?,
-            (0..rows.n_rows()).map(|i| rows.weight(i)),
-        );
-        let weights = Vec::from_iter(weights);
+        let (outputs, later) = (term.scores(rows.x())?, &ensemble.inputs.later_levels);
+        // The errors of a level that is yet to be learned say nothing of those to come.
+        let learned = term
+            .as_a::<Network>()
+            .map_or(&[][..], |it| it.unrescaled().weights().row(0));
+        let unlearned = (later.iter().rev().zip(learned.iter().rev())).filter(|it| *it.1 == 0.0);
+        let is_known = |i: usize| unlearned.clone().all(|(&j, _)| rows.x()[(i, j)] == 0.0);
+        let weights =
+            Vec::from_iter((0..rows.n_rows()).map(|i| rows.weight(i) * f64::from(is_known(i))));
         let scored = Block::new(outputs.view(), rows.y())?.weighted(&weights)?;
         match self.recursion.take().filter(|_| are_few) {
             None if !are_few => sums.update_fading(rows, forget)?,

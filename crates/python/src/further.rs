@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::error::Result;
-use crate::model::Model;
+use crate::model::{Marked, Model, marked};
 use crate::options;
 use crate::rows::Rows;
 use crate::threads::run;
@@ -23,7 +23,7 @@ pub(crate) fn deal(
     Ok(deal.map(|it| (it.first_rows, it.windows)))
 }
 
-/// The model with these rows too or, unless it is to `update`, with these alone.
+/// The model with these rows too or, unless it is to `update`, with these alone; what was unexpected in them; and the notes.
 #[pyfunction]
 pub(crate) fn resume(
     model: &Model,
@@ -31,7 +31,7 @@ pub(crate) fn resume(
     rows: Rows<'_>,
     update: bool,
     threads: usize,
-) -> Result<(Model, Vec<String>)> {
+) -> Result<(Model, Vec<String>, Marked)> {
     let (py, memory) = (options.py(), options::count(options, "memory")?);
     let how = match options::flag(options, "resumable")? {
         _ if update => Resumption::Update,
@@ -44,10 +44,11 @@ pub(crate) fn resume(
     let model = fading.as_ref().unwrap_or(&model.0);
     let arrivals = rows.arrivals(py, model, how)?;
     let encoder = arrivals.as_ref().map_or(model.encoder(), |it| &it.encoder);
-    let (model, notes) = rows.run(py, encoder, threads, |source, observer| {
+    let (new, surprises) = rows.run(py, encoder, threads, |source, observer| {
         Ok(model.resume_records(arrivals.as_ref(), source, (how, memory), observer)?)
     })?;
-    Ok((Model(model), notes))
+    let notes = marked(&[new.cautions(), new.news_since(model, how)].concat());
+    Ok((Model(new), surprises, notes))
 }
 
 /// Updates a resumable ELM in place, if the `rows` are one of plain numbers and no other thread is using it. Tells whether it did.

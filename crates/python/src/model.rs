@@ -40,8 +40,10 @@ fn worded(notes: &[Note]) -> Vec<String> {
     notes.iter().map(|note| note.worded(&terms)).collect()
 }
 
-/// Each with whether it quotes a cell, and so must not be saved.
-fn marked(notes: &[Note]) -> Vec<(String, bool)> {
+/// Notes, each with whether it quotes a cell, and so must not be saved.
+pub(crate) type Marked = Vec<(String, bool)>;
+
+pub(crate) fn marked(notes: &[Note]) -> Marked {
     let marks = notes.iter().map(Note::quotes_a_cell);
     worded(notes).into_iter().zip(marks).collect()
 }
@@ -179,7 +181,6 @@ impl Model {
             "importances": self.0.importances().map(|(_, share)| share).collect::<Vec<_>>(),
             "report": report,
             "notes": self.0.notes(),
-            "cautions": marked(&self.0.cautions()),
             "diagnosis": predictor.diagnosis(),
         })
         .to_string()

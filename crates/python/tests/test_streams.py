@@ -57,7 +57,8 @@ def test_a_row_changes_no_copy_and_a_bad_one_changes_nothing(curved, tmp_path):
     assert_array_equal(twin.predict(X), before)
     assert model.predict(X[200:201]) > before[200] + 0.1
     model.save(tmp_path / "m")
-    assert type(loaded := ferrelm.load(tmp_path / "m")) is NCELMRegressor
+    loaded = ferrelm.load(tmp_path / "m")
+    assert type(loaded) is NCELMRegressor
     assert_array_equal(loaded.predict(X), model.predict(X))
 
 
@@ -104,6 +105,27 @@ def test_an_update_learns_new_shops_and_keeps_the_old_ones():
     assert_allclose(parts.values.sum(1) + parts.base_values, model.predict(X[-5:]), atol=1e-4)
 
 
+@pytest.mark.parametrize("resumable", [False, True])
+def test_a_new_level_does_not_widen_the_intervals(resumable):
+    X, y = plane(1500)
+    X["shop"] = np.r_[["a", "b"] * 500, ["c"] * 500]
+    y += 50 * (X.shop == "c")
+    model = NCELMRegressor(effort="fast", resumable=resumable).fit(X[:1000], y[:1000])
+    low, high = model.partial_fit(X[1000:], y[1000:]).predict_interval(X[:1000])
+    assert np.median(high - low) < 0.6  # The noise alone needs 0.33.
+
+
+@pytest.mark.parametrize(("weight", "step"), [(0.001, 500), (1, 500), (1000, 500), (1, 10)])
+def test_an_update_moves_the_mean_as_a_fit_on_all_rows_would(weight, step):
+    X, y = plane(1500)
+    model = NCELMRegressor(effort="fast").fit(X[:1000], y[:1000])
+    for at in range(1000, 1500, step):
+        model.partial_fit(X[at : at + step], y[at : at + step] + 3, np.full(step, weight))
+    assert np.mean(model.predict(X) - y) == pytest.approx(3 * weight / (weight + 2), abs=0.2)
+    with pytest.raises(ValueError, match="at least 10 rows"):
+        model.partial_fit(X[:9], y[:9])
+
+
 def test_an_update_learns_hundreds_of_new_levels():
     X, y = plane(12_000)
     shop = np.random.default_rng(1).integers(0, 400, 12_000) + 400 * (X.index >= 3000)
@@ -125,7 +147,9 @@ def test_an_update_keeps_a_direction_and_an_exposure():
     X, _ = plane(3000)
     random = np.random.default_rng(1)
     years = random.uniform(0.5, 2, 3000)
-    y = random.poisson(years * np.exp(np.where(X.index < 1000, 0.5, -0.5) * X.a + (X.index >= 1000)))
+    y = random.poisson(
+        years * np.exp(np.where(X.index < 1000, 0.5, -0.5) * X.a + (X.index >= 1000))
+    )
     model = NCELMRegressor(effort="fast", monotonic_cst={"a": 1})
     model.fit(X[:1000], y[:1000], exposure=years[:1000])
     model.partial_fit(X[1000:], y[1000:], exposure=years[1000:])

@@ -44,7 +44,7 @@ settings! {
     Group = "group", Time = "time", Exposure = "exposure", Offset = "offset",
     // Training.
     Model = "model", Loss = "loss", Effort = "effort", Parts = "parts", Neurons = "neurons", Learners = "learners",
-    Reduce = "reduce", Balanced = "balanced", Resumable = "resumable", Like = "like",
+    Reduce = "reduce", Balanced = "balanced", Resumable = "resumable", Forget = "forget", Like = "like",
     Memory = "memory", Precision = "precision",
     // Predicting and scoring.
     Folds = "folds", Proba = "proba", Positive = "positive", Threshold = "threshold",

@@ -129,9 +129,15 @@ impl Args {
         let mut n_bad = 0;
         let notes = match model.answers(&files::input(&self.data), self.read.options())? {
             Some(answers) => {
-                let good = beside(&self.keep, &outputs);
-                let bad = beside(&self.keep, &["line".into(), "error".into()]);
-                answers.try_for_each(output, &self.keep, |answer| {
+                let keep = Vec::from_iter(
+                    self.keep
+                        .iter()
+                        .flat_map(|it| it.split(','))
+                        .map(String::from),
+                );
+                let good = beside(&keep, &outputs);
+                let bad = beside(&keep, &["line".into(), "error".into()]);
+                answers.try_for_each(output, &keep, |answer| {
                     n_bad += usize::from(answer.values.is_err());
                     let (keys, values) = match answer.values {
                         Ok(values) => (&good, json(&values)),

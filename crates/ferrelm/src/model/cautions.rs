@@ -33,7 +33,8 @@ impl Notice for Finding {
                 short(slips.farthest)
             ),
             Caution::GroupEffect(share) => format!(
-                "the group {name} is not an input, and it explains about {:.0}% of the target, which is far more than the model does",
+                "the group{} is not an input, and it explains about {:.0}% of the target, which is far more than the model does",
+                if self.column.is_empty() { String::new() } else { format!(" {name}") },
                 100.0 * share
             ),
             Caution::GivesAway(_, share) => format!("column {name} all but gives away the target: alone it explains {:.1}% of it", 100.0 * share),

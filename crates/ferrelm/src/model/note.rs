@@ -102,7 +102,7 @@ impl Notice for Note {
             Self::NewLevels { column, count, first } => {
                 format!("new levels of {}: {count}, such as {}", quoted(column), quoted(first))
             }
-            Self::NoNewRules => "no new rule did better on rows that were held out, so the model predicts as it did; a larger batch may show more".into(),
+            Self::NoNewRules => "no new rule did better on rows that were held out, so only the mean of the predictions has moved; a larger batch may show more".into(),
             Self::UnknownClasses { count, first } => format!(
                 "classes that the model does not know count as wrong: {count}, such as {first}",
                 first = quoted(first)

@@ -5,10 +5,10 @@ use std::time::Instant;
 use ferrelm_table::{Encoder, Survey, Table, advice, advice::Setting, records::RecordSource};
 use linalg_core::{Matrix, Observer};
 
-use super::{Data, Fit, Model, Note, data::Passes, note::of_table, summary::Summarising};
+use super::{Data, Fit, Model, Note, Summary, data::Passes, note::of_table, summary::Summarising};
 use crate::{
     Error, Result,
-    learn::{Caution, Expanded, Family, Params, Predictor, Rules},
+    learn::{Caution, Earlier, Expanded, Family, Params, Predictor, Rules},
     table::records::Records,
 };
 
@@ -113,7 +113,8 @@ impl Model {
     }
 
     /// What further rows have changed since the `older` model.
-    fn news_since(&self, older: &Self, how: Resumption) -> Vec<Note> {
+    #[doc(hidden)]
+    pub fn news_since(&self, older: &Self, how: Resumption) -> Vec<Note> {
         let classes = Vec::from_iter(
             self.labels()
                 .iter()
@@ -204,12 +205,13 @@ impl Model {
             self.predictor.add_cautions(incomplete(rows));
         } else {
             let none = || Records::new(Matrix::zeros(0, self.encoder.schema().n_values()));
-            let old = (
-                &self.summary().map_or_else(none, |it| it.background()),
-                self.n_rows,
-            );
+            let earlier = &Earlier {
+                background: self.summary().map_or_else(none, Summary::background),
+                n_rows: self.n_rows,
+                mean_weight: self.summary().map_or(1.0, Summary::mean_weight),
+            };
             self.predictor =
-                (self.predictor).extended(&self.learner(memory), source, old, observer)?;
+                (self.predictor).extended(&self.learner(memory), source, earlier, observer)?;
         }
         let n_rows = source.n_rows() - self.predictor.n_incomplete();
         self.n_rows = self.n_rows.saturating_add(n_rows);

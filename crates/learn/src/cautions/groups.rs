@@ -40,8 +40,12 @@ pub(crate) fn find(sample: &Sample, held: Option<&HeldOut>) -> Option<Caution> {
         let truths = Vec::from_iter(held.targets.view().col(0).map(|target| truth(target, j)));
         let mean = linalg_core::mean(&truths);
         variance += truths.iter().map(|y| (y - mean).powi(2)).sum::<f64>() / n_rows;
+        // An error that all groups share, as under weights, is no effect of theirs.
+        let bias = mean - held.predictions.view().col(j).sum::<f64>() / n_rows;
         for group in groups.clone() {
-            let errors = group.iter().map(|&i| truths[i] - held.predictions[(i, j)]);
+            let errors = group
+                .iter()
+                .map(|&i| truths[i] - held.predictions[(i, j)] - bias);
             let (sum, squares) =
                 errors.fold((0.0, 0.0), |(sum, squares), e| (sum + e, squares + e * e));
             unexplained += squares / n_rows;

@@ -39,15 +39,23 @@ impl Features {
         Ok(())
     }
 
-    /// The rows with no level that is named by a feature after the first `n_read`.
+    /// The rows with no later level that is named by a feature after the first `n_read`.
     pub(crate) fn with_known_levels(&self, records: &Records, n_read: usize) -> Vec<usize> {
+        let fields = self.schema.fields().iter();
+        let n_categories = fields
+            .filter(|it| matches!(it, Field::Category { .. }))
+            .count();
         let is_known = |&i: &usize| {
             let row = Row {
                 values: records.values.row(i),
                 entries: &[],
                 statistics: &[],
             };
-            let later = self.levels.iter().filter(|&&at| at >= n_read);
+            let later = self
+                .levels
+                .iter()
+                .skip(n_categories)
+                .filter(|&&at| at >= n_read);
             later.map(|&at| &self.rules[at]).all(|it| it.of(row) == 0.0)
         };
         (0..records.n_rows()).filter(is_known).collect()

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use elm::Forest;
-use linalg_core::{LEAST_AVERAGED, Observer};
+use linalg_core::{LEAST_AVERAGED, Observer, mean};
 use records::advice::Setting;
 use records::{RecordSource, Records, advice};
 use serde::{Deserialize, Serialize};
@@ -24,8 +24,21 @@ use crate::{
 
 /// The rows of a window that show its outliers and its copies.
 const SCREENED_ROWS: usize = 50_000;
+/// Rules would learn nothing from a smaller batch.
+const LEAST_ROWS: usize = 10;
 /// The widths of the intervals count as the errors of so many rows.
 const INTERVAL_ROWS: f64 = 50.0;
+
+/// What is known of the rows that a model has learned from.
+#[derive(Clone, Debug)]
+pub struct Earlier {
+    /// Made-up rows that are spread as they were. There may be none.
+    pub background: Records,
+    /// Their number.
+    pub n_rows: usize,
+    /// The mean of their weights times their exposures.
+    pub mean_weight: f64,
+}
 
 /// How the rows of a table are dealt to machines, for a default model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,27 +154,42 @@ impl Predictor {
         self.choices.rules = forests.map(Forest::n_rules).sum();
     }
 
-    /// The default model with rules for what it leaves of the rows of `source`. The `background` is spread as
-    /// its `n_old` earlier rows were, and `params` have its constraints and the memory to stay within.
+    /// The default model with rules for what it leaves of the rows of `source`. The
+    /// `params` have its constraints and the memory to stay within.
     pub fn extended(
         &self,
         params: &Params,
         source: &mut dyn RecordSource,
-        (background, n_old): (&Records, usize),
+        earlier: &Earlier,
         observer: &dyn Observer,
     ) -> Result<Self> {
         let (mut extended, clock, n_new) = (self.clone(), params.clock(observer), source.n_rows());
+        if n_new < LEAST_ROWS {
+            return Err(unsuitable(
+                format!(
+                    "the default model learns from batches of at least {LEAST_ROWS} rows, and this has {n_new}"
+                ),
+                advice!["gather more rows"; "for a stream, fit with {}", Setting::Forget],
+            ));
+        }
         let forget = self.choices.forget.unwrap_or(1.0);
-        let n_old = (n_old as f64).min((1.0 - forget).recip()) * forget.powf(n_new as f64);
+        let n_old = (earlier.n_rows as f64).min((1.0 - forget).recip()) * forget.powf(n_new as f64);
         let (mut importances, share) =
             (self.importances.clone(), 1.0 / self.ensembles.len() as f64);
         extended.each_with(params, (source, usize::MAX), |context, ensemble, source| {
             let records = &context.sample.records;
-            if context.sample.n_rows < LEAST_AVERAGED {
+            if records.n_rows() < LEAST_AVERAGED {
                 return Ok(());
             }
-            let anchors =
-                leftovers::anchors(background, n_old, records.n_rows(), context.params.seed);
+            let mass = (0..records.n_rows()).map(|i| records.weight(i) * records.exposure(i));
+            let weight = (earlier.mean_weight / mean(&Vec::from_iter(mass))).clamp(1e-6, 1e6);
+            let mut anchors = leftovers::anchors(
+                &earlier.background,
+                n_old,
+                records.n_rows(),
+                context.params.seed,
+            );
+            anchors.weights = vec![weight; anchors.n_rows()];
             follow_errors(ensemble, records)?;
             let bins = leftovers::grow(context, ensemble, &anchors, clock)?;
             Windows::new(context, &ensemble.inputs, true).extend(
@@ -171,7 +199,7 @@ impl Predictor {
                 0,
                 clock,
             )?;
-            let part = share * n_new as f64 / (n_new as f64 + n_old);
+            let part = share * n_new as f64 / (n_new as f64 + weight * n_old);
             let own = explain::importances(ensemble, &context.plain.schema, records)?;
             (importances.iter_mut().zip(own)).for_each(|(old, new)| *old += part * (new - *old));
             Ok(())
@@ -241,7 +269,7 @@ fn follow_errors(ensemble: &mut Ensemble, records: &Records) -> Result<()> {
         .all::<Forest>()
         .map(Forest::n_inputs)
         .max()
-        .unwrap_or(usize::MAX);
+        .unwrap_or(0);
     let rows =
         (ensemble.inputs.features.as_ref()).map(|all| all.with_known_levels(records, n_read));
     let Some(rows) =

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use forest::{Binned, Bins, Forest, Targets};
 use linalg_core::parallel::Parallel;
-use linalg_core::{Matrix, softmax};
+use linalg_core::{Matrix, axpy, softmax};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use records::Records;
@@ -19,6 +19,7 @@ use crate::encoded::Context;
 use crate::ensemble::Ensemble;
 use crate::inputs::View;
 use crate::split::{FOLDS, Sides, parts_of};
+use crate::term::Term;
 use crate::{Loss, Result, features, ruled};
 
 /// There is an anchor for each old row, up to this many or the number of new rows.
@@ -73,7 +74,7 @@ pub(super) fn grow(
     let single = |scores: &Matrix| scores.view().convert::<f32>().into_vec();
     let effects = features::effects(plain, (records, &targets), &single(&scores), &splitter)?;
     let of_anchors = ensemble.all_scores(anchors)?;
-    targets.append(&as_targets(ensemble, &of_anchors)?)?;
+    targets.append(&as_targets(ensemble, &of_anchors)?.weighted(&anchors.weights)?)?;
     scores.append_rows(of_anchors.view())?;
 
     let mut inputs = ensemble.inputs.clone();
@@ -111,7 +112,6 @@ pub(super) fn grow(
             .map(|it| Shape::again(it, budget, seed))
             .zip(in_old_bins.as_ref()),
     );
-    drop(x);
 
     let mut sides = splitter.choosing(parts_of(n_rows), budget.allowance().held_rows)?;
     sides.truncate(FOLDS);
@@ -145,7 +145,26 @@ pub(super) fn grow(
             .regrow(all, Some(start), 1.0, &clock)
             .map(|forest| (share, forest))
     })?;
-    (forests.into_iter()).for_each(|(share, forest)| ensemble.add(share, Arc::new(forest)));
+    for (share, forest) in forests {
+        axpy(
+            share,
+            Term::scores(&forest, x.view())?.as_slice(),
+            scores.as_mut_slice(),
+        );
+        ensemble.add(share, Arc::new(forest));
+    }
+    // A shift that is too small for held-out rows to show still adds up over many updates.
+    let (slopes, curvatures) = targets.derivatives(&single(&scores));
+    for (j, intercept) in ensemble.intercepts.iter_mut().enumerate() {
+        let sum = |all: &[f32]| {
+            all[j..]
+                .iter()
+                .step_by(width)
+                .map(|&it| f64::from(it))
+                .sum::<f64>()
+        };
+        *intercept -= sum(&slopes) / (sum(&curvatures) + 1.0);
+    }
     ensemble.inputs = inputs;
     Ok(fresh.0.select(&[]))
 }

@@ -161,7 +161,9 @@ impl<'a> Windows<'a> {
     ) -> Result<Option<Forest>> {
         let Context {
             params,
-            sample, objective, ..
+            sample,
+            objective,
+            ..
         } = self.context;
         let none = objective.targets(&sample.records.select(&[]))?;
         let mut sides = [(); 2].map(|()| ((bins.clone(), none.clone()), Vec::new()));
@@ -197,14 +199,18 @@ impl<'a> Windows<'a> {
         }
         let own = ensemble.all::<Forest>().find(|it| it.bins() == bins.bins());
         let again = own.map(|it| Shape::again(it, params.budget(), params.seed ^ at as u64));
-        let shapes = again.into_iter().chain([self.context.fitting(self.shape.clone())]);
+        let shapes = again
+            .into_iter()
+            .chain([self.context.fitting(self.shape.clone())]);
         let watched = shapes.par_try(|shape| {
             let start = Some(Start::Scores(train_scores.clone(), held_scores.clone()));
             (shape.of_window(self.among)).watch(vec![(&train, &held, start)], clock)
         })?;
         let parts = Vec::from_iter(watched.iter().map(|it| &it.scores[..]));
         let shares = shares(&held.1, &parts, held.1.n_rows());
-        let forests = shares.into_iter().zip(watched.into_iter().flat_map(|it| it.forests));
+        let forests = shares
+            .into_iter()
+            .zip(watched.into_iter().flat_map(|it| it.forests));
         Ok(Forest::sum(forests.filter(|it| it.0 > 0.0).collect()))
     }
 }

@@ -224,9 +224,10 @@ class Learner(BaseEstimator):
 
     def _resume(self, other: "Learner", rows: Rows, *, update: bool) -> "Self":
         settings = {name: getattr(self, name, None) for name in ("resumable", "forget", "memory")}
-        model, notes = _native.resume(other._model, settings, rows, update, threads(self.n_jobs))
-        _warn_of(notes)
-        self._add_notes([it for it in json.loads(model.describe())["cautions"] if it[0] not in self.notes_])
+        n_threads = threads(self.n_jobs)
+        model, surprises, notes = _native.resume(other._model, settings, rows, update, n_threads)
+        _warn_of(surprises)
+        self._add_notes([note for note in notes if note[0] not in self.notes_])
         return self._adopt(model)
 
     def _fit_like(self, other: "Self", X: Any, y: Any, partners: Partners) -> "Self":

@@ -130,7 +130,9 @@ class Regressor(RegressorMixin, Understood):
         return y
 
     def _check_y(self, y: Any) -> Any:
-        is_ready = type(y) is np.ndarray and y.dtype == float and y.ndim == 1 and y.flags.c_contiguous
+        is_ready = (
+            type(y) is np.ndarray and y.dtype == float and y.ndim == 1 and y.flags.c_contiguous
+        )
         if is_ready and y.flags.aligned and _native.is_finite(y[:, np.newaxis]):
             return y
         y = _tables.in_seconds(_tables.unmasked(self._in_order(y)), "y")

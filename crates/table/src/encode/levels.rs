@@ -4,7 +4,7 @@ use linalg_core::LEAST_AVERAGED;
 
 use super::{Coding, Encoder, InputColumn, roles::group_hash};
 use crate::profile::MAX_LEVELS;
-use crate::{Result, text::Lookup};
+use crate::{Result, error::counted, text::Lookup};
 
 /// The rows of rare levels that are remembered.
 const MOST_SIGHTINGS: usize = 1000;
@@ -94,14 +94,16 @@ impl Encoder {
     fn with_levels(&self, more: impl Iterator<Item = (usize, String)>) -> Result<Self> {
         let mut stored = self.stored.clone();
         for (col, text) in more {
+            let column = &mut stored.columns[col];
             if let Some(Coding::Category {
                 levels,
                 other: false,
                 ..
-            }) = &mut stored.columns[col].coding
+            }) = &mut column.coding
                 && levels.len() < MAX_LEVELS
             {
                 levels.push(text);
+                column.reason = counted(levels.len(), "level");
             }
         }
         stored.try_into()

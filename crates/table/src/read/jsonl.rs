@@ -49,7 +49,12 @@ impl<'a> Object<'a> {
 
 /// Whether most of the first lines are objects.
 pub(super) fn is_jsonl(sample: &str) -> bool {
-    let lines = Vec::from_iter(sample.lines().filter(|it| !it.trim().is_empty()).take(20));
+    let lines = Vec::from_iter(
+        sample
+            .split(['\n', '\r'])
+            .filter(|it| !it.trim().is_empty())
+            .take(20),
+    );
     let objects = (lines.iter()).filter(|line| serde_json::from_str::<Object<'_>>(line).is_ok());
     2 * objects.count() >= lines.len().max(1)
 }
@@ -126,7 +131,7 @@ impl Jsonl {
             let slot = self.store(value.get(), frame, verbatim[col]);
             let slot = slot.unwrap_or_else(|| {
                 frame.store_fault(row, col, |place| {
-                    let cause = "the value is not a number, a text, true, false or null";
+                    let cause = "the value is not a number, a valid text, true, false or null";
                     place.invalid(cause, "give each part of it a key of its own")
                 })
             });

@@ -157,6 +157,10 @@ impl Stream {
             })
         };
         let (text, detected): (Box<dyn Read + Send>, _) = match &options.encoding {
+            // The decoder would wait for three bytes to tell that there is no byte-order mark.
+            Some(label) if named(label)? == encoding_rs::UTF_8 && self.start.is_ascii() => {
+                (self.bytes, Detected::default())
+            }
             Some(label) => (decoded(self.bytes, named(label)?), Detected::default()),
             None => {
                 // A few new rows tell less about their encoding than the training file did.

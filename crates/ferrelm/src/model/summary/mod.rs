@@ -47,7 +47,14 @@ impl Summary {
         &self.means
     }
 
-    /// The same for a row with this offset.
+    /// The mean of each row's weight times its exposure.
+    pub(super) fn mean_weight(&self) -> f64 {
+        Some(self.mass / self.n_rows as f64)
+            .filter(|it| it.is_normal())
+            .unwrap_or(1.0)
+    }
+
+    /// The share of each class or the mean of each target, for a row with this offset.
     pub(crate) fn baseline(&self, predictor: &Predictor, offset: Option<f64>) -> Vec<f64> {
         let of_output = |(j, &mean): (usize, &f64)| match offset.zip(self.offset_shifts.get(j)) {
             Some((offset, shift)) => predictor.with_offset(mean, j, offset + shift),

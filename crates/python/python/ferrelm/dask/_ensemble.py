@@ -77,7 +77,9 @@ def fit_ensemble(
         job = shared((learner._adopt(model, quiet=True), common))
         pieces = shares((ends[at], ends[at + 1]), [[]] * len(parts))
         abreast = min(math.ceil(windows / rounds), len(parts))
-        tasks = [dask.delayed(_rules)(job, roles, pieces[k::abreast], windows) for k in range(abreast)]
+        tasks = [
+            dask.delayed(_rules)(job, roles, pieces[k::abreast], windows) for k in range(abreast)
+        ]
         grown = [rules for rules in dask.compute(*tasks, optimize_graph=False) if rules]
         seen = round(ends[at + 1] * n_rows)
         model = _native.with_rules(model, grown, seen)

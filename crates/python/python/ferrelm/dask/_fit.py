@@ -144,7 +144,11 @@ def fit(
     with all_or_nothing(estimator):
         if isinstance(estimator, Learner):
             n_sparse = X.shape[1] * _tables.is_sparse(X._meta)
-            widths = X.shape[1] - n_sparse, n_sparse, y.shape[1] if getattr(y, "ndim", 1) == 2 else 1
+            widths = (
+                X.shape[1] - n_sparse,
+                n_sparse,
+                y.shape[1] if getattr(y, "ndim", 1) == 2 else 1,
+            )
             _fit_learner(estimator, parts, common, widths, sample_rows)
         elif common or sides:
             raise ValueError(f"CrossSVD takes no {next(iter(common | sides))}")
