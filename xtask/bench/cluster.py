@@ -19,8 +19,8 @@ import ferrelm.dask
 
 #: For each table, the columns that it is sorted by in turn: its target, and a time.
 SORTED = {"flights": ["late", "time_hour"], "lecturers": ["y"]}
-#: So little that the first fit holds a part of these tables.
-SMALL_MEMORY = 100_000_000
+#: The default, and so little that the first fit holds only a part of the flights.
+MEMORIES = None, 100_000_000
 ROWS, COLUMNS, PARTITION_ROWS = [500_000, 2_000_000, 8_000_000], 20, 100_000
 
 
@@ -33,16 +33,16 @@ def workers() -> Iterator[Client]:
 
 def accuracy(name: str) -> Iterator[list[str]]:
     table = Table(name)
-    least = table.loss(table.model().fit(table.x, table.y))
+    here = {it: table.loss(table.model(memory=it).fit(table.x, table.y)) for it in MEMORIES}
     rows = table.x.assign(**{str(table.y.name): table.y})
     for column in SORTED[name]:
         parts = dd.from_pandas(rows.sort_values(column, ignore_index=True), npartitions=8)
         x, y = parts[list(table.x)], parts[table.y.name]
         with workers():
-            models = [ferrelm.dask.fit(table.model(memory=it), x, y) for it in (None, SMALL_MEMORY)]
-        losses = [f"{table.loss(it) / least - 1:+.1%}" for it in models]
-        print(name, column, losses, flush=True)
-        yield [name, f"{len(rows):,}", column, f"{least:.4f}", *losses]
+            models = [ferrelm.dask.fit(table.model(memory=it), x, y) for it in MEMORIES]
+        pairs = zip(here.values(), map(table.loss, models), strict=True)
+        losses = [f"{least:.4f} → {loss:.4f} ({loss / least - 1:+.1%})" for least, loss in pairs]
+        yield [name, f"{len(rows):,}", column, *losses]
 
 
 def peak_bytes() -> int:
@@ -63,7 +63,7 @@ def costs(n_rows: int) -> list[str]:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ferrelm.DriftWarning)
-    header = ["table", "rows", "sorted by", "loss on one machine", "on Dask", "with 100 MB"]
+    header = ["table", "rows", "sorted by", "one machine → Dask", "both with 100 MB"]
     lines = [line for name in SORTED for line in accuracy(name)]
     publish("docs/dask.md", "accuracy", markdown(header, lines))
     header = ["rows", "X, MB", "worker's peak, MB", "traffic, MB", "model, MB", "seconds"]

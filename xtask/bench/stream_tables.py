@@ -62,9 +62,9 @@ def hotel_rates() -> Stream:
     return Stream(rows.drop(columns=["rownames", "arrival_date"]), y, 1000, 40)
 
 
-def of_river(rows: Any, classify: bool) -> Stream:
+def of_river(name: str, classify: bool) -> Stream:
     """A fifth comes first."""
-    x, y = zip(*rows, strict=True)
+    x, y = zip(*getattr(datasets, name)(), strict=True)
     return Stream(pd.DataFrame(x), pd.Series(y), len(y) // 5, 10, classify)
 
 
@@ -72,10 +72,10 @@ def of_river(rows: Any, classify: bool) -> Stream:
 STREAMS: dict[str, Callable[[], Stream]] = {
     "elecdemand": elecdemand,
     "bikes": bikes,
-    "segments": lambda: of_river(datasets.ImageSegments(), True),
+    "segments": lambda: of_river("ImageSegments", True),
     "nyse": nyse,
     "hotel-rates": hotel_rates,
-    "approval": lambda: of_river(datasets.TrumpApproval(), False),
-    "phishing": lambda: of_river(datasets.Phishing(), True),
-    "bananas": lambda: of_river(datasets.Bananas(), True),
+    "approval": lambda: of_river("TrumpApproval", False),
+    "phishing": lambda: of_river("Phishing", True),
+    "bananas": lambda: of_river("Bananas", True),
 }

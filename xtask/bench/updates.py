@@ -52,7 +52,6 @@ def excesses(name: str) -> list[float]:
             model.partial_fit(table.x[start:end], table.y[start:end])
             spent.append(time.process_time() - started)
         found.append(table.loss(model) / least - 1)
-    print(name, found, flush=True)
     return [*found, spent[0] / seconds]
 
 

@@ -1,6 +1,7 @@
 //! A grown forest, and its predictions.
 
 use std::cell::Cell;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::OnceLock;
 
 use linalg_core::Matrix;
@@ -83,11 +84,13 @@ impl Forest {
         self
     }
 
-    /// The weighted sum of one or more forests with the same bins.
+    /// The weighted sum of one or more forests with the same bins. A tree whose tests an earlier forest has too is added to that one's.
     pub fn sum(parts: Vec<(f64, Self)>) -> Option<Self> {
         let first = &parts.first()?.1;
         let mut sum = Self::constant(first.bins.clone(), vec![0.0; first.n_scores()]);
         for (weight, part) in parts {
+            let tests = sum.trees.iter().map(|tree| tree.tests.clone());
+            let known = HashMap::<_, _>::from_iter(tests.zip(0..));
             linalg_core::axpy(
                 weight / part.gains.iter().sum::<f64>().max(1e-300),
                 &part.gains,
@@ -99,10 +102,20 @@ impl Forest {
                 .iter_mut()
                 .zip(part.intercepts)
                 .for_each(|(sum, score)| *sum += weight * score);
-            sum.trees.extend(part.trees.into_iter().map(|tree| Tree {
-                unit: weight * tree.unit,
-                ..tree
-            }));
+            let mut changes = BTreeMap::<usize, Vec<f64>>::new();
+            for mut tree in part.trees {
+                tree.unit *= weight;
+                match known.get(&tree.tests) {
+                    Some(&at) => {
+                        let total = changes.entry(at).or_insert_with(|| sum.trees[at].values());
+                        linalg_core::axpy(1.0, &tree.values(), total);
+                    }
+                    None => sum.trees.push(tree),
+                }
+            }
+            for (at, values) in changes {
+                sum.trees[at] = Tree::new(std::mem::take(&mut sum.trees[at].tests), &values);
+            }
         }
         Some(sum)
     }

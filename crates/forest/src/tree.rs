@@ -5,7 +5,7 @@ use pulp::Arch;
 use crate::bins::{Line, TILE};
 
 /// The rows of leaf `from` whose bin of `input` is in `low..=high` go to a new leaf. Test `k` makes leaf `k + 1`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
@@ -92,6 +92,12 @@ impl Tree {
                 .collect(),
             unit: (largest / steps) as f32,
         }
+    }
+
+    /// The weights, in the units of the scores.
+    pub(crate) fn values(&self) -> Vec<f64> {
+        let value = |&weight: &i16| f64::from(self.unit) * f64::from(weight);
+        self.weights.iter().map(value).collect()
     }
 
     /// Adds the weights of `leaves` to the rows of `scores`.

@@ -25,6 +25,7 @@ const REACH: f64 = 1.15;
 const BOLDNESS: f64 = 1.35;
 /// Trees in less than this share of their usual time add nothing to others.
 const LEAST_SLOWNESS: f64 = 0.2;
+/// So many windows may each grow a whole forest.
 const FULL_WINDOWS: f64 = 8.0;
 const ORDERED_LEAVES: usize = 64;
 /// Haste raises a rate no further.
@@ -185,6 +186,24 @@ impl Shape {
         let n_scores = forest.n_scores();
         let params = Forest::params().ridge(ridge(3.0, n_scores)).seed(seed);
         Self::new(budget, n_scores, params.with_rules_of(forest), 0.04, 1200.0)
+    }
+
+    /// Grows trees whose rates add up to `distance`, with no rows held out.
+    pub(crate) fn go(
+        &self,
+        distance: f64,
+        rows: &Labelled,
+        start: Start,
+        observer: &dyn Observer,
+    ) -> Result<Forest> {
+        let mut growth = growth(
+            &self.params.clone().rate(self.rate),
+            rows,
+            None,
+            Some(start),
+        )?;
+        growth.grow((distance / self.rate).ceil() as usize, observer)?;
+        Ok(growth.into_forest())
     }
 
     /// A few small trees, for choices that need only a rough model.

@@ -77,10 +77,12 @@ impl Gram {
 
     /// Multiplies the sum by `factor`.
     pub fn scale(&mut self, factor: f64) {
-        self.bands
-            .iter_mut()
-            .flat_map(Matrix::as_mut_slice)
-            .for_each(|v| *v *= factor);
+        for band in &mut self.bands {
+            pulp::Arch::new().dispatch(
+                #[inline(always)]
+                || band.as_mut_slice().iter_mut().for_each(|v| *v *= factor),
+            );
+        }
     }
 
     /// The whole symmetric matrix.

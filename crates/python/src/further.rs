@@ -47,7 +47,7 @@ pub(crate) fn resume(
     let (new, surprises) = rows.run(py, encoder, threads, |source, observer| {
         Ok(model.resume_records(arrivals.as_ref(), source, (how, memory), observer)?)
     })?;
-    let notes = marked(&[new.cautions(), new.news_since(model, how)].concat());
+    let notes = marked(&[new.cautions(), new.news_since(model)].concat());
     Ok((Model(new), surprises, notes))
 }
 

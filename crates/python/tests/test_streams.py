@@ -101,6 +101,7 @@ def test_an_update_learns_new_shops_and_keeps_the_old_ones():
     for shops, bound in ("ab", 0.2), ("cd", 0.4):
         rows = X.shop.isin(list(shops)) & (X.index >= 2000)
         assert rmse(model, X[rows], y[rows]) < bound
+    assert model.notes_[-1].startswith("new levels")
     parts = model.explain(X[-5:])
     assert_allclose(parts.values.sum(1) + parts.base_values, model.predict(X[-5:]), atol=1e-4)
 

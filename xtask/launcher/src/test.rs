@@ -42,7 +42,7 @@ pub fn run(rust_only: bool) -> Result<()> {
         &["ruff", "check"],
         &["ruff", "format", "--check"],
         &["mypy"],
-        &["pytest", "crates/python"],
+        &["pytest", "crates/python", "-n2", "--dist=loadfile"],
     ];
     checks.iter().try_for_each(|check| {
         finish(

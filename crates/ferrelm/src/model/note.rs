@@ -54,8 +54,6 @@ pub enum Note {
         count: usize,
         first: String,
     },
-    /// Of an update of a default model.
-    NoNewRules,
     UnknownClasses {
         count: usize,
         first: String,
@@ -99,10 +97,17 @@ impl Notice for Note {
             Self::NewClasses { count, first } => {
                 format!("new classes: {count}, from {first}", first = quoted(first))
             }
-            Self::NewLevels { column, count, first } => {
-                format!("new levels of {}: {count}, such as {}", quoted(column), quoted(first))
+            Self::NewLevels {
+                column,
+                count,
+                first,
+            } => {
+                format!(
+                    "new levels of {}: {count}, such as {}",
+                    quoted(column),
+                    quoted(first)
+                )
             }
-            Self::NoNewRules => "no new rule did better on rows that were held out, so only the mean of the predictions has moved; a larger batch may show more".into(),
             Self::UnknownClasses { count, first } => format!(
                 "classes that the model does not know count as wrong: {count}, such as {first}",
                 first = quoted(first)

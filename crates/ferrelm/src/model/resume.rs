@@ -108,13 +108,13 @@ impl Model {
         let mut notes = of_table(table.notes().iter().chain(&surprises));
         notes.extend(model.cautions());
         notes.extend(Note::no_target(survey.n_dropped()));
-        notes.extend(model.news_since(self, how));
+        notes.extend(model.news_since(self));
         Ok(Fit::new(model, notes).timed(&table, survey.n_dropped(), started))
     }
 
     /// What further rows have changed since the `older` model.
     #[doc(hidden)]
-    pub fn news_since(&self, older: &Self, how: Resumption) -> Vec<Note> {
+    pub fn news_since(&self, older: &Self) -> Vec<Note> {
         let classes = Vec::from_iter(
             self.labels()
                 .iter()
@@ -132,13 +132,6 @@ impl Model {
                 first: first.clone(),
             }));
         }
-        let (ours, theirs) = (&self.predictor, &older.predictor);
-        notes.extend(
-            (how == Resumption::Update
-                && ours.can_grow()
-                && ours.choices().rules == theirs.choices().rules)
-                .then_some(Note::NoNewRules),
-        );
         notes
     }
 

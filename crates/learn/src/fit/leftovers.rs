@@ -22,6 +22,8 @@ use crate::split::{FOLDS, Sides, parts_of};
 use crate::term::Term;
 use crate::{Loss, Result, features, ruled};
 
+/// The sum of the rates at which the old rules move, if nearly all rows are old.
+const UNWATCHED_DISTANCE: f64 = 24.0;
 /// There is an anchor for each old row, up to this many or the number of new rows.
 const MOST_ANCHORS: usize = 10_000;
 
@@ -145,15 +147,23 @@ pub(super) fn grow(
             .regrow(all, Some(start), 1.0, &clock)
             .map(|forest| (share, forest))
     })?;
-    for (share, forest) in forests {
-        axpy(
-            share,
-            Term::scores(&forest, x.view())?.as_slice(),
-            scores.as_mut_slice(),
-        );
+    let mut add = |share: f64, forest: Forest, scores: &mut Matrix| {
+        let own = Term::scores(&forest, x.view())?;
+        axpy(share, own.as_slice(), scores.as_mut_slice());
         ensemble.add(share, Arc::new(forest));
+        Ok::<_, crate::Error>(())
+    };
+    for (share, forest) in forests {
+        add(share, forest, &mut scores)?;
     }
-    // A shift that is too small for held-out rows to show still adds up over many updates.
+    // What is too faint for held-out rows to show still adds up over many updates. So the old
+    // rules and the intercepts always move, as far as the anchors let them.
+    if let Some((again, all)) = ways.last().filter(|_| in_old_bins.is_some()) {
+        let old: f64 = anchors.weights.iter().sum();
+        let distance = UNWATCHED_DISTANCE * old / (old + n_rows as f64);
+        let start = Start::Scores(single(&scores), Vec::new());
+        add(1.0, again.go(distance, all, start, &clock)?, &mut scores)?;
+    }
     let (slopes, curvatures) = targets.derivatives(&single(&scores));
     for (j, intercept) in ensemble.intercepts.iter_mut().enumerate() {
         let sum = |all: &[f32]| {

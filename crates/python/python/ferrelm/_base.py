@@ -99,7 +99,8 @@ class Learner(BaseEstimator):
         if y is None:
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None")
-        _pairing.check_rows(X, y=y, **partners.arrays())
+        if type(X) is not np.ndarray:
+            _pairing.check_rows(X, y=y, **partners.arrays())
         return self._check_y(y)
 
     def _start(
@@ -179,8 +180,8 @@ class Learner(BaseEstimator):
         self.notes_ = self.notes_ + [note for note, _ in notes]
 
     def __copy__(self) -> "Self":
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
+        twin: Self = object.__new__(type(self))
+        twin.__dict__ = dict(vars(self))
         if hasattr(self, "_model"):
             twin._model = self._model.copy()
         return twin

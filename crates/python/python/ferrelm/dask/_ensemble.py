@@ -32,7 +32,9 @@ def _first_fit(
     learner, (X, y, given) = job[0].__copy__(), stacked(pieces, roles)
     # Nothing else of this fit runs meanwhile.
     learner.n_jobs = learner.n_jobs or -1
-    return learner._fit(X, y, Partners(**job[1], **given), **more).set_params(n_jobs=job[0].n_jobs)
+    learner._fit(X, y, Partners(**job[1], **given), **more)
+    learner.n_jobs = job[0].n_jobs
+    return learner
 
 
 def _rules(
@@ -64,7 +66,7 @@ def fit_ensemble(
     more = {"random_state": options["random_state"], "sampled_from": n_rows}
     pieces = shares((0.0, first_rows / n_rows), first_labels(found))
     first = dask.delayed(_first_fit)(shared((learner, common)), roles, pieces, more)
-    vars(learner).update(vars(first.compute(optimize_graph=False)))
+    learner.__dict__ = vars(first.compute(optimize_graph=False))
 
     rounds = min(windows, MOST_ROUNDS)
     ends = np.linspace(first_rows / n_rows, 1, rounds + 1).tolist()
