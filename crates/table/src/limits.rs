@@ -11,3 +11,6 @@ pub const CLASSES: usize = 10_000;
 
 /// Bytes in one line, or in one quoted record.
 pub const LINE_BYTES: usize = 64 << 20;
+
+/// Different texts counted in one column; later ones are only counted as a whole.
+pub(crate) const MAX_LEVELS: usize = 50_000;

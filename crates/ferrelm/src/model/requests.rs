@@ -25,10 +25,10 @@ pub struct Answer {
 }
 
 impl Model {
-    /// Opens JSON Lines. `None` if the input is in [another format](Requests::open).
+    /// Opens JSON Lines. `None` if the input is in [another format](ferrelm_table::Encoder::requests).
     pub fn answers(&self, input: &Input, options: ReadOptions) -> Result<Option<Answers<'_>>> {
         let options = options.like(self.layout(), &self.encoder);
-        let requests = Requests::open(input, &options, &self.encoder)?;
+        let requests = self.encoder.requests(input, &options)?;
         Ok(requests.map(|requests| Answers {
             model: self,
             requests,

@@ -3,46 +3,10 @@
 use linalg_core::LEAST_AVERAGED;
 
 use super::{Coding, Encoder, InputColumn, roles::group_hash};
-use crate::profile::MAX_LEVELS;
-use crate::{Result, error::counted, text::Lookup};
+use crate::{Result, error::counted, limits::MAX_LEVELS};
 
 /// The rows of rare levels that are remembered.
 const MOST_SIGHTINGS: usize = 1000;
-
-/// The levels of one input column that the encoder lacks, with their rows.
-#[derive(Clone, Debug, Default)]
-pub(super) struct NewLevels {
-    texts: Lookup,
-    counts: Vec<(String, usize)>,
-}
-
-impl NewLevels {
-    pub(super) fn add(&mut self, text: &str) {
-        match self.texts.exact(text) {
-            Some(at) => self.counts[at].1 += 1,
-            None if self.counts.len() < MAX_LEVELS => {
-                self.texts.insert(text, self.counts.len());
-                self.counts.push((text.into(), 1));
-            }
-            None => {}
-        }
-    }
-
-    /// With the spellings of one level joined, under the commonest.
-    fn joined(&self) -> Vec<(String, usize)> {
-        let mut counts = self.counts.clone();
-        for same in crate::text::respellings(&Vec::from_iter(counts.iter().map(|it| &it.0))) {
-            let commonest = same.iter().copied().max_by_key(|&at| counts[at].1);
-            let total = same
-                .iter()
-                .map(|&at| std::mem::take(&mut counts[at].1))
-                .sum();
-            commonest.into_iter().for_each(|at| counts[at].1 = total);
-        }
-        counts.retain(|it| it.1 > 0);
-        counts
-    }
-}
 
 impl InputColumn {
     /// A column whose rare levels are pooled has room for no more.

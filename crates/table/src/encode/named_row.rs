@@ -1,8 +1,9 @@
 //! One row, given as names and values.
 
-use super::{Coding, Encoder, batch::Batch, roles, value::Given};
+use super::{Coding, Column, Encoder, batch::Batch, roles, value::Given};
 use crate::{
-    Cell, Layout, Place, Result, Role, header::Declared, number::Syntax, records::Records,
+    Cell, Input, Layout, Place, ReadOptions, Requests, Result, Role, header::Declared,
+    number::Syntax, records::Records,
 };
 
 fn place() -> Place {
@@ -61,6 +62,20 @@ impl Encoder {
                 .push(number.map_err(|cause| place().invalid(cause, "correct the value"))?);
         }
         Ok(batch.into_records())
+    }
+
+    /// Opens JSON Lines for the columns that it predicts from. A line may leave out those where training had gaps.
+    ///
+    /// `None` if `options` name another format, or if a file shows one. A pipe cannot be asked, as its first line may be a bad one.
+    pub fn requests(&self, input: &Input, options: &ReadOptions) -> Result<Option<Requests>> {
+        let is_needed = |it: &&Column| it.role == Role::Input || Role::KNOWN.contains(&it.role);
+        let key = |column: &Column| {
+            let field = column.coding.as_ref().map(Coding::field);
+            let is_optional = field.is_some_and(|it| it.has_flag() || it.is_sparse());
+            (column.name.clone(), is_optional)
+        };
+        let keys = self.columns().iter().filter(is_needed).map(key).collect();
+        Requests::open(input, options, keys, self.has_names())
     }
 
     /// The value given for each column.

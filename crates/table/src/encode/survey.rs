@@ -1,4 +1,4 @@
-use super::{Encoder, levels::NewLevels, roles::lacks_target, sort_labels, value::Given};
+use super::{Encoder, roles::lacks_target, sort_labels, value::Given};
 use crate::{Result, Table, Task, limits, records::UNSEEN, text::Lookup};
 
 /// What a pass over further rows found.
@@ -9,6 +9,41 @@ pub struct Survey {
     new_labels: Vec<String>,
     /// For each input column.
     pub(super) new_levels: Vec<NewLevels>,
+}
+
+/// The levels of one input column that the encoder lacks, with their rows.
+#[derive(Clone, Debug, Default)]
+pub(super) struct NewLevels {
+    texts: Lookup,
+    counts: Vec<(String, usize)>,
+}
+
+impl NewLevels {
+    fn add(&mut self, text: &str) {
+        match self.texts.exact(text) {
+            Some(at) => self.counts[at].1 += 1,
+            None if self.counts.len() < limits::MAX_LEVELS => {
+                self.texts.insert(text, self.counts.len());
+                self.counts.push((text.into(), 1));
+            }
+            None => {}
+        }
+    }
+
+    /// With the spellings of one level joined, under the commonest.
+    pub(super) fn joined(&self) -> Vec<(String, usize)> {
+        let mut counts = self.counts.clone();
+        for same in crate::text::respellings(&Vec::from_iter(counts.iter().map(|it| &it.0))) {
+            let commonest = same.iter().copied().max_by_key(|&at| counts[at].1);
+            let total = same
+                .iter()
+                .map(|&at| std::mem::take(&mut counts[at].1))
+                .sum();
+            commonest.into_iter().for_each(|at| counts[at].1 = total);
+        }
+        counts.retain(|it| it.1 > 0);
+        counts
+    }
 }
 
 impl Survey {

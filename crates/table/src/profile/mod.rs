@@ -17,7 +17,6 @@ use self::{
     scan::Scan,
 };
 pub use options::ColumnOptions;
-pub(crate) use tally::MAX_LEVELS;
 
 use crate::{
     Column, Encoder, Error, Header, Kind, Note, Result, Role, Table, Task, advice,

@@ -1,4 +1,4 @@
-use super::tally::MAX_LEVELS;
+use crate::limits::MAX_LEVELS;
 use crate::words::Splitter;
 use crate::{Error, Header, Result, Role, Task, error::quoted};
 

@@ -3,7 +3,7 @@
 use super::options::Forced;
 use super::{
     options::Plan,
-    tally::{MAX_LEVELS, Shared, Tally},
+    tally::{Shared, Tally},
     target,
     vocabulary::Vocabulary,
 };
@@ -68,7 +68,8 @@ impl Scan {
             fault: None,
         };
         // Labels have a budget of their own, so that other columns cannot crowd them out.
-        let mut shared = [MAX_LEVELS, limits::CLASSES + 1].map(|most| Shared::new(header, most));
+        let mut shared =
+            [limits::MAX_LEVELS, limits::CLASSES + 1].map(|most| Shared::new(header, most));
         let checked: Vec<usize> = (0..header.n_cols())
             .filter(|&col| match plan.roles[col] {
                 Role::Weight | Role::Group | Role::Exposure | Role::Offset => true,

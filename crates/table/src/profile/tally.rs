@@ -8,9 +8,6 @@ use crate::{
     unit::{self, Unit},
 };
 
-/// Different texts counted in one column; later ones are only counted as a whole.
-pub(crate) const MAX_LEVELS: usize = 50_000;
-
 /// Room for the texts of one column, so that long ones cannot crowd out the other columns.
 const COLUMN_BYTES: usize = 8 << 20;
 

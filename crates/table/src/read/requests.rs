@@ -5,16 +5,14 @@ use std::{fmt, sync::Arc};
 use super::chunks::Chunker;
 use super::jsonl::{self, Jsonl, Object};
 use super::stream::Stream;
-use crate::{
-    Encoder, Format, Frame, Header, Input, ReadOptions, Result, Role, number::Syntax, text::Lookup,
-};
+use crate::{Format, Frame, Header, Input, ReadOptions, Result, number::Syntax, text::Lookup};
 
 /// Reads JSON Lines for a model, one line at a time. A bad line does not end it.
 pub struct Requests {
     chunker: Chunker,
     parser: Jsonl,
     header: Arc<Header>,
-    /// For each column, whether a line may leave it out: only if training had gaps there.
+    /// For each column, whether a line may leave it out.
     are_optional: Vec<bool>,
     marked: Vec<f64>,
 }
@@ -31,9 +29,13 @@ pub struct Request {
 }
 
 impl Requests {
-    /// For the columns that `encoder` predicts from. `None` if `options` name another format, or if
-    /// a file shows one. A pipe cannot be asked, as its first line may be a bad one.
-    pub fn open(input: &Input, options: &ReadOptions, encoder: &Encoder) -> Result<Option<Self>> {
+    /// Each of the `columns` is a name, and whether a line may leave it out.
+    pub(crate) fn open(
+        input: &Input,
+        options: &ReadOptions,
+        columns: Vec<(String, bool)>,
+        are_named: bool,
+    ) -> Result<Option<Self>> {
         let is_jsonl = || {
             let text = Stream::open(input).and_then(|it| it.into_text(input, options));
             text.is_ok_and(|(mut chunker, _)| chunker.sample().is_ok_and(jsonl::is_jsonl))
@@ -45,22 +47,16 @@ impl Requests {
         let mut options = options.clone();
         // One bad byte must not change how all later lines are read.
         options.encoding.get_or_insert_with(|| "utf-8".into());
-        let columns = (encoder.columns().iter())
-            .filter(|it| it.role() == Role::Input || Role::KNOWN.contains(&it.role()));
-        let is_optional = |column: &crate::Column| {
-            let field = column.coding.as_ref().map(|coding| coding.field());
-            field.is_some_and(|it| it.has_flag() || it.is_sparse())
-        };
-        let names = Vec::from_iter(columns.clone().map(|it| it.name().to_owned()));
+        let (names, are_optional): (Vec<_>, _) = columns.into_iter().unzip();
         let parser = Jsonl::new(&names, &options);
         let mut header = jsonl::header(input.place(), names)?;
         header.date_order = options.date_order;
-        header.named.fill(encoder.has_names());
+        header.named.fill(are_named);
         Ok(Some(Self {
             chunker: Stream::open(input)?.into_text(input, &options)?.0,
             parser,
             header: Arc::new(header),
-            are_optional: columns.map(is_optional).collect(),
+            are_optional,
             marked: Syntax::given(&options).marked(),
         }))
     }
