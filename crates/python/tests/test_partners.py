@@ -156,5 +156,6 @@ def test_dask_fits_a_table_that_its_sample_holds_as_pandas_does(panel):
     assert_array_equal(there.predict(rows[inputs]), here.predict(rows[inputs]))
     ferrelm.dask.fit(there, frame[inputs], frame.y, groups="person", sample_rows=100)
     assert there.feature_importances_.tolist() == [0, pytest.approx(1), 0]
-    with pytest.raises(ValueError, match="Beyond its sample"):
-        ferrelm.dask.fit(NCELMRegressor(loss="poisson"), frame[["x"]], frame.row, sample_rows=100)
+    counts = NCELMRegressor(loss="poisson", effort="fast")
+    ferrelm.dask.fit(counts, frame[["x"]], frame.row, sample_rows=100)
+    assert counts.predict(rows[["x"]]).sum() == pytest.approx(rows.row.sum(), rel=1e-3)
