@@ -1,12 +1,14 @@
 //! The columns that `--keep` copies before the predictions.
 
+use std::collections::HashSet;
 use std::io::{Result, Write};
 
 use ferrelm::table::{self, CsvWriter, Frame, Header};
 
 /// The `kept` names, and then the `outputs`. One that an output has too becomes `NAME_actual`.
 pub(crate) fn beside(kept: &[String], outputs: &[String]) -> Vec<String> {
-    let apart = |name: &String| match outputs.contains(name) {
+    let taken = HashSet::<&String>::from_iter(outputs);
+    let apart = |name: &String| match taken.contains(name) {
         true => format!("{name}_actual"),
         false => name.clone(),
     };
