@@ -1,6 +1,6 @@
 """The arrays of the benchmarks, in files that both sides read: two u64 sizes, then f64 rows.
 
-Usage: arrays.py OUT NAME [SOURCE]
+Usage: arrays.py FOLDER writes those of Fashion-MNIST, from its files in FOLDER.
 """
 
 import gzip
@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+FOLDER = Path(__file__).parents[2] / "target/bench"
 
 
 def load(folder: Path, name: str) -> Array:
@@ -58,7 +59,7 @@ def streams(rows: int, m: int, n: int) -> dict[str, Array]:
     }
 
 
-def write(out: Path, name: str, source: Path) -> None:
+def write(out: Path, name: str, data: Path, images: Path) -> None:
     if name == "numbers":
         numbers = np.random.default_rng(0).standard_normal((1_000_000, 20)).round(6)
         pd.DataFrame(numbers).add_prefix("x").to_csv(out / "numbers.csv", index=False)
@@ -66,12 +67,22 @@ def write(out: Path, name: str, source: Path) -> None:
     if name in ("narrow", "wide"):
         arrays = streams(100_000, 256, 128) if name == "narrow" else streams(20_000, 2048, 1024)
     else:
-        arrays = fashion(source) if name == "fashion" else table(source)
+        arrays = fashion(images) if name == "fashion" else table(data / f"tables/{name}.csv")
     for part, array in arrays.items():
         with (out / f"{part}.bin").open("wb") as file:
             np.array(array.shape, "<u8").tofile(file)
             array.astype("<f8").tofile(file)
 
 
+def written(name: str, data: Path, images: Path) -> Path:
+    """The folder of a data set's arrays, which are written when first needed."""
+    if not (FOLDER / name).exists():
+        partial = FOLDER / f"{name}.partial"
+        partial.mkdir(parents=True, exist_ok=True)
+        write(partial, name, data, images)
+        partial.rename(FOLDER / name)
+    return FOLDER / name
+
+
 if __name__ == "__main__":
-    write(Path(sys.argv[1]), sys.argv[2], Path(*sys.argv[3:]))
+    written("fashion", Path(), Path(sys.argv[1]))

@@ -17,6 +17,9 @@ fn main() -> ExitCode {
                 .is_some_and(|task| task == "bench" || task == "repro")
             {
                 xtask.arg("--release");
+                // These would keep numpy off the best kernels for the CPU.
+                xtask.env_remove("OPENBLAS_CORETYPE");
+                xtask.env_remove("OPENBLAS_L2_SIZE");
             }
             match xtask.arg("--").args(arguments).status() {
                 Ok(status) => return ExitCode::from(status.code().unwrap_or(1) as u8),

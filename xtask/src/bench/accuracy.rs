@@ -227,7 +227,7 @@ pub(crate) fn run(Options { inputs, baselines }: Options) -> Result<()> {
 /// Each effort on Fashion-MNIST.
 pub(crate) fn efforts(Options { inputs, .. }: Options) -> Result<()> {
     pool()?;
-    let (folder, mut section) = (inputs.arrays("fashion")?, Section::default());
+    let (folder, mut section) = (inputs.fashion()?, Section::default());
     let (x, y) = (load(&folder, "x")?, load(&folder, "y")?);
     section.header(&[
         "effort",

@@ -12,7 +12,7 @@ use launcher::{command, finish, python};
 pub(crate) struct Options {
     /// For the script, whose --help lists them
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-    arguments: Vec<OsString>,
+    pub arguments: Vec<OsString>,
 }
 
 /// The interpreter that has the boosters and the tables.
@@ -26,26 +26,18 @@ pub(super) fn environment() -> Result<PathBuf> {
     Ok(python)
 }
 
-/// Runs a script of xtask/bench on the binary that `FERRELM` names, or else on a release build.
+/// The binary that `FERRELM` names, or else a release build.
+pub(super) fn binary() -> Result<PathBuf> {
+    if let Some(binary) = std::env::var_os("FERRELM") {
+        return Ok(std::path::absolute(binary)?);
+    }
+    finish(command(env!("CARGO")).args(["build", "--release", "--package", "ferrelm-cli"]))?;
+    Ok(python::built("release")?.join(format!("ferrelm{EXE_SUFFIX}")))
+}
+
+/// Runs a script of xtask/bench.
 pub(crate) fn run(script: &str, Options { arguments }: Options) -> Result<()> {
-    let binary = match std::env::var_os("FERRELM") {
-        Some(binary) => std::path::absolute(binary)?,
-        None => {
-            finish(command(env!("CARGO")).args([
-                "build",
-                "--release",
-                "--package",
-                "ferrelm-cli",
-            ]))?;
-            python::built("release")?.join(format!("ferrelm{EXE_SUFFIX}"))
-        }
-    };
-    let python = environment()?;
-    let script = format!("xtask/bench/{script}");
-    Ok(finish(
-        command(&python)
-            .arg(script)
-            .args(arguments)
-            .env("FERRELM", binary),
-    )?)
+    let mut python = command(environment()?);
+    python.arg(format!("xtask/bench/{script}")).args(arguments);
+    Ok(finish(python.env("FERRELM", binary()?))?)
 }

@@ -1,6 +1,6 @@
 //! Where the benchmarks find their data, and the peers their packages.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -29,21 +29,10 @@ impl Inputs {
         existing(self.data.join("tables").join(file))
     }
 
-    /// The folder of a data set's arrays, which are written when first needed.
-    pub(super) fn arrays(&self, name: &str) -> Result<PathBuf> {
-        let folder = root().join("target/bench").join(name);
-        if !folder.exists() {
-            let source = match name {
-                "fashion" => Some(existing(self.fashion.clone())?),
-                "narrow" | "wide" | "numbers" => None,
-                table => Some(self.table(&format!("{table}.csv"))?),
-            };
-            let partial = folder.with_extension("partial");
-            fs::create_dir_all(&partial)?;
-            numbers(python("arrays.py")?.arg(&partial).arg(name).args(source))?;
-            fs::rename(partial, &folder)?;
-        }
-        Ok(folder)
+    /// The folder of Fashion-MNIST's arrays.
+    pub(super) fn fashion(&self) -> Result<PathBuf> {
+        numbers(python("arrays.py")?.arg(existing(self.fashion.clone())?))?;
+        Ok(root().join("target/bench/fashion"))
     }
 }
 

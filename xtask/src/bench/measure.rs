@@ -40,7 +40,7 @@ pub(super) fn resident_of(process: u32, field: &str) -> Result<f64> {
 }
 
 impl Reading {
-    /// The median of as many runs as start within a second and a half, as in peers.py.
+    /// The median of as many runs as start within a second and a half, as in works.py.
     pub(super) fn of<T>(
         mut work: impl FnMut() -> Result<T>,
         score: impl FnOnce(T) -> Result<f64>,

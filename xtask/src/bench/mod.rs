@@ -7,7 +7,6 @@ mod measure;
 mod page;
 mod python;
 mod scale;
-mod speed;
 mod svd_memory;
 mod svd_xeofs;
 
@@ -38,15 +37,13 @@ pub(crate) enum Benchmark {
     /// Time and peak memory of the command on CSV files of up to 10 million rows; rewrites the table in docs/data.md (Linux only)
     Scale(scale::Options),
     /// Time and memory against the Python peers; rewrites the table in docs/speed.md (Linux only)
-    Speed(speed::Options),
+    Speed(boosters::Options),
     /// Peak memory of the cross-covariance SVD on long and on wide streams (Linux only)
     SvdMemory(svd_memory::Options),
     /// A whole maximum covariance analysis against xeofs; rewrites the table in docs/svd.md (Linux only)
     SvdXeofs(svd_xeofs::Options),
     /// The default among TabArena's published results; rewrites the table and the chart in docs/accuracy.md
     Tabarena(boosters::Options),
-    #[command(hide = true)]
-    Work(speed::ours::Options),
 }
 
 impl Benchmark {
@@ -63,11 +60,10 @@ impl Benchmark {
             Self::Precision(options) => accuracy::precision(options),
             Self::Python(options) => python::run(options),
             Self::Scale(options) => scale::run(options),
-            Self::Speed(options) => speed::run(options),
+            Self::Speed(options) => python::speed(options),
             Self::SvdMemory(options) => svd_memory::run(options),
             Self::SvdXeofs(options) => svd_xeofs::run(options),
             Self::Tabarena(options) => boosters::run("tabarena.py", options),
-            Self::Work(options) => speed::ours::run(options),
         }
     }
 }

@@ -1,7 +1,11 @@
 //! Builds the Python package for release, and runs the benchmarks that use it.
 
+use std::path::PathBuf;
+
 use experiments::Result;
 use launcher::{command, finish, python};
+
+use super::{boosters, inputs};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Part {
@@ -24,7 +28,8 @@ pub(crate) struct Options {
     parts: Vec<Part>,
 }
 
-pub(crate) fn run(options: Options) -> Result<()> {
+/// Builds the package, and gives the interpreter that it is linked to.
+pub(super) fn package() -> Result<PathBuf> {
     let interpreter = python::test_environment()?;
     let targets = [
         "--release",
@@ -36,11 +41,24 @@ pub(crate) fn run(options: Options) -> Result<()> {
     ];
     finish(python::cargo("build", &interpreter).args(targets))?;
     python::link_package(&interpreter, "release")?;
+    Ok(interpreter)
+}
+
+pub(crate) fn speed(options: boosters::Options) -> Result<()> {
+    package()?;
+    let mut script = inputs::python("speed.py")?;
+    script.env("PYTHONPATH", launcher::root().join("crates/python/python"));
+    script.env("FERRELM", boosters::binary()?);
+    Ok(finish(script.args(options.arguments))?)
+}
+
+pub(crate) fn run(options: Options) -> Result<()> {
+    let interpreter = package()?;
     for part in options.parts {
         let rust_call = python::built("release")?.join("examples/rust_call");
         let mut script = match part {
             Part::Overhead => command(&interpreter),
-            _ => command(super::boosters::environment()?),
+            _ => command(boosters::environment()?),
         };
         script.env("PYTHONPATH", "crates/python/python");
         finish(match part {
