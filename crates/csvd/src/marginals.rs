@@ -166,12 +166,10 @@ impl Columns {
             .iter()
             .flat_map(|&p| (0..p.n_rows()).filter_map(move |i| p.row_slice(i)))
             .collect();
-        let zeros = vec![0.0; self.mean.len()];
-        pulp::Arch::new().dispatch(
+        linalg_core::vectorized(
             #[inline(always)]
             || {
-                // A closure that consumes a value is inlined into the vectorised caller; others are not.
-                let mut mean = zeros;
+                let mut mean = vec![0.0; self.mean.len()];
                 if center {
                     // Summing distances from the first row keeps a constant column exactly constant.
                     for (row, weight) in rows.iter().zip(weights) {

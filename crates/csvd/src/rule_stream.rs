@@ -117,7 +117,7 @@ impl RuleStream {
             .iter()
             .map(Estimate::normalized)
             .collect();
-        found.sort_by(|a, b| b.value().total_cmp(&a.value()));
+        linalg_core::sort_by(&mut found, |it| -it.value());
         let left = Matrix::from_fn(plan.x_cols, found.len(), |i, j| found[j].left()[i]);
         let right = Matrix::from_fn(plan.y_cols, found.len(), |i, j| found[j].right()[i]);
         let values: Vec<f64> = found

@@ -68,7 +68,7 @@ fn scan(rows: MatrixView<'_>) -> (Vec<Values>, Vec<usize>) {
     }
     let (mut low, mut high) = (vec![f64::MAX; n_cols], vec![f64::MIN; n_cols]);
     let (mut holes, mut copy) = (vec![0; n_cols], Vec::new());
-    pulp::Arch::new().dispatch(
+    linalg_core::vectorized(
         #[inline(always)]
         || {
             for i in 0..n_rows {

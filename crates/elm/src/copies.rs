@@ -4,8 +4,7 @@
 //! a share `f` of the rows have a row's value in that column, each such near miss stands for
 //! `f / (1 - f)` twins. Copies have far more twins than that.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use linalg_core::parallel::Parallel;
 use linalg_core::{Block, MatrixView};
 
@@ -86,12 +85,16 @@ fn hash(table: &impl Cells, row: usize) -> u64 {
     inputs(table, row) ^ targets(table, row)
 }
 
-/// The number of different rows.
-pub fn n_distinct(table: &impl Cells) -> usize {
-    (0..table.values().n_rows())
-        .map(|i| hash(table, i))
-        .collect::<HashSet<_>>()
-        .len()
+/// Whether there are more than `count` different rows.
+pub fn has_more_distinct(table: &impl Cells, count: usize) -> bool {
+    let mut seen = HashSet::default();
+    (0..table.values().n_rows()).any(|i| seen.insert(hash(table, i)) && seen.len() > count)
+}
+
+fn of_each_row(n_rows: usize, hash: impl Fn(usize) -> u64 + Sync) -> Vec<u64> {
+    const BAND: usize = 1024;
+    let band = |start: usize| Vec::from_iter((start..n_rows.min(start + BAND)).map(&hash));
+    (0..n_rows).step_by(BAND).par_map(band).flatten().collect()
 }
 
 /// For each of `rows`, how many of all `n_rows` have its key.
@@ -120,7 +123,7 @@ impl Copies {
     /// `None` if no row repeats more than chance would have it.
     pub fn find(table: &impl Cells) -> Option<Self> {
         let (n_rows, n_values) = (table.values().n_rows(), table.values().n_cols());
-        let inputs = Vec::from_iter((0..n_rows).map(|i| inputs(table, i)));
+        let inputs = of_each_row(n_rows, |i| inputs(table, i));
         let mut sorted = Vec::from_iter((0..n_rows).map(|i| (inputs[i] ^ targets(table, i), i)));
         sorted.sort_unstable();
         let mut runs = Vec::from_iter(sorted.chunk_by(|a, b| a.0 == b.0));
@@ -197,6 +200,6 @@ impl Copies {
             hash if self.by_chance.contains(&hash) => hash ^ mix((start + i + 1) as u64),
             hash => hash,
         };
-        (0..table.values().n_rows()).map(key).collect()
+        of_each_row(table.values().n_rows(), key)
     }
 }

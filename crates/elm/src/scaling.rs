@@ -1,7 +1,6 @@
 //! The scaling of each column, which gives hidden neurons inputs of order 1.
 
 use crate::{Error, Result};
-use linalg_core::parallel::Parallel;
 use linalg_core::{Extremes, LEAST_AVERAGED, Matrix, MatrixView, dot, is_fill_value, mean};
 
 /// Limits that hold every number.
@@ -46,16 +45,17 @@ impl Column {
 
     /// Scales each column of `values` by its own.
     pub fn apply_each(columns: &[Self], values: MatrixView<'_>) -> Matrix {
-        let mut scaled = values.to_matrix();
-        let bands = scaled.as_mut_slice().chunks_mut(256 * columns.len().max(1));
-        bands.par_each(|band| {
-            for row in band.chunks_mut(columns.len()) {
-                row.iter_mut()
-                    .zip(columns)
-                    .for_each(|(value, column)| *value = column.apply(*value));
-            }
-        });
-        scaled
+        Matrix::from_each_row(values.n_rows(), columns.len(), |i, row| {
+            values.copy_row(i, row);
+            linalg_core::vectorized(
+                #[inline(always)]
+                || {
+                    for (value, column) in row.iter_mut().zip(columns) {
+                        *value = column.apply(*value);
+                    }
+                },
+            );
+        })
     }
 
     /// Divides by `scale`, unless it is 0.
@@ -188,16 +188,12 @@ impl Column {
         let total: f64 = weights.iter().sum();
         let shares: Vec<f64> = weights.iter().map(|weight| weight / total).collect();
         matrix
-            .t()
-            .to_matrix()
-            .as_slice()
-            .chunks(weights.len().max(1))
-            .par_map(|values| fit(values, &shares))
-            .collect()
+            .view()
+            .map_columns(None, |values| fit(values, &shares))
     }
 
     /// Scales one value.
-    #[inline]
+    #[inline(always)]
     pub fn apply(self, value: f64) -> f64 {
         let value = value.max(self.limits[0]).min(self.limits[1]);
         let z = ((value - self.centre) / self.scale).clamp(-1e50, 1e50);

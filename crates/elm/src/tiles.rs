@@ -42,7 +42,7 @@ pub(crate) fn fill<T: Float>(
     let roots: Option<Vec<T>> = block
         .weights()
         .map(|w| w.iter().map(|w| T::from_f64(w.sqrt())).collect());
-    pulp::Arch::new().dispatch(
+    linalg_core::vectorized(
         #[inline(always)]
         || {
             for (line, &shift) in tile.chunks_exact_mut(rows).zip(shift) {

@@ -102,7 +102,7 @@ impl Explanations {
     pub fn top(&self, row: usize, count: usize) -> Vec<usize> {
         let sizes = self.contributions.row(row);
         let mut columns = Vec::from_iter(0..sizes.len());
-        columns.sort_by(|&a, &b| sizes[b].abs().total_cmp(&sizes[a].abs()));
+        linalg_core::sort_by(&mut columns, |&it| -sizes[it].abs());
         columns.truncate(count);
         columns
     }

@@ -35,14 +35,13 @@ impl Bins {
         let rows: Vec<usize> = (0..x.n_rows())
             .filter(|&i| (mix(i as u32) as usize) % x.n_rows() < EDGE_ROWS)
             .collect();
-        let of_column = |j| {
-            let values = rows.iter().map(|&i| x[(i, j)]);
-            let mut values: Vec<f64> = values.filter(|value| value.is_finite()).collect();
-            values.sort_unstable_by(f64::total_cmp);
+        let of_column = |values: &[f64]| {
+            let mut values = Vec::from_iter(values.iter().copied().filter(|it| it.is_finite()));
+            linalg_core::sort(&mut values);
             edges(&values, most.clamp(2, 255) - 1)
         };
         Self {
-            edges: (0..x.n_cols()).par_map(of_column).collect(),
+            edges: x.map_columns(Some(&rows), of_column),
         }
     }
 
@@ -67,10 +66,20 @@ impl Bins {
 
     /// Writes the bins of `x` into the lines of a tile, from position `start` on.
     pub(crate) fn fill(&self, x: MatrixView<'_>, tile: &mut [Line], start: usize) {
+        let values = x.t().to_matrix();
         for (input, line) in tile.iter_mut().enumerate() {
-            for (bin, value) in line[start..].iter_mut().zip(x.col(input)) {
-                *bin = self.bin(input, value);
+            // All rows take each step of their binary searches together, so that none waits for its last.
+            let (edges, mut padded) = (&self.edges[input], [f64::INFINITY; 256]);
+            padded[..edges.len()].copy_from_slice(edges);
+            let (values, bins) = (values.row(input), &mut line[start..][..x.n_rows()]);
+            bins.fill(0);
+            for bit in (0..usize::BITS - edges.len().leading_zeros()).rev() {
+                for (bin, &value) in bins.iter_mut().zip(values) {
+                    *bin |= u8::from(padded[usize::from(*bin | ((1 << bit) - 1))] < value) << bit;
+                }
             }
+            (bins.iter_mut().zip(values))
+                .for_each(|(bin, value)| *bin += u8::from(!value.is_nan()));
         }
     }
 }
@@ -230,10 +239,10 @@ impl Group {
                 group.bins[lane] = bins(input);
                 group.levels[lane] = f32::from(rows.levels.contains(&input));
                 group.directions[lane] = rows.constraints.direction(input).into();
-                let words = group.words.iter_mut();
-                words
-                    .zip(rows.column(input))
-                    .for_each(|(word, bin)| word[lane] = bin);
+                for (at, words) in group.words.chunks_mut(TILE).enumerate() {
+                    (words.iter_mut().zip(rows.tile(at)[input]))
+                        .for_each(|(word, bin)| word[lane] = bin);
+                }
             }
             group
         };

@@ -3,6 +3,7 @@
 mod bins;
 mod branches;
 mod constraints;
+mod descent;
 mod edges;
 mod growth;
 mod isotonic;

@@ -11,6 +11,7 @@ use linalg_core::parallel::Parallel;
 #[cfg(feature = "serde")]
 use crate::Error;
 use crate::bins::{Line, TILE};
+use crate::descent::{Descent, Places};
 use crate::tree::{Tree, leaves};
 use crate::{Binned, Bins, Result};
 use linalg_core::AsMatrix;
@@ -31,7 +32,7 @@ pub struct Forest {
     /// Added to the scores last, in `f64`.
     pub(crate) origin: Vec<f64>,
     #[cfg_attr(feature = "serde", serde(skip))]
-    pub(crate) successors: OnceLock<Vec<Vec<[u8; 2]>>>,
+    pub(crate) descent: OnceLock<Descent>,
 }
 
 impl Forest {
@@ -42,7 +43,7 @@ impl Forest {
             origin: vec![0.0; intercepts.len()],
             intercepts: intercepts.into_iter().map(|score| score as f32).collect(),
             trees: Vec::new(),
-            successors: OnceLock::new(),
+            descent: OnceLock::new(),
         }
     }
 
@@ -80,7 +81,7 @@ impl Forest {
     #[must_use]
     pub fn truncated(mut self, trees: usize) -> Self {
         self.trees.truncate(trees);
-        self.successors.take();
+        self.descent.take();
         self
     }
 
@@ -148,10 +149,10 @@ impl Forest {
 
     /// Writes the scores of one row. After a thread's first call it allocates nothing.
     pub fn predict_row(&self, x: &[f64], scores: &mut [f64]) -> Result<()> {
-        thread_local!(static SCRATCH: Cell<(Vec<u8>, Vec<f32>)> = const { Cell::new((Vec::new(), Vec::new())) });
+        thread_local!(static SCRATCH: Cell<(Vec<u8>, Places, Vec<f32>)> = Cell::default());
         check_size("columns of x", self.n_inputs(), x.len())?;
         check_size("length of the scores", self.n_scores(), scores.len())?;
-        let (mut bins, mut sums) = SCRATCH.take();
+        let (mut bins, mut places, mut sums) = SCRATCH.take();
         bins.clear();
         bins.extend(
             x.iter()
@@ -159,17 +160,15 @@ impl Forest {
                 .map(|(input, &value)| self.bins.bin(input, value)),
         );
         sums.clone_from(&self.intercepts);
-        let successors = self
-            .successors
-            .get_or_init(|| self.trees.iter().map(Tree::successors).collect());
-        for (tree, successors) in self.trees.iter().zip(successors) {
-            tree.add(&[tree.leaf(successors, &bins)], scores.len(), &mut sums);
+        let descent = self.descent.get_or_init(|| Descent::new(&self.trees));
+        for (tree, leaf) in self.trees.iter().zip(descent.leaves(&bins, &mut places)) {
+            tree.add(&[leaf], scores.len(), &mut sums);
         }
         scores
             .iter_mut()
             .zip(sums.iter().zip(&self.origin))
             .for_each(|(score, (&sum, origin))| *score = origin + f64::from(sum));
-        SCRATCH.set((bins, sums));
+        SCRATCH.set((bins, places, sums));
         Ok(())
     }
 
@@ -232,7 +231,7 @@ impl TryFrom<Stored> for Forest {
             trees,
             gains,
             origin,
-            successors: OnceLock::new(),
+            descent: OnceLock::new(),
         };
         forest.validate().map(|()| forest)
     }

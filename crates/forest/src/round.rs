@@ -104,7 +104,7 @@ impl Round<'_> {
         scratch.rows.resize(summaries.len(), 0);
         let (rows, mut count) = (&mut scratch.rows[..], 0);
         let tiles = scratch.sums.chunks_mut(TILE).zip(summaries.chunks(TILE));
-        pulp::Arch::new().dispatch(
+        linalg_core::vectorized(
             #[inline(always)]
             || {
                 let mut are_drawn = [0; TILE];
@@ -263,7 +263,7 @@ fn leaf_sums(
             .collect();
     }
     let mut sums = vec![0.0; 2 * len];
-    pulp::Arch::new().dispatch(
+    linalg_core::vectorized(
         #[inline(always)]
         || {
             for (sums, values) in sums.chunks_mut(len).zip([slopes, curvatures]) {

@@ -248,7 +248,7 @@ impl<'a, const N: usize> Search<'a, N> {
                 moved.clone()
             });
             let cells = larger[..self.height].as_flattened_mut().as_flattened_mut();
-            pulp::Arch::new().dispatch(
+            linalg_core::vectorized(
                 #[inline(always)]
                 || {
                     cells

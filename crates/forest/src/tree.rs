@@ -1,7 +1,5 @@
 //! One tree, as the list of the tests that made its leaves.
 
-use pulp::Arch;
-
 use crate::bins::{Line, TILE};
 
 /// The rows of leaf `from` whose bin of `input` is in `low..=high` go to a new leaf. Test `k` makes leaf `k + 1`.
@@ -56,7 +54,7 @@ pub(crate) struct Tree {
 /// The leaf of each row of a tile. Every test is made on every row, which vectors do sooner than a row could branch.
 #[inline]
 pub(crate) fn leaves(tests: &[Test], tile: &[Line]) -> Line {
-    Arch::new().dispatch(
+    linalg_core::vectorized(
         #[inline(always)]
         || {
             let mut leaves = [0; TILE];
@@ -109,7 +107,7 @@ impl Tree {
             }
             return;
         }
-        Arch::new().dispatch(
+        linalg_core::vectorized(
             #[inline(always)]
             || {
                 for (scores, &leaf) in scores.chunks_exact_mut(width).zip(leaves) {
@@ -120,29 +118,5 @@ impl Tree {
                 }
             },
         );
-    }
-
-    /// For each test, the next one for a row that stays and for one that moves; 0 if there is none.
-    pub(crate) fn successors(&self) -> Vec<[u8; 2]> {
-        let (mut next, mut first) = (vec![[0; 2]; self.tests.len()], [0; 256]);
-        for (k, test) in self.tests.iter().enumerate().rev() {
-            next[k] = [first[usize::from(test.from)], first[k + 1]];
-            first[usize::from(test.from)] = k as u8;
-        }
-        next
-    }
-
-    /// The leaf of one row.
-    pub(crate) fn leaf(&self, successors: &[[u8; 2]], bins: &[u8]) -> u8 {
-        let (mut leaf, mut k) = (0, 0);
-        while let Some(test) = self.tests.get(usize::from(k)) {
-            let moves = test.passes(bins[test.input as usize]);
-            leaf = if moves { k + 1 } else { leaf };
-            k = successors[usize::from(k)][usize::from(moves)];
-            if k == 0 {
-                break;
-            }
-        }
-        leaf
     }
 }

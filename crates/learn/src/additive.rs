@@ -7,6 +7,7 @@ use elm::{Elm, HiddenLayer, Loss, Targets};
 use linalg_core::{Cholesky, Gram, Matrix, Observer, axpy, dot, product};
 
 use crate::Result;
+use crate::budget::Budget;
 use crate::pieces::{Kind, Role};
 
 /// Newton steps under a link, and the updates of the ridges among all steps.
@@ -52,12 +53,13 @@ impl Squares {
         let (size, width) = (x.n_cols(), targets.n_scores());
         let mut sums = Gram::new(size + width);
         for start in (0..x.n_rows()).step_by(BAND) {
-            let entry = |i: usize, k: usize| match k.checked_sub(size).map(|j| i * width + j) {
-                Some(at) => roots[i] * f64::from(scores[at]) - f64::from(slopes[at]) / roots[i],
-                None => roots[i] * x[(i, k)],
-            };
-            let rows = Matrix::from_fn(BAND.min(x.n_rows() - start), size + width, |i, k| {
-                entry(start + i, k)
+            let height = BAND.min(x.n_rows() - start);
+            let rows = Matrix::from_each_row(height, size + width, |i, row| {
+                let (i, (inputs, working)) = (start + i, row.split_at_mut(size));
+                axpy(roots[i], x.row(i), inputs);
+                for (target, at) in working.iter_mut().zip(i * width..) {
+                    *target = roots[i] * f64::from(scores[at]) - f64::from(slopes[at]) / roots[i];
+                }
             });
             sums.update(&[rows.view()])?;
         }
@@ -152,14 +154,18 @@ pub(crate) fn fit(
     x: &Matrix,
     roles: &[Role],
     targets: &Targets,
+    budget: Budget,
     observer: &dyn Observer,
 ) -> Result<Elm> {
     let read = Vec::from_iter((0..roles.len()).filter(|&k| roles[k].is_additive));
-    let inputs = Matrix::from_fn(x.n_rows(), read.len() + 1, |i, k| {
-        read.get(k).map_or(1.0, |&k| x[(i, k)])
+    let inputs = Matrix::from_each_row(x.n_rows(), read.len() + 1, |i, row| {
+        let values = read.iter().map(|&k| x[(i, k)]).chain([1.0]);
+        row.iter_mut()
+            .zip(values)
+            .for_each(|(to, value)| *to = value);
     });
     let roles = Vec::from_iter(read.iter().map(|&k| roles[k]));
-    let weights = solve(&inputs, &roles, targets, observer)?;
+    let weights = solve(&inputs, &roles, targets, budget, observer)?;
     let slopes = Matrix::from_fn(weights.n_rows(), x.n_cols(), |j, k| {
         read.binary_search(&k).map_or(0.0, |k| weights[(j, k)])
     });
@@ -172,7 +178,13 @@ pub(crate) fn fit(
 }
 
 /// A row of weights for each score. The last column of `x` is 1.
-fn solve(x: &Matrix, roles: &[Role], targets: &Targets, observer: &dyn Observer) -> Result<Matrix> {
+fn solve(
+    x: &Matrix,
+    roles: &[Role],
+    targets: &Targets,
+    budget: Budget,
+    observer: &dyn Observer,
+) -> Result<Matrix> {
     let (width, n_inputs, constant) = (targets.n_scores(), roles.len(), targets.constant());
     // The evidence has several peaks. The search starts from free lines and little else, so that it finds the simplest.
     let prior = |role: &Role| {
@@ -198,12 +210,12 @@ fn solve(x: &Matrix, roles: &[Role], targets: &Targets, observer: &dyn Observer)
     let steps = if targets.loss() == Loss::Squared {
         1
     } else {
-        NEWTON_STEPS
+        budget.for_side_work(NEWTON_STEPS)
     };
     for step in 0..steps {
         let before = scores(&weights)?;
         let squares = Squares::new(x, targets, &before)?;
-        for _ in 0..UPDATES / steps {
+        for _ in 0..budget.for_side_work(UPDATES) / steps {
             elm::Error::check_progress(observer, "fitting an additive model", step, steps)?;
             beliefs.update(&squares, roles, targets)?;
         }

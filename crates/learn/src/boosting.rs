@@ -7,7 +7,7 @@ use linalg_core::parallel::Parallel;
 use linalg_core::{Observer, Silent};
 
 use crate::Result;
-use crate::budget::Budget;
+use crate::budget::{Allowance, Budget};
 use crate::clock::Clock;
 
 /// Trees between two looks at the held-out loss, or half as many if the effort lengthens their steps.
@@ -130,9 +130,16 @@ impl Shape {
             .ridge(ridge(3.0, n_scores))
             .least_rows(3.0)
             .seed(seed);
+        // Few trees average out less of the error of random thresholds.
+        let Allowance {
+            slowness,
+            search_rows,
+            ..
+        } = *budget.allowance();
         let params = params
+            .row_share((search_rows / n_rows as f64).min(0.65) as f32)
             .input_share(0.4 * plenty as f32)
-            .thresholds(12.0 * plenty.powi(3) as f32);
+            .thresholds(12.0 * (plenty.powi(3) / slowness.min(1.0).sqrt()) as f32);
         Self::new(budget, n_scores, params, 0.045 * plenty, 1200.0)
     }
 
@@ -216,10 +223,10 @@ impl Shape {
     }
 
     /// The same trees in a few long steps.
-    pub(crate) fn hurried(&self) -> Self {
+    pub(crate) fn hurried(&self, budget: Budget) -> Self {
         Self {
             rate: (3.0 * self.rate).min(HASTY_RATE),
-            most_trees: self.most_trees.min(64),
+            most_trees: self.most_trees.min(budget.for_side_work(64)),
             ..self.clone()
         }
     }

@@ -50,6 +50,10 @@ pub(crate) struct Allowance {
     pub hidden_outputs: usize,
     /// Multiplies the number of trees, and divides their rate.
     pub slowness: f64,
+    /// The most rows, on average, that a large tree seeks its tests on.
+    pub search_rows: f64,
+    /// Multiplies the steps or the rows of the small fits beside the main ones, such as pilots and races.
+    side_work: f64,
     /// The centres of a kernel ELM.
     pub centres: usize,
     /// Whether constructed numbers and sets of columns are sought.
@@ -69,8 +73,10 @@ const FAST: Allowance = Allowance {
     learner_neurons: 300,
     pilot_neurons: 224,
     gram_work: 1e11,
-    hidden_outputs: 4_000_000,
+    hidden_outputs: 2_400_000,
     slowness: 0.18,
+    search_rows: 40_000.0,
+    side_work: 0.4,
     centres: 1500,
     searches: false,
     kernel: None,
@@ -85,6 +91,8 @@ const NORMAL: Allowance = Allowance {
     gram_work: 1e12,
     hidden_outputs: 80_000_000,
     slowness: 1.0,
+    search_rows: f64::INFINITY,
+    side_work: 1.0,
     centres: 4000,
     searches: true,
     kernel: Some(KernelNcelm::DEFAULT),
@@ -103,6 +111,8 @@ const THOROUGH: Allowance = Allowance {
     gram_work: 1e13,
     hidden_outputs: 720_000_000,
     slowness: 2.5,
+    search_rows: f64::INFINITY,
+    side_work: 1.0,
     centres: 8000,
     searches: true,
     kernel: Some(KernelNcelm {
@@ -129,6 +139,11 @@ impl Budget {
             Effort::Normal => &NORMAL,
             Effort::Thorough => &THOROUGH,
         }
+    }
+
+    /// The steps or the rows of a small fit beside the main ones, which at the normal effort has `usual`.
+    pub(crate) fn for_side_work(self, usual: usize) -> usize {
+        (usual as f64 * self.allowance().side_work).ceil() as usize
     }
 
     /// The rows of `cells` cells that a lone NCELM samples.

@@ -34,8 +34,8 @@ impl Cells for CellsOf<'_> {
     }
 }
 
-pub(crate) fn n_distinct(records: &Records) -> usize {
-    copies::n_distinct(&CellsOf(records))
+pub(crate) fn has_more_distinct(records: &Records, count: usize) -> bool {
+    copies::has_more_distinct(&CellsOf(records), count)
 }
 
 impl Copies {

@@ -80,7 +80,7 @@ impl Context<'_> {
             targets,
             sought,
             &splitter,
-            self.params.seed,
+            self.params,
             observer,
         )
     }

@@ -57,6 +57,9 @@ impl Inputs {
     pub(crate) fn validate(&self) -> Result<()> {
         self.scaling.validate()?;
         self.pieces.validate()?;
+        let later = &self.later_levels;
+        let known = later.iter().filter(|&&at| at < self.width(View::Scaled));
+        check_size("inputs of later levels", later.len(), known.count())?;
         let n_cut = self.pieces.features.len();
         check_size("features to cut", n_cut * self.features.iter().len(), n_cut)?;
         self.features.iter().try_for_each(|all| {

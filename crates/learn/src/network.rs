@@ -82,6 +82,22 @@ impl Network {
         self.readout.as_ref().unwrap_or(self.ncelm.ensemble())
     }
 
+    /// The scores of each of several on one layer, whose hidden outputs are computed once.
+    pub(crate) fn scores_of_all(networks: &[Self], x: MatrixView<'_>) -> Result<Vec<Matrix>> {
+        let first = networks[0].unrescaled();
+        let (mut weights, mut intercepts) =
+            (Matrix::zeros(0, first.weights().n_cols()), Vec::new());
+        for network in networks {
+            let elm = network.elm()?;
+            weights.append_rows(elm.weights().view())?;
+            intercepts.extend(elm.intercepts());
+        }
+        let all = Elm::from_parts(first.layer().clone(), weights, intercepts)?.predict(x)?;
+        let width = first.n_outputs();
+        let own = |k: usize| all.view().cols(k * width..(k + 1) * width).to_matrix();
+        Ok((0..networks.len()).map(own).collect())
+    }
+
     fn elm(&self) -> Result<Cow<'_, Elm>> {
         Ok(match self.output {
             Output::Rescaled => Cow::Owned(self.ncelm.rescaled()?),

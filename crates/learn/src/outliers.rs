@@ -58,7 +58,7 @@ impl Fences {
             values.retain(|&value| value < centre);
             above.retain(|&value| value > centre);
             values.append(&mut above);
-            values.sort_by(|&a, &b| distance(b).total_cmp(&distance(a)));
+            linalg_core::sort_by(&mut values, |&it| -distance(it));
             let distances = Vec::from_iter(values.iter().map(|&value| distance(value)));
             let most = (MOST_SLIPS.0 + n_rows / MOST_SLIPS.1).min(END_ROWS - TAIL_ROWS.1);
             let Some(count) = (1..=most).rev().find(|&count| is_apart(&distances, count)) else {

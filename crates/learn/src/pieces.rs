@@ -55,7 +55,7 @@ fn filled(value: f64) -> f64 {
 /// Where ramps meet. A common value counts as a few rows, so that the others get ramps too.
 fn knots(values: &[f64], count: usize, unit: f64) -> Vec<f64> {
     let mut sorted = values.to_vec();
-    sorted.sort_unstable_by(f64::total_cmp);
+    linalg_core::sort(&mut sorted);
     let most = (values.len() / count).max(LEAST_AVERAGED);
     let runs = sorted.chunk_by(|a, b| a == b);
     let sorted = Vec::from_iter(runs.flat_map(|run| run.iter().take(most)).copied());
@@ -142,12 +142,10 @@ impl Pieces {
 
     /// The same of many rows.
     pub(crate) fn of_rows(&self, features: &Matrix) -> Matrix {
-        let mut x = Matrix::zeros(features.n_rows(), self.of.len());
-        for i in 0..x.n_rows() {
-            (x.row_mut(i).iter_mut().zip(self.of_row(features.row(i))))
+        Matrix::from_each_row(features.n_rows(), self.of.len(), |i, row| {
+            (row.iter_mut().zip(self.of_row(features.row(i))))
                 .for_each(|(out, piece)| *out = piece);
-        }
-        x
+        })
     }
 
     /// Checks what was loaded, but for the features.

@@ -327,6 +327,7 @@ impl Predictor {
                 loss: Loss::Squared,
                 rules: 0,
                 smooth_share: 1.0,
+                forget: self.choices.forget.filter(|_| self.is_resumable()),
                 ..self.choices.clone()
             },
             inputs: ensemble.inputs.clone(),

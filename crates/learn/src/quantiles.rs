@@ -4,7 +4,7 @@ use linalg_core::{LEAST_AVERAGED, mean_around};
 
 /// At most `most` quantiles of some values with their weights. Each is a mean of a few values.
 pub(crate) fn even_quantiles(mut values: Vec<(f64, f64)>, most: usize) -> Vec<f64> {
-    values.sort_by(|a, b| a.0.total_cmp(&b.0));
+    linalg_core::sort_by(&mut values, |it| it.0);
     let (sorted, mut sums): (Vec<f64>, Vec<f64>) = values.into_iter().unzip();
     (1..sums.len()).for_each(|i| sums[i] += sums[i - 1]);
     let (n, total) = (sorted.len() as f64, sums.last().copied().unwrap_or(0.0));

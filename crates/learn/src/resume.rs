@@ -39,13 +39,8 @@ impl Predictor {
         Ok(())
     }
 
-    /// The resumable predictor of its own rows and those of `source`: the same as one fit of its plan on both.
-    pub fn update(&self, source: &mut dyn RowSource, observer: &dyn Observer) -> Result<Self> {
-        let mut updated = self.clone();
-        updated.learn(source, observer).map(|()| updated)
-    }
-
-    /// The same in place. Each row is scored before it is learned, and the intervals follow those errors.
+    /// Adds the rows of `source`, which gives the same as one fit of its plan on all.
+    /// Each row is scored before it is learned, and the intervals follow those errors.
     /// After an error, some of the rows may have been learned.
     pub fn learn(&mut self, source: &mut dyn RowSource, observer: &dyn Observer) -> Result<()> {
         let (total, forget) = (source.n_rows(), self.choices.forget.unwrap_or(1.0));

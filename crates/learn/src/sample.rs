@@ -233,6 +233,12 @@ impl Sample {
             .map_or_else(|| records.groups.clone(), |copies| copies.keys(records, 0))
     }
 
+    /// Whether only copies must stay together in a split, and it holds all of those.
+    pub(crate) fn knows_all_copies(&self) -> bool {
+        let Records { groups, times, .. } = &self.records;
+        groups.is_empty() && times.is_empty() && (self.copies.is_none() || self.is_whole())
+    }
+
     /// Forgets the groups and the times if no rows can be held out by them.
     pub(crate) fn make_splittable(&mut self, seed: u64) {
         if (self.splitter(&self.records, seed).choosing(FOLDS, 1)).is_err() {

@@ -145,21 +145,33 @@ impl RowSource for Expanded<'_> {
     ) -> Result<(), SourceError> {
         let (schema, n_outputs, task) = (self.source.schema().clone(), self.n_outputs(), self.task);
         let step = block_rows(schema.n_inputs() + n_outputs);
-        let mut send = |records: &Records| -> Result<_> {
-            Ok(visit(expand(&schema, records, task, n_outputs).block()?))
+        let n_inputs = schema.n_inputs();
+        let mut send = |pieces: &mut Vec<Records>| -> Result<_> {
+            let places = (pieces.iter()).flat_map(|it| (0..it.n_rows()).map(move |i| (it, i)));
+            let places = Vec::from_iter(places);
+            let mut rows = Rows {
+                x: Matrix::from_each_row(places.len(), n_inputs, |at, out| {
+                    schema.expand_row(places[at].0, places[at].1, out);
+                }),
+                y: Matrix::zeros(0, n_outputs),
+                weights: places.iter().map(|(it, i)| it.weight(*i)).collect(),
+            };
+            for piece in pieces.drain(..) {
+                rows.y
+                    .append_rows(outputs(&piece, task, n_outputs).view())?;
+            }
+            Ok(visit(rows.block()?))
         };
-        let (mut pending, mut outcome) = (None::<Records>, Ok(ControlFlow::Continue(())));
+        let (mut pending, mut outcome) = (Vec::new(), Ok(ControlFlow::Continue(())));
         // Blocks are cut by the shape alone, so that the sums do not depend on where the rows came from.
+        let mut n_pending = 0;
         let mut take = |records: &Records| -> Result<_> {
             let mut start = 0;
             while start < records.n_rows() {
-                let block = pending.get_or_insert_with(|| records.select(&[]));
-                let end = records.n_rows().min(start + step - block.n_rows());
-                block.append(&records.select(&(start..end).collect::<Vec<_>>()))?;
-                start = end;
-                if let Some(full) = pending.take_if(|block| block.n_rows() == step)
-                    && send(&full)?.is_break()
-                {
+                let end = records.n_rows().min(start + step - n_pending);
+                pending.push(records.select(&Vec::from_iter(start..end)));
+                (n_pending, start) = ((n_pending + end - start) % step, end);
+                if n_pending == 0 && send(&mut pending)?.is_break() {
                     return Ok(ControlFlow::Break(()));
                 }
             }
@@ -169,8 +181,8 @@ impl RowSource for Expanded<'_> {
             outcome = take(records);
             *outcome.as_ref().unwrap_or(&ControlFlow::Break(()))
         })?;
-        if let (ControlFlow::Continue(()), Some(rest)) = (outcome?, pending) {
-            let _ = send(&rest)?;
+        if outcome?.is_continue() && !pending.is_empty() {
+            let _ = send(&mut pending)?;
         }
         Ok(())
     }

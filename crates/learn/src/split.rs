@@ -94,11 +94,6 @@ impl Splitter {
         self
     }
 
-    /// Whether any row may be scored by a fit on all the others.
-    pub(crate) fn is_shuffled(&self) -> bool {
-        self.groups.is_empty() && self.times.is_empty() && self.copies.is_empty()
-    }
-
     /// `count` folds, each with rows on both sides.
     pub fn folds(&self, count: usize) -> Result<Split> {
         if count <= self.order.len()
@@ -246,7 +241,7 @@ impl Splitter {
             .iter()
             .filter_map(|&row| self.times.get(row).copied())
             .collect();
-        sorted.sort_unstable_by(f64::total_cmp);
+        linalg_core::sort(&mut sorted);
         let runs: Vec<&[f64]> = sorted.chunk_by(|a, b| a == b).collect();
         let (mut starts, mut before) = (Vec::new(), 0);
         for (at, run) in runs.iter().enumerate() {

@@ -78,7 +78,7 @@ impl Gram {
     /// Multiplies the sum by `factor`.
     pub fn scale(&mut self, factor: f64) {
         for band in &mut self.bands {
-            pulp::Arch::new().dispatch(
+            crate::vectorized(
                 #[inline(always)]
                 || band.as_mut_slice().iter_mut().for_each(|v| *v *= factor),
             );

@@ -4,6 +4,10 @@ use crate::parallel::Parallel;
 use crate::view::check_length;
 use crate::{Error, MatrixView, MatrixViewMut, Real, Result};
 
+/// The size of one task, when rows are filled in parallel.
+const BAND_CELLS: usize = 1 << 15;
+const MOST_BAND_ROWS: usize = 2048;
+
 /// An owned matrix, stored row after row.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Matrix<T = f64> {
@@ -34,6 +38,25 @@ impl<T: Real> Matrix<T> {
             data.extend((0..cols).map(|j| entry(i, j)));
         }
         Self { data, rows, cols }
+    }
+
+    /// Calls `fill` with the position of each row and the row, all zeros, in parallel.
+    pub fn from_each_row(rows: usize, cols: usize, fill: impl Fn(usize, &mut [T]) + Sync) -> Self {
+        let mut matrix = Self::zeros(rows, cols);
+        matrix.in_bands(&|start, band| {
+            (start..)
+                .zip(band.chunks_exact_mut(cols))
+                .for_each(|(i, row)| fill(i, row));
+        });
+        matrix
+    }
+
+    /// Gives `work` each band of rows with the position of its first. It is compiled once for all callers.
+    fn in_bands(&mut self, work: &(dyn Fn(usize, &mut [T]) + Sync)) {
+        let width = self.cols.max(1);
+        let band = BAND_CELLS.div_ceil(width).min(MOST_BAND_ROWS);
+        let bands = self.data.chunks_mut(band * width).enumerate();
+        bands.par_each(|(at, rows)| work(at * band, rows));
     }
 
     /// Takes numbers laid out row after row.
@@ -148,19 +171,38 @@ impl<T: Real> MatrixView<'_, T> {
 
     /// Copies the given rows, in the given order. Panics if one is out of range.
     pub fn select_rows(self, rows: &[usize]) -> Matrix<T> {
-        let mut copy = Matrix::zeros(rows.len(), self.n_cols());
-        let width = self.n_cols().max(1);
-        let band = (1usize << 16).div_ceil(width);
-        let bands = copy.as_mut_slice().chunks_mut(band * width);
-        bands.zip(rows.chunks(band)).par_each(|(band, rows)| {
-            for (to, &from) in band.chunks_exact_mut(width).zip(rows) {
-                if self.col_stride == 1 {
-                    to.copy_from_slice(self.rows(from..from + 1).lines::<1>(0)[0]);
-                } else {
-                    (0..width).for_each(|j| to[j] = self[(from, j)]);
-                }
-            }
-        });
-        copy
+        Matrix::from_each_row(rows.len(), self.n_cols(), |i, to| {
+            self.copy_row(rows[i], to)
+        })
+    }
+
+    /// Applies `work` to each column, or to its cells in some `rows`, in parallel.
+    pub fn map_columns<R: Send>(
+        self,
+        rows: Option<&[usize]>,
+        work: impl Fn(&[T]) -> R + Sync,
+    ) -> Vec<R> {
+        // A few columns at a time, since those share their lines of cache.
+        const BAND: usize = 8;
+        let of_band = |start: usize| {
+            let band = self.cols(start..self.n_cols().min(start + BAND));
+            let some = rows.map(|rows| band.select_rows(rows));
+            let columns = some.as_ref().map_or(band, Matrix::view).t().to_matrix();
+            columns.iter_rows().par_map(&work)
+        };
+        (0..self.n_cols())
+            .step_by(BAND)
+            .par_map(of_band)
+            .flatten()
+            .collect()
+    }
+
+    /// Copies row `i` to `to`, which is as long. Panics if it is out of range.
+    #[inline]
+    pub fn copy_row(self, i: usize, to: &mut [T]) {
+        match self.row_slice(i) {
+            Some(row) => to.copy_from_slice(row),
+            None => to.iter_mut().zip(self.row(i)).for_each(|(to, v)| *to = v),
+        }
     }
 }

@@ -1,12 +1,21 @@
 //! Operations on slices. Each stops at the end of the shorter one.
 
+/// Runs `work`, which must be marked `#[inline(always)]`, compiled for the widest vectors of this CPU.
+///
+/// Handed straight to pulp, a closure that only borrows is called through a shim that lacks them.
+#[doc(hidden)]
+#[inline(always)]
+pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(work)
+}
+
 /// The inner product.
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     // Independent partial sums vectorise, and their fixed number gives the same bits on every CPU.
     const LANES: usize = 16;
     let n = a.len().min(b.len());
     let ((a, a_tail), (b, b_tail)) = (a[..n].as_chunks::<LANES>(), b[..n].as_chunks::<LANES>());
-    pulp::Arch::new().dispatch(
+    crate::vectorized(
         #[inline(always)]
         || {
             let mut sums = [0.0; LANES];
@@ -32,7 +41,7 @@ pub fn norm(a: &[f64]) -> f64 {
 
 /// `y += alpha x`.
 pub fn axpy(alpha: f64, x: &[f64], y: &mut [f64]) {
-    pulp::Arch::new().dispatch(
+    crate::vectorized(
         #[inline(always)]
         || y.iter_mut().zip(x).for_each(|(y, x)| *y += alpha * x),
     );

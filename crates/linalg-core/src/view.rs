@@ -180,7 +180,7 @@ impl<'a, T: Number> MatrixView<'a, T> {
         let lines = if self.col_stride == 1 { self } else { self.t() };
         // No early exit inside a slice, so that the scan vectorises.
         let any = |slice: &[T]| {
-            pulp::Arch::new().dispatch(
+            crate::vectorized(
                 #[inline(always)]
                 || slice.iter().fold(0, |found, &v| found + u64::from(test(v))) > 0,
             )
@@ -381,23 +381,19 @@ impl<'a, T: Number> MatrixViewMut<'a, T> {
             }
             return;
         }
-        // Transposing four columns of a band of rows at a time keeps both sides in cache.
+        // Transposing eight columns of a band of rows at a time keeps both sides in cache, and writes whole lines of it.
         const BAND: usize = 64;
-        let (stride, whole) = (self.stride, self.cols / 4 * 4);
+        let (stride, whole) = (self.stride, self.cols / 8 * 8);
         for top in (0..self.rows).step_by(BAND) {
             let (from, to) = (
                 source.rows(top..self.rows.min(top + BAND)).t(),
                 &mut self.data[top * stride..],
             );
-            for j in (0..whole).step_by(4) {
-                let [a, b, c, d] = from.lines(j);
-                for i in 0..a.len() {
-                    to[i * stride + j..][..4].copy_from_slice(&[
-                        convert(&a[i]),
-                        convert(&b[i]),
-                        convert(&c[i]),
-                        convert(&d[i]),
-                    ]);
+            for j in (0..whole).step_by(8) {
+                let columns = from.lines::<8>(j);
+                for i in 0..from.cols {
+                    let row: [T; 8] = std::array::from_fn(|k| convert(&columns[k][i]));
+                    to[i * stride + j..][..8].copy_from_slice(&row);
                 }
             }
             for j in whole..self.cols {

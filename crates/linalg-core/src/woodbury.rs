@@ -72,7 +72,7 @@ impl Woodbury {
         // Both factors are alike, so the inverse stays symmetric to the bit.
         let root = Vec::from_iter(gain.iter().map(|it| it / denominator.sqrt()));
         let (rows, growth) = (self.inverse.as_mut_slice(), forget.recip());
-        pulp::Arch::new().dispatch(
+        crate::vectorized(
             #[inline(always)]
             || {
                 for (row, own) in rows.chunks_mut(u.len().max(1)).zip(&root) {

@@ -313,10 +313,15 @@ impl Targets {
             curvatures: &mut *curvatures,
         };
         self.loss.derive(width, &self.whole(start, scores), y, out);
+        let weights = self.weights.get(start..).unwrap_or_default();
         for values in [slopes, curvatures] {
-            let weights = self.weights.get(start..).unwrap_or_default();
-            for (row, weight) in values.chunks_exact_mut(width).zip(weights) {
-                row.iter_mut().for_each(|value| *value *= weight);
+            // With a constant width the loop is vectorised.
+            if width == 1 {
+                (values.iter_mut().zip(weights)).for_each(|(value, weight)| *value *= weight);
+            } else {
+                for (row, weight) in values.chunks_exact_mut(width).zip(weights) {
+                    row.iter_mut().for_each(|value| *value *= weight);
+                }
             }
         }
     }

@@ -199,23 +199,28 @@ impl Schema {
 
     /// The inputs of each row.
     pub fn expand(&self, records: &Records) -> Matrix {
-        let mut x = Matrix::zeros(records.n_rows(), self.n_inputs);
-        for (i, values) in (0..records.n_rows()).map(|i| (i, records.values.row(i))) {
-            let mut entries = records.sparse.row(i).iter().peekable();
-            let mut rest = x.row_mut(i);
-            for (field, place) in self.places() {
-                let out;
-                (out, rest) = rest.split_at_mut(field.n_inputs());
-                if !field.is_sparse() {
-                    field.expand(values[place], out);
-                    continue;
-                }
-                while let Some(entry) = entries.next_if(|e| (e.0 as usize) < place + out.len()) {
-                    out[entry.0 as usize - place] = entry.1;
-                }
+        Matrix::from_each_row(records.n_rows(), self.n_inputs, |i, out| {
+            self.expand_row(records, i, out);
+        })
+    }
+
+    /// Writes the inputs of one row over zeros.
+    pub fn expand_row(&self, records: &Records, row: usize, mut rest: &mut [f64]) {
+        let (values, mut entries) = (
+            records.values.row(row),
+            records.sparse.row(row).iter().peekable(),
+        );
+        for (field, place) in self.places() {
+            let out;
+            (out, rest) = rest.split_at_mut(field.n_inputs());
+            if !field.is_sparse() {
+                field.expand(values[place], out);
+                continue;
+            }
+            while let Some(entry) = entries.next_if(|e| (e.0 as usize) < place + out.len()) {
+                out[entry.0 as usize - place] = entry.1;
             }
         }
-        x
     }
 
     /// Appends the values and the sparse entries of one expanded row.

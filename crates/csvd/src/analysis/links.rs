@@ -8,14 +8,14 @@ use super::sides::Sides;
 use crate::findings::Links;
 use crate::{Result, Triplets};
 
-/// `[Sx Sy]' Z` for each side, where the scores are `S = Z W`. It is one pass over the rows.
+/// `[Sx Sy]' Z` for each side, where the scores are `S = Z W` and `coefficients` has each `W'`. It is one pass over the rows.
 fn images(
     sides: &[Scaled<'_>; 2],
     coefficients: &[Matrix; 2],
     rows: std::ops::Range<usize>,
 ) -> Result<[Matrix; 2]> {
     let (k, widths) = (
-        coefficients[0].n_cols(),
+        coefficients[0].n_rows(),
         sides.each_ref().map(|side| side.rows.n_cols()),
     );
     let band = ((1 << 15) / (widths[0] + widths[1])).max(8);
@@ -41,7 +41,7 @@ fn images(
             gemm(
                 out,
                 Store::Replace,
-                coefficients[side].t(),
+                coefficients[side].view(),
                 pieces[side].t(),
             )?;
         }
@@ -70,7 +70,8 @@ impl Links {
             ]
         } else if let [Some(x), Some(y)] = [0, 1].map(|side| sides.centred(side)) {
             let n_rows = x.rows.n_rows();
-            images(&[x, y], &coefficients, 0..n_rows)?
+            let by_mode = coefficients.each_ref().map(|it| it.t().to_matrix());
+            images(&[x, y], &by_mode, 0..n_rows)?
                 .map(|both| [0..k, k..2 * k].map(|modes| both.t().cols(modes).to_matrix()))
         } else {
             return Ok(None);

@@ -29,10 +29,15 @@ impl Scaled<'_> {
     pub(super) fn piece(&self, rows: Range<usize>, cols: Range<usize>) -> Matrix {
         let mut piece = self.rows.rows(rows.clone()).cols(cols.clone()).to_matrix();
         let (mean, factors) = (&self.mean[cols.clone()], &self.factors[cols]);
-        for (i, root) in self.roots[rows].iter().enumerate() {
-            let cells = piece.row_mut(i).iter_mut().zip(mean).zip(factors);
-            cells.for_each(|((v, mean), factor)| *v = root * (*v - mean) * factor);
-        }
+        linalg_core::vectorized(
+            #[inline(always)]
+            || {
+                for (i, root) in self.roots[rows].iter().enumerate() {
+                    let cells = piece.row_mut(i).iter_mut().zip(mean).zip(factors);
+                    cells.for_each(|((v, mean), factor)| *v = root * (*v - mean) * factor);
+                }
+            },
+        );
         piece
     }
 

@@ -88,7 +88,7 @@ pub(super) fn rotate(triplets: &mut Triplets, loadings: [Matrix; 2], rank: usize
             .sum::<f64>()
     };
     let mut order: Vec<usize> = (0..rank).collect();
-    order.sort_by(|&a, &b| value(b).total_cmp(&value(a)));
+    linalg_core::sort_by(&mut order, |&it| -value(it));
     order
         .iter()
         .enumerate()

@@ -135,7 +135,7 @@ impl<'a> Draw<'a> {
             };
             // Neurons take the rows in turn, since two kinks at one place would be nearly one neuron.
             let (own, along) = (along[(k, k % picked.len())], along.row_mut(k));
-            along.sort_unstable_by(f64::total_cmp);
+            linalg_core::sort(along);
             let at = along.partition_point(|&other| other < own);
             // The sums of a neuron that only one row passed would be that row's own, so it is turned round.
             let spread = if at + LEAST_AVERAGED < picked.len() {

@@ -57,7 +57,7 @@ impl Rules {
         T::with_scratch(out.len() + rows, |scratch| {
             let (ones, beside) = scratch.split_at_mut(rows);
             ones.fill(T::ONE);
-            pulp::Arch::new().dispatch(
+            linalg_core::vectorized(
                 #[inline(always)]
                 || {
                     for (index, rule) in self.0.iter().enumerate() {

@@ -101,7 +101,7 @@ impl Bootstrap {
             |(at, ((name, whole), (_, kept))): (usize, ((&'static str, f64), (_, f64)))| {
                 let mut scores =
                     Vec::from_iter(draws.iter().map(|scores| whole + (scores[at].1 - kept)));
-                scores.sort_by(f64::total_cmp);
+                linalg_core::sort(&mut scores);
                 let beyond = (TAIL * count as f64) as usize - 1;
                 (
                     name,

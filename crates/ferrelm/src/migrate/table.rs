@@ -71,7 +71,7 @@ fn from_2(model: &mut Value) {
     for spread in all(model, "predictor.joined.spreads.*") {
         let errors = items(&spread["bands"]).flat_map(|band| items(&band["errors"]));
         let mut pooled = Vec::from_iter(errors.filter_map(Value::as_f64));
-        pooled.sort_by(f64::total_cmp);
+        linalg_core::sort(&mut pooled);
         add(spread, "", "pooled", Value::from_iter(pooled));
         add(spread, "", "zero_limit", f64::MAX);
         add(spread, "", "unseen", Value::Array(Vec::new()));

@@ -180,7 +180,9 @@ impl Model {
         let predictor = plan.fit(rows, observer)?.with_cautions(incomplete(rows));
         let n_rows = source.n_rows() - predictor.n_incomplete();
         let summary = source.summary(self.summary(), &predictor)?;
-        Ok(self.successor(encoder.clone(), predictor, n_rows, summary))
+        let mut model = self.successor(encoder.clone(), predictor, n_rows, summary);
+        model.memo.unsummarised = None;
+        Ok(model)
     }
 
     /// Updates it in place, with rows that its own encoder has encoded. After an error, some of them may have been learned.

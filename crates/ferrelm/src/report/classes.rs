@@ -66,7 +66,7 @@ fn thresholds(page: &mut Page, metrics: &ClassMetrics, in_use: Option<f64>) {
             .into_iter()
             .filter(|cut| Some(cut.threshold) != in_use),
     );
-    cuts.sort_by(|a, b| a.threshold.total_cmp(&b.threshold));
+    linalg_core::sort_by(&mut cuts, |it| it.threshold);
     let Some(class) = metrics.positive().filter(|_| !cuts.is_empty()) else {
         return;
     };
@@ -117,7 +117,7 @@ fn guesses(scored: &Scored<'_>, class: impl Fn(&[f64]) -> usize) -> Vec<Guess> {
         is_hit: class(all) == scored.actual(row) as usize,
     };
     let mut guesses = Vec::from_iter(scored.predictions.iter_rows().enumerate().map(guess));
-    guesses.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+    linalg_core::sort_by(&mut guesses, |it| -it.probability);
     guesses
 }
 

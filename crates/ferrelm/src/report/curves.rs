@@ -92,7 +92,7 @@ fn grid(input: InputColumn<'_>, mut values: Vec<f64>) -> Vec<f64> {
     let mut others = Vec::from_iter(special.iter().copied().filter(|code| values.contains(code)));
     others.extend(values.iter().find(|value| value.is_nan()));
     values.retain(|value| !(value.is_nan() || special.contains(value)));
-    values.sort_by(f64::total_cmp);
+    linalg_core::sort(&mut values);
     let mut runs = Vec::from_iter(values.chunk_by(|a, b| a == b));
     if matches!(input.field, Field::Category { .. }) {
         runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
@@ -117,7 +117,7 @@ fn shown_outputs(evidence: &Evidence<'_>) -> Vec<usize> {
     let model = evidence.model;
     let mut outputs = Vec::from_iter(0..model.labels().len().max(1));
     if let Some(shares) = model.summary().map(|summary| summary.means()) {
-        outputs.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
+        linalg_core::sort_by(&mut outputs, |&it| -shares[it]);
     }
     outputs.truncate(MOST_CLASSES);
     model.positive_class().map_or(outputs, |class| vec![class])
@@ -200,7 +200,7 @@ fn table(
     names: &[String],
     shown: impl Fn(&[f64]) -> Vec<String>,
 ) -> Drawing {
-    points.sort_by(|a, b| b.1[0].total_cmp(&a.1[0]));
+    linalg_core::sort_by(&mut points, |it| -it.1[0]);
     let firsts = Vec::from_iter(points.iter().map(|point| point.1[0]));
     let [low, high] = [f64::min, f64::max].map(|end| firsts.iter().copied().fold(0.0, end));
     let spelled = input.spelled(&Vec::from_iter(points.iter().map(|point| point.0)));

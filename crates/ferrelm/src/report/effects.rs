@@ -30,7 +30,7 @@ pub(super) fn write<'a>(page: &mut Page, evidence: &Evidence<'a>) -> Result<Vec<
             / explained.n_rows() as f64
     };
     let mut ranked = Vec::from_iter(inputs(model).into_iter().zip((0..).map(size)));
-    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    linalg_core::sort_by(&mut ranked, |it| -it.1);
     let (total, largest) = (ranked.iter().map(|it| it.1).sum::<f64>(), ranked[0].1);
 
     let is_classes = model.task() == Task::Classify;

@@ -23,7 +23,7 @@ pub(super) fn write(page: &mut Page, scored: &Scored<'_>, metrics: &NumberMetric
         .series(Series::line("", ends.map(|end| (end, end))).style(1, 0));
 
     let mut order = Vec::from_iter(scored.rows());
-    order.sort_by(|&a, &b| predicted(a).total_cmp(&predicted(b)));
+    linalg_core::sort_by(&mut order, |&it| predicted(it));
     let bins = order.chunks(order.len().div_ceil(12).max(20));
     let means = bins.map(|bin| {
         (

@@ -36,7 +36,7 @@ pub(super) fn write(page: &mut Page, scored: &Scored<'_>) {
     };
     let mut times = Vec::from_iter(input.values(&scored.sample).into_iter().zip(scored.rows()));
     times.retain(|it| !it.0.is_nan());
-    times.sort_by(|a, b| a.0.total_cmp(&b.0));
+    linalg_core::sort_by(&mut times, |it| it.0);
     let (heading, periods) =
         by_calendar(input, &times).unwrap_or_else(|| ("Period", by_count(input, &times)));
     if periods.len() > 1 {

@@ -28,7 +28,7 @@ const LEAST_FACTOR: f64 = 1.15;
 /// The rows of the sample in each of a column's segments.
 fn cut(input: InputColumn<'_>, values: &[f64]) -> Vec<Vec<usize>> {
     let mut sorted = Vec::from_iter(values.iter().copied().filter(|&it| !input.stands_alone(it)));
-    sorted.sort_by(f64::total_cmp);
+    linalg_core::sort(&mut sorted);
     let are_few = sorted.chunk_by(|a, b| a == b).nth(FEW_VALUES).is_none();
     let mut parts = BTreeMap::<_, Vec<usize>>::new();
     for (row, &value) in values.iter().enumerate() {
@@ -83,7 +83,7 @@ impl<'a> Judge<'a> {
     fn new(scored: &'a Scored<'a>) -> Self {
         let errors = Vec::from_iter(scored.rows().map(|i| scored.error(i)));
         let mut sorted = errors.clone();
-        sorted.sort_by(|a, b| b.total_cmp(a));
+        linalg_core::sort_by(&mut sorted, |it| -*it);
         let sizes = match scored.model.task() {
             Task::Classify => vec![0.0],
             _ => LARGE
@@ -147,7 +147,7 @@ pub(super) fn write(page: &mut Page, scored: &Scored<'_>) {
     );
     let n_inputs = inputs.len();
     inputs.retain(|(input, _)| !matches!(input.field, Field::Words { .. }));
-    inputs.sort_by(|a, b| b.1.1.total_cmp(&a.1.1));
+    linalg_core::sort_by(&mut inputs, |it| -it.1.1);
     inputs.truncate(MOST_COLUMNS);
     let (judge, mut n_tried) = (Judge::new(scored), 0);
     let worst = |&(input, _): &(InputColumn<'_>, _)| -> Option<(f64, Slice)> {
@@ -172,7 +172,7 @@ pub(super) fn write(page: &mut Page, scored: &Scored<'_>) {
     };
     let mut found = Vec::from_iter(inputs.iter().filter_map(worst));
     found.retain(|it| it.0 > (n_tried as f64 / FALSE_ALARMS).ln());
-    found.sort_by(|a, b| b.0.total_cmp(&a.0));
+    linalg_core::sort_by(&mut found, |it| -it.0);
     let mut told: Vec<Slice> = Vec::new();
     for (_, slice) in &found {
         if told.len() < MOST_SEGMENTS && !told.iter().any(|it| are_alike(&it.1, &slice.1)) {

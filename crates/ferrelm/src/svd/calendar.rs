@@ -20,7 +20,7 @@ impl Calendar {
     /// `None` unless the times rise, and at least half of the steps are alike.
     pub(super) fn of(days: &[f64]) -> Option<Self> {
         let mut steps = Vec::from_iter(days.windows(2).map(|pair| pair[1] - pair[0]));
-        steps.sort_by(f64::total_cmp);
+        linalg_core::sort(&mut steps);
         let usual = *steps.get(steps.len().checked_sub(1)? / 2)?;
         let alike = Vec::from_iter(
             steps

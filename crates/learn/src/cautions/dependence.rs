@@ -29,7 +29,7 @@ pub(crate) fn find(sample: &Sample, held: Option<&HeldOut>) -> Option<Caution> {
     let records = &sample.records;
     let is_shuffled = records.groups.is_empty() && records.times.is_empty();
     let held = held.filter(|held| is_shuffled && held.rows.len() > FEW_DISTINCT)?;
-    if copies::n_distinct(&records.select(&spread(sample.len(), 1_000))) <= FEW_DISTINCT {
+    if !copies::has_more_distinct(&records.select(&spread(sample.len(), 1_000)), FEW_DISTINCT) {
         return None;
     }
     let mut in_file: Vec<usize> = (0..held.rows.len()).collect();
@@ -51,7 +51,7 @@ pub(crate) fn find(sample: &Sample, held: Option<&HeldOut>) -> Option<Caution> {
         let day = |i: usize| records.values[(held.rows[i], at)];
         let mut order = shuffled(held.rows.len(), 0);
         order.retain(|&i| !day(i).is_nan());
-        order.sort_by(|&a, &b| day(a).total_cmp(&day(b)));
+        linalg_core::sort_by(&mut order, |&it| day(it));
         order.dedup_by(are_copies);
         if let Some(correlation) = errors.correlation(order.windows(2)) {
             return Some(Caution::Neighbours(Some(input), correlation));

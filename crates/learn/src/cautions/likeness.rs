@@ -65,7 +65,5 @@ impl Likeness {
 
 /// Equal values stay in their order, which is shuffled. Missing ones come together.
 pub(crate) fn in_order(n_rows: usize, value: impl Fn(usize) -> f64) -> Vec<usize> {
-    let mut keyed: Vec<(f64, usize)> = (0..n_rows).map(|i| (value(i), i)).collect();
-    keyed.sort_by(|a, b| a.0.total_cmp(&b.0));
-    keyed.into_iter().map(|(_, i)| i).collect()
+    linalg_core::argsort(&Vec::from_iter((0..n_rows).map(value)))
 }

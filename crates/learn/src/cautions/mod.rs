@@ -104,7 +104,7 @@ pub(crate) fn find(sample: &Sample, constraints: &[Constraint]) -> Vec<Caution> 
         cautions.push(Caution::OneClass);
     }
     // So few rows are held in another order, and show nothing.
-    if copies::n_distinct(&rows) > super::sample::FEW_DISTINCT {
+    if copies::has_more_distinct(&rows, super::sample::FEW_DISTINCT) {
         cautions.extend(leaks::find(sample));
     }
     cautions

@@ -66,8 +66,7 @@ impl Guide {
             -(1.0 - random.random::<f64>()).ln() / linalg_core::dot(errors, errors).max(1e-100)
         };
         let waits: Vec<f64> = errors.chunks(rows.y.n_cols()).map(wait).collect();
-        let mut order: Vec<usize> = (0..rows.len()).collect();
-        order.sort_by(|&a, &b| waits[a].total_cmp(&waits[b]));
+        let mut order = linalg_core::argsort(&waits);
         order.truncate(count);
         Ok(order)
     }

@@ -42,7 +42,7 @@ pub(crate) struct Size {
 impl Size {
     /// For `n_rows` rows, of which `rows` are some.
     pub(crate) fn new(params: &Params, rows: &Rows, n_rows: usize, is_lone: bool) -> Self {
-        let allowance = params.budget().allowance();
+        let (budget, allowance) = (params.budget(), params.budget().allowance());
         let width = allowance.learner_neurons;
         let affordable = ((allowance.gram_work / n_rows as f64).sqrt() as usize).max(LEAST_NEURONS);
         let useful = ((n_rows as f64 * allowance.neurons_per_row) as usize + width)
@@ -68,7 +68,11 @@ impl Size {
             n_rows,
             mean_weight: rows.mean_weight(),
             n_inputs: rows.x.n_cols(),
-            choosing_rows: allowance.choosing_rows,
+            choosing_rows: if is_lone {
+                allowance.choosing_rows
+            } else {
+                budget.for_side_work(allowance.choosing_rows)
+            },
             is_lone,
             total: affordable
                 .min(useful)
@@ -78,7 +82,7 @@ impl Size {
             pilot: if is_lone {
                 allowance.pilot_neurons
             } else {
-                allowance.pilot_neurons * 5 / 7
+                budget.for_side_work(allowance.pilot_neurons * 5 / 7)
             },
         }
     }

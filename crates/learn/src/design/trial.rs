@@ -10,7 +10,6 @@ use super::size::quickest;
 use crate::Result;
 use crate::calibration::OutOfFold;
 use crate::network::Network;
-use crate::term::Term;
 use crate::{Choices, Penalty, Task};
 
 /// Held-out outputs settle long before the weights do.
@@ -50,11 +49,11 @@ pub(super) fn run(
             fold.train.block()?,
         );
         let mut problem = Problem::new(&params, &mut rows, observer)?;
-        let solve = |&penalty: &Penalty| {
-            let network = Network::new(problem.solve(penalty, observer)?, choices, task)?;
-            Ok((network.scores(fold.held.x.view())?, network))
-        };
-        penalties.iter().map(solve).collect::<Result<Vec<_>>>()
+        let solve =
+            |&penalty: &Penalty| Network::new(problem.solve(penalty, observer)?, choices, task);
+        let networks = penalties.iter().map(solve).collect::<Result<Vec<_>>>()?;
+        let scores = Network::scores_of_all(&networks, fold.held.x.view())?;
+        Ok::<_, crate::Error>(Vec::from_iter(scores.into_iter().zip(networks)))
     };
     let paths = folds.iter().enumerate().par_try(path)?;
     let pooled = |k: usize| pool(folds, paths.iter().map(|path| &path[k].0));

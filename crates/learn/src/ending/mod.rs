@@ -316,13 +316,13 @@ impl Ending {
             Ask::High(level) => level,
         };
         let widths = self.half_widths(signed.abs());
-        Matrix::from_fn(predictions.n_rows(), widths.len(), |i, j| {
-            match self.spreads.get(j) {
-                Some(spread) => {
-                    spread.answer(ask, predictions[(i, j)], scales[j][i], self.bounds[j])
-                }
-                None if signed == 0.0 => predictions[(i, j)],
-                None => predictions[(i, j)] + widths[j].copysign(signed),
+        Matrix::from_each_row(predictions.n_rows(), widths.len(), |i, row| {
+            for (j, (bound, &prediction)) in row.iter_mut().zip(predictions.row(i)).enumerate() {
+                *bound = match self.spreads.get(j) {
+                    Some(spread) => spread.answer(ask, prediction, scales[j][i], self.bounds[j]),
+                    None if signed == 0.0 => prediction,
+                    None => prediction + widths[j].copysign(signed),
+                };
             }
         })
     }

@@ -142,7 +142,7 @@ impl Spread {
         let scales: Vec<f64> = logs.into_iter().map(|log| mean_error * log.exp()).collect();
 
         let mut order: Vec<usize> = (0..n_rows).collect();
-        order.sort_by(|&a, &b| rows.predictions[a].total_cmp(&rows.predictions[b]));
+        linalg_core::sort_by(&mut order, |&it| rows.predictions[it]);
 
         let quantiles = |members: &[usize], most: usize| {
             let scaled = members

@@ -7,6 +7,7 @@ use records::{Field, Records, Schema};
 
 use super::parts::Parts;
 use crate::Result;
+use crate::budget::Budget;
 use crate::ensemble::Ensemble;
 use crate::inputs::IMPORTANCE_ROWS;
 use crate::rows::spread;
@@ -20,13 +21,15 @@ pub(crate) fn importances(
     ensemble: &Ensemble,
     schema: &Schema,
     rows: &Records,
+    budget: Budget,
 ) -> Result<Vec<f64>> {
     let some = |count| rows.select(&spread(rows.n_rows(), count));
     let (parts, n_columns) = (
         Parts::new(ensemble, schema, &some(BACKGROUND_ROWS))?,
         schema.fields().len(),
     );
-    let rows = some((MOST_PARTS / n_columns).clamp(BACKGROUND_ROWS, IMPORTANCE_ROWS));
+    let most_rows = budget.for_side_work(IMPORTANCE_ROWS);
+    let rows = some((MOST_PARTS / n_columns).clamp(BACKGROUND_ROWS, most_rows));
     // A random sum of the scores has, on average, the sum of their variances as its own.
     let (mut rng, width) = (ChaCha8Rng::seed_from_u64(0), ensemble.intercepts.len());
     let signs = Matrix::from_fn(rows.n_rows(), width, |_, j| {

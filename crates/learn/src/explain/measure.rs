@@ -38,7 +38,7 @@ pub(super) struct Case<'a> {
 /// The player of each column, and the number of players.
 fn players(sizes: &[f64]) -> Option<(Vec<usize>, usize)> {
     let mut ranked = Vec::from_iter(0..sizes.len());
-    ranked.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
+    linalg_core::sort_by(&mut ranked, |&it| -sizes[it]);
     let (total, mut covered, mut count) = (sizes.iter().sum::<f64>(), 0.0, 0);
     while count + 1 < sizes.len().min(MOST_PLAYERS) && covered < COVERED * total {
         covered += sizes[ranked[count]];

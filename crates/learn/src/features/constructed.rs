@@ -120,7 +120,7 @@ pub(super) fn select(
         }
         _ => None,
     }));
-    numbers.sort_by(|a, b| f64::total_cmp(&gains[b.1], &gains[a.1]));
+    linalg_core::sort_by(&mut numbers, |it| -gains[it.1]);
     let rows = spread(x.n_rows(), MOST_ROWS);
     let operands = numbers.iter().take(MOST_OPERANDS).map(|&(k, at)| Operand {
         feature: &features.rules[k],
@@ -161,7 +161,7 @@ fn best(operands: &[Operand<'_>], parts: &[u32], residuals: Residuals) -> Vec<Fe
     };
     let mut found = Vec::from_iter(operands.iter().enumerate().par_map(with_earlier).flatten());
 
-    found.sort_by(|a, b| a.score.total_cmp(&b.score));
+    linalg_core::sort_by(&mut found, |it| it.score);
     found.drain(..found.len().saturating_sub(MOST_RESCORED));
     let taken = residuals.take_best(
         found,

@@ -11,8 +11,7 @@ use super::plain::INDICATED_ROWS;
 use super::residuals::Residuals;
 use super::terms::Terms;
 use super::{Feature, Features, Whole, constructed, select, sets, wholes};
-use crate::Result;
-use crate::Splitter;
+use crate::{Params, Result, Splitter};
 
 /// The statistics of one key, and of the sparse entries, when there are more scores than that.
 pub(super) const KEY_WIDTH: usize = 3;
@@ -75,7 +74,7 @@ impl<'a> Groundwork<'a> {
         targets: Targets,
         sought: Sought,
         splitter: &Splitter,
-        seed: u64,
+        params: &Params,
         observer: &dyn Observer,
     ) -> Result<Self> {
         let mut fitted = Fitted {
@@ -109,7 +108,7 @@ impl<'a> Groundwork<'a> {
             let all = &fitted.features;
             let x = all.matrix(&all.rules, records, Some(&fitted.statistics));
             let binned = Binned::new(&Bins::fit(x.view(), 64), &all.levels, x.view())?;
-            let (scores, gains) = fitted.first_rules(&binned, &targets, seed, observer)?;
+            let (scores, gains) = fitted.first_rules(&binned, &targets, params, observer)?;
             let constructed = match sought.constructed {
                 true => {
                     constructed::select(all, &x, (&binned, &targets), &gains, &parts, observer)?
@@ -130,7 +129,7 @@ impl<'a> Groundwork<'a> {
         }
 
         columns.retain(|column| plain.restraint.is_free(column.part.at));
-        columns.sort_by(|a, b| f64::total_cmp(&gains[b.part.at], &gains[a.part.at]));
+        linalg_core::sort_by(&mut columns, |it| -gains[it.part.at]);
         columns.truncate(MOST_COLUMNS);
         let residuals = Residuals::new(&targets, &scores, KEY_WIDTH)?;
         let among = |is_sought: bool| &columns[..columns.len() * usize::from(is_sought)];
@@ -222,7 +221,7 @@ impl Fitted {
             .filter(|feature| is_level(feature))
             .map(stretch)
             .collect();
-        of_levels.sort_by(|a, b| b.total_cmp(a));
+        linalg_core::sort_by(&mut of_levels, |it| -*it);
         // With no gain at all the levels tie, and dropping them could leave no input.
         let least = of_levels
             .get(SMOOTH_LEVELS)
@@ -237,16 +236,17 @@ impl Fitted {
         &self,
         binned: &Binned,
         targets: &Targets,
-        seed: u64,
+        params: &Params,
         observer: &dyn Observer,
     ) -> Result<(Vec<f32>, Vec<f64>)> {
         let leaves = (binned.n_rows() / 200).clamp(4, 24);
+        let trees = params.budget().for_side_work(30);
         let params = Forest::params()
-            .trees(30)
+            .trees(trees)
             .leaves(leaves)
-            .rate(0.2)
+            .rate(6.0 / trees as f64)
             .least_rows(20.0)
-            .seed(seed);
+            .seed(params.seed);
         let growth = params.grow((binned, targets), observer)?;
         let mut gains = vec![0.0; self.features.schema.n_values()];
         for (feature, gain) in self.features.rules.iter().zip(growth.forest().gains()) {
@@ -317,7 +317,7 @@ impl Fitted {
         }
         let strengths = terms.strengths(records);
         let mut leading: Vec<usize> = (0..strengths.len()).collect();
-        leading.sort_by(|&a, &b| strengths[b].total_cmp(&strengths[a]));
+        linalg_core::sort_by(&mut leading, |&it| -strengths[it]);
         leading.truncate((ENTRY_CELLS / parts.len()).min(MOST_ENTRIES));
         // With fewer rows, nothing holds the smooth neurons' slope along an input, and it would seem important.
         let mut counts = vec![0; strengths.len()];

@@ -57,7 +57,7 @@ impl Part {
             .col(at)
             .filter(|&value| !(value.is_nan() || is_category && value < 0.0));
         let mut sorted: Vec<f64> = known.map(|value| part.rounded(value)).collect();
-        sorted.sort_unstable_by(f64::total_cmp);
+        linalg_core::sort(&mut sorted);
         let runs: Vec<&[f64]> = sorted.chunk_by(|a, b| a == b).collect();
         part.values = runs
             .iter()

@@ -44,7 +44,7 @@ pub(super) fn list(
             .iter()
             .chain(constructed.iter().take(CONSTRUCTED)),
     );
-    ranked.sort_by(|a, b| gain(b).total_cmp(&gain(a)));
+    linalg_core::sort_by(&mut ranked, |it| -gain(it));
     ranked.truncate(MOST_WHOLES);
 
     let is_time = |at: usize| {

@@ -172,7 +172,7 @@ pub(super) fn fit(
         ensemble.ending.class_weights = elm::balanced_weights(&sample.totals());
     }
     balance(&mut ensemble, sample)?;
-    let importances = explain::importances(&ensemble, &plain.schema, &held)?;
+    let importances = explain::importances(&ensemble, &plain.schema, &held, params.budget())?;
     // Scores and intervals are promised for new rows.
     let new_rows = of_new(&held_rows, &are_new);
     let scores = of_new(&blend.scores, &are_new);

@@ -57,13 +57,14 @@ pub(super) fn encoded(
     };
 
     let (mut folds, large) = (encode(wanted)?, context.large_trees());
+    let hurried = large.hurried(context.params.budget());
     if found(&folds).constructed {
         let rival = Sought {
             constructed: false,
             ..wanted
         };
         let without = encode(rival)?;
-        if gain(&large.hurried(), &folds, &without, clock)? <= 0.0 {
+        if gain(&hurried, &folds, &without, clock)? <= 0.0 {
             (folds, wanted) = (without, rival);
         }
     }
@@ -75,7 +76,7 @@ pub(super) fn encoded(
         let least = 0.01 + (held[0].n_rows() as f64).sqrt().recip();
         // Keys that win a hurried race must win a slower one too: rules catch up with them late.
         let slower = large.in_share_of_time(1.0 - context.kept_share());
-        for shape in [large.hurried()].iter().chain(&slower) {
+        for shape in [&hurried].into_iter().chain(&slower) {
             if gain(shape, &folds[..1], &without[..1], clock)? < least {
                 folds = without;
                 break;

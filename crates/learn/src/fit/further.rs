@@ -200,7 +200,12 @@ impl Predictor {
                 clock,
             )?;
             let part = share * n_new as f64 / (n_new as f64 + weight * n_old);
-            let own = explain::importances(ensemble, &context.plain.schema, records)?;
+            let own = explain::importances(
+                ensemble,
+                &context.plain.schema,
+                records,
+                context.params.budget(),
+            )?;
             (importances.iter_mut().zip(own)).for_each(|(old, new)| *old += part * (new - *old));
             Ok(())
         })?;

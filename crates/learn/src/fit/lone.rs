@@ -1,5 +1,6 @@
 //! An ELM or an NCELM that stands alone: chosen on the sample, and solved on all rows.
 
+use std::collections::HashMap;
 use std::time::Instant;
 
 use linalg_core::{Observer, RowSource};
@@ -11,7 +12,7 @@ use crate::ending::Ending;
 use crate::ensemble::Ensemble;
 use crate::inputs::{IMPORTANCE_ROWS, Inputs};
 use crate::network::Network;
-use crate::rows::Rows;
+use crate::rows::{Rows, spread};
 use crate::sample::Sample;
 use crate::scaled::Scaled;
 use crate::scaling::Scaling;
@@ -181,10 +182,9 @@ impl<'a> Lone<'a> {
             )?;
             let can_leave_out = tried.is_none()
                 && network.report.coupling() <= 1.0
-                && self.splitter.is_shuffled()
+                && self.sample.knows_all_copies()
                 && params.reduce.is_none();
-            let left_out = can_leave_out
-                .then(|| leave_one_out(&problem, &network, self.rows.thinned(CALIBRATION_ROWS)));
+            let left_out = can_leave_out.then(|| self.leave_one_out(&problem, &network));
             Ok((network, statistics, left_out.transpose()?))
         })?;
         let evidence = match tried.or(left_out) {
@@ -231,18 +231,24 @@ impl<'a> Lone<'a> {
             ..predictor
         })
     }
-}
 
-/// Leave-one-out outputs of training rows: exact for an ELM, and close for a weakly coupled ensemble.
-fn leave_one_out(problem: &Problem<'_>, network: &Network, rows: Rows) -> Result<OutOfFold> {
-    let mut outputs = network.scores(rows.x.view())?;
-    for (i, leverage) in problem.leverages(rows.x.view())?.into_iter().enumerate() {
-        let kept = (1.0 - rows.weights[i] * leverage).max(1e-6);
-        outputs
-            .row_mut(i)
-            .iter_mut()
-            .zip(rows.y.row(i))
-            .for_each(|(output, y)| *output = y - (y - *output) / kept);
+    /// The outputs of some rows had each been left out with its copies: exact for an ELM, and close for a weakly coupled ensemble.
+    fn leave_one_out(&self, problem: &Problem<'_>, network: &Network) -> Result<OutOfFold> {
+        let (keys, mut totals) = (self.sample.kin(&self.sample.records), HashMap::new());
+        for (key, weight) in keys.iter().zip(&self.rows.weights) {
+            *totals.entry(key).or_insert(0.0) += weight;
+        }
+        let picked = spread(self.rows.len(), CALIBRATION_ROWS);
+        let rows = self.rows.select(&picked);
+        let mut outputs = network.scores(rows.x.view())?;
+        for (i, leverage) in problem.leverages(rows.x.view())?.into_iter().enumerate() {
+            let weight = keys
+                .get(picked[i])
+                .map_or(rows.weights[i], |key| totals[key]);
+            let kept = (1.0 - weight * leverage).max(1e-6);
+            (outputs.row_mut(i).iter_mut().zip(rows.y.row(i)))
+                .for_each(|(output, y)| *output = y - (y - *output) / kept);
+        }
+        Ok(rows.held_out(outputs))
     }
-    Ok(rows.held_out(outputs))
 }

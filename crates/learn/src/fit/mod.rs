@@ -177,8 +177,11 @@ impl Params {
             positions.collect(),
             self.preset.is_none(),
         )?;
-        // A stream is judged on later rows.
-        if self.forget.is_some() && sample.records.times.is_empty() {
+        // A stream is judged on later rows, unless the user has said how to split it.
+        if self.forget.is_some()
+            && sample.records.times.is_empty()
+            && sample.records.groups.is_empty()
+        {
             sample.records.times = (0..sample.len()).map(|i| i as f64).collect();
         }
         if self.is_fold {

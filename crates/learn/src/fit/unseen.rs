@@ -93,7 +93,7 @@ impl Levels {
         let ruled = Ruled::fit(&groundwork, plain)?;
         let forest = context
             .large_trees()
-            .hurried()
+            .hurried(context.params.budget())
             .grow(&ruled.rules, observer)?;
         let scores = forest.predict(ruled.view(&held))?;
         let predictions = Ending::of(objective, &held).finished(&scores, &held);
@@ -124,7 +124,7 @@ pub(super) fn further_errors(
             .par_map(|(_, at)| Levels::new(&sample.records, &order, at))
             .flatten(),
     );
-    columns.sort_by(|a, b| b.explained.total_cmp(&a.explained));
+    linalg_core::sort_by(&mut columns, |it| -it.explained);
     columns.truncate(MOST_COLUMNS);
     columns.iter().par_try(|column| {
         let folds = (0..FOLDS).par_try(|fold| column.errors(context, fold, observer))?;

@@ -75,7 +75,7 @@ impl OnPieces {
         let kernel = budget.kernel(picked.len(), learned.is_none());
         let Some(most) = kernel.filter(|_| self == Self::Kernel) else {
             return Ok((
-                additive::fit(&x, &rows.roles, &targets, &clock)?,
+                additive::fit(&x, &rows.roles, &targets, budget, &clock)?,
                 Vec::new(),
             ));
         };

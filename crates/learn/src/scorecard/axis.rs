@@ -41,14 +41,14 @@ impl Axis {
     /// With at most `most` ranges or levels, for these `values` of a subject of `features`.
     pub(super) fn fit(features: &Features, subject: Subject, values: &[f64], most: usize) -> Self {
         let mut sorted = Vec::from_iter(values.iter().copied().filter(|it| !it.is_nan()));
-        sorted.sort_unstable_by(f64::total_cmp);
+        linalg_core::sort(&mut sorted);
         if let Some(Field::Category { levels, .. }) = features.field(subject) {
             let is_told_apart = |run: &&[f64]| (0.0..levels as f64).contains(&run[0]);
             let mut runs = Vec::from_iter(sorted.chunk_by(|a, b| a == b).filter(is_told_apart));
             runs.retain(|run| run.len() >= LEAST_AVERAGED);
             runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
             let mut singles = Vec::from_iter(runs.iter().take(most).map(|run| run[0]));
-            singles.sort_by(f64::total_cmp);
+            linalg_core::sort(&mut singles);
             return Self {
                 singles,
                 edges: Vec::new(),
@@ -59,7 +59,7 @@ impl Axis {
             _ => None,
         });
         let mut singles = special.cloned().unwrap_or_default();
-        singles.sort_by(f64::total_cmp);
+        linalg_core::sort(&mut singles);
         sorted.retain(|value| !singles.contains(value));
         let rounded = |&edge: &f64| {
             let (above, unit) = (sorted.partition_point(|&it| it <= edge), subject.unit());

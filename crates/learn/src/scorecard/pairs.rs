@@ -108,7 +108,7 @@ pub(crate) fn select(
         _ => true,
     };
     let mut subjects = Vec::from_iter(gains.into_iter().filter(may_pair));
-    subjects.sort_by(|a, b| b.1.total_cmp(&a.1));
+    linalg_core::sort_by(&mut subjects, |it| -it.1);
     subjects.truncate(MOST_SUBJECTS);
     let sides = FINENESSES.map(|most| {
         Vec::from_iter(subjects.iter().map(|&(subject, _)| {

@@ -39,7 +39,7 @@ impl Table {
                 .chain(axis.edges.iter().copied())
                 .chain([f64::INFINITY]),
         );
-        ends.sort_by(f64::total_cmp);
+        linalg_core::sort(&mut ends);
         ends.dedup();
         let below = |value: f64, trees: &mut Trees| {
             self.tree(depth + 1, cell * axis.n_cells() + axis.cell(value), trees)

@@ -37,7 +37,12 @@ fn band<T: Lanes, U: Number, S: Simd, const LONG: usize>(
         (product.a, product.b.t())
     };
     // The next band is prefetched at an even pace, a share in each tile.
-    let (tiles, band) = (short.n_rows().div_ceil(3), LONG * long.row_stride);
+    let most = if S::REGISTER_COUNT >= 32 && LONG > 1 {
+        6
+    } else {
+        3
+    };
+    let (tiles, band) = (short.n_rows().div_ceil(most), LONG * long.row_stride);
     let next = &long.data[(start * long.row_stride + band).min(long.data.len())..];
     let pace = if long.n_rows() > CACHED_LINES {
         (LONG * T::width::<S>()).div_ceil(tiles)
@@ -45,14 +50,15 @@ fn band<T: Lanes, U: Number, S: Simd, const LONG: usize>(
         0
     };
     let long = long.lines::<LONG>(start);
-    for first in (0..short.n_rows()).step_by(3) {
+    let mut first = 0;
+    while first < short.n_rows() {
         macro_rules! tile {
             ($count:literal) => {{
                 let sums = dots::<T, S, $count, LONG>(
                     simd,
                     short.lines(first),
                     long,
-                    (next, first / 3 * band / tiles, pace),
+                    (next, first / most * band / tiles, pace),
                 );
                 for (s, sums) in sums.iter().enumerate() {
                     let dst = &mut product.dst;
@@ -72,11 +78,13 @@ fn band<T: Lanes, U: Number, S: Simd, const LONG: usize>(
                         }
                     }
                 }
+                first += $count;
             }};
         }
         match short.n_rows() - first {
             1 => tile!(1),
             2 => tile!(2),
+            6.. if most == 6 => tile!(6),
             _ => tile!(3),
         }
     }

@@ -97,19 +97,7 @@ fn write<T: Number, U: Number>(dst: &mut [U], store: Store, sums: &[T]) {
 
 #[inline(always)]
 fn combine<T: Number, U: Number>(dst: &mut [U], sums: &[T], op: impl Fn(U, U) -> U) {
-    let (sums, last_sums) = sums[..dst.len()].as_chunks::<4>();
-    let (dst, last_dst) = dst.as_chunks_mut::<4>();
-    // Reading four before writing any is what lets the compiler use one vector for them.
-    for (dst, &sums) in dst.iter_mut().zip(sums) {
-        let (old, sum) = (*dst, |i: usize| U::from_f64(sums[i].to_f64()));
-        *dst = [
-            op(old[0], sum(0)),
-            op(old[1], sum(1)),
-            op(old[2], sum(2)),
-            op(old[3], sum(3)),
-        ];
-    }
-    for (dst, sum) in last_dst.iter_mut().zip(last_sums) {
+    for (dst, sum) in dst.iter_mut().zip(sums) {
         *dst = op(*dst, U::from_f64(sum.to_f64()));
     }
 }

@@ -1,12 +1,12 @@
 //! Products as sums of outer products, a register tile at a time.
 //!
 //! A block of `b` is packed into strips two vectors wide, and stays in the second-level cache. Six
-//! rows of `a` stay in the first-level cache while they meet every strip.
+//! rows of `a` stay in the first-level cache while they meet every strip, and the next six are prefetched.
 
 use pulp::Simd;
 
 use super::lanes::Lanes;
-use super::{BLOCK_COLS, CACHE_LINE, Product, add_scaled, write};
+use super::{BLOCK_COLS, CACHE_LINE, Product, add_scaled, prefetch, write};
 use crate::{MatrixView, MatrixViewMut, Number, Store};
 
 const TILE_ROWS: usize = 6;
@@ -59,14 +59,7 @@ pub(super) fn multiply<T: Lanes, U: Number, S: Simd>(simd: S, product: Product<'
                         cols: end - j,
                         store,
                     };
-                    match rows.len() - first {
-                        1 => tiles::<T, U, S, 1>(simd, out, a.lines(first), strips),
-                        2 => tiles::<T, U, S, 2>(simd, out, a.lines(first), strips),
-                        3 => tiles::<T, U, S, 3>(simd, out, a.lines(first), strips),
-                        4 => tiles::<T, U, S, 4>(simd, out, a.lines(first), strips),
-                        5 => tiles::<T, U, S, 5>(simd, out, a.lines(first), strips),
-                        _ => tiles::<T, U, S, 6>(simd, out, a.lines(first), strips),
-                    }
+                    tiles::<T, U, S>(simd, out, a.rows(first..rows.len()), strips);
                 }
             }
         }
@@ -111,34 +104,43 @@ struct Out<'a, U> {
     store: Store,
 }
 
-/// Multiplies `ROWS` rows of `a` by each strip. It is a function of its own so that the compiler
+/// Multiplies the first rows of `a` by each strip. It is a function of its own so that the compiler
 /// gives its loop all the registers.
 #[inline(never)]
-fn tiles<T: Lanes, U: Number, S: Simd, const ROWS: usize>(
+fn tiles<T: Lanes, U: Number, S: Simd>(
     simd: S,
     out: Out<'_, U>,
-    a: [&[T]; ROWS],
+    a: MatrixView<'_, T>,
     strips: &[T],
 ) {
     simd.vectorize(
         #[inline(always)]
         move || {
-            let (depth, width) = (a[0].len(), 2 * T::width::<S>());
-            for j in (0..out.cols).step_by(width) {
-                let sums = tile(
-                    simd,
-                    a,
-                    bytemuck::cast_slice(&strips[j * depth..][..depth * width]),
-                );
-                // A constant length lets the usual case compile to whole vectors.
-                if j + width <= out.cols {
+            let (depth, width) = (a.n_cols(), 2 * T::width::<S>());
+            // A tile at the edge repeats its last row, and does not write the copies.
+            let height = a.n_rows().min(TILE_ROWS);
+            let mut lines = [&[][..]; TILE_ROWS];
+            for (i, line) in lines.iter_mut().enumerate() {
+                [*line] = a.lines(i.min(height - 1));
+            }
+            for (strip, j) in (0..out.cols).step_by(width).enumerate() {
+                for i in 0..TILE_ROWS {
+                    let len = width + CACHE_LINE / size_of::<U>();
+                    prefetch(out.data, i * out.stride + j, len);
+                }
+                let ahead =
+                    [0, 1].map(|i| (TILE_ROWS + (2 * strip + i) % TILE_ROWS) * a.row_stride);
+                let strip = bytemuck::cast_slice(&strips[j * depth..][..depth * width]);
+                let sums = tile(simd, lines, strip, (a.data, ahead));
+                // A constant size lets the usual case compile to whole vectors.
+                if j + width <= out.cols && height == TILE_ROWS {
                     for (i, sums) in sums.into_iter().enumerate() {
                         let row = &mut out.data[i * out.stride + j..][..width];
                         write::<T, U>(row, out.store, bytemuck::cast_slice(&sums));
                     }
                 } else {
-                    for (i, sums) in sums.into_iter().enumerate() {
-                        let row = &mut out.data[i * out.stride + j..][..out.cols - j];
+                    for (i, sums) in sums.into_iter().enumerate().take(height) {
+                        let row = &mut out.data[i * out.stride..][j..out.cols.min(j + width)];
                         write::<T, U>(row, out.store, bytemuck::cast_slice(&sums));
                     }
                 }
@@ -147,28 +149,33 @@ fn tiles<T: Lanes, U: Number, S: Simd, const ROWS: usize>(
     );
 }
 
+/// Meanwhile it prefetches the two lines of `data` that start at `ahead`.
 #[inline(always)]
-fn tile<T: Lanes, S: Simd, const ROWS: usize>(
+fn tile<T: Lanes, S: Simd>(
     simd: S,
-    a: [&[T]; ROWS],
+    a: [&[T]; TILE_ROWS],
     strip: &[[T::Vector<S>; 2]],
-) -> [[T::Vector<S>; 2]; ROWS] {
+    (data, ahead): (&[T], [usize; 2]),
+) -> [[T::Vector<S>; 2]; TILE_ROWS] {
     const UNROLL: usize = 4;
-    let mut sums = [[T::splat(simd, T::ZERO); 2]; ROWS];
+    let mut sums = [[T::splat(simd, T::ZERO); 2]; TILE_ROWS];
     let (groups, rest) = strip.as_chunks::<UNROLL>();
-    let mut a_groups = [&[][..]; ROWS];
-    for i in 0..ROWS {
+    let mut a_groups = [&[][..]; TILE_ROWS];
+    for i in 0..TILE_ROWS {
         a_groups[i] = &a[i].as_chunks::<UNROLL>().0[..groups.len()];
     }
     for g in 0..groups.len() {
+        for start in ahead {
+            prefetch(data, start + g * UNROLL, 1);
+        }
         for p in 0..UNROLL {
-            for i in 0..ROWS {
+            for i in 0..TILE_ROWS {
                 add_scaled(simd, &mut sums[i], a_groups[i][g][p], groups[g][p]);
             }
         }
     }
     for (p, &b) in rest.iter().enumerate() {
-        for i in 0..ROWS {
+        for i in 0..TILE_ROWS {
             add_scaled(simd, &mut sums[i], a[i][groups.len() * UNROLL + p], b);
         }
     }

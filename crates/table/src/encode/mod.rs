@@ -437,7 +437,7 @@ pub(crate) fn sort_labels(labels: &mut [String]) {
     labels.sort_unstable();
     let value = |label: &String| number::parse(label, None);
     if labels.iter().all(|label| value(label).is_some()) {
-        labels.sort_by(|a, b| value(a).unwrap_or(0.0).total_cmp(&value(b).unwrap_or(0.0)));
+        linalg_core::sort_by(labels, |it| value(it).unwrap_or(0.0));
     }
 }
 

@@ -28,7 +28,7 @@ pub(super) fn look_like_a_count(levels: &[(&str, usize)]) -> bool {
     // A stray -1 does not turn a count into classes.
     let n_rows: f64 = levels.iter().map(|level| level.1).sum();
     levels.retain(|level| level.0 >= 0.0 || level.1 > MOST_STRAY * n_rows);
-    levels.sort_by(|a, b| a.0.total_cmp(&b.0));
+    linalg_core::sort_by(&mut levels, |it| it.0);
     let (values, rows): (Vec<f64>, Vec<f64>) = levels.into_iter().unzip();
     let (n, total) = (values.len(), rows.iter().sum::<f64>());
     let shares = Vec::from_iter(rows.iter().map(|rows| rows / total));

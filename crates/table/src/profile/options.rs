@@ -272,7 +272,7 @@ impl ColumnOptions {
             }
         }
         let mut special = Vec::from_iter(self.special.iter().map(|code| code + 0.0));
-        special.sort_by(f64::total_cmp);
+        linalg_core::sort(&mut special);
         special.dedup();
         if special.len() > MOST_SPECIAL || !special.iter().all(|code| code.is_finite()) {
             return Err(Error::Options(format!(

@@ -305,7 +305,7 @@ impl Numbers {
     /// The number of different values in the sample, and its median.
     pub(super) fn distinct_and_median(&self) -> (usize, f64) {
         let mut sorted = self.sample.clone();
-        sorted.sort_by(f64::total_cmp);
+        linalg_core::sort(&mut sorted);
         (
             sorted.chunk_by(|a, b| a == b).count(),
             sorted.get(sorted.len() / 2).copied().unwrap_or(0.0),

@@ -4,7 +4,8 @@
 //! order of the means of neighbouring rows, so that columns which went together still do.
 
 use ferrelm_table::records::{Field, Records, Schema, UNSEEN};
-use linalg_core::{LEAST_AVERAGED, Matrix, mean};
+use linalg_core::parallel::Parallel;
+use linalg_core::{LEAST_AVERAGED, Matrix, argsort, mean};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
@@ -68,28 +69,32 @@ impl Background {
         if count == 0 {
             return Ok(Self::default());
         }
-        let (mut ranks, mut columns) = (
-            Matrix::zeros(n_rows.min(NEIGHBOUR_ROWS), n_values),
-            Vec::new(),
-        );
-        for (k, (field, at)) in schema.places().enumerate().filter(|it| !it.1.0.is_sparse()) {
+        let n_ranked = n_rows.min(NEIGHBOUR_ROWS);
+        let of_column = |(k, (field, at)): (usize, (Field, usize))| {
             // Any NaN becomes the positive one, which sorts last.
-            let values =
-                (sample.values.view().col(at)).map(|v| if v.is_nan() { f64::NAN } else { v });
-            let mut sorted = Vec::from_iter(values.clone());
-            sorted.sort_unstable_by(f64::total_cmp);
-            for (i, value) in values.take(ranks.n_rows()).enumerate() {
-                let below = sorted.partition_point(|other| other.total_cmp(&value).is_lt());
-                let up_to = sorted.partition_point(|other| other.total_cmp(&value).is_le());
-                ranks[(i, at)] = (below + up_to) as f64;
+            let values = sample.values.view().col(at);
+            let values = Vec::from_iter(values.map(|v| if v.is_nan() { f64::NAN } else { v }));
+            let (order, mut ranks, mut below) = (argsort(&values), vec![0.0; n_rows], 0);
+            for tied in order.chunk_by(|&a, &b| values[a].to_bits() == values[b].to_bits()) {
+                tied.iter()
+                    .for_each(|&i| ranks[i] = (2 * below + tied.len()) as f64);
+                below += tied.len();
             }
-            columns.push(slices(
-                &sorted,
-                count,
-                matches!(field, Field::Category { .. }),
-                special.get(k).copied().unwrap_or(&[]),
-            ));
-        }
+            let sorted = Vec::from_iter(order.iter().map(|&i| values[i]));
+            let is_category = matches!(field, Field::Category { .. });
+            (
+                ranks,
+                slices(
+                    &sorted,
+                    count,
+                    is_category,
+                    special.get(k).unwrap_or(&&[][..]),
+                ),
+            )
+        };
+        let dense = schema.places().enumerate().filter(|it| !it.1.0.is_sparse());
+        let (ranks, columns): (Vec<_>, Vec<_>) = dense.par_map(of_column).unzip();
+        let ranks = Matrix::from_fn(n_ranked, n_values, |i, at| ranks[at][i]);
         let means = elm::neighbourhood_means(ranks.view(), count)?;
         let mut rows = vec![
             Row {
@@ -99,9 +104,7 @@ impl Background {
             count
         ];
         for (at, column) in columns.into_iter().enumerate() {
-            let mut order = Vec::from_iter(0..count);
-            order.sort_by(|&a, &b| means[(a, at)].total_cmp(&means[(b, at)]));
-            order
+            argsort(&Vec::from_iter(means.view().col(at)))
                 .into_iter()
                 .zip(column)
                 .for_each(|(i, value)| rows[i].values[at] = value);

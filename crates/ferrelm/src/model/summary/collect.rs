@@ -6,7 +6,7 @@ use ferrelm_table::{
     Encoder, Task,
     records::{RecordSource, Records, Schema},
 };
-use linalg_core::SourceError;
+use linalg_core::{SourceError, parallel};
 use rand::{SeedableRng, seq::index};
 use rand_chacha::ChaCha8Rng;
 
@@ -137,15 +137,17 @@ impl Tally {
     }
 
     fn add(&mut self, records: &Records, fences: &Fences) {
-        let mut picked = Vec::new();
+        let (mut admitted, mut picked) = (Vec::new(), Vec::new());
         for row in 0..records.n_rows() {
             let drawn = self.wanted.pop_if(|next| next.0 == self.n_passed + row);
             if records.weight(row) > 0.0 && fences.admit(records.targets.row(row)) {
                 picked.extend(drawn.map(|_| row));
                 self.turns.extend(drawn.map(|(_, turn)| turn));
-                self.add_row(records, row);
+                self.add_targets(records, row);
+                admitted.push(row);
             }
         }
+        self.columns.add(records, &admitted);
         self.n_passed += records.n_rows();
         let picked = records.select(&picked);
         match &mut self.sample {
@@ -155,7 +157,7 @@ impl Tally {
         }
     }
 
-    fn add_row(&mut self, records: &Records, row: usize) {
+    fn add_targets(&mut self, records: &Records, row: usize) {
         let (targets, exposure) = (records.targets.row(row), records.exposure(row));
         let mass = records.weight(row) * exposure;
         self.n_rows += 1;
@@ -169,7 +171,6 @@ impl Tally {
                 *mean = mix(*mean, value / exposure, mass / *total);
             }
         }
-        self.columns.add(records, row);
     }
 
     fn summary(
@@ -183,26 +184,34 @@ impl Tally {
         if self.task == Task::Classify {
             (self.targets.iter_mut()).for_each(|weight| *weight /= self.mass);
         }
-        let mut order: Vec<usize> = (0..self.turns.len()).collect();
-        order.sort_unstable_by_key(|&row| self.turns[row]);
+        let mut order = Vec::from_iter(0..self.turns.len());
+        linalg_core::sort_by(&mut order, |&row| self.turns[row] as f64);
         let sample = self.sample.ok_or(elm::Error::NoRows)?;
         let shuffled = sample.select(&order);
-        order.sort_by(|&a, &b| {
-            let [at, bt] = [a, b].map(|row| sample.times.get(row).copied().unwrap_or(0.0));
-            at.total_cmp(&bt).then(a.cmp(&b))
-        });
-        let (predictions, excess) = predictions::expected(predictor, schema, &shuffled)?;
+        let in_time = match &sample.times[..] {
+            [] => sample.clone(),
+            times => sample.select(&linalg_core::argsort(times)),
+        };
+        let (expected, (background, columns)) = parallel::join(
+            || predictions::expected(predictor, schema, &shuffled),
+            || {
+                let like = like.map_or(&[][..], |it| &it.columns);
+                (
+                    Background::new(schema, &shuffled, &special),
+                    self.columns.distributions(&in_time, like),
+                )
+            },
+        );
+        let (predictions, excess) = expected?;
         Ok(Summary {
             n_rows: self.n_rows,
             mass: self.mass,
             offset_shifts: predictions::offset_shifts(predictor, &sample, &self.targets),
             means: self.targets,
-            columns: self
-                .columns
-                .distributions(&sample.select(&order), like.map_or(&[], |it| &it.columns)),
+            columns,
             predictions,
             excess,
-            background: Background::new(schema, &shuffled, &special)?,
+            background: background?,
         })
     }
 }

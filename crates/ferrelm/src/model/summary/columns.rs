@@ -2,10 +2,14 @@
 
 use ferrelm_table::Encoder;
 use ferrelm_table::records::{Field, Records, UNSEEN};
+use linalg_core::parallel::Parallel;
 use linalg_core::{Extremes, LEAST_AVERAGED, mean_around};
 
 use super::distribution::{Bins, Distribution, novelty};
 use super::shift::Runs;
+
+/// The columns that one task counts.
+const BAND: usize = 64;
 
 /// What is watched of a row: its values, and any exposure and offset.
 pub(super) fn cells(records: &Records, row: usize) -> impl Iterator<Item = f64> {
@@ -44,8 +48,16 @@ impl Tallies {
         Self(dense.chain(vec![ColumnTally::new(None, &[]); 2]).collect())
     }
 
-    pub(super) fn add(&mut self, records: &Records, row: usize) {
-        (self.0.iter_mut().zip(cells(records, row))).for_each(|(column, value)| column.add(value));
+    pub(super) fn add(&mut self, records: &Records, rows: &[usize]) {
+        self.0
+            .chunks_mut(BAND)
+            .enumerate()
+            .par_each(|(at, columns)| {
+                for &row in rows {
+                    let values = cells(records, row).skip(at * BAND);
+                    (columns.iter_mut().zip(values)).for_each(|(column, value)| column.add(value));
+                }
+            });
     }
 
     /// `sample` has some of the rows, in their order. The bins are those of `like`, as far as that goes.
@@ -65,7 +77,7 @@ impl Tallies {
             .zip(columns)
             .enumerate()
             .filter(|it| it.1.0.n_rows > 0);
-        all.map(|(j, (tally, values))| {
+        all.par_map(|(j, (tally, values))| {
             tally.distribution(&values, like.get(j).map(|it| it.bins.clone()))
         })
         .collect()
@@ -99,7 +111,7 @@ impl ColumnTally {
     pub(super) fn distribution(&self, sample: &[f64], bins: Option<Bins>) -> Distribution {
         let values = sample.iter().copied().filter(|value| !value.is_nan());
         let mut sorted = Vec::from_iter(values.clone().filter(|it| !self.special.contains(it)));
-        sorted.sort_unstable_by(f64::total_cmp);
+        linalg_core::sort(&mut sorted);
         let bins = bins.unwrap_or_else(|| match &self.levels {
             Some(counts) => Bins::of_levels(counts),
             None => Bins::of_numbers(&sorted, &self.special),

@@ -38,7 +38,7 @@ impl Bins {
         let edge = |&at: &usize| beside(at - LEAST_AVERAGED).midpoint(beside(at));
         let around = special.iter().flat_map(|&code| [code.next_down(), code]);
         let mut edges = Vec::from_iter(cuts.iter().map(edge).chain(around));
-        edges.sort_by(f64::total_cmp);
+        linalg_core::sort(&mut edges);
         Self::Edges(edges)
     }
 

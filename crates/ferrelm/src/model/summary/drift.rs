@@ -86,10 +86,7 @@ impl Seen<'_> {
     /// What stands out if this is one of `n_columns`, and whether any of it is drift and not just a few odd rows.
     fn findings(&self, n_columns: usize) -> (Vec<Finding>, bool) {
         let (training, n_rows) = (self.training, self.binned.total());
-        let (surprise, redundancy) = (
-            (n_columns as f64 / FALSE_ALARMS).ln(),
-            self.binned.redundancy(),
-        );
+        let surprise = (n_columns as f64 / FALSE_ALARMS).ln();
         let [ours, theirs] = self.counts();
         // A count is above this share by more than chance, in these rows or in those of training, explains.
         let exceeds = |count: usize, share: f64| {
@@ -104,9 +101,12 @@ impl Seen<'_> {
         let new_levels = training.novelty == 0.0 && self.n_unseen as f64 >= STRAYS * n_rows;
 
         let (ratio, n_effective) = likelihood_ratio(&ours, &theirs);
-        let ordinary = redundancy * by_chance(&ours, &theirs, surprise)
-            + n_effective * Runs::allowance(&training.runs, &self.binned);
-        let differs = ratio > ordinary;
+        let independent = by_chance(&ours, &theirs, surprise);
+        let dependent = || {
+            self.binned.redundancy() * independent
+                + n_effective * Runs::allowance(&training.runs, &self.binned)
+        };
+        let differs = ratio > independent && ratio > dependent();
         let is_constant =
             differs && !self.moves_on() && self.range[0] == self.range[1] && self.n_missing() == 0;
         let many_gaps = differs && exceeds(self.n_missing(), allowed(training.missing));

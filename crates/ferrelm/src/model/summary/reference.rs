@@ -29,7 +29,8 @@ impl<'a> Reference<'a> {
     }
 
     pub(crate) fn add(&mut self, records: &Records) -> Result<()> {
-        (0..records.n_rows()).for_each(|row| self.columns.add(records, row));
+        self.columns
+            .add(records, &Vec::from_iter(0..records.n_rows()));
         self.drawn.add(records)
     }
 
