@@ -11,6 +11,7 @@ import pickle
 import tempfile
 import time
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -168,16 +169,16 @@ def arena_text(results: pd.DataFrame) -> str:
 
 def cost_text(results: pd.DataFrame) -> str:
     """Each model that was timed, against the clock on the same tables."""
-    loss, rows = wide(results, "loss"), []
-    for model, title in TITLES.items():
-        if results[results.model == model].fit.notna().any():
-            times = (wide(results, step).dropna(subset=model) for step in ("fit", "predict"))
-            ratios = [f"{each[model].sum() / each[CLOCK].sum():.1f}" for each in times]
-            largest = f"{wide(results, 'megabytes')[model].max():.2f}"
+    rows = []
+    for group, (model, title) in product(SETS, TITLES.items()):
+        loss, fit, predict, size = (wide(results, it, group) for it in ["loss", *COLUMNS[4:]])
+        if model != CLOCK and model in fit and (timed := fit[model].notna()).any():
+            ratios = [f"{it[model].sum() / it[CLOCK][timed].sum():.1f}" for it in (fit, predict)]
             rows.append(
-                [title, "" if model == CLOCK else wins(loss, model, CLOCK), *ratios, largest]
+                [group, title, wins(loss, model, CLOCK), *ratios, f"{size[model].max():.1f}"]
             )
     header = [
+        "tables",
         "model",
         "lower loss than LightGBM",
         "fit time",

@@ -109,6 +109,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("cargo xtask bench large", description=__doc__)
     parser.add_argument("--only", choices=["threads", "rows"])
     parser.add_argument("--rows", type=int, nargs="+", default=[10**5, 10**6, 10**7])
+    parser.add_argument("--slow", action="store_true", help="also give CatBoost 10 million rows")
     parser.add_argument("--booster", nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args()
     FOLDER.mkdir(parents=True, exist_ok=True)
@@ -118,7 +119,8 @@ def main() -> None:
         header = ["table", "1 thread, s", "2 threads, s", "gain", "the machine's limit"]
         publish("docs/speed.md", "threads", markdown(header, map(threads_row, LARGE)))
     if options.only != "threads":
-        rows = [rows_row(rows, model) for rows in options.rows for model in MODELS]
+        fits = [(rows, model) for rows in options.rows for model in MODELS]
+        rows = [rows_row(*it) for it in fits if options.slow or it != (10**7, "catboost")]
         header = ["rows", "model", "seconds", "peak MB", "RMSE"]
         publish("docs/speed.md", "rows", markdown(header, rows))
 

@@ -112,7 +112,9 @@ def learn(side: str, work: str, size: int, dtype: str, folder: Path) -> None:
             ensemble = ferrelm.NCELMClassifier(preset="paper", n_neurons=neurons, **steps)
             return ensemble.fit(x, labels).predict_proba
         precision = "f64" if dtype == "float64" else "mixed"
-        one = ferrelm.ELMClassifier(n_neurons=neurons, activation="sigmoid", C=1, precision=precision)
+        one = ferrelm.ELMClassifier(
+            n_neurons=neurons, activation="sigmoid", C=1, precision=precision
+        )
         return one.fit(x, labels).predict_proba
 
     def accuracy(predict: Predict) -> float:

@@ -75,7 +75,7 @@ const FAST: Allowance = Allowance {
     gram_work: 1e11,
     hidden_outputs: 2_400_000,
     slowness: 0.18,
-    search_rows: 40_000.0,
+    search_rows: 100_000.0,
     side_work: 0.4,
     centres: 1500,
     searches: false,

@@ -20,17 +20,22 @@ impl Largest {
     }
 
     /// Takes a value in.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, value: f64) {
         if self
             .values
             .get(self.room - 1)
             .is_none_or(|&last| value > last)
         {
-            self.values.truncate(self.room - 1);
-            self.values
-                .insert(self.values.partition_point(|&kept| kept >= value), value);
+            self.insert(value);
         }
+    }
+
+    #[cold]
+    fn insert(&mut self, value: f64) {
+        self.values.truncate(self.room - 1);
+        let at = self.values.partition_point(|&kept| kept >= value);
+        self.values.insert(at, value);
     }
 
     /// From the largest down.
@@ -55,7 +60,7 @@ impl Extremes {
     }
 
     /// Takes a value in.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, value: f64) {
         self.ends[0].add(-value);
         self.ends[1].add(value);

@@ -180,3 +180,23 @@ def test_bad_rows_are_named_and_change_nothing(labelled):
     assert_array_equal(model.predict_proba(X), before)
     with pytest.raises(NotFittedError):
         ELMClassifier().save("never.ferrelm")
+
+
+def test_a_table_with_no_noise_converges_without_options():
+    X = np.random.default_rng(0).random((60_000, 5))
+    y = X[:, 0] * X[:, 1]
+    model = NCELMRegressor(effort="fast").fit(X, y)
+    assert model.report_.converged
+    assert model.score(X, y) > 0.999
+
+
+def test_the_interval_of_an_elm_is_that_of_its_rows_left_out_with_their_copies(curved):
+    X, y = (np.repeat(side[:99], 3, axis=0) for side in curved)
+    model = ELMRegressor(n_neurons=60, activation="tanh", C=1e4).fit(X, y)
+    H, errors = np.c_[model.hidden(X), np.ones(len(X))], []
+    for start in range(0, len(X), 3):
+        rest = np.delete(np.arange(len(X)), range(start, start + 3))
+        gram = H[rest].T @ H[rest] + np.diag([1e-4] * 60 + [0])
+        errors.append(abs(H[start] @ np.linalg.solve(gram, H[rest].T @ y[rest]) - y[start]))
+    low, high = model.predict_interval(X[:1], 0.8)
+    assert np.quantile(errors, 0.77) < (high - low)[0] / 2 < np.quantile(errors, 0.83)

@@ -1,6 +1,7 @@
 """Models that go on learning."""
 
 import copy
+import json
 import pickle
 
 import numpy as np
@@ -157,3 +158,18 @@ def test_an_update_keeps_a_direction_and_an_exposure():
     along = model.predict(pd.DataFrame({"a": np.linspace(-3, 3, 99), "b": 0.1}), exposure=1)
     assert np.diff(along).min() >= -1e-12
     assert model.predict(X, exposure=years).mean() == pytest.approx(y.mean(), rel=0.1)
+
+
+def test_a_model_that_forgets_is_split_by_groups_that_follow_each_other():
+    X, y = plane(600)
+    model = NCELMRegressor(forget=0.999).fit(X, y, groups=np.arange(600) // 200)
+    assert model.held_out_["rmse"] < 0.3
+
+
+def test_forgetting_in_the_updates_of_a_default_model_is_not_passed_on(cli, tmp_path):
+    X, y = plane(400)
+    X.assign(y=y).to_csv(tmp_path / "rows.csv", index=False)
+    cli("fit rows.csv --effort fast --parts smooth -o first.model")
+    cli("update first.model rows.csv --forget 0.9 -o later.model")
+    like = json.loads(cli("fit rows.csv --like later.model --json"))
+    assert not like["resumable"] and like["params"]["forget"] is None

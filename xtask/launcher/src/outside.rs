@@ -1,12 +1,12 @@
 //! Proves that what is released works outside the checkout: each algorithm crate alone, from its
-//! package, the examples of the manual, and the command, installed from its package and from git.
+//! package, the examples of the manual, and the command and the Python package, each installed from its package and from git.
 
 use std::env::consts::EXE_SUFFIX;
 use std::io::{Error, Result};
 use std::path::Path;
 use std::{env, fs, process};
 
-use crate::{command, finish, root};
+use crate::{command, finish, python, root};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Each has a program in `tests/outside`.
@@ -44,6 +44,26 @@ pub fn run() -> Result<()> {
     let url = format!("file://{}", root().display());
     install(&folder, &["--locked", "--git", &url, "ferrelm-cli"])?;
     println!("the command works, installed from the last commit");
+
+    let python = python::environment(folder.join("venv"), "crates/python/requirements-lowest.txt")?;
+    let sources = root().join("crates/python").display().to_string();
+    pip(
+        &python,
+        &folder,
+        &["wheel", "--wheel-dir", "wheels", &sources],
+    )?;
+    install_python(
+        &python,
+        &folder,
+        &["--no-index", "--find-links", "wheels", "ferrelm"],
+    )?;
+    println!("the Python package works, installed from its wheel");
+    install_python(
+        &python,
+        &folder,
+        &[&format!("git+{url}#subdirectory=crates/python")],
+    )?;
+    println!("the Python package works, installed from the last commit");
     fs::remove_dir_all(folder)
 }
 
@@ -110,6 +130,36 @@ fn install(folder: &Path, source: &[&str]) -> Result<()> {
     } else {
         Err(Error::other(format!("it predicted {predicted:?}")))
     }
+}
+
+fn pip(python: &Path, folder: &Path, arguments: &[&str]) -> Result<()> {
+    let mut pip = command(python);
+    pip.args(["-m", "pip"])
+        .args(arguments)
+        .args(["--quiet", "--no-deps"]);
+    finish(
+        pip.env("CARGO_TARGET_DIR", folder.join("target"))
+            .current_dir(folder),
+    )
+}
+
+/// Installs the Python package from `source`, and has it fit a table and open the command's model.
+fn install_python(python: &Path, folder: &Path, source: &[&str]) -> Result<()> {
+    const CHECK: &str = "import ferrelm, pandas
+rows, new = map(pandas.read_csv, ['train.csv', 'new.csv'])
+for model in ferrelm.NCELMClassifier().fit(rows[['size']], rows.kind), ferrelm.load('sizes.model'):
+    assert list(model.predict(new)) == ['small', 'large']";
+    pip(
+        python,
+        folder,
+        &[&["install", "--force-reinstall"], source].concat(),
+    )?;
+    // Isolated, so that no PYTHONPATH leads back to the checkout.
+    finish(
+        command(python)
+            .args(["-I", "-c", CHECK])
+            .current_dir(folder),
+    )
 }
 
 fn run_program(folder: &Path, name: &str) -> Result<()> {

@@ -3,6 +3,7 @@
 mod factorisations;
 mod parallel;
 mod products;
+mod sorting;
 mod views;
 mod woodbury;
 

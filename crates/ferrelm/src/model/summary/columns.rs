@@ -96,7 +96,7 @@ impl ColumnTally {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, value: f64) {
         self.n_rows += 1;
         match &mut self.levels {
