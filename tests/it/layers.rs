@@ -18,9 +18,10 @@ const ALGORITHMS: [&str; 8] = [
 ];
 
 /// All that an algorithm crate may depend on from outside the workspace.
-const NUMERIC_CRATES: [&str; 15] = [
+const NUMERIC_CRATES: [&str; 16] = [
     "bytemuck",
     "faer",
+    "foldhash",
     "linfa",
     "nalgebra",
     "ndarray",

@@ -73,7 +73,7 @@ const FAST: Allowance = Allowance {
     learner_neurons: 300,
     pilot_neurons: 224,
     gram_work: 1e11,
-    hidden_outputs: 2_400_000,
+    hidden_outputs: 4_000_000,
     slowness: 0.18,
     search_rows: 100_000.0,
     side_work: 0.4,

@@ -34,7 +34,7 @@ pub(crate) enum Benchmark {
     Precision(accuracy::Options),
     /// What needs the Python package: its overhead, streams, updates and Dask
     Python(python::Options),
-    /// Time and peak memory of the command on CSV files of up to 10 million rows; rewrites the table in docs/data.md (Linux only)
+    /// Time and peak memory of the command on CSV files of up to 10 million rows; rewrites the table in docs/speed.md (Linux only)
     Scale(scale::Options),
     /// Time and memory against the Python peers; rewrites the table in docs/speed.md (Linux only)
     Speed(boosters::Options),

@@ -96,7 +96,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
         }
     }
     if options.rows.is_none() {
-        section.publish("docs/data.md", "scale")?;
+        section.publish("docs/speed.md", "scale")?;
     }
     if highest > BUDGET_MB {
         return Err(format!("the peak of {highest:.0} MB is above the budget").into());
