@@ -54,7 +54,7 @@ CASES = [
     Case("svd track", "wide", "Tracked SVD, 20,000 rows, 2,048 x 1,024", ("PLSSVD",)),
     Case("predict 20000", "letter", "Predict letter, 1,000 neurons", ELMS, 4e7 * (16 + 26)),
     Case("predict 1", "letter", "the same, one row", ELMS),
-    Case("csv read", "numbers", "Read a CSV file of 1,000,000 x 20", ("pandas",)),
+    Case("csv read", "numbers", "`inspect` a CSV file of 1,000,000 x 20", ("pandas",)),
 ]
 
 
@@ -93,7 +93,7 @@ def row(case: Case, peak: float, options: argparse.Namespace) -> list[str]:
         f"{theirs[0] / ours[0]:.2f}",
         f"{case.flops / ours[0] / peak:.0%}" if case.flops else "",
         f"{ours[1] / 1e6:.0f} / {theirs[1] / 1e6:.0f}",
-        f"{ours[2]:.3f} / {theirs[2]:.3f}",
+        f"{round(ours[2], 3):,.10g} / {round(theirs[2], 3):,.10g}",
     ]
     print(*cells, sep="  ", file=sys.stderr)
     return cells

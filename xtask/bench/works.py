@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import hpelm
+import large
 import numpy as np
 import pandas as pd
 import skelm
@@ -34,7 +35,9 @@ def resident(field: str) -> int:
     return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
-def measure(work: Callable[[], Any], score: Callable[[Any], float], per: int = 1) -> None:
+def measure(
+    work: Callable[[], Any], score: Callable[[Any], float], per: int = 1, child_bytes: float = 0
+) -> None:
     """The median of as many runs as start within a second and a half."""
     # Forgets the peak of loading.
     Path("/proc/self/clear_refs").write_text("5")
@@ -45,7 +48,8 @@ def measure(work: Callable[[], Any], score: Callable[[Any], float], per: int = 1
         began = time.perf_counter()
         result = work()
         seconds.append(time.perf_counter() - began)
-    print(statistics.median(seconds) / per, resident("VmHWM") - before, score(result))
+    peak = resident("VmHWM") - before + child_bytes
+    print(statistics.median(seconds) / per, peak, score(result))
 
 
 def sigmoid(z: Array) -> Array:
@@ -146,7 +150,11 @@ def read(side: str, path: Path) -> None:
     if side == "pandas":
         return measure(lambda: pd.read_csv(path), len)
     line = [BINARY, "inspect", str(path), "--json", "--quiet"]
-    measure(lambda: json.loads(subprocess.check_output(line)), lambda found: found["rows"])
+    measure(
+        lambda: json.loads(subprocess.check_output(line)),
+        lambda found: found["rows"],
+        child_bytes=1e6 * large.measure(*line)[1],
+    )
 
 
 def main(side: str, work: str, variant: str, dtype: str, folder: str) -> None:

@@ -9,15 +9,16 @@ use super::Task;
 use super::rows::Rows;
 use crate::Result;
 
-/// Cells that are converted at once.
-pub(crate) const STREAM_CELLS: usize = 1 << 21;
+/// Cells that are converted at once. The allocator returns larger blocks to the system after each use.
+pub(crate) const STREAM_CELLS: usize = 1 << 20;
 
 /// A row whose weight has faded to this share is left out.
 const FORGOTTEN: f64 = 1e-3;
 
 /// The rows of about [`STREAM_CELLS`], or more if they are so wide that products would slow down.
+/// A power of two divides into whole tiles.
 pub(crate) fn block_rows(cells: usize) -> usize {
-    (STREAM_CELLS / cells.max(1)).clamp(16, 8192)
+    1 << (STREAM_CELLS / cells.max(1)).clamp(16, 8192).ilog2()
 }
 
 /// The class of a row, whose targets are its position or a 0/1 column for each class.
