@@ -20,7 +20,7 @@ const PEEKED: u64 = 6;
 pub(super) const NOT_A_TABLE: &str = "this is not a table that can be read: it is";
 
 const GRIDDED_HELP: &str = "open it with xarray and give the fields to ferrelm.CrossSVD in Python, or write a field as a \
-    table with a row for each time and a column for each cell; docs/svd.md has an example";
+    table with a row for each time and a column for each cell; docs/mca.md has an example";
 
 /// The content of an input, decompressed.
 pub(super) struct Stream {
