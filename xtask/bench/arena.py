@@ -2,7 +2,7 @@
 
 The loss is log loss for classes, and RMSE for numbers. Times are CPU seconds on one thread, and
 ferrelm's include its reading. Default LightGBM is run as the clock. The other rivals' losses are
-stored in rivals.tsv. The chart is drawn when all efforts and rivals are timed in one run.
+stored in rivals.tsv.
 """
 
 import argparse
@@ -19,7 +19,6 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 import pandas as pd
-from chart import loss_against_time
 from contest import (
     OURS,
     ROOT,
@@ -191,16 +190,6 @@ def cost_text(results: pd.DataFrame) -> str:
     ).format(*seconds)
 
 
-def draw_chart(results: pd.DataFrame) -> None:
-    """On the tables that every model was timed on."""
-    seconds = wide(results, "fit").reindex(columns=[*TITLES]).dropna()
-    if not seconds.empty:
-        loss = wide(results, "loss").loc[seconds.index, seconds.columns]
-        relative = np.exp(np.log(loss.div(loss[CLOCK], axis=0)).mean())
-        points = {TITLES[m]: (seconds[m].sum(), 100 * (relative[m] - 1)) for m in TITLES}
-        loss_against_time(points, len(seconds), ROOT / "docs/img/loss-time.svg")
-
-
 def ablation_text(results: pd.DataFrame) -> str:
     loss = wide(results, "loss")[["rules", "smooth", "ferrelm"]].dropna()
     rows = [[name, *bold_least(list(row))] for name, row in loss.iterrows()]
@@ -247,7 +236,6 @@ def main(options: argparse.Namespace) -> None:
     if not options.tables and "ferrelm" in set(results.model):
         publish("docs/accuracy.md", "arena", arena_text(results))
         publish("docs/speed.md", "arena", cost_text(results))
-        draw_chart(results)
         if {"rules", "smooth"} <= set(results.model):
             publish("docs/accuracy.md", "ablation", ablation_text(results))
 

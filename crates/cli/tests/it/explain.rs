@@ -126,6 +126,22 @@ fn the_total_of_many_classes_is_that_of_the_predicted_one() {
 }
 
 #[test]
+fn a_negative_zero_is_explained_as_zero() {
+    let explained = |zero: &str| {
+        let lines = (0..400).map(|i| {
+            let (x, step) = (uniform(i, 1), [0, 0, 1, -1][i % 4]);
+            let cell = [zero, "0.0", "1.0", "-1.0"][i % 4];
+            format!("{x},{cell},{}\n", x * f64::from(2 + step))
+        });
+        let text = "x,step,y\n".to_owned() + &lines.collect::<String>();
+        let folder = Folder::new().with("a.csv", text);
+        folder.ok("fit a.csv --effort fast -o m.model");
+        folder.ok("explain m.model a.csv").numbers()
+    };
+    assert_eq!(explained("-0.0"), explained("0.0"));
+}
+
+#[test]
 fn the_base_is_the_mean_prediction_on_a_given_background() {
     let folder = Folder::new()
         .with("a.csv", table(0..400, quantity))
