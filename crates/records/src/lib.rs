@@ -36,8 +36,9 @@ pub struct Records {
 }
 
 impl Records {
-    /// Rows that have `values` and nothing else.
-    pub fn new(values: Matrix) -> Self {
+    /// Rows that have `values` and nothing else. -0 becomes 0, so that equal values have equal bits.
+    pub fn new(mut values: Matrix) -> Self {
+        values.as_mut_slice().iter_mut().for_each(|it| *it += 0.0);
         Self {
             targets: Matrix::zeros(values.n_rows(), 0),
             values,

@@ -126,7 +126,7 @@ fn the_total_of_many_classes_is_that_of_the_predicted_one() {
 }
 
 #[test]
-fn a_negative_zero_is_explained_as_zero() {
+fn a_negative_zero_is_explained_and_reported_as_zero() {
     let explained = |zero: &str| {
         let lines = (0..400).map(|i| {
             let (x, step) = (uniform(i, 1), [0, 0, 1, -1][i % 4]);
@@ -134,11 +134,17 @@ fn a_negative_zero_is_explained_as_zero() {
             format!("{x},{cell},{}\n", x * f64::from(2 + step))
         });
         let text = "x,step,y\n".to_owned() + &lines.collect::<String>();
-        let folder = Folder::new().with("a.csv", text);
+        // The report spells out the cells of its worst row.
+        let scored = format!("{text}0.5,{zero},9\n");
+        let folder = Folder::new().with("a.csv", text).with("b.csv", scored);
         folder.ok("fit a.csv --effort fast -o m.model");
-        folder.ok("explain m.model a.csv").numbers()
+        folder.ok("report m.model b.csv -o r.html");
+        let contributions = folder.ok("explain m.model a.csv").numbers();
+        (contributions, folder.read("r.html"))
     };
-    assert_eq!(explained("-0.0"), explained("0.0"));
+    let (negative, positive) = (explained("-0.0"), explained("0.0"));
+    assert_eq!(negative.0, positive.0);
+    assert!(negative.1 == positive.1, "the reports differ");
 }
 
 #[test]

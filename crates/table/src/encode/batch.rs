@@ -34,7 +34,6 @@ impl Batch {
             Matrix::from_vec(values, self.n_rows, width).expect("the rows are equally long")
         };
         Records {
-            values: matrix(self.values),
             sparse: self.sparse,
             targets: matrix(self.targets),
             weights: self.weights,
@@ -43,6 +42,7 @@ impl Batch {
             exposures: self.exposures,
             offsets: self.offsets,
             ids: self.ids,
+            ..Records::new(matrix(self.values))
         }
     }
 }

@@ -71,10 +71,9 @@ impl Background {
         }
         let n_ranked = n_rows.min(NEIGHBOUR_ROWS);
         let of_column = |(k, (field, at)): (usize, (Field, usize))| {
-            // Any NaN becomes the positive one, which sorts last, and -0 becomes 0.
+            // Any NaN becomes the positive one, which sorts last.
             let values = sample.values.view().col(at);
-            let values =
-                Vec::from_iter(values.map(|v| if v.is_nan() { f64::NAN } else { v + 0.0 }));
+            let values = Vec::from_iter(values.map(|v| if v.is_nan() { f64::NAN } else { v }));
             let (order, mut ranks, mut below) = (argsort(&values), vec![0.0; n_rows], 0);
             for tied in order.chunk_by(|&a, &b| values[a].to_bits() == values[b].to_bits()) {
                 tied.iter()
